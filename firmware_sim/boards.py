@@ -1,0 +1,69 @@
+"""Boards, and what work costs on their cores."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+KIB = 1024
+MIB = 1024 * KIB
+GIB = 1024 * MIB
+SEARCH_STEPS = 64 * 1024  # the multiply-adds of the search that the figures below were counted on
+
+
+@dataclass(frozen=True)
+class Core:
+    """A processor core, known by the instructions that one 64 x 1,024 int8 search takes on it."""
+
+    name: str
+    portable_search: int
+    tuned_search: int
+    cycles_per_instruction: float  # an assumption: loads, branches and flash waits take longer
+
+    def instructions(self, steps: float, *, tuned: bool = False) -> int:
+        """The price of `steps` steps, each about one multiply-add with its loads."""
+        return round(steps * (self.tuned_search if tuned else self.portable_search) / SEARCH_STEPS)
+
+
+CORTEX_M0 = Core("Cortex-M0+", 371_000, 371_000, 1.5)
+CORTEX_M4 = Core("Cortex-M4", 175_000, 80_000, 1.5)
+CORTEX_M7 = Core("Cortex-M7", 175_000, 80_000, 1.0)
+RV32IMC = Core("RV32IMC", 250_000, 250_000, 1.4)
+# NEON's smlal does 3.6 multiply-adds an instruction. Scalar work is priced as on a Cortex-M7.
+CORTEX_A53, CORTEX_A57, CORTEX_A72 = (
+    Core(f"Cortex-A{number}", 175_000, 18_200, 1.0) for number in (53, 57, 72)
+)
+
+
+@dataclass(frozen=True)
+class Board:
+    """A budget. `flash_bytes` is None where storage is no limit, as with an SD card."""
+
+    name: str
+    core: Core
+    mhz: float
+    ram_bytes: int
+    flash_bytes: int | None
+
+    def cpu_load(self, instructions_per_second: float) -> float:
+        """The share of one core that this rate takes; 1 is all of it."""
+        return instructions_per_second * self.core.cycles_per_instruction / (self.mhz * 1e6)
+
+
+BOARDS = {
+    board.name: board
+    for board in (
+        Board("rp2040", CORTEX_M0, 133, 264 * KIB, 2 * MIB),
+        Board("nrf52840", CORTEX_M4, 64, 256 * KIB, 1 * MIB),
+        Board("stm32f411", CORTEX_M4, 100, 128 * KIB, 512 * KIB),
+        Board("stm32h743", CORTEX_M7, 480, 512 * KIB, 2 * MIB),  # its largest single RAM block
+        Board("esp32c3", RV32IMC, 160, 384 * KIB, 4 * MIB),  # 400 KiB less the flash cache
+        Board("pi-zero2", CORTEX_A53, 1000, 512 * MIB, None),
+        Board("pi4", CORTEX_A72, 1500, 1 * GIB, None),  # the smallest variant
+        Board("jetson-nano", CORTEX_A57, 1430, 4 * GIB, None),
+    )
+}
+
+
+def custom_board(ram_bytes: int, mhz: float) -> Board:
+    """A Cortex-M4 with this RAM and clock."""
+    return Board("custom", CORTEX_M4, mhz, ram_bytes, None)
