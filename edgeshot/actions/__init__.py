@@ -1,0 +1,1 @@
+"""Actions in video: frame -> flow -> patches -> sparse codes -> histogram -> scores."""

@@ -1,0 +1,172 @@
+"""Every byte of the action core: its buffers, and where they lie in the one arena."""
+
+from __future__ import annotations
+
+from math import prod
+from typing import NamedTuple
+
+import numpy as np
+
+from edgeshot.actions.recipe import CELL, GROUPS, MINI_BATCH, PATCH_VALUES, Recipe
+
+STACK_BYTES = 2048  # reserved for a microcontroller's calls; no kernel recurses
+ALIGNMENT = 8
+HISTORY = 3  # flow fields: the newest, and the two that a patch's earlier moment may come from
+STRIP = 256  # source columns shrunk at a time
+BATCH = 16  # patches coded at a time, each beside its mirror image
+
+HEADER = np.dtype([("examples", "<u2"), ("classes", "<u2"), ("random", "<u4")])
+CLASS = np.dtype(
+    [
+        ("one_way", "<u2"),  # 1 if its mirror image never counts
+        ("twin", "<u2"),  # the other class that its mirror image is most like,
+        ("likeness", "<u2"),  # and how much, as a score
+    ]
+)
+VIEW_STATE = np.dtype(
+    [
+        ("looked_ms", "<i8"),  # when a frame was last looked at
+        ("field_ms", "<i8", HISTORY),  # when each flow field ended
+        ("mass", "<i8"),  # decaying sums over moving cells: of strength,
+        ("mass_x", "<i8"),  # strength * x,
+        ("mass_y", "<i8"),  # strength * y
+        ("mass_yy", "<i8"),  # and strength * y * y, in half cells
+        ("rows", "<i4"),  # of cells; 0 before the first frame
+        ("columns", "<i4"),
+        ("reference", "<i4"),  # the slot of `pixels` that the next frame is compared with
+        ("newest", "<i4"),  # the slot of `fields` last written
+        ("seen", "<i4"),  # patches offered to the sample
+        ("kept", "<i4"),  # entries in the sample
+        ("random", "<u4"),
+    ],
+    align=True,
+)
+# What `Scratch.work` counts; `work.py` prices it.
+SOURCE_PIXELS, SHRUNK_COLUMNS, CELLS, MOVING_CELLS, WINDOWS, PATCHES, DOTS, BINS = range(8)
+
+
+class Learnt(NamedTuple):
+    """What a model has learnt: one little-endian block at the start of the arena."""
+
+    header: np.ndarray
+    atoms: np.ndarray
+    leaders: np.ndarray
+    weights: np.ndarray  # the diagonal of A
+    classes: np.ndarray
+    owners: np.ndarray  # each example's class
+    lengths: np.ndarray  # the bins in use of each histogram
+    histograms: np.ndarray
+
+
+class View(NamedTuple):
+    """The stream as seen at one size."""
+
+    state: np.ndarray
+    pixels: np.ndarray  # the reference working frame and the new one
+    fields: np.ndarray  # for each cell: rightward flow, downward flow, strength
+    sample: np.ndarray  # a fair sample of the clip's codes; at its end, its histogram
+
+
+class Scratch(NamedTuple):
+    """Shared by the views."""
+
+    work: np.ndarray
+    strip: np.ndarray
+    change: np.ndarray  # of each cell since the reference frame
+    batch: np.ndarray
+    pending: np.ndarray  # for each patch of the batch: its slot in the sample, its zone
+    keys: np.ndarray  # the coder's answers
+    target: np.ndarray  # an atom's column of B
+    lesson: np.ndarray
+    scores: np.ndarray
+
+
+class Buffer(NamedTuple):
+    name: str
+    dtype: np.dtype
+    shape: tuple[int, ...]
+
+    @property
+    def size(self) -> int:
+        """In bytes, with the padding that aligns the next buffer."""
+        return -(-self.dtype.itemsize * prod(self.shape) // ALIGNMENT) * ALIGNMENT
+
+
+def _buffer(name: str, dtype: str | np.dtype, *shape: int) -> Buffer:
+    return Buffer(name, np.dtype(dtype), shape)
+
+
+def layout(recipe: Recipe, capacity: int) -> list[list[Buffer]]:
+    """The buffers of `Learnt`, of `Scratch` and of each `View`, in the arena's order."""
+    stored = recipe.atoms // 2
+    learnt = [
+        _buffer("header", HEADER, 1),
+        _buffer("atoms", "i1", stored, PATCH_VALUES),
+        _buffer("leaders", "i1", GROUPS, PATCH_VALUES),
+        _buffer("weights", "<u4", stored),
+        _buffer("classes", CLASS, capacity),
+        _buffer("owners", "<u2", capacity),
+        _buffer("lengths", "<u2", capacity, recipe.views),
+        _buffer("histograms", "<u4", capacity, recipe.views, recipe.bins),
+    ]
+    scratch = [
+        _buffer("work", "<i8", BINS + 1),
+        _buffer("strip", "<u4", STRIP),
+        _buffer("change", "u1", max(recipe.view_cells())),
+        _buffer("batch", "i1", 2 * BATCH, PATCH_VALUES),
+        _buffer("pending", "<u2", BATCH, 2),
+        _buffer("keys", "<i4", MINI_BATCH),
+        _buffer("target", "<i8", PATCH_VALUES),
+        _buffer("lesson", "i1", min(recipe.lesson, recipe.sample), PATCH_VALUES),
+        _buffer("scores", "<u2", capacity),
+    ]
+    views = [
+        [
+            _buffer("state", VIEW_STATE, 1),
+            _buffer("pixels", "u1", 2, cells * CELL * CELL),
+            _buffer("fields", "i1", HISTORY, cells, 3),
+            _buffer("sample", "<u4", recipe.sample),
+        ]
+        for cells in recipe.view_cells()
+    ]
+    return [learnt, scratch, *views]
+
+
+def ledger(recipe: Recipe, capacity: int) -> dict[str, int]:
+    """The arena's bytes, buffer by buffer, summed over the views."""
+    sizes: dict[str, int] = {}
+    for part in layout(recipe, capacity):
+        for buffer in part:
+            sizes[buffer.name] = sizes.get(buffer.name, 0) + buffer.size
+    return sizes
+
+
+def ram_ledger(recipe: Recipe, capacity: int, frame_pixels: int) -> dict[str, int]:
+    """Everything that the core needs of a board's RAM."""
+    return {**ledger(recipe, capacity), "stack": STACK_BYTES, "incoming frame": frame_pixels}
+
+
+def learnt_bytes(recipe: Recipe, capacity: int) -> int:
+    return sum(buffer.size for buffer in layout(recipe, capacity)[0])
+
+
+class Arena:
+    """Named arrays over one run of bytes: the caller's `memory`, or else its own."""
+
+    def __init__(self, recipe: Recipe, capacity: int, memory: bytearray | None = None) -> None:
+        if memory is None:
+            memory = bytearray(sum(ledger(recipe, capacity).values()))
+        self.bytes = np.frombuffer(memory, np.uint8)
+        self.block = self.bytes[: learnt_bytes(recipe, capacity)]
+
+        offset = 0
+        parts = []
+        for part in layout(recipe, capacity):
+            arrays = {}
+            for buffer in part:
+                arrays[buffer.name] = np.ndarray(buffer.shape, buffer.dtype, memory, offset)
+                offset += buffer.size
+            parts.append(arrays)
+        self.learnt = Learnt(**parts[0])
+        self.scratch = Scratch(**parts[1])
+        self.views = [View(**part) for part in parts[2:]]

@@ -1,0 +1,124 @@
+"""Sizing and pacing a model so that its worst second fits a board."""
+
+from __future__ import annotations
+
+from dataclasses import asdict, replace
+from math import ceil
+from typing import NamedTuple
+
+from edgeshot.actions import arena, work
+from edgeshot.actions.recipe import DEFAULT_CAPACITY, Recipe
+from edgeshot.errors import BudgetError
+from firmware_sim import BOARDS, Board
+
+CODE_BYTES = 24 * 1024  # flash set aside for the runtime
+PLANNED_LOAD = 0.9  # the rest of the core is for the camera and the application
+LARGEST_FRAME = 1920 * 1080
+
+# What a budget gives up, least missed first. A cut is made only if it saves what is short.
+CUTS: list[dict[str, int]] = [
+    {"frame_pixels": 640 * 480},
+    {"frame_pixels": 320 * 240},
+    {"capacity": 30},
+    {"sample": 2048, "lesson": 200},
+    {"matches_per_second": 3000, "patches_per_second": 3000},
+    {"frame_pixels": 192 * 144},
+    {"probes": 8},
+    {"views": 1},
+    {"lesson": 100},
+    {"capacity": 20},
+    {"probes": 4},
+    {"matches_per_second": 2000, "patches_per_second": 2000},
+    {"bins": 384},
+    {"capacity": 12},
+    {"matches_per_second": 1300, "patches_per_second": 1500},
+    {"probes": 2},
+    {"reach": 4},
+    {"frame_pixels": 160 * 120},
+    {"lesson": 50, "bins": 256},
+    {"matches_per_second": 900, "patches_per_second": 1000},
+    {"probes": 1},
+    {"frame_pixels": 96 * 72},
+    {"capacity": 10, "sample": 1024},
+    {"matches_per_second": 600, "patches_per_second": 600},
+    {"cells": 500},
+    {"matches_per_second": 300, "patches_per_second": 300},
+    {"bins": 128, "sample": 512},
+    {"cells": 320, "frame_pixels": 64 * 48},
+    {"atoms": 512},
+    {"atoms": 256},
+    {"capacity": 4},
+]
+
+
+class Plan(NamedTuple):
+    recipe: Recipe
+    capacity: int
+
+    def ram_bytes(self) -> int:
+        return sum(arena.ram_ledger(*self, self.recipe.frame_pixels).values())
+
+    def flash_bytes(self) -> int:
+        return CODE_BYTES + arena.learnt_bytes(*self)
+
+    def instructions(self, board: Board) -> int:
+        """In the worst second of video."""
+        return work.price(work.worst_second(*self), board.core).total()
+
+    def demands(self, board: Board) -> tuple[float, ...]:
+        """Its shares of the RAM, flash and CPU that it may have; over 1 does not fit."""
+        return (
+            self.ram_bytes() / board.ram_bytes,
+            self.flash_bytes() / board.flash_bytes if board.flash_bytes else 0.0,
+            board.cpu_load(self.instructions(board)) / PLANNED_LOAD,
+        )
+
+    def fits(self, board: Board) -> bool:
+        return max(self.demands(board)) <= 1
+
+    def cut(self, limits: dict[str, int]) -> Plan:
+        values = {**asdict(self.recipe), "capacity": self.capacity}
+        values |= {name: min(values[name] or limit, limit) for name, limit in limits.items()}
+        capacity = values.pop("capacity")
+        return Plan(Recipe(**values), capacity)
+
+
+def find_board(budget: str | Board) -> Board:
+    board = BOARDS.get(budget) if isinstance(budget, str) else budget
+    if not isinstance(board, Board):
+        raise BudgetError(f"unknown board {budget!r}; the boards are {', '.join(BOARDS)}")
+    if not (board.ram_bytes > 0 and 0 < board.mhz < float("inf")):
+        raise BudgetError("a budget's RAM and clock must be above zero")
+    return board
+
+
+def fit(recipe: Recipe, capacity: int | None, board: Board) -> Plan:
+    """The least cut plan that fits. A `capacity` that was asked for is never cut."""
+    recipe = replace(recipe, frame_pixels=recipe.frame_pixels or LARGEST_FRAME)
+    plan = smallest = Plan(recipe, capacity or DEFAULT_CAPACITY)
+    for limits in CUTS:
+        if capacity:
+            limits = {name: limit for name, limit in limits.items() if name != "capacity"}
+        smallest = smallest.cut(limits)
+        shares = zip(plan.demands(board), plan.cut(limits).demands(board), strict=True)
+        if any(before > max(after, 1) for before, after in shares):
+            plan = plan.cut(limits)
+    if not plan.fits(board):
+        raise BudgetError(shortfall(smallest, board))
+    while not capacity and plan.capacity < DEFAULT_CAPACITY:  # spend what the last cut left over
+        larger = Plan(plan.recipe, plan.capacity + 1)
+        if not larger.fits(board):
+            break
+        plan = larger
+    return plan
+
+
+def shortfall(plan: Plan, board: Board) -> str:
+    """Names the smallest budget that `plan` fits."""
+    mhz = ceil(plan.demands(board)[2] * board.mhz)
+    flash = f", {ceil(plan.flash_bytes() / 1024)}K of flash" if plan.demands(board)[1] > 1 else ""
+    return (
+        f"{plan.capacity} examples do not fit {board.ram_bytes / 1024:g}K at {board.mhz:g} MHz;"
+        f" the smallest budget that would do is {ceil(plan.ram_bytes() / 1024)}K of RAM{flash}"
+        f" and {mhz} MHz on a {board.core.name}"
+    )

@@ -1,0 +1,74 @@
+"""The choices of the action core, and the sizes that no recipe changes."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, fields
+from numbers import Integral
+
+from edgeshot.errors import InputError
+
+PATCH_VALUES = 64  # 2 moments x 4 x 4 cells x (rightward, downward) flow
+ATOMS = 1024
+GROUPS = 16  # the stored atoms form this many equal runs, each with a leader
+CELL = 3  # working pixels along a cell's side
+TICK_MS = 64  # the core looks at a frame when this long has passed since the last one
+MINI_BATCH = 50
+MAX_PASSES = 10
+MAX_CAPACITY = 4096
+DEFAULT_CAPACITY = 100
+
+# The area of each view's working frame, in sixteenths of `Recipe.cells`. An example is also
+# enrolled at 3/4 and 4/3 of its size, so that a farther or nearer actor still matches.
+VIEW_SIXTEENTHS = (16, 9, 28)
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """The default learner. A budget lowers these values; see `budget.CUTS`."""
+
+    views: int = 3  # sizes at which an example is enrolled
+    cells: int = 720  # in the working frame, whatever its aspect
+    frame_pixels: int = 0  # of the incoming frame; larger ones are shrunk to it. 0: no limit
+    reach: int = 6  # working pixels that block matching looks sideways, and half that vertically
+    matches_per_second: int = 6000  # cells whose displacement is searched for
+    patches_per_second: int = 6000
+    atoms: int = ATOMS  # half are stored; the rest are their mirror images
+    probes: int = 0  # groups searched for a patch, chosen by their leaders. 0: search every atom
+    sample: int = 4096  # patches of a clip that its histogram is made of
+    bins: int = 512  # kept of an example's histogram
+    lesson: int = 405  # patches of an example that the dictionary learns from
+    passes: int = MAX_PASSES  # over the lesson, at most. 0 freezes the dictionary
+
+    def __post_init__(self) -> None:
+        # Kernels do not check bounds, so nothing outside these ranges may reach them.
+        allowed = {
+            "views": range(1, len(VIEW_SIXTEENTHS) + 1),
+            "cells": range(100, 4097),
+            "frame_pixels": range(1 << 27),
+            "reach": range(7),
+            "matches_per_second": range(100, 100_001),
+            "patches_per_second": range(100, 100_001),
+            "atoms": range(64, ATOMS + 1, 64),
+            "probes": range(2 * GROUPS + 1),
+            "sample": range(MINI_BATCH, 4097),
+            "bins": range(16, 4097),
+            "lesson": range(1, 4097),
+            "passes": range(MAX_PASSES + 1),
+        }
+        for field in fields(self):
+            whole_number(field.name, getattr(self, field.name), allowed[field.name])
+
+    def view_cells(self) -> list[int]:
+        """The cells in each view's working frame. Recognition uses the first alone."""
+        return [self.cells * share // 16 for share in VIEW_SIXTEENTHS[: self.views]]
+
+
+def whole_number(name: str, value: object, allowed: range) -> int:
+    """`value` as an int, if it is one of `allowed`."""
+    if not isinstance(value, Integral) or int(value) not in allowed:
+        step = f", in steps of {allowed.step}" if allowed.step > 1 else ""
+        raise InputError(
+            f"{name} must be a whole number from {allowed[0]:,} to {allowed[-1]:,}{step},"
+            f" not {value!r}"
+        )
+    return int(value)
