@@ -31,3 +31,9 @@ class ModelFileError(EdgeshotError):
 
 class BudgetError(EdgeshotError):
     """A budget that is unknown, or too small for what was asked."""
+
+
+def missing_extra(job: str, extra: str) -> EdgeshotError:
+    return EdgeshotError(
+        f"{job} needs the extra '{extra}'; in edgeshot's folder, run: pip install \".[{extra}]\""
+    )

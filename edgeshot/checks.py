@@ -1,0 +1,40 @@
+"""Checks of the arguments that every part takes."""
+
+from __future__ import annotations
+
+import unicodedata
+from collections.abc import Mapping
+from numbers import Integral
+from typing import TypeVar
+
+from edgeshot.errors import InputError
+
+Choice = TypeVar("Choice")
+MAX_LABEL_LENGTH = 255  # as long as a folder's name can be
+SEEDS = range(1 << 32)
+
+
+def whole_number(name: str, value: object, allowed: range) -> int:
+    """`value` as an int, if it is one of `allowed`."""
+    if not isinstance(value, Integral) or int(value) not in allowed:
+        step = f", in steps of {allowed.step}" if allowed.step > 1 else ""
+        raise InputError(
+            f"{name} must be a whole number from {allowed[0]:,} to {allowed[-1]:,}{step},"
+            f" not {value!r}"
+        )
+    return int(value)
+
+
+def one_of(name: str, value: object, choices: Mapping[str, Choice]) -> Choice:
+    if not isinstance(value, str) or value not in choices:
+        raise InputError(f"{name} must be one of {', '.join(choices)}, not {value!r}")
+    return choices[value]
+
+
+def label_key(label: object) -> str:
+    """The form in which labels are compared, since macOS may spell a folder's accents apart."""
+    if not isinstance(label, str) or not label.strip():
+        raise InputError(f"a label must be text that is not blank, not {label!r}")
+    if len(label) > MAX_LABEL_LENGTH:
+        raise InputError(f"a label has at most {MAX_LABEL_LENGTH} characters, not {len(label):,}")
+    return unicodedata.normalize("NFC", label)

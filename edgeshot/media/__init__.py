@@ -1,0 +1,1 @@
+"""Files, folders and arrays, as timed grey frames."""

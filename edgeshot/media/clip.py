@@ -1,0 +1,65 @@
+"""Footage in memory, and what all footage has in common."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from numbers import Real
+from typing import Protocol, runtime_checkable
+
+import cv2
+import numpy as np
+
+from edgeshot.errors import InputError
+
+MAX_FRAME_PIXELS = 8192 * 8192
+MAX_FPS = 10_000
+
+TimedFrame = tuple[int, np.ndarray]  # milliseconds into the footage; uint8, H x W
+
+
+@runtime_checkable
+class Footage(Protocol):
+    """Anything that an action can be learnt from or recognised in."""
+
+    name: str
+
+    def timed_frames(self) -> Iterator[TimedFrame]: ...
+
+
+def to_grey(frame: np.ndarray) -> np.ndarray:
+    """The one formula (BT.601 luma) by which files and arrays become grey."""
+    grey = cv2.cvtColor(frame, cv2.COLOR_RGB2GRAY) if frame.ndim == 3 else frame
+    # A strided or read-only frame would make numba compile the core a second time.
+    return grey if grey.flags.c_contiguous and grey.flags.writeable else grey.copy()
+
+
+def check_fps(fps: object) -> float:
+    if not isinstance(fps, Real) or not 0.001 <= float(fps) <= MAX_FPS:
+        raise InputError(f"fps must be a number from 0.001 to {MAX_FPS:,}, not {fps!r}")
+    return float(fps)
+
+
+class Clip:
+    """Frames at a steady rate: uint8, T x H x W grey or T x H x W x 3 RGB."""
+
+    name = "the clip"
+
+    def __init__(self, frames: np.ndarray | list[np.ndarray], fps: float = 25.0) -> None:
+        self.fps = check_fps(fps)
+        try:
+            self.frames = np.asarray(frames)
+        except ValueError:
+            raise InputError("a clip's frames must all be of one size") from None
+        dtype, shape = self.frames.dtype, self.frames.shape
+        if dtype != np.uint8 or len(shape) < 3 or shape[3:] not in ((), (3,)):
+            raise InputError(
+                f"a clip is uint8, T x H x W grey or T x H x W x 3 RGB, not {dtype} {shape}"
+            )
+        if shape[0] < 2:
+            raise InputError("a clip needs at least two frames")
+        if not 0 < shape[1] * shape[2] <= MAX_FRAME_PIXELS:
+            raise InputError(f"a frame must have from 1 to {MAX_FRAME_PIXELS:,} pixels")
+
+    def timed_frames(self) -> Iterator[TimedFrame]:
+        for index, frame in enumerate(self.frames):
+            yield round(1000 * index / self.fps), to_grey(frame)

@@ -1,0 +1,53 @@
+"""The part of a frame to look at."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from edgeshot.errors import InputError
+
+SLACK = 1e-6  # 0.7 + 0.3 may exceed 1
+
+
+class Crop(NamedTuple):
+    """Fractions of the frame, from its top left corner."""
+
+    x: float
+    y: float
+    width: float
+    height: float
+
+    def __str__(self) -> str:
+        return ",".join(f"{value:g}" for value in self)
+
+    def of(self, frame: np.ndarray) -> np.ndarray:
+        """A contiguous copy of this part of `frame`, at least one pixel."""
+        rows, columns = frame.shape[:2]
+        return frame[_span(self.y, self.height, rows), _span(self.x, self.width, columns)].copy()
+
+
+CropLike = Sequence[float] | str | None
+
+
+def as_crop(value: CropLike) -> Crop | None:
+    """From four numbers, or from "X,Y,W,H"."""
+    if value is None:
+        return None
+    try:
+        crop = Crop(*map(float, value.split(",") if isinstance(value, str) else value))
+    except (TypeError, ValueError):
+        raise InputError(f"a crop is four numbers, X,Y,W,H, not {value!r}") from None
+    for start, length in ((crop.x, crop.width), (crop.y, crop.height)):
+        if not (start >= 0 and length > 0 and start + length <= 1 + SLACK):
+            raise InputError(
+                f"the crop {crop} is not inside the frame; X,Y,W,H are fractions from 0 to 1"
+            )
+    return crop
+
+
+def _span(start: float, length: float, pixels: int) -> slice:
+    first = min(round(start * pixels), pixels - 1)
+    return slice(first, max(round((start + length) * pixels), first + 1))

@@ -1,0 +1,53 @@
+"""The files that a folder stands for."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from edgeshot.errors import MediaError
+
+# What operating systems, cameras and NAS boxes leave beside the files that people mean.
+CLUTTER_NAMES = {"thumbs.db", "desktop.ini", "@eadir", "__macosx", "$recycle.bin", "icon\r"}
+CLUTTER_SUFFIXES = {
+    *(".aae", ".xmp", ".thm", ".lrv", ".srt"),
+    *(".txt", ".md", ".csv", ".json", ".xml", ".edgeshot", ".onnx"),
+}
+
+
+def files_in(folder: Path) -> list[Path]:
+    """The files in a folder and its subfolders, by name, without the clutter."""
+    files = _walk(folder, frozenset())
+    if not files:
+        raise MediaError(f"{folder}: the folder holds no clips or pictures")
+    return files
+
+
+def classes_in(folder: Path) -> dict[str, list[Path]]:
+    """A folder a class: each subfolder's name, and its files."""
+    classes = {entry.name: files_in(entry) for entry in _entries(folder) if entry.is_dir()}
+    if not classes:
+        raise MediaError(f"{folder}: no subfolders; put each class's files in a folder of its name")
+    return classes
+
+
+def _walk(folder: Path, above: frozenset[Path]) -> list[Path]:
+    if folder.resolve() in above:  # a link that leads back up
+        return []
+    above |= {folder.resolve()}
+    entries = _entries(folder)
+    return [file for path in entries for file in (_walk(path, above) if path.is_dir() else [path])]
+
+
+def _entries(folder: Path) -> list[Path]:
+    try:
+        return sorted(entry for entry in folder.iterdir() if not _is_clutter(entry))
+    except OSError as error:
+        raise MediaError(f"{folder}: {error.strerror}") from None
+
+
+def _is_clutter(path: Path) -> bool:
+    return (
+        path.name.startswith(".")
+        or path.name.lower() in CLUTTER_NAMES
+        or (path.suffix.lower() in CLUTTER_SUFFIXES and not path.is_dir())
+    )
