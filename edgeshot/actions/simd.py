@@ -1,0 +1,198 @@
+"""The coder's inner loop as vector code: one LLVM emitter, four instruction sets.
+
+A sheet of patches is transposed so that each lane holds one patch, and atoms are broadcast
+against it. Every lane then keeps its own best atom, nothing is reduced across lanes, and the
+dictionary stays in the layout that the model file and a microcontroller use.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic
+
+from edgeshot.actions.flavours import I8, I32, I64, Flavour
+from edgeshot.actions.recipe import ATOMS, PATCH_VALUES
+
+INDEX_BITS = 10  # a key is |dot| << INDEX_BITS | (ATOMS - 1 - atom): the largest is the best
+ATOM_BLOCK = 32  # a dictionary's size is a multiple of this
+ATOMS_AT_ONCE = 4
+SHEET = 64  # patches transposed at a time
+
+
+def sheet_search(flavour: Flavour) -> Any:
+    """An intrinsic `(atoms, patches, keys)` that codes the first 1 to SHEET patches."""
+
+    @intrinsic
+    def search(typing_context: Any, atoms: Any, patches: Any, keys: Any) -> Any:
+        wanted = [(types.int8, 2, "C"), (types.int8, 2, "C"), (types.int32, 1, "C")]
+        if [(array.dtype, array.ndim, array.layout) for array in (atoms, patches, keys)] != wanted:
+            return None
+
+        def generate(context: Any, builder: ir.IRBuilder, signature: Any, arguments: Any) -> None:
+            arrays = [
+                context.make_array(kind)(context, builder, value)
+                for kind, value in zip(signature.args, arguments, strict=True)
+            ]
+            _Emitter(flavour, builder).search(*arrays)
+
+        return types.void(atoms, patches, keys), generate
+
+    return search
+
+
+class _Emitter:
+    def __init__(self, flavour: Flavour, builder: ir.IRBuilder) -> None:
+        self.flavour = flavour
+        self.builder = builder
+        self.steps = PATCH_VALUES // flavour.depth
+        self.lane = ir.IntType(flavour.element.width * flavour.depth)
+        self.operand = ir.VectorType(self.lane, flavour.lanes)
+        self.sums = ir.VectorType(I32, flavour.lanes)
+        self.sheet = self._stack(self.lane, self.steps * SHEET)  # step x patch
+        self.block = self._stack(self.lane, ATOM_BLOCK * self.steps)  # atom x step
+        self.starts = self._stack(I32, SHEET)
+        self.best = self._stack(I32, SHEET)
+
+    def search(self, atoms: Any, patches: Any, keys: Any) -> None:
+        builder, lanes, vectors = self.builder, self.flavour.lanes, self.flavour.vectors
+        count = self._select("<", builder.extract_value(patches.shape, 0), I64(SHEET))
+        end = builder.and_(builder.add(count, I64(lanes - 1)), I64(-lanes))
+        middle = builder.and_(end, I64(-lanes * vectors))  # the rest go a vector at a time
+        self._transpose(patches.data, count, end)
+        with self._loop(I64(0), builder.extract_value(atoms.shape, 0), ATOM_BLOCK) as first:
+            self._stage(atoms.data, first)
+            for start, stop, width in ((I64(0), middle, vectors), (middle, end, 1)):
+                with (
+                    self._loop(start, stop, lanes * width) as patch,
+                    self._loop(I64(0), I64(ATOM_BLOCK), ATOMS_AT_ONCE) as run,
+                ):
+                    columns = [builder.add(patch, I64(lanes * index)) for index in range(width)]
+                    self._compare(first, run, columns)
+        cgutils.memcpy(builder, keys.data, self.best, count)
+
+    def _transpose(self, patches: ir.Value, count: ir.Value, end: ir.Value) -> None:
+        """Fill the sheet. Spare lanes repeat the last patch, so nothing is read past the end."""
+        builder = self.builder
+        with self._loop(I64(0), end, 1) as patch:
+            row = self._row(patches, self._select("<", patch, builder.sub(count, I64(1))))
+            column = builder.gep(self.sheet, [patch])
+            for step in range(self.steps):
+                value = builder.extract_element(row, I32(step))
+                builder.store(value, builder.gep(column, [I64(step * SHEET)]))
+            builder.store(I32(0), builder.gep(self.best, [patch]))
+        if self.flavour.unsigned_atoms:
+            with self._loop(I64(0), end, self.flavour.lanes) as column:
+                builder.store(self._start(column), self._pointer(self.starts, column, self.sums))
+
+    def _stage(self, atoms: ir.Value, first: ir.Value) -> None:
+        """Copy a block of atoms to the stack, in the operands' type."""
+        builder = self.builder
+        with cgutils.for_range(builder, I64(ATOM_BLOCK)) as atom:
+            row = self._row(atoms, builder.add(first, atom.index))
+            if self.flavour.unsigned_atoms:
+                row = builder.xor(row, _every_byte_128(row.type))
+            offset = builder.mul(atom.index, I64(self.steps))
+            builder.store(row, self._pointer(self.block, offset, row.type), align=1)
+
+    def _start(self, column: ir.Value) -> ir.Value:
+        """What a sum starts from, so as to cancel what the atoms' offset will add."""
+        zero = excess = self.sums(None)
+        for step in range(self.steps):
+            excess = self.flavour.multiply_add(
+                self.builder, excess, _every_byte_128(self.operand), self._patches(step, column)
+            )
+        return self.builder.sub(zero, excess)
+
+    def _compare(self, first: ir.Value, run: ir.Value, columns: list[ir.Value]) -> None:
+        """Multiply vectors of patches by a run of staged atoms, and keep each lane's best key."""
+        builder = self.builder
+        sums = self._dots(builder.gep(self.block, [builder.mul(run, I64(self.steps))]), columns)
+        index = builder.trunc(builder.add(first, run), I32)
+        for vector, column in enumerate(columns):
+            pointer = self._pointer(self.best, column, self.sums)
+            best = builder.load(pointer)
+            for atom in range(ATOMS_AT_ONCE):
+                dot = builder.load(sums[atom][vector])
+                size = self._select(">", dot, builder.sub(self.sums(None), dot))
+                rank = self._splat(builder.sub(I32(ATOMS - 1 - atom), index))
+                key = builder.or_(builder.shl(size, self._splat(I32(INDEX_BITS))), rank)
+                best = self._select(">", best, key)
+            builder.store(best, pointer)
+
+    def _dots(self, staged: ir.Value, columns: list[ir.Value]) -> list[list[ir.Value]]:
+        """Atom x column. The steps are a loop, since LLVM spills registers if all are unrolled."""
+        builder, flavour = self.builder, self.flavour
+        sums = [
+            [cgutils.alloca_once(builder, self.sums) for _ in columns] for _ in range(ATOMS_AT_ONCE)
+        ]
+        for vector, column in enumerate(columns):
+            start = self.sums(None)
+            if flavour.unsigned_atoms:
+                start = builder.load(self._pointer(self.starts, column, self.sums))
+            for of_atom in sums:
+                builder.store(start, of_atom[vector])
+        unrolled = 128 // self.lane.width if flavour.by_lane else 1
+        with self._loop(I64(0), I64(self.steps), unrolled) as first:
+            values = builder.gep(staged, [first])
+            columns = [builder.add(column, builder.mul(first, I64(SHEET))) for column in columns]
+            for step in range(unrolled):
+                tile = [self._patches(step, column) for column in columns]
+                for atom, of_atom in enumerate(sums):
+                    value = self._broadcast(values, atom * self.steps + step)
+                    for total, patches in zip(of_atom, tile, strict=True):
+                        so_far = builder.load(total)
+                        builder.store(flavour.multiply_add(builder, so_far, value, patches), total)
+        return sums
+
+    @contextmanager
+    def _loop(self, start: ir.Value, stop: ir.Value, step: int) -> Iterator[ir.Value]:
+        with cgutils.for_range_slice(self.builder, start, stop, I64(step)) as (index, _):
+            yield index
+
+    def _row(self, matrix: ir.Value, index: ir.Value) -> ir.Value:
+        """64 int8 values as `steps` lanes."""
+        builder = self.builder
+        offset = builder.mul(index, I64(PATCH_VALUES))
+        row = builder.load(self._pointer(matrix, offset, ir.VectorType(I8, PATCH_VALUES)), align=1)
+        row = builder.sext(row, ir.VectorType(self.flavour.element, PATCH_VALUES))
+        return builder.bitcast(row, ir.VectorType(self.lane, self.steps))
+
+    def _patches(self, step: int, column: ir.Value) -> ir.Value:
+        offset = self.builder.add(column, I64(step * SHEET))
+        return self.builder.load(self._pointer(self.sheet, offset, self.operand))
+
+    def _broadcast(self, staged: ir.Value, position: int) -> ir.Value:
+        if not self.flavour.by_lane:
+            return self._splat(self.builder.load(self.builder.gep(staged, [I64(position)])))
+        register = ir.VectorType(self.lane, 128 // self.lane.width)
+        lane = position % register.count
+        loaded = self.builder.load(self._pointer(staged, I64(position - lane), register), align=1)
+        return self.builder.shuffle_vector(loaded, loaded, self.sums([lane] * self.flavour.lanes))
+
+    def _splat(self, value: ir.Value) -> ir.Value:
+        empty = ir.VectorType(value.type, self.flavour.lanes)(ir.Undefined)
+        vector = self.builder.insert_element(empty, value, I32(0))
+        return self.builder.shuffle_vector(vector, empty, self.sums(None))
+
+    def _select(self, comparison: str, left: ir.Value, right: ir.Value) -> ir.Value:
+        """The smaller of the two for "<", the larger for ">"."""
+        return self.builder.select(self.builder.icmp_signed(comparison, left, right), left, right)
+
+    def _pointer(self, base: ir.Value, offset: ir.Value, to: ir.Type) -> ir.Value:
+        return self.builder.bitcast(self.builder.gep(base, [offset]), to.as_pointer())
+
+    def _stack(self, kind: ir.Type, count: int) -> ir.Value:
+        with self.builder.goto_entry_block():
+            memory = self.builder.alloca(kind, count)
+        memory.align = 64
+        return memory
+
+
+def _every_byte_128(vector: ir.VectorType) -> ir.Constant:
+    return vector([int.from_bytes(b"\x80" * 4, "little", signed=True)] * vector.count)
