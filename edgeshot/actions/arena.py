@@ -20,7 +20,8 @@ CLASS = np.dtype(
     [
         ("one_way", "<u2"),  # 1 if its mirror image never counts
         ("twin", "<u2"),  # the other class that its mirror image is most like,
-        ("likeness", "<u2"),  # and how much, as a score
+        ("likeness", "<u2"),  # and how much
+        ("runner_up", "<u2"),  # its greatest likeness to any other class, that pairing aside
     ]
 )
 VIEW_STATE = np.dtype(
@@ -54,6 +55,7 @@ class Learnt(NamedTuple):
     weights: np.ndarray  # the diagonal of A
     classes: np.ndarray
     owners: np.ndarray  # each example's class
+    steadiness: np.ndarray  # how like itself each example is, across its views
     lengths: np.ndarray  # the bins in use of each histogram
     histograms: np.ndarray
 
@@ -106,6 +108,7 @@ def layout(recipe: Recipe, capacity: int) -> list[list[Buffer]]:
         _buffer("weights", "<u4", stored),
         _buffer("classes", CLASS, capacity),
         _buffer("owners", "<u2", capacity),
+        _buffer("steadiness", "<u2", capacity),
         _buffer("lengths", "<u2", capacity, recipe.views),
         _buffer("histograms", "<u4", capacity, recipe.views, recipe.bins),
     ]

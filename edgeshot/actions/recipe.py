@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, fields
-from numbers import Integral
 
-from edgeshot.errors import InputError
+from edgeshot.checks import whole_number
 
 PATCH_VALUES = 64  # 2 moments x 4 x 4 cells x (rightward, downward) flow
 ATOMS = 1024
@@ -14,7 +13,7 @@ CELL = 3  # working pixels along a cell's side
 TICK_MS = 64  # the core looks at a frame when this long has passed since the last one
 MINI_BATCH = 50
 MAX_PASSES = 10
-MAX_CAPACITY = 4096
+CAPACITIES = range(1, 4097)
 DEFAULT_CAPACITY = 100
 
 # The area of each view's working frame, in sixteenths of `Recipe.cells`. An example is also
@@ -63,12 +62,22 @@ class Recipe:
         return [self.cells * share // 16 for share in VIEW_SIXTEENTHS[: self.views]]
 
 
-def whole_number(name: str, value: object, allowed: range) -> int:
-    """`value` as an int, if it is one of `allowed`."""
-    if not isinstance(value, Integral) or int(value) not in allowed:
-        step = f", in steps of {allowed.step}" if allowed.step > 1 else ""
-        raise InputError(
-            f"{name} must be a whole number from {allowed[0]:,} to {allowed[-1]:,}{step},"
-            f" not {value!r}"
-        )
-    return int(value)
+@dataclass(frozen=True)
+class PaperRecipe:
+    """The method as published. The paper gives no value for the last two."""
+
+    frame_pixels: int = 180 * 144
+    patches: int = 405  # the strongest of a clip
+    passes: int = MAX_PASSES
+    least_energy: int = 6400  # of a patch: the sum of its squared differences
+    count_deviation: int = 400  # of the Gaussian on the difference in patch count
+
+    def __post_init__(self) -> None:
+        whole_number("frame_pixels", self.frame_pixels, range(64, 1 << 27))
+        whole_number("patches", self.patches, range(1, 513))
+        whole_number("passes", self.passes, range(MAX_PASSES + 1))
+        whole_number("least_energy", self.least_energy, range(1, 1 << 20))
+        whole_number("count_deviation", self.count_deviation, range(1, 1 << 20))
+
+
+RECIPES: dict[str, Recipe | PaperRecipe] = {"default": Recipe(), "paper": PaperRecipe()}

@@ -1,0 +1,210 @@
+"""The core's stream: each frame that is pushed adds its patches' codes to a view's sample."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from edgeshot.actions import arena, coder, flow, histogram, patches
+from edgeshot.actions.arena import BATCH, HISTORY, Learnt, Scratch, View
+from edgeshot.actions.integers import is_picked, next_random, wide
+from edgeshot.actions.recipe import CELL, GROUPS, PATCH_VALUES, TICK_MS
+from edgeshot.actions.shrink import grid, shrink
+from edgeshot.actions.work import MAX_ALLOWANCE_MS
+from edgeshot.jit import inlined, kernel
+
+MOMENT_GAP_MS = 160  # between the two moments of a patch, as nearly as the frames allow
+REPEAT_MS = 200  # for this long, an unchanged frame may be a recorder's repeat, and is skipped
+BREAK_MS = 2000  # after a longer gap, or a step back in time, frames are not compared
+MASS_SHIFT = 11  # a patch's mass is |dot| >> this: its coefficient in sixteens,
+MAX_PATCH_MASS = 31  # up to what keeps the largest sample within one bin's bits
+
+
+class Pace(NamedTuple):
+    """The part of a recipe that the arena's shapes do not tell."""
+
+    reach: int
+    matches_per_second: int
+    patches_per_second: int
+    probes: int
+
+
+@kernel
+def begin(view: View, random: int) -> None:
+    """Start a clip."""
+    state = view.state[0]
+    state.rows = state.columns = state.seen = state.kept = 0
+    state.random = random
+
+
+@kernel
+def push(
+    learnt: Learnt,
+    scratch: Scratch,
+    view: View,
+    pace: Pace,
+    frame: np.ndarray,
+    time_ms: int,
+    teaching: bool,
+) -> None:
+    """Take in one grey frame. While `teaching`, also keep patches for the dictionary's lesson."""
+    state = view.state[0]
+    rows, columns = grid(view.fields.shape[1], frame.shape[1], frame.shape[0])
+    waited = time_ms - state.looked_ms
+    follows = rows == state.rows and columns == state.columns and 0 <= waited <= BREAK_MS
+    if follows and waited < TICK_MS:
+        return
+    state.looked_ms = time_ms
+
+    size = rows * columns * CELL * CELL
+    before = view.pixels[state.reference, :size].reshape(rows * CELL, columns * CELL)
+    after = view.pixels[1 - state.reference, :size].reshape(rows * CELL, columns * CELL)
+    shrink(frame, after, scratch.strip)
+    scratch.work[arena.SOURCE_PIXELS] += frame.size
+    scratch.work[arena.SHRUNK_COLUMNS] += rows * CELL * (frame.shape[1] + columns * CELL)
+    if not follows:
+        _restart(view, rows, columns, time_ms)
+        return
+
+    strengths = scratch.change[: rows * columns].reshape(rows, columns)
+    moving = flow.find_change(before, after, strengths)
+    scratch.work[arena.CELLS] += rows * columns
+    elapsed = time_ms - state.field_ms[state.newest]
+    if moving == 0 and elapsed < REPEAT_MS:
+        return
+    state.reference = 1 - state.reference
+    state.newest = (state.newest + 1) % HISTORY
+    state.field_ms[state.newest] = time_ms
+
+    allowance = min(elapsed, MAX_ALLOWANCE_MS)
+    matches = pace.matches_per_second * allowance // 1000
+    field = _field(view, state.newest)
+    flow.find_flow(before, after, strengths, moving, matches, pace.reach, field, scratch.work)
+    patches.track(state, field, elapsed)
+    if moving:
+        quota = pace.patches_per_second * allowance // 1000
+        _offer_patches(learnt, scratch, view, quota, pace.probes, teaching)
+
+
+@inlined
+def _field(view: View, slot: int) -> np.ndarray:
+    rows, columns = view.state[0].rows, view.state[0].columns
+    return view.fields[slot, : rows * columns].reshape(rows, columns, 3)
+
+
+@kernel
+def _restart(view: View, rows: int, columns: int, time_ms: int) -> None:
+    """Make the frame just shrunk the reference, with a still past."""
+    state = view.state[0]
+    state.rows, state.columns = rows, columns
+    state.reference = 1 - state.reference
+    state.mass = state.mass_x = state.mass_y = state.mass_yy = 0
+    for slot in range(HISTORY):
+        state.field_ms[slot] = time_ms
+    view.fields.fill(0)
+
+
+@kernel
+def _offer_patches(
+    learnt: Learnt, scratch: Scratch, view: View, quota: int, probes: int, teaching: bool
+) -> None:
+    """Offer up to `quota` of the newest field's patches, evenly spread, to the sample."""
+    state = view.state[0]
+    last, second_last = (state.newest + 2) % HISTORY, (state.newest + 1) % HISTORY
+    aim = state.field_ms[state.newest] - MOMENT_GAP_MS
+    nearer = abs(state.field_ms[second_last] - aim) <= abs(state.field_ms[last] - aim)
+    earlier, later = _field(view, second_last if nearer else last), _field(view, state.newest)
+
+    total = 0
+    for row in range(1, state.rows):
+        for column in range(1, state.columns):
+            total += patches.is_patch(earlier, later, row, column)
+    mover = patches.locate(state)
+    phase = state.random & 0xFFFF
+    index = waiting = 0
+    for row in range(1, state.rows):
+        for column in range(1, state.columns):
+            if not patches.is_patch(earlier, later, row, column):
+                continue
+            index += 1
+            if not is_picked(index, quota, total, phase):
+                continue
+            # Reservoir sampling: the longer the clip, the fewer patches need coding at all.
+            state.seen = min(state.seen + 1, 0x7FFFFFFF)
+            state.random = next_random(state.random)
+            slot = wide(state.random) * state.seen >> 32
+            if slot >= len(view.sample):
+                continue
+            patches.gather(earlier, later, row, column, scratch.batch[2 * waiting])
+            patches.mirror(scratch.batch[2 * waiting], scratch.batch[2 * waiting + 1])
+            scratch.pending[waiting, 0] = slot
+            scratch.pending[waiting, 1] = patches.zone(mover, row, column)
+            waiting += 1
+            if waiting == BATCH:
+                _code_batch(learnt, scratch, view, waiting, probes, teaching)
+                waiting = 0
+    _code_batch(learnt, scratch, view, waiting, probes, teaching)
+
+
+@kernel
+def _code_batch(
+    learnt: Learnt, scratch: Scratch, view: View, count: int, probes: int, teaching: bool
+) -> None:
+    """Code the waiting patches, and put each in its slot.
+
+    Matching a patch's mirror image with the stored atoms is matching the patch with theirs.
+    """
+    atoms, keys = learnt.atoms, scratch.keys
+    searched = 2 * GROUPS + probes * len(atoms) // GROUPS if probes else 2 * len(atoms)
+    scratch.work[arena.PATCHES] += count
+    scratch.work[arena.DOTS] += count * searched
+    if not probes:
+        coder.search(atoms, scratch.batch[: 2 * count], keys)
+    for index in range(count):
+        pair = scratch.batch[2 * index : 2 * index + 2]
+        if probes:
+            coder.probe(atoms, learnt.leaders, probes, pair, keys)
+        answers = keys[0 if probes else 2 * index :]
+        mirrored = int(answers[1] > answers[0])
+        atom = coder.atom_of(answers[mirrored])
+        product = coder.dot(atoms[atom], pair[mirrored])
+        slot, zone = scratch.pending[index, 0], wide(scratch.pending[index, 1])
+        code = histogram.entry(
+            patches.bin_of(zone, atom, product < 0, mirrored),
+            min(max(abs(product) >> MASS_SHIFT, 1), MAX_PATCH_MASS),
+        )
+        _keep(scratch, view, slot, code, pair[mirrored], teaching)
+
+
+@kernel
+def _keep(
+    scratch: Scratch, view: View, slot: int, code: int, patch: np.ndarray, teaching: bool
+) -> None:
+    """While there is room, what held the slot moves to the end.
+
+    The sample is thus always in random order, and its first slots are a fair lesson.
+    """
+    state, lesson = view.state[0], scratch.lesson
+    end = state.kept
+    if end < len(view.sample):
+        view.sample[end] = view.sample[slot]
+        state.kept += 1
+    view.sample[slot] = code
+    if teaching and slot < len(lesson):
+        for value in range(PATCH_VALUES):
+            if end < len(lesson):
+                lesson[end, value] = lesson[slot, value]
+            lesson[slot, value] = patch[value]
+
+
+@kernel
+def end(scratch: Scratch, view: View) -> int:
+    """End a clip: its sample becomes its normalised histogram. Returns the bins in it."""
+    kept = view.state[0].kept
+    length = histogram.sum_rows(view.sample[:kept])
+    histogram.normalise(view.sample[:length])
+    while kept:  # the sort's work: about n log2 n
+        scratch.work[arena.BINS] += view.state[0].kept
+        kept >>= 1
+    return length
