@@ -1,0 +1,43 @@
+"""Opening a model file of either kind, and changing one safely."""
+
+from __future__ import annotations
+
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import edgeshot
+from edgeshot import store
+from edgeshot.errors import BudgetError, ModelFileError
+from edgeshot.recognizer import PathLike, Recognizer
+
+KINDS = {"actions": "ActionRecognizer"}  # by name, so that only the kind in use is imported
+MALFORMED = (ValueError, TypeError, LookupError, ArithmeticError, RecursionError, zlib.error)
+
+
+def load(path: PathLike) -> Recognizer:
+    path = Path(path)
+    packed = store.read(path)
+    try:
+        contents = store.unpack(packed)
+        model: Recognizer = getattr(edgeshot, KINDS[contents.facts["kind"]])._from_contents(
+            contents
+        )
+    except (*MALFORMED, BudgetError) as error:
+        raise ModelFileError(f"{path}: the model is damaged ({error})") from None
+    model._seals[path.resolve()] = store.seal_of(packed)
+    return model
+
+
+@contextmanager
+def editing(path: PathLike, create: Callable[[], Recognizer] | None = None) -> Iterator[Recognizer]:
+    """Lock, load, let the block change the model, and save it unless the block raised.
+
+    Writers take turns, so every one's change lands. `create` makes the model if there is none.
+    """
+    path = Path(path)
+    with store.locked(path):
+        model = create() if create and not path.exists() else load(path)
+        yield model
+        model.save(path)

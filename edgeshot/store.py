@@ -1,0 +1,144 @@
+"""The model file: JSON and arrays in, JSON and arrays out. docs/format.md is its spec."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import os
+import shutil
+import struct
+import zlib
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from math import prod
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from filelock import FileLock
+
+from edgeshot.errors import ModelFileError
+
+MAGIC = b"EDGESHOT"
+FORMAT_VERSION = 1
+MAX_UNPACKED_BYTES = 1 << 30
+HEAD = struct.Struct("<8sIQ")  # magic, format version, unpacked bytes
+SEAL_BYTES = 32
+DTYPES = {"|u1", "|i1", "<u2", "<i2", "<u4", "<i4", "<f2", "<f4"}
+
+
+class Contents(NamedTuple):
+    facts: dict[str, Any]
+    arrays: Mapping[str, np.ndarray]
+
+
+def pack(contents: Contents) -> bytes:
+    index = [[name, array.dtype.str, array.shape] for name, array in contents.arrays.items()]
+    parts = [json.dumps({"facts": contents.facts, "arrays": index}).encode() + b"\n"]
+    parts += [array.tobytes() for array in contents.arrays.values()]
+    unpacked = sum(map(len, parts))
+    if unpacked > MAX_UNPACKED_BYTES:
+        raise ModelFileError(_too_large(unpacked))
+    body = HEAD.pack(MAGIC, FORMAT_VERSION, unpacked) + zlib.compress(b"".join(parts), 1)
+    return body + hashlib.sha256(body).digest()
+
+
+def unpack(packed: bytes) -> Contents:
+    """Of what `read` gave. Raises ValueError, or the like, if it is sealed but malformed."""
+    size = HEAD.unpack_from(packed)[2]
+    body = zlib.decompressobj().decompress(packed[HEAD.size : -SEAL_BYTES], size + 1)
+    offset = body.index(b"\n") + 1
+    header = json.loads(body[:offset])
+    arrays = {}
+    for name, dtype, shape in header["arrays"]:
+        if dtype not in DTYPES or min(shape, default=0) < 0:
+            raise ValueError(f"an array of {dtype} {shape}")
+        arrays[name] = np.frombuffer(body, dtype, prod(shape), offset).reshape(shape)
+        offset += arrays[name].nbytes
+    if not offset == len(body) == size:
+        raise ValueError("the wrong length")
+    return Contents(header["facts"], arrays)
+
+
+def seal_of(packed: bytes) -> bytes:
+    """The checksum, which tells one state of a model from another."""
+    return packed[-SEAL_BYTES:]
+
+
+def read(path: Path) -> bytes:
+    """The bytes of a model file that is whole, and that this version understands."""
+    with _reporting(path, "read"), path.open("rb") as file:
+        head = file.read(HEAD.size)
+        if len(head) < HEAD.size or not head.startswith(MAGIC):
+            raise ModelFileError(f"{path}: not an edgeshot model, or a damaged one")
+        _, version, unpacked = HEAD.unpack(head)
+        if version > FORMAT_VERSION:
+            raise ModelFileError(
+                f"{path}: format version {version} is newer than this edgeshot reads"
+                f" ({FORMAT_VERSION}); upgrade edgeshot"
+            )
+        size = max(unpacked, os.fstat(file.fileno()).st_size)
+        if size > MAX_UNPACKED_BYTES:
+            raise ModelFileError(f"{path}: damaged, or {_too_large(size)}")
+        packed = head + file.read()
+    if hashlib.sha256(packed[:-SEAL_BYTES]).digest() != seal_of(packed):
+        raise ModelFileError(f"{path}: the model is damaged (its checksum does not match)")
+    return packed
+
+
+def is_model(path: Path) -> bool:
+    with _reporting(path, "read"), path.open("rb") as file:
+        return file.read(len(MAGIC)) == MAGIC
+
+
+@contextmanager
+def locked(path: Path) -> Iterator[None]:
+    """Wait to be the only writer of `path`. The lock dies with its process, and can nest."""
+    real = path.resolve()
+    if not real.parent.is_dir() or real.is_dir():
+        raise ModelFileError(f"{path}: cannot write: not a file in a folder that exists")
+    lock = FileLock(real.with_name(f".{real.name}.lock"), is_singleton=True)
+    with _reporting(path, "write"):
+        lock.acquire()
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+def write(path: Path, packed: bytes) -> None:
+    """Replace `path`, which must be locked, so that a power cut leaves it old or new."""
+    real = path.resolve()
+    draft = real.with_name(f".{real.name}.new")
+    with _reporting(path, "write"):
+        if real.exists() and not os.access(real, os.W_OK):
+            raise ModelFileError(f"{path}: cannot write: the file is read-only")
+        try:
+            draft.unlink(missing_ok=True)
+            with draft.open("xb") as file:
+                if real.exists():
+                    shutil.copymode(real, draft)
+                file.write(packed)
+                file.flush()
+                os.fsync(file.fileno())
+            draft.replace(real)
+        finally:
+            draft.unlink(missing_ok=True)
+        if os.name == "posix":  # the rename itself must reach the disk
+            folder = os.open(real.parent, os.O_RDONLY)
+            try:
+                os.fsync(folder)
+            finally:
+                os.close(folder)
+
+
+@contextmanager
+def _reporting(path: Path, verb: str) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise ModelFileError(f"{path}: cannot {verb}: {error.strerror or error}") from None
+
+
+def _too_large(size: int) -> str:
+    return f"a model of {size >> 20:,} MiB is over the limit of {MAX_UNPACKED_BYTES >> 20:,} MiB"

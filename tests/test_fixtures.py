@@ -1,0 +1,23 @@
+"""Models saved in each format version open, whole. Never remake these files."""
+
+from pathlib import Path
+
+import pytest
+
+import edgeshot
+from tests.support import figure
+
+FIXTURES = Path(__file__).with_name("fixtures")
+
+
+@pytest.mark.parametrize("name", ["actions-v1", "actions-paper-v1"])
+def test_a_model_of_actions(name):
+    model = edgeshot.load(FIXTURES / f"{name}.edgeshot")
+    assert model.example_counts() == {"walk": 1, "wave": 1}
+    assert model.crop == (0, 0, 1, 0.95)
+    for move in model.labels:
+        result = model.predict(figure(move))
+        assert result.best == move
+        assert result.score > 0.8
+    model.enroll("bend", figure("bend"))
+    assert model.predict(figure("bend")).best == "bend"

@@ -1,0 +1,126 @@
+"""The model file: whole or refused, and nobody's work is lost."""
+
+import hashlib
+import os
+import subprocess
+import sys
+
+import pytest
+
+import edgeshot
+from edgeshot import store
+from tests.support import figure
+
+
+def test_a_model_comes_back_whole(model, saved):
+    loaded = edgeshot.load(saved)
+    assert loaded.describe() == model.describe()
+    for each in (model, loaded):
+        each.enroll("jack", figure("jack"))
+    assert loaded.predict(figure("jack", 1)) == model.predict(figure("jack", 1))
+
+
+def test_it_holds_no_frames_and_nothing_of_a_forgotten_class(model, saved):
+    assert set(store.unpack(saved.read_bytes()).arrays) == set(model._learner.learnt._fields)
+    for label in model.labels:
+        model.forget(label)
+    model.save(saved)
+    tables = store.unpack(saved.read_bytes()).arrays
+    assert not any(tables[name].any() for name in ("histograms", "lengths", "classes"))
+
+
+def test_any_flipped_byte_or_cut_is_refused(saved):
+    whole = saved.read_bytes()
+    for at in [*range(40), *range(40, len(whole), 997), len(whole) - 1]:
+        for damaged in (whole[:at], whole[:at] + bytes([whole[at] ^ 1]) + whole[at + 1 :]):
+            saved.write_bytes(damaged)
+            with pytest.raises(edgeshot.ModelFileError, match=r"damaged|newer"):
+                edgeshot.load(saved)
+
+
+def newer(packed):
+    body = packed[:8] + (store.FORMAT_VERSION + 1).to_bytes(4, "little") + packed[12:-32]
+    return body + hashlib.sha256(body).digest()
+
+
+@pytest.mark.parametrize(
+    ("spoil", "cause"),
+    [
+        (newer, "newer"),
+        (lambda packed: packed[:-1], "damaged"),
+        (lambda packed: b"notes", "not an"),
+    ],
+)
+def test_a_damaged_newer_or_foreign_file_is_never_overwritten(model, saved, spoil, cause):
+    saved.write_bytes(content := spoil(saved.read_bytes()))
+    with pytest.raises(edgeshot.ModelFileError, match=cause):
+        model.save(saved, overwrite=True)
+    assert saved.read_bytes() == content
+
+
+@pytest.mark.parametrize(
+    "lie",
+    [
+        lambda facts, arrays: facts.update(labels=["walk"]),
+        lambda facts, arrays: facts.update(labels=["a", "a", "b"]),
+        lambda facts, arrays: facts.update(capacity=2),
+        lambda facts, arrays: facts.update(kind="sounds"),
+        lambda facts, arrays: facts["choices"].update(reach=99),
+        lambda facts, arrays: arrays.update(lengths=arrays["lengths"] | 0x7F),
+        lambda facts, arrays: arrays.update(owners=arrays["owners"] + 9),
+        lambda facts, arrays: arrays.pop("atoms"),
+    ],
+)
+def test_a_sealed_file_that_is_not_sound_is_refused(saved, lie):
+    contents = store.unpack(saved.read_bytes())
+    lie(*contents)
+    saved.write_bytes(store.pack(contents))
+    with pytest.raises(edgeshot.ModelFileError, match="damaged"):
+        edgeshot.load(saved)
+
+
+def test_save_does_not_undo_another_writer(saved):
+    mine, theirs = edgeshot.load(saved), edgeshot.load(saved)
+    theirs.forget("walk")
+    theirs.save(saved)
+    mine.forget("bend")
+    with pytest.raises(edgeshot.ModelFileError, match="changed since"):
+        mine.save(saved)
+    with pytest.raises(edgeshot.ModelFileError, match="another model"):
+        edgeshot.ActionRecognizer().save(saved)
+    assert edgeshot.load(saved).labels == ["wave", "bend"]
+    mine.save(saved, overwrite=True)
+    assert edgeshot.load(saved).labels == ["walk", "wave"]
+
+
+@pytest.mark.parametrize("call", ["fsync", "replace"])
+def test_a_failed_save_leaves_the_old_model_and_no_draft(model, saved, monkeypatch, call):
+    def full(*arguments):
+        raise OSError(28, "No space left on device")
+
+    before = saved.read_bytes()
+    model.forget("walk")
+    monkeypatch.setattr(os, call, full)
+    monkeypatch.setattr(type(saved), "replace", lambda *paths: os.replace(*paths))  # noqa: PTH105
+    with pytest.raises(edgeshot.ModelFileError, match="No space"):
+        model.save(saved)
+    assert saved.read_bytes() == before
+    assert not list(saved.parent.glob("*.new"))
+
+
+def test_saving_keeps_a_link_and_the_files_mode(saved):
+    saved.chmod(0o600)
+    link = saved.with_name("link")
+    link.symlink_to(saved)
+    with edgeshot.editing(link) as model:
+        model.forget("walk")
+    assert link.is_symlink()
+    assert saved.stat().st_mode & 0o777 == 0o600
+    assert edgeshot.load(saved).labels == ["wave", "bend"]
+
+
+def test_writers_at_once_all_land(videos, tmp_path, model):
+    command = [sys.executable, "-m", "edgeshot", "enroll", tmp_path / "new"]
+    writers = [subprocess.Popen([*command, label, videos / "wave"]) for label in "abcd"]
+    assert [writer.wait() for writer in writers] == [0] * 4
+    assert edgeshot.load(tmp_path / "new").example_counts() == dict.fromkeys("abcd", 2)
