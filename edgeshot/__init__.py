@@ -1,0 +1,67 @@
+"""Show a small device one example; it recognises the next."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from edgeshot.errors import (
+    BudgetError,
+    EdgeshotError,
+    EmptyModelError,
+    InputError,
+    MediaError,
+    ModelFileError,
+    ModelFullError,
+    NoMotionError,
+)
+
+if TYPE_CHECKING:
+    from edgeshot.actions.recognizer import ActionRecognizer
+    from edgeshot.actions.simulation import simulate
+    from edgeshot.evaluation import evaluate
+    from edgeshot.media.clip import Clip
+    from edgeshot.media.video import Video
+    from edgeshot.models import editing, load
+    from edgeshot.recognizer import Prediction, Recognizer
+
+# Imported on first use, since numba alone takes longer to load than `--help` should.
+_HOMES = {
+    "ActionRecognizer": "actions.recognizer",
+    "Clip": "media.clip",
+    "Prediction": "recognizer",
+    "Recognizer": "recognizer",
+    "Video": "media.video",
+    "editing": "models",
+    "evaluate": "evaluation",
+    "load": "models",
+    "simulate": "actions.simulation",
+}
+
+__all__ = [
+    "ActionRecognizer",
+    "BudgetError",
+    "Clip",
+    "EdgeshotError",
+    "EmptyModelError",
+    "InputError",
+    "MediaError",
+    "ModelFileError",
+    "ModelFullError",
+    "NoMotionError",
+    "Prediction",
+    "Recognizer",
+    "Video",
+    "editing",
+    "evaluate",
+    "load",
+    "simulate",
+]
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'edgeshot' has no attribute {name!r}")
+    return getattr(import_module(f"edgeshot.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -7,9 +7,9 @@ from math import ceil
 from typing import NamedTuple
 
 from edgeshot.actions import arena, work
-from edgeshot.actions.recipe import DEFAULT_CAPACITY, Recipe
+from edgeshot.actions.recipe import DEFAULT_CAPACITY, GROUPS, Recipe
 from edgeshot.errors import BudgetError
-from firmware_sim import BOARDS, Board
+from firmware_sim import Board
 
 CODE_BYTES = 24 * 1024  # flash set aside for the runtime
 PLANNED_LOAD = 0.9  # the rest of the core is for the camera and the application
@@ -83,15 +83,6 @@ class Plan(NamedTuple):
         return Plan(Recipe(**values), capacity)
 
 
-def find_board(budget: str | Board) -> Board:
-    board = BOARDS.get(budget) if isinstance(budget, str) else budget
-    if not isinstance(board, Board):
-        raise BudgetError(f"unknown board {budget!r}; the boards are {', '.join(BOARDS)}")
-    if not (board.ram_bytes > 0 and 0 < board.mhz < float("inf")):
-        raise BudgetError("a budget's RAM and clock must be above zero")
-    return board
-
-
 def fit(recipe: Recipe, capacity: int | None, board: Board) -> Plan:
     """The least cut plan that fits. A `capacity` that was asked for is never cut."""
     recipe = replace(recipe, frame_pixels=recipe.frame_pixels or LARGEST_FRAME)
@@ -104,7 +95,7 @@ def fit(recipe: Recipe, capacity: int | None, board: Board) -> Plan:
         if any(before > max(after, 1) for before, after in shares):
             plan = plan.cut(limits)
     if not plan.fits(board):
-        raise BudgetError(shortfall(smallest, board))
+        raise BudgetError(_shortfall(smallest, board))
     while not capacity and plan.capacity < DEFAULT_CAPACITY:  # spend what the last cut left over
         larger = Plan(plan.recipe, plan.capacity + 1)
         if not larger.fits(board):
@@ -113,7 +104,26 @@ def fit(recipe: Recipe, capacity: int | None, board: Board) -> Plan:
     return plan
 
 
-def shortfall(plan: Plan, board: Board) -> str:
+def require_fit(plan: Plan, board: Board) -> None:
+    if not plan.fits(board):
+        raise BudgetError(_shortfall(plan, board))
+
+
+def cuts(plan: Plan) -> dict[str, dict[str, int]]:
+    """What a plan has less of than the default."""
+    values, defaults = (
+        {**asdict(recipe), "capacity": capacity}
+        for recipe, capacity in (plan, (Recipe(frame_pixels=LARGEST_FRAME), DEFAULT_CAPACITY))
+    )
+    defaults["probes"], values["probes"] = 2 * GROUPS, values["probes"] or 2 * GROUPS
+    return {
+        name: {"from": defaults[name], "to": value}
+        for name, value in values.items()
+        if value < defaults[name]
+    }
+
+
+def _shortfall(plan: Plan, board: Board) -> str:
     """Names the smallest budget that `plan` fits."""
     mhz = ceil(plan.demands(board)[2] * board.mhz)
     flash = f", {ceil(plan.flash_bytes() / 1024)}K of flash" if plan.demands(board)[1] > 1 else ""

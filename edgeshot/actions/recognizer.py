@@ -1,0 +1,232 @@
+"""`ActionRecognizer`: labels, files and budgets around a learner."""
+
+from __future__ import annotations
+
+from collections import deque
+from dataclasses import asdict
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from edgeshot import boards
+from edgeshot.actions import arena
+from edgeshot.actions import budget as budgets
+from edgeshot.actions.core import Core
+from edgeshot.actions.feed import Source, as_footage, feed
+from edgeshot.actions.learner import Learner
+from edgeshot.actions.paper import PaperLearner
+from edgeshot.actions.recipe import CAPACITIES, DEFAULT_CAPACITY, RECIPES, PaperRecipe, Recipe
+from edgeshot.checks import one_of, whole_number
+from edgeshot.errors import BudgetError, InputError, ModelFullError, NoMotionError
+from edgeshot.media.crop import CropLike, as_crop
+from edgeshot.recognizer import Prediction, Recognizer, listed
+from edgeshot.store import Contents
+from firmware_sim import Board
+
+
+class Explanation(NamedTuple):
+    prediction: Prediction
+    frame: np.ndarray  # the grey frame in which most moved,
+    motion: np.ndarray  # how it moved there, as `Learner.motion` gives it,
+    trail: np.ndarray  # and how much moved in each cell over the whole clip
+
+
+class ActionRecognizer(Recognizer):
+    """Learns actions from clips, one or more a class, in memory that is fixed from the start.
+
+    `capacity` is the number of examples that it can hold. `budget` is a board's name or a
+    `firmware_sim.Board`, and cuts the recipe until it fits. `crop` is (x, y, width, height) in
+    fractions of the frame. `borrow` is a model whose dictionary this one starts from.
+    """
+
+    kind = "actions"
+
+    def __init__(
+        self,
+        *,
+        recipe: str | Recipe | PaperRecipe = "default",
+        seed: int = 0,
+        capacity: int | None = None,
+        budget: str | Board | None = None,
+        crop: CropLike = None,
+        borrow: ActionRecognizer | None = None,
+    ) -> None:
+        super().__init__(seed, crop)
+        if not isinstance(recipe, Recipe | PaperRecipe):
+            recipe = one_of("the recipe for actions", recipe, RECIPES)
+        if capacity is not None:
+            capacity = whole_number("capacity", capacity, CAPACITIES)
+        self.board = None if budget is None else boards.find(budget)
+        if self.board:
+            if not isinstance(recipe, Recipe):
+                raise BudgetError("the paper's recipe does not run in a budget; use the default")
+            recipe, capacity = budgets.fit(recipe, capacity, self.board)
+        self._learner = _new_learner(recipe, capacity or DEFAULT_CAPACITY, self.seed)
+        if borrow is not None:
+            self._borrow(borrow)
+
+    @property
+    def recipe(self) -> Recipe | PaperRecipe:
+        return self._learner.recipe
+
+    @property
+    def recipe_name(self) -> str:
+        return "default" if isinstance(self.recipe, Recipe) else "paper"
+
+    @property
+    def capacity(self) -> int:
+        """The examples that it can hold. Setting it keeps all that has been learnt."""
+        return self._learner.capacity
+
+    @capacity.setter
+    def capacity(self, capacity: int) -> None:
+        with self._turn:
+            allowed = range(max(len(self._learner.owners), 1), CAPACITIES.stop)
+            capacity = whole_number("capacity", capacity, allowed)
+            if self.board:
+                budgets.require_fit(budgets.Plan(self._learner.recipe, capacity), self.board)
+            learner = _new_learner(self.recipe, capacity, self.seed)
+            learner.fill(self._learner.tables())
+            self._learner = learner
+
+    @property
+    def one_way(self) -> list[str]:
+        """The classes whose mirror image never counts."""
+        if not isinstance(self._learner, Core):
+            return self.labels
+        flags = self._learner.learnt.classes["one_way"]
+        return [label for label, flag in zip(self._labels, flags, strict=False) if flag]
+
+    def dictionary(self) -> np.ndarray:
+        """The atoms: int8, one a row."""
+        return self._learner.dictionary()
+
+    def example_counts(self) -> dict[str, int]:
+        return dict(zip(self._labels, np.bincount(self._learner.owners).tolist(), strict=True))
+
+    def describe(self) -> dict[str, Any]:
+        facts = super().describe() | {"recipe": self.recipe_name, "capacity": self.capacity}
+        if isinstance(self.recipe, Recipe):
+            plan = budgets.Plan(self.recipe, self.capacity)
+            facts["one_way"] = self.one_way
+            facts["arena_bytes"] = sum(arena.ledger(*plan).values())
+            if self.board:
+                facts["board"] = self.board.name
+                facts["ram_bytes"] = plan.ram_bytes()
+                facts["ram_limit_bytes"] = self.board.ram_bytes
+                facts["worst_cpu_load"] = round(
+                    self.board.cpu_load(plan.instructions(self.board)), 3
+                )
+                facts["cuts"] = budgets.cuts(plan)
+        return facts
+
+    def require_room(self, examples: int) -> None:
+        held = len(self._learner.owners)
+        if held + examples > self.capacity:
+            raise ModelFullError(
+                f"the model is full: it holds {held} of {self.capacity} examples and cannot take"
+                f" {examples} more; forget a class, or raise its capacity with"
+                f" --capacity {held + examples} (in Python, model.capacity = {held + examples})"
+            )
+
+    def enroll(self, label: str, *examples: Source, one_way: bool = False) -> None:
+        """With `one_way`, the class's mirror image never counts, from then on."""
+        clips = [as_footage(example) for example in listed(examples)]
+        if not clips:
+            raise InputError("enrolling needs at least one example")
+        with self._turn:
+            learner, index = self._learner, self.index_of(label)
+            owner = len(self._labels) if index is None else index
+            self.require_room(len(clips))
+            before = {name: table.copy() for name, table in learner.tables().items()}
+            try:
+                for clip in clips:
+                    deque(feed(learner, clip, self.crop, teaching=True), maxlen=0)
+                    if not learner.saw_motion():
+                        raise NoMotionError(f"{clip.name}: no motion, so no action to learn")
+                    learner.learn(owner)
+            except BaseException:
+                learner.fill(before)
+                raise
+            if index is None:
+                self._labels.append(str(label))
+            if one_way and isinstance(learner, Core):
+                learner.learnt.classes["one_way"][owner] = 1
+
+    def predict(self, example: Source, *, crop: CropLike = None) -> Prediction:
+        with self._turn:
+            self._require_classes()
+            deque(feed(self._learner, as_footage(example), as_crop(crop) or self.crop), maxlen=0)
+            return conclude(self._learner, self._labels)
+
+    def explain(self, example: Source, *, crop: CropLike = None) -> Explanation:
+        """`predict`, with the motion that it saw."""
+        with self._turn:
+            self._require_classes()
+            trail, most = np.zeros((0, 0)), -1.0
+            for _, frame in feed(self._learner, as_footage(example), as_crop(crop) or self.crop):
+                motion = self._learner.motion().astype(float)
+                amounts = np.linalg.norm(motion, axis=2)
+                trail = trail + amounts if trail.shape == amounts.shape else amounts
+                if amounts.sum() > most:
+                    most, busiest = amounts.sum(), (frame.copy(), motion)
+            return Explanation(conclude(self._learner, self._labels), *busiest, trail)
+
+    def core_in(self, memory: bytearray | None) -> Core:
+        """A copy of the core, with `memory` as its arena."""
+        with self._turn:
+            self._require_classes()
+            core = Core(self._learner.recipe, self.capacity, self.seed, memory)
+            core.fill(self._learner.tables())
+            return core
+
+    def _borrow(self, lender: ActionRecognizer) -> None:
+        mine = self._learner.learnt
+        if not isinstance(lender, ActionRecognizer) or lender.recipe_name != self.recipe_name:
+            raise InputError(f"only a model of actions with the {self.recipe_name} recipe can lend")
+        theirs = lender._learner.learnt
+        if theirs.atoms.shape != mine.atoms.shape:
+            raise InputError("a borrowed dictionary must have as many atoms as this model's")
+        mine.atoms[:], mine.weights[:] = theirs.atoms, theirs.weights
+
+    def _erase(self, index: int) -> None:
+        self._learner.forget(index)
+
+    def _state(self) -> Contents:
+        facts = {
+            "recipe": self.recipe_name,
+            "choices": {name: int(value) for name, value in asdict(self.recipe).items()},
+            "capacity": self.capacity,
+            "board": self.board and asdict(self.board),
+        }
+        return Contents(facts, self._learner.tables())
+
+    @classmethod
+    def _from_state(cls, contents: Contents) -> ActionRecognizer:
+        facts, tables = contents
+        recipe = type(RECIPES[facts["recipe"]])(**facts["choices"])
+        model = cls(
+            recipe=recipe, seed=facts["seed"], capacity=facts["capacity"], crop=facts["crop"]
+        )
+        model.board = facts["board"] and boards.rebuild(facts["board"])
+        if any(
+            tables[name].shape != table.shape for name, table in model._learner.tables().items()
+        ):
+            raise ValueError("a table of the wrong size")
+        model._learner.fill(tables)
+        if not model._learner.is_sound(len(facts["labels"])):
+            raise ValueError("tables that disagree")
+        return model
+
+
+def conclude(learner: Learner, labels: list[str]) -> Prediction:
+    """End the clip that `learner` has been fed."""
+    if not learner.saw_motion():
+        return Prediction.of_nothing(labels)
+    return Prediction.of(labels, learner.scores())
+
+
+def _new_learner(recipe: Recipe | PaperRecipe, capacity: int, seed: int) -> Learner:
+    if isinstance(recipe, Recipe):
+        return Core(recipe, capacity, seed)
+    return PaperLearner(recipe, capacity, seed)

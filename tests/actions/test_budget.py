@@ -1,0 +1,77 @@
+import re
+
+import numpy as np
+import pytest
+
+import edgeshot
+from edgeshot.actions import budget
+from edgeshot.actions.recipe import Recipe
+from firmware_sim import BOARDS, custom_board
+from tests.support import MOVES, figure
+
+
+def taught(board, **options):
+    model = edgeshot.ActionRecognizer(budget=board, **options)
+    for move in MOVES:
+        model.enroll(move, figure(move))
+    return model
+
+
+def storm():
+    """Large frames in which as much moves as can move without being taken for noise."""
+    frames = np.zeros((90, 480, 960), np.uint8)
+    blocks = np.random.default_rng(0).integers(0, 256, (90, 14, 60), np.uint8)
+    frames[:, :224] = blocks.repeat(16, axis=1).repeat(16, axis=2)
+    return edgeshot.Clip(frames, fps=31)
+
+
+@pytest.mark.parametrize("name", BOARDS)
+def test_a_model_made_for_a_board_fits_it_whatever_it_is_shown(name):
+    model = taught(name)
+    clips = [figure("wave", 1), storm()]
+    result = edgeshot.simulate(model, clips, name)
+    assert result.fits
+    assert model.capacity >= 10
+    assert result.instructions <= budget.Plan(model.recipe, model.capacity).instructions(
+        BOARDS[name]
+    )
+    assert result.predictions == model.predict_many(clips)
+    assert result.predictions[0].best == "wave"
+
+
+def test_the_ledger_of_the_stm32f411():
+    board = BOARDS["stm32f411"]
+    plan = budget.fit(Recipe(), None, board)
+    assert plan.ram_bytes() <= 128 * 1024
+    assert plan.instructions(board) <= 60e6
+    assert plan.recipe.atoms == 1024
+
+
+@pytest.mark.parametrize(
+    ("ram", "mhz", "capacity"), [(8, 100, None), (128, 2, None), (128, 100, 500)]
+)
+def test_a_refusal_names_the_smallest_budget_that_would_do(ram, mhz, capacity):
+    with pytest.raises(edgeshot.BudgetError) as refusal:
+        edgeshot.ActionRecognizer(budget=custom_board(ram * 1024, mhz), capacity=capacity)
+    ram, mhz = map(int, re.search(r"do is (\d+)K .* (\d+) MHz", str(refusal.value)).groups())
+    edgeshot.ActionRecognizer(budget=custom_board(ram * 1024, mhz), capacity=capacity)
+    for less in (custom_board((ram - 1) * 1024, mhz), custom_board(ram * 1024, mhz - 1)):
+        with pytest.raises(edgeshot.BudgetError):
+            edgeshot.ActionRecognizer(budget=less, capacity=capacity)
+
+
+def test_capacity_cannot_be_raised_past_the_budget():
+    model = taught("stm32f411")
+    with pytest.raises(edgeshot.BudgetError, match="smallest budget"):
+        model.capacity = 100
+    assert model.capacity < 100
+
+
+def test_too_little_ram_gives_no_predictions_and_too_little_cpu_does(model):
+    clip = figure("wave", 1)
+    cramped = edgeshot.simulate(model, [clip], custom_board(128 * 1024, 1000))
+    assert (cramped.shortages, cramped.predictions) == (["RAM"], [])
+    slow = edgeshot.simulate(model, [clip], custom_board(cramped.ram_bytes, 1))
+    assert (slow.shortages, slow.predictions) == (["CPU"], [model.predict(clip)])
+    assert slow.buffers["incoming frame"] == 180 * 144
+    assert not edgeshot.simulate(model, [clip], custom_board(cramped.ram_bytes - 1, 1)).predictions

@@ -1,0 +1,90 @@
+"""Footage for tests, and what they need from outside."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+from functools import cache
+from typing import NamedTuple
+
+import av
+import numpy as np
+import pytest
+
+from benchmarks.data import DATA, ROOT
+from edgeshot import Clip
+from edgeshot.media.figures import render
+
+MOVES = ("walk", "wave", "bend")
+figure = cache(render)
+
+
+def mirrored(clip):
+    return Clip(clip.frames[:, :, ::-1], clip.fps)
+
+
+def backwards(clip):
+    return Clip(clip.frames[::-1], clip.fps)
+
+
+def still(seed=0, count=50):
+    """A scene with sensor noise and nothing else."""
+    random = np.random.default_rng(seed)
+    scene = figure("wave").frames[0] + random.normal(0, 2, (count, 144, 180))
+    return Clip(scene.clip(0, 255).astype(np.uint8))
+
+
+def write_video(path, frames, fps=25):
+    """Losslessly."""
+    grey = frames[0].ndim == 2
+    with path.open("wb") as file, av.open(file, "w", "matroska") as container:
+        stream = container.add_stream("ffv1", fps)
+        stream.height, stream.width = frames[0].shape[:2]
+        stream.pix_fmt = "gray" if grey else "bgr0"
+        for frame in frames:
+            picture = av.VideoFrame.from_ndarray(frame.copy(), "gray" if grey else "rgb24")
+            container.mux(stream.encode(picture))
+        container.mux(stream.encode())
+    return path
+
+
+def _missing(reason):
+    (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(reason)
+
+
+def need_data(name):
+    if not (DATA / name).exists():
+        _missing(f"the data set {name} is not in {DATA}")
+    return DATA / name
+
+
+def need_program(name):
+    return shutil.which(name) or _missing(f"{name} is not installed")
+
+
+def python(code, *arguments, **environment):
+    """The stdout of `code` in a fresh process."""
+    done = subprocess.run(
+        [sys.executable, "-c", code, *map(str, arguments)],
+        env=os.environ | {name: str(value) for name, value in environment.items()},
+        cwd=ROOT,
+        capture_output=True,
+        text=True,
+    )
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
+class Outcome(NamedTuple):
+    status: int
+    out: str
+    err: str
+
+    @property
+    def records(self):
+        return [json.loads(line) for line in self.out.splitlines()]
+
+    def fails_with(self, words):
+        """A failure is status 1 and one line."""
+        return self.status == 1 and len(self.err.splitlines()) == 1 and words in self.err
