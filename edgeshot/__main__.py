@@ -1,0 +1,3 @@
+from edgeshot.cli.app import main
+
+main()

@@ -1,0 +1,117 @@
+"""The commands that say what a model holds and what it costs."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+import edgeshot
+from edgeshot.cli import options
+from edgeshot.cli.options import option
+from edgeshot.cli.output import complain, kib, record_of, say, say_json, say_table, verdict
+from edgeshot.cli.sources import Reader, check_output, files_of
+
+if TYPE_CHECKING:
+    from edgeshot.actions.simulation import Simulation
+
+
+def info(
+    path: options.Model,
+    atoms: Annotated[Path | None, option("--atoms", "FILE.png", "Draw the dictionary.")] = None,
+    json: options.Json = False,
+) -> None:
+    """Show a model's classes, its memory, and what its budget cut."""
+    model: Any = edgeshot.load(path)
+    if atoms:
+        from edgeshot import plots
+
+        check_output(plots.check_path(atoms), [])
+        plots.atoms(model.dictionary(), model.recipe_name == "default", atoms)
+    facts = model.describe()
+    if json:
+        say_json(facts)
+        return
+    for name, value in facts.items():
+        if value not in (None, [], {}) and name not in ("labels", "examples", "cuts"):
+            shown = ", ".join(map(str, value)) if isinstance(value, list) else value
+            shown = kib(value) if name.endswith("_bytes") else shown
+            say(f"{name.removesuffix('_bytes').replace('_', ' '):<15} {shown}")
+    say()
+    say_table(["class", "examples"], facts["examples"].items())
+    if facts.get("cuts"):
+        say()
+        cuts = facts["cuts"].items()
+        say_table(
+            ["cut by the budget", "from", "to"],
+            ([name.replace("_", " "), cut["from"], cut["to"]] for name, cut in cuts),
+        )
+
+
+def simulate(
+    path: options.Model,
+    sources: options.Sources,
+    board: options.BoardName = None,
+    ram: options.Ram = None,
+    mhz: options.Mhz = None,
+    fps: options.Fps = None,
+    size: options.Size = None,
+    json: options.Json = False,
+) -> None:
+    """Recognise the sources within a board's RAM, and count the work."""
+    budget = options.budget(board, ram, mhz)
+    model: Any = edgeshot.load(path)
+    if not (budget := budget or model.board):
+        raise typer.BadParameter("give --board NAME, or --ram and --mhz")
+    files, reader = files_of(sources), Reader(fps, size)
+    with reader.progress("Simulating", len(files)):
+        result = edgeshot.simulate(model, map(reader.open, files), budget)
+    outcomes = list(zip(files, result.predictions, strict=False))
+    if json:
+        say_json(
+            {
+                "board": result.board.name,
+                "fits": result.fits,
+                "ram_bytes": result.ram_bytes,
+                "ram_limit": result.board.ram_bytes,
+                "flash_bytes": result.flash_bytes,
+                "flash_limit": result.board.flash_bytes,
+                "instructions_per_video_second": result.instructions,
+                "cpu_load": result.cpu_load,
+                "buffers": result.buffers,
+                "stages": result.stages,
+                "predictions": [record_of(*outcome) for outcome in outcomes],
+            }
+        )
+    else:
+        say_table(["buffer", "bytes"], result.buffers.items())
+        say()
+        say_table(["stage", "instructions in the busiest second"], result.stages.items())
+        say()
+        for file, prediction in outcomes:
+            if not isinstance(prediction, Exception):
+                say(f"{file}: {verdict(prediction)}")
+        say_fit(result)
+    for error in result.errors:
+        complain(error)
+    raise typer.Exit(int(bool(result.errors)))
+
+
+def say_fit(result: Simulation) -> None:
+    board = result.board
+    say(f"RAM    {kib(result.ram_bytes)} of {kib(board.ram_bytes)}")
+    if board.flash_bytes:
+        say(f"Flash  {kib(result.flash_bytes)} of {kib(board.flash_bytes)}")
+    say(
+        f"CPU    {result.cpu_load:.0%} of a {board.mhz:g} MHz {board.core.name}:"
+        f" {result.instructions / 1e6:,.1f} million instructions in the busiest second, estimated"
+    )
+    if result.fits:
+        say(f"It fits {board.name}.")
+    else:
+        how = f"--board {board.name}" if board.name in options.BOARDS else "--ram and --mhz"
+        say(
+            f"It does not fit {board.name}: too little {' and '.join(result.shortages)}."
+            f" Enroll a new model with {how} to size it for this budget."
+        )

@@ -1,0 +1,86 @@
+"""The arguments that commands share, and how their text is read."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from edgeshot import boards
+from edgeshot.errors import EdgeshotError, InputError
+from firmware_sim import BOARDS, Board, custom_board
+
+if TYPE_CHECKING:
+    from edgeshot.media.crop import Crop
+
+UNITS = {"": 1, "k": 1 << 10, "m": 1 << 20, "g": 1 << 30}
+DEFAULT_BUDGET = BOARDS["stm32f411"]  # gives whichever of --ram and --mhz is left out
+
+
+def option(name: str, metavar: str, help: str, parse: Callable[[str], Any] | None = None) -> Any:
+    """An option whose bad value is a wrong call, with exit status 2."""
+
+    def checked(text: str) -> Any:
+        try:
+            return parse(text) if parse else text
+        except (EdgeshotError, ValueError) as error:
+            raise typer.BadParameter(str(error)) from None
+
+    return typer.Option(name, metavar=metavar, help=help, parser=checked if parse else None)
+
+
+def _crop(text: str) -> Crop | None:
+    from edgeshot.media.crop import as_crop
+
+    return as_crop(text)
+
+
+def _fps(text: str) -> float:
+    from edgeshot.media.clip import check_fps
+
+    return check_fps(float(text))
+
+
+def _size(text: str) -> tuple[int, int]:
+    if not (match := re.fullmatch(r"(\d+)x(\d+)", text.strip().lower())):
+        raise InputError(f"a size is WxH, such as 640x480, not {text!r}")
+    return int(match[1]), int(match[2])
+
+
+def _bytes(text: str) -> int:
+    if not (match := re.fullmatch(r"(\d{1,15}(?:\.\d+)?) ?([kmg]?)i?b?", text.strip().lower())):
+        raise InputError(f"RAM is a number of bytes, such as 128K or 2M, not {text!r}")
+    return int(float(match[1]) * UNITS[match[2]])
+
+
+Model = Annotated[Path, typer.Argument(metavar="MODEL", help="The model file.")]
+Sources = Annotated[list[str], typer.Argument(metavar="SOURCE...", help="Files or folders.")]
+Json = Annotated[bool, typer.Option("--json", help="Print JSON lines.")]
+Fps = Annotated[Any, option("--fps", "N", "The frame rate, if a file does not say.", _fps)]
+Size = Annotated[Any, option("--size", "WxH", "The size of raw I420 frames.", _size)]
+OneCrop = Annotated[
+    Any, option("--crop", "X,Y,W,H", "Look only here, in fractions of the frame.", _crop)
+]
+Crops = Annotated[
+    list[str] | None,
+    option("--crop", "X,Y,W,H", "Replace the model's crop. Each one gives a line.", _crop),
+]
+BoardName = Annotated[Any, option("--board", "NAME", ", ".join(BOARDS) + ".", boards.find)]
+Ram = Annotated[Any, option("--ram", "BYTES", "A Cortex-M4's RAM, such as 128K.", _bytes)]
+Mhz = Annotated[float | None, option("--mhz", "N", "A Cortex-M4's clock.")]
+
+
+def budget(board: Board | None, ram: int | None, mhz: float | None) -> Board | None:
+    if ram is None and mhz is None:
+        return board
+    if board:
+        raise typer.BadParameter("give --board, or --ram and --mhz, not both")
+    return boards.find(
+        custom_board(
+            DEFAULT_BUDGET.ram_bytes if ram is None else ram,
+            DEFAULT_BUDGET.mhz if mhz is None else mhz,
+        )
+    )

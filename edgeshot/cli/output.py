@@ -1,0 +1,65 @@
+"""Results to stdout; progress and messages to stderr. Users' text is printed as text."""
+
+from __future__ import annotations
+
+import json
+import sys
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, Any
+
+from edgeshot.text import printable
+
+if TYPE_CHECKING:
+    from edgeshot.recognizer import Prediction
+
+
+def say(line: object = "") -> None:
+    print(printable(str(line)), flush=True)
+
+
+def tell(message: object) -> None:
+    print(printable(str(message)), file=sys.stderr, flush=True)
+
+
+def complain(error: object) -> None:
+    tell(f"edgeshot: {error}")
+
+
+def say_json(record: dict[str, Any]) -> None:
+    print(json.dumps(record), flush=True)
+
+
+def say_table(header: Sequence[str], rows: Iterable[Sequence[object]], left: int = 1) -> None:
+    """The first `left` columns are flush left. No cell is wrapped or shortened."""
+    from rich import box
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    for index, title in enumerate(header):
+        table.add_column(Text(printable(title)), justify="left" if index < left else "right")
+    for row in rows:
+        table.add_row(*(Text(printable(f"{c:,}" if isinstance(c, int) else str(c))) for c in row))
+    Console(width=1 << 20).print(table)
+
+
+def count(number: int, noun: str) -> str:
+    ending = "" if number == 1 else "es" if noun.endswith("s") else "s"
+    return f"{number:,} {noun}{ending}"
+
+
+def kib(size: int) -> str:
+    return f"{size / 1024:,.1f} KiB"
+
+
+def record_of(source: str, result: Prediction | Exception) -> dict[str, Any]:
+    if isinstance(result, Exception):
+        return {"source": source, "error": str(result)}
+    return {"source": source, **vars(result)}
+
+
+def verdict(prediction: Prediction) -> str:
+    if prediction.best is None:
+        return "no motion"
+    return f"{prediction.label} ({prediction.score:.2f})"

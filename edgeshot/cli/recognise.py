@@ -1,0 +1,111 @@
+"""The commands that ask a model."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+import edgeshot
+from edgeshot.cli import options
+from edgeshot.cli.options import option
+from edgeshot.cli.output import complain, count, record_of, say, say_json, say_table, verdict
+from edgeshot.cli.sources import Reader, check_output, files_of
+from edgeshot.errors import MediaError
+from edgeshot.media import folders
+
+if TYPE_CHECKING:
+    from edgeshot.evaluation import Evaluation
+
+
+def predict(
+    path: options.Model,
+    sources: options.Sources,
+    crops: options.Crops = None,
+    explain: Annotated[
+        Path | None, option("--explain", "FILE.png", "Draw what it saw in one source.")
+    ] = None,
+    fps: options.Fps = None,
+    size: options.Size = None,
+    json: options.Json = False,
+) -> None:
+    """Label each source. A bad file is reported, and the rest go on."""
+    files = files_of(sources)
+    jobs = [(file, index, crop) for file in files for index, crop in enumerate(crops or [None])]
+    if explain:
+        if len(jobs) > 1:
+            raise typer.BadParameter("--explain draws one source, with at most one crop")
+        from edgeshot import plots
+
+        check_output(plots.check_path(explain), files)
+    model: Any = edgeshot.load(path)
+    reader, failed = Reader(fps, size), False
+    with reader.progress("Recognising", len(jobs)):
+        for file, index, crop in jobs:
+            try:
+                if explain:
+                    explanation = model.explain(reader.open(file), crop=crop)
+                    plots.explanation(explanation, explain)
+                    result = explanation.prediction
+                else:
+                    result = model.predict(reader.open(file), crop=crop)
+            except MediaError as error:
+                complain(error)
+                result, failed = error, True
+            if json:
+                say_json(record_of(file, result) | ({"crop": index} if crops else {}))
+            elif not isinstance(result, MediaError):
+                say(f"{file}{f' [crop {index}]' if crops else ''}: {verdict(result)}")
+    raise typer.Exit(int(failed))
+
+
+def evaluate(
+    path: options.Model,
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="A folder a class.")],
+    plot: Annotated[Path | None, option("--plot", "FILE.png", "Draw the matrix.")] = None,
+    fps: options.Fps = None,
+    size: options.Size = None,
+    json: options.Json = False,
+) -> None:
+    """Measure accuracy, and print a confusion matrix."""
+    classes = folders.classes_in(folder)
+    files = [file for files in classes.values() for file in files]
+    if plot:
+        from edgeshot import plots
+
+        check_output(plots.check_path(plot), files)
+    model, reader = edgeshot.load(path), Reader(fps, size)
+    with reader.progress("Evaluating", len(files)):
+        result = edgeshot.evaluate(
+            model, {name: map(reader.open, files) for name, files in classes.items()}
+        )
+    for error in result.errors:
+        complain(error)
+    if json:
+        say_json(
+            {
+                "accuracy": result.accuracy,
+                "labels": result.labels,
+                "confusion": result.confusion.tolist(),
+                "strangers": result.strangers,
+                "errors": [str(error) for error in result.errors],
+            }
+        )
+    else:
+        say_evaluation(result)
+    if plot:
+        plots.confusion(result, plot)
+    raise typer.Exit(int(bool(result.errors)))
+
+
+def say_evaluation(result: Evaluation) -> None:
+    rows = zip(result.labels, result.confusion.tolist(), strict=True)
+    say_table(
+        ["true \\ predicted", *result.labels, "(none)"],
+        ([label, *(number or "." for number in row)] for label, row in rows),
+    )
+    say()
+    say(f"Accuracy: {result.accuracy:.1%} of {count(int(result.confusion.sum()), 'example')}")
+    if result.strangers:
+        say(f"Not enrolled, so left out: {', '.join(result.strangers)}")

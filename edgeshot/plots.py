@@ -1,0 +1,139 @@
+"""Pictures of what a model saw, learnt and confused."""
+
+from __future__ import annotations
+
+import warnings
+from math import ceil, isqrt
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from edgeshot.errors import InputError, missing_extra
+from edgeshot.text import printable
+
+try:
+    from matplotlib.axes import Axes
+    from matplotlib.colors import hsv_to_rgb
+    from matplotlib.figure import Figure
+except ImportError:
+    raise missing_extra("drawing", "plot") from None
+
+if TYPE_CHECKING:
+    from edgeshot.actions.recognizer import Explanation
+    from edgeshot.evaluation import Evaluation
+    from edgeshot.recognizer import Prediction
+
+SUFFIXES = (".png", ".svg", ".pdf", ".jpg")
+MOST_BARS = 12
+MOST_NAMED = 40  # classes in a matrix that has room for their names and counts
+NAME_LENGTH = 24
+STRONG, FAINT = "#1f6fb2", "#b9c7d4"
+
+
+def check_path(path: Path) -> Path:
+    if path.suffix.lower() not in SUFFIXES:
+        raise InputError(f"{path}: a drawing's name must end in {', '.join(SUFFIXES)}")
+    return path
+
+
+def explanation(seen: Explanation, path: Path) -> None:
+    figure = Figure(figsize=(12, 3.8), layout="constrained")
+    moment, trail, bars = figure.subplots(1, 3)
+    height, width = seen.frame.shape
+    for axes, title in ((moment, "The busiest moment"), (trail, "Motion over the whole clip")):
+        axes.imshow(seen.frame, cmap="gray", vmin=0, vmax=255, extent=(0, width, height, 0))
+        axes.set_title(title)
+        axes.set_axis_off()
+    _overlay(trail, seen.trail, width, height)
+    if seen.motion.shape[2] == 2 and seen.motion.any():
+        rows, columns = np.nonzero(seen.motion.any(axis=2))
+        cell = np.array([width, height]) / seen.trail.shape[::-1]
+        centres = (np.stack([columns, rows], axis=1) + 0.5) * cell
+        arrows = seen.motion[rows, columns] * cell / 60
+        moment.quiver(
+            *centres.T, *arrows.T, color="#ffd500", angles="xy", scale_units="xy", scale=1
+        )
+    else:
+        _overlay(moment, seen.motion[..., 0], width, height)
+    _score_bars(bars, seen.prediction)
+    _save(figure, path)
+
+
+def confusion(result: Evaluation, path: Path) -> None:
+    classes = len(result.labels)
+    side = min(3 + 0.42 * classes, 16)
+    figure = Figure(figsize=(side + 0.5, side), layout="constrained")
+    axes = figure.subplots()
+    shares = result.confusion / np.maximum(result.confusion.sum(axis=1, keepdims=True), 1)
+    axes.imshow(shares, cmap="Blues", vmin=0, vmax=1)
+    axes.set(xlabel="predicted", ylabel="true", title=f"Accuracy {result.accuracy:.1%}")
+    if classes <= MOST_NAMED:
+        names = [_name(label) for label in result.labels]
+        axes.set_xticks(
+            range(classes + 1), [*names, "(none)"], rotation=45, ha="right", rotation_mode="anchor"
+        )
+        axes.set_yticks(range(classes), names)
+        for row, column in np.argwhere(result.confusion):
+            colour = "white" if shares[row, column] > 0.5 else "black"
+            number = str(result.confusion[row, column])
+            axes.text(column, row, number, ha="center", va="center", color=colour)
+    _save(figure, path)
+
+
+def atoms(dictionary: np.ndarray, are_flow: bool, path: Path) -> None:
+    """Atoms of flow are drawn in colour, and atoms of frame differences in grey."""
+    values = dictionary / np.maximum(np.abs(dictionary).max(axis=1, keepdims=True), 1)
+    if are_flow:
+        cells = values.reshape(-1, 2, 4, 4, 2).swapaxes(1, 2).reshape(-1, 4, 8, 2)
+        flow = cells[..., 0] + 1j * cells[..., 1]
+        hue, speed = np.angle(flow) / (2 * np.pi) % 1, np.minimum(np.abs(flow), 1)
+        tiles = hsv_to_rgb(np.stack([hue, speed, np.ones_like(hue)], axis=-1))
+        legend = (
+            "each two moments of 4 x 4 cells, side by side\n"
+            "red moves right, green down, cyan left, violet up; white is still"
+        )
+    else:
+        tiles = np.repeat(values.reshape(-1, 8, 8, 1) / 2 + 0.5, 3, axis=3)
+        legend = "each an 8 x 8 frame difference"
+    columns = isqrt(len(tiles))
+    rows = ceil(len(tiles) / columns)
+    spare = rows * columns - len(tiles)
+    tiles = np.pad(tiles, ((0, spare), (0, 1), (0, 1), (0, 0)), constant_values=0.25)
+    sheet = np.hstack(np.hstack(tiles.reshape(rows, columns, *tiles.shape[1:])))  # type: ignore[call-overload]
+    figure = Figure(figsize=(12, 0.8 + 12 * sheet.shape[0] / sheet.shape[1]), layout="constrained")
+    axes = figure.subplots()
+    axes.imshow(sheet, interpolation="nearest")
+    axes.set_title(f"{len(dictionary):,} atoms, {legend}")
+    axes.set_axis_off()
+    _save(figure, path)
+
+
+def _overlay(axes: Axes, amounts: np.ndarray, width: int, height: int) -> None:
+    if amounts.any():
+        shares = amounts / amounts.max()
+        extent = (0, width, height, 0)
+        axes.imshow(shares, cmap="autumn", alpha=0.8 * np.sqrt(shares), extent=extent)
+
+
+def _score_bars(axes: Axes, prediction: Prediction) -> None:
+    ranked = sorted(prediction.scores.items(), key=lambda item: -item[1])[:MOST_BARS]
+    colours = [STRONG if label == prediction.label else FAINT for label, _ in ranked]
+    bars = axes.barh(range(len(ranked)), [score for _, score in ranked], color=colours)
+    axes.bar_label(bars, fmt="%.2f", padding=3)
+    axes.set_yticks(range(len(ranked)), [_name(label) for label, _ in ranked])
+    axes.set(xlim=(0, 1), ylim=(max(len(ranked), 4) - 0.5, -0.5), xlabel="score")
+    axes.set_title("No label" if prediction.label is None else _name(prediction.label))
+    axes.spines[["top", "right"]].set_visible(False)
+
+
+def _name(label: str) -> str:
+    """Short enough for an axis, and not read as mathematics."""
+    name = printable(label)
+    return (name if len(name) <= NAME_LENGTH else name[: NAME_LENGTH - 1] + "…").replace("$", r"\$")
+
+
+def _save(figure: Figure, path: Path) -> None:
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")  # it is drawn as a box
+        figure.savefig(path, dpi=110)
