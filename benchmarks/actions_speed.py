@@ -1,0 +1,145 @@
+"""The coder, the update and the whole pipeline, against their peers."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import partial
+from itertools import pairwise
+
+import cv2
+import numpy as np
+
+from benchmarks import race
+from benchmarks.data import weizmann
+from benchmarks.weizmann import split, taught
+from edgeshot.actions import coder, learning
+from edgeshot.actions.recipe import ATOMS, MAX_PASSES, MINI_BATCH, PATCH_VALUES
+
+PATCHES = 405
+Runners = dict[str, Callable[[], object]]
+
+
+def problem() -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+    """Unit atoms and patches as float32, and the same as int8."""
+    random = np.random.default_rng(0)
+    atoms = random.standard_normal((ATOMS, PATCH_VALUES), np.float32)
+    atoms /= np.linalg.norm(atoms, axis=1, keepdims=True)
+    patches = random.integers(-100, 100, (PATCHES, PATCH_VALUES), np.int8)
+    return atoms, patches.astype(np.float32), np.rint(127 * atoms).astype(np.int8), patches
+
+
+def onnx_coder(atoms: np.ndarray, patches: np.ndarray) -> Callable[[], object]:
+    import onnxruntime
+    from onnx import helper, numpy_helper
+
+    product = "MatMul" if atoms.dtype == np.float32 else "MatMulInteger"
+    constants = {"atoms": atoms.T.copy()}
+    if patches.dtype == np.uint8:
+        constants["zero"] = np.array(128, np.uint8)
+    nodes = [
+        helper.make_node(product, ["patches", *constants], ["dots"]),
+        helper.make_node("Abs", ["dots"], ["sizes"]),
+        helper.make_node("ArgMax", ["sizes"], ["best"], axis=1),
+    ]
+    kind = helper.np_dtype_to_tensor_dtype(patches.dtype)
+    graph = helper.make_graph(
+        nodes,
+        "coder",
+        [helper.make_tensor_value_info("patches", kind, patches.shape)],
+        [helper.make_empty_tensor_value_info("best")],
+        [numpy_helper.from_array(array, name) for name, array in constants.items()],
+    )
+    model = helper.make_model(graph, ir_version=8, opset_imports=[helper.make_opsetid("", 13)])
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1
+    session = onnxruntime.InferenceSession(model.SerializeToString(), options)
+    return partial(session.run, None, {"patches": patches})
+
+
+def coding() -> Runners:
+    import faiss
+    import spams
+    from sklearn.linear_model import orthogonal_mp_gram
+
+    atoms, patches, small_atoms, small_patches = problem()
+    keys, dots = np.empty(PATCHES, np.int32), np.empty((PATCHES, ATOMS), np.float32)
+    transposed, gram = atoms.T.copy(), atoms @ atoms.T
+    index = faiss.IndexFlatIP(PATCH_VALUES)
+    index.add(np.concatenate([atoms, -atoms]))  # its search has no absolute value
+    unsigned = (small_patches.astype(int) + 128).astype(np.uint8)  # fast, and inexact on AVX2
+    name = coder.FLAVOUR.name if coder.FLAVOUR else "plain"
+    return {
+        f"edgeshot ({name})": lambda: coder.search(small_atoms, small_patches, keys),
+        "numpy GEMM": lambda: np.abs(np.matmul(patches, transposed, dots), dots).argmax(axis=1),
+        "onnxruntime, float": onnx_coder(atoms, patches),
+        "onnxruntime, int8": onnx_coder(small_atoms, small_patches),
+        "onnxruntime, uint8 x int8": onnx_coder(small_atoms, unsigned),
+        "faiss": lambda: index.search(patches, 1),
+        "SPAMS": lambda: spams.omp(patches.T, atoms.T, L=1, eps=0.0, numThreads=1),
+        "scikit-learn": lambda: orthogonal_mp_gram(gram, atoms @ patches.T, n_nonzero_coefs=1),
+    }
+
+
+def learn_with_numpy(atoms: np.ndarray, patches: np.ndarray) -> None:
+    """The same update, touching only the atoms that a batch uses."""
+    atoms, sums = atoms.copy(), atoms.copy()
+    for _ in range(MAX_PASSES):
+        for start in range(0, PATCHES, MINI_BATCH):
+            batch = patches[start : start + MINI_BATCH]
+            dots = batch @ atoms.T
+            best = np.abs(dots).argmax(axis=1)
+            same_atom = best[:, None] == best
+            moved = sums[best] + (same_atom * dots[np.arange(len(batch)), best]) @ batch
+            sums[best] = moved
+            atoms[best] = moved / np.linalg.norm(moved, axis=1, keepdims=True)
+
+
+def updating() -> Runners:
+    import spams
+
+    atoms, patches, small_atoms, small_patches = problem()
+    scratch = np.empty(MINI_BATCH, np.int32), np.empty(PATCH_VALUES, np.int64)
+
+    def ours() -> None:
+        learnt, weights, random = small_atoms.copy(), np.ones(ATOMS, np.uint32), 1
+        for _ in range(MAX_PASSES):  # one at a time, so that it cannot stop early
+            _, random = learning.learn(learnt, weights, small_patches, 1, *scratch, random)
+
+    batches = MAX_PASSES * PATCHES // MINI_BATCH
+    settings = {"mode": 3, "lambda1": 1, "batchsize": MINI_BATCH, "iter": batches, "clean": False}
+    return {
+        "edgeshot": ours,
+        "vectorised numpy": lambda: learn_with_numpy(atoms, patches),
+        "`spams.trainDL`": lambda: spams.trainDL(
+            patches.T, D=atoms.T, numThreads=1, verbose=False, **settings
+        ),
+    }
+
+
+def pipeline() -> Runners:
+    model = taught(split(0, 1)[0])
+    clips = [clips[0] for clips in weizmann().values()]
+    flow = np.zeros((*clips[0].frames.shape[1:], 2), np.float32)
+
+    def farneback(levels: int, window: int, iterations: int) -> None:
+        for clip in clips:
+            for one, other in pairwise(clip.frames):
+                cv2.calcOpticalFlowFarneback(
+                    one, other, flow, 0.5, levels, window, iterations, 5, 1.1, 0
+                )
+
+    return {
+        "edgeshot, frames to label": lambda: model.predict_many(clips),
+        "Farneback flow: no pyramid, one iteration": partial(farneback, 0, 5, 1),
+        "Farneback flow: OpenCV's tutorial settings": partial(farneback, 3, 15, 3),
+    }
+
+
+RACES: dict[str, race.Race] = {
+    "Coding 405 patches": coding,
+    "Learning 405 patches for 10 passes": updating,
+    "Ten Weizmann clips": pipeline,
+}
+
+if __name__ == "__main__":
+    race.run("benchmarks.actions_speed")
