@@ -9,7 +9,7 @@ from functools import cache
 from typing import Any
 
 import numpy as np
-from joblib import Memory, Parallel, delayed
+from joblib import Memory, Parallel, delayed, parallel_config
 
 from benchmarks.data import ROOT
 
@@ -28,7 +28,16 @@ def run_draws(draw: Callable[..., Any], count: int, *settings: Any) -> list[Any]
     Finished draws are kept until the code changes, so an interrupted run resumes.
     """
     kept = _memory().cache(draw)
-    return Parallel(n_jobs=-1)(delayed(kept)(seed, *settings) for seed in range(count))
+    if count == 1:  # its classes have the cores instead
+        return [kept(0, *settings)]
+    return Parallel(n_jobs=-1)(
+        delayed(_on_one_core)(kept, seed, *settings) for seed in range(count)
+    )
+
+
+def _on_one_core(draw: Callable[..., Any], *arguments: Any) -> Any:
+    with parallel_config(n_jobs=1):
+        return draw(*arguments)
 
 
 @cache

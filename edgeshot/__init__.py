@@ -16,24 +16,29 @@ from edgeshot.errors import (
 
 if TYPE_CHECKING:
     from edgeshot.actions.recognizer import ActionRecognizer
-    from edgeshot.actions.simulation import simulate
     from edgeshot.evaluation import evaluate
+    from edgeshot.images.classifier import ImageClassifier as ImageClassifier
+    from edgeshot.images.onnx_model import OnnxModel
+    from edgeshot.images.recognizer import ImageRecognizer
     from edgeshot.media.clip import Clip
     from edgeshot.media.video import Video
     from edgeshot.models import editing, load
-    from edgeshot.recognizer import Prediction, Recognizer
+    from edgeshot.recognizer import Recognizer
+    from edgeshot.results import Prediction
 
 # Imported on first use, since numba alone takes longer to load than `--help` should.
 _HOMES = {
     "ActionRecognizer": "actions.recognizer",
     "Clip": "media.clip",
-    "Prediction": "recognizer",
+    "ImageClassifier": "images.classifier",
+    "ImageRecognizer": "images.recognizer",
+    "OnnxModel": "images.onnx_model",
+    "Prediction": "results",
     "Recognizer": "recognizer",
     "Video": "media.video",
     "editing": "models",
     "evaluate": "evaluation",
     "load": "models",
-    "simulate": "actions.simulation",
 }
 
 __all__ = [
@@ -42,18 +47,19 @@ __all__ = [
     "Clip",
     "EdgeshotError",
     "EmptyModelError",
+    "ImageRecognizer",
     "InputError",
     "MediaError",
     "ModelFileError",
     "ModelFullError",
     "NoMotionError",
+    "OnnxModel",
     "Prediction",
     "Recognizer",
     "Video",
     "editing",
     "evaluate",
     "load",
-    "simulate",
 ]
 
 

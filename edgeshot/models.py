@@ -12,7 +12,8 @@ from edgeshot import store
 from edgeshot.errors import BudgetError, ModelFileError
 from edgeshot.recognizer import PathLike, Recognizer
 
-KINDS = {"actions": "ActionRecognizer"}  # by name, so that only the kind in use is imported
+# By name, so that only the kind in use is imported.
+KINDS = {"actions": "ActionRecognizer", "images": "ImageRecognizer"}
 MALFORMED = (ValueError, TypeError, LookupError, ArithmeticError, RecursionError, zlib.error)
 
 

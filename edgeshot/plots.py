@@ -22,7 +22,7 @@ except ImportError:
 if TYPE_CHECKING:
     from edgeshot.actions.recognizer import Explanation
     from edgeshot.evaluation import Evaluation
-    from edgeshot.recognizer import Prediction
+    from edgeshot.results import Prediction
 
 SUFFIXES = (".png", ".svg", ".pdf", ".jpg")
 MOST_BARS = 12

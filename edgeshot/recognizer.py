@@ -5,38 +5,20 @@ from __future__ import annotations
 import os
 import threading
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, ClassVar
 
 from edgeshot import store
 from edgeshot.checks import SEEDS, label_key, whole_number
-from edgeshot.errors import EmptyModelError, InputError, ModelFileError
+from edgeshot.errors import EmptyModelError, InputError, ModelFileError, ModelFullError
 from edgeshot.media import folders
 from edgeshot.media.crop import CropLike, as_crop
+from edgeshot.results import Prediction, Simulation
+from firmware_sim import Board
 
 PathLike = str | os.PathLike[str]
-
-
-@dataclass(frozen=True)
-class Prediction:
-    """Scores run from 0 to 1, and higher is closer."""
-
-    label: str | None  # None when it is nothing that was enrolled
-    best: str | None  # the closest label, even then; None only when there was nothing to see
-    score: float  # of `best`
-    scores: dict[str, float]
-
-    @classmethod
-    def of(cls, labels: Sequence[str], scores: Sequence[float]) -> Prediction:
-        by_label = dict(zip(labels, scores, strict=True))
-        best = max(by_label, key=by_label.__getitem__)
-        return cls(best, best, by_label[best], by_label)
-
-    @classmethod
-    def of_nothing(cls, labels: Sequence[str]) -> Prediction:
-        return cls(None, None, 0.0, dict.fromkeys(labels, 0.0))
+MAX_CLASSES = 4096
 
 
 class Recognizer(ABC):
@@ -56,19 +38,32 @@ class Recognizer(ABC):
         """In the order of enrollment."""
         return list(self._labels)
 
-    @abstractmethod
     def enroll(self, label: str, *examples: Any) -> None:
         """Add examples to a class, new or old. If one of them fails, none is kept."""
+        label_key(label)
+        self.enroll_many({label: examples})
+
+    @abstractmethod
+    def enroll_many(self, classes: Mapping[str, Iterable[Any]]) -> None:
+        """`enroll` each label's examples, all or none."""
 
     @abstractmethod
     def predict(self, example: Any, *, crop: CropLike = None) -> Prediction:
         """`crop` replaces the model's own."""
 
     @abstractmethod
+    def explain(self, example: Any, *, crop: CropLike = None) -> Any:
+        """`predict`, with what it saw."""
+
+    @abstractmethod
+    def simulate(self, examples: Iterable[Any], board: str | Board) -> Simulation:
+        """Recognise `examples` as `board` would, and say what that costs."""
+
+    @abstractmethod
     def example_counts(self) -> dict[str, int]: ...
 
     def predict_many(self, examples: Iterable[Any], *, crop: CropLike = None) -> list[Prediction]:
-        return [self.predict(example, crop=crop) for example in listed([examples])]
+        return [self.predict(example, crop=crop) for example in each_of(examples)]
 
     def describe(self) -> dict[str, Any]:
         """What `edgeshot info` shows, ready for JSON."""
@@ -123,6 +118,26 @@ class Recognizer(ABC):
     def __repr__(self) -> str:
         return f"<{type(self).__name__} {self._labels}>"
 
+    def _sort_out(
+        self, classes: Mapping[str, Iterable[Any]]
+    ) -> tuple[list[str], dict[int, list[Any]]]:
+        """The labels as they will be once `classes` are enrolled, and each one's new examples."""
+        labels = self.labels
+        indices = {label_key(label): index for index, label in enumerate(labels)}
+        additions: dict[int, list[Any]] = {}
+        for label, examples in classes.items():
+            index = indices.setdefault(label_key(label), len(labels))
+            if index == len(labels):
+                labels.append(str(label))
+            additions.setdefault(index, []).extend(_flatten([examples]))
+            if not additions[index]:
+                raise InputError(f"enrolling {label!r} needs at least one example")
+        if len(labels) > MAX_CLASSES:
+            raise ModelFullError(
+                f"a model has at most {MAX_CLASSES:,} classes, not {len(labels):,}"
+            )
+        return labels, additions
+
     def _require_classes(self) -> None:
         if not self._labels:
             raise EmptyModelError("the model has no classes; enroll one first")
@@ -154,14 +169,16 @@ class Recognizer(ABC):
         """Raises ValueError, or the like, unless `contents` are sound."""
 
 
-def listed(examples: Iterable[Any]) -> list[Any]:
-    """Examples one by one, with lists opened and folders replaced by their files."""
-    flat: list[Any] = []
+def each_of(examples: Iterable[Any]) -> Iterator[Any]:
+    """One by one, from a list, a folder, or the first axis of an array."""
+    return _flatten(examples if hasattr(examples, "shape") else [examples])
+
+
+def _flatten(examples: Iterable[Any]) -> Iterator[Any]:
     for example in examples:
         if isinstance(example, str | os.PathLike):
-            flat += folders.files_in(Path(example)) if Path(example).is_dir() else [example]
+            yield from folders.files_in(Path(example)) if Path(example).is_dir() else [example]
         elif isinstance(example, Iterable) and not hasattr(example, "shape"):
-            flat += listed(example)
+            yield from _flatten(example)
         else:
-            flat.append(example)
-    return flat
+            yield example

@@ -13,6 +13,7 @@ from edgeshot.actions.learner import Learner
 from edgeshot.errors import InputError
 from edgeshot.media.clip import Footage, TimedFrame
 from edgeshot.media.crop import Crop
+from edgeshot.results import Prediction
 
 Source = Footage | str | os.PathLike[str]
 
@@ -39,6 +40,13 @@ def feed(
         frame = _within(crop.of(frame) if crop else frame, learner.recipe.frame_pixels)
         learner.push(frame, time_ms)
         yield time_ms, frame
+
+
+def conclude(learner: Learner, labels: list[str]) -> Prediction:
+    """End the clip that `learner` has been fed."""
+    if not learner.saw_motion():
+        return Prediction.of_nothing(labels)
+    return Prediction.of(labels, learner.scores())
 
 
 def _within(frame: np.ndarray, pixels: int) -> np.ndarray:

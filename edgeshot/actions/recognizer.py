@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import deque
+from collections.abc import Iterable, Mapping
 from dataclasses import asdict
 from typing import Any, NamedTuple
 
@@ -12,16 +13,20 @@ from edgeshot import boards
 from edgeshot.actions import arena
 from edgeshot.actions import budget as budgets
 from edgeshot.actions.core import Core
-from edgeshot.actions.feed import Source, as_footage, feed
+from edgeshot.actions.feed import Source, as_footage, conclude, feed
 from edgeshot.actions.learner import Learner
 from edgeshot.actions.paper import PaperLearner
 from edgeshot.actions.recipe import CAPACITIES, DEFAULT_CAPACITY, RECIPES, PaperRecipe, Recipe
-from edgeshot.checks import one_of, whole_number
+from edgeshot.actions.simulation import simulate
+from edgeshot.checks import label_key, one_of, whole_number
 from edgeshot.errors import BudgetError, InputError, ModelFullError, NoMotionError
 from edgeshot.media.crop import CropLike, as_crop
-from edgeshot.recognizer import Prediction, Recognizer, listed
+from edgeshot.recognizer import Recognizer, each_of
+from edgeshot.results import Prediction, Simulation
 from edgeshot.store import Contents
 from firmware_sim import Board
+
+NO_BUDGET = "the paper's recipe does not run in a budget; use the default"
 
 
 class Explanation(NamedTuple):
@@ -59,7 +64,7 @@ class ActionRecognizer(Recognizer):
         self.board = None if budget is None else boards.find(budget)
         if self.board:
             if not isinstance(recipe, Recipe):
-                raise BudgetError("the paper's recipe does not run in a budget; use the default")
+                raise BudgetError(NO_BUDGET)
             recipe, capacity = budgets.fit(recipe, capacity, self.board)
         self._learner = _new_learner(recipe, capacity or DEFAULT_CAPACITY, self.seed)
         if borrow is not None:
@@ -120,38 +125,31 @@ class ActionRecognizer(Recognizer):
                 facts["cuts"] = budgets.cuts(plan)
         return facts
 
-    def require_room(self, examples: int) -> None:
-        held = len(self._learner.owners)
-        if held + examples > self.capacity:
-            raise ModelFullError(
-                f"the model is full: it holds {held} of {self.capacity} examples and cannot take"
-                f" {examples} more; forget a class, or raise its capacity with"
-                f" --capacity {held + examples} (in Python, model.capacity = {held + examples})"
-            )
-
     def enroll(self, label: str, *examples: Source, one_way: bool = False) -> None:
         """With `one_way`, the class's mirror image never counts, from then on."""
-        clips = [as_footage(example) for example in listed(examples)]
-        if not clips:
-            raise InputError("enrolling needs at least one example")
+        label_key(label)
+        self.enroll_many({label: examples}, one_way=one_way)
+
+    def enroll_many(
+        self, classes: Mapping[str, Iterable[Source]], *, one_way: bool = False
+    ) -> None:
         with self._turn:
-            learner, index = self._learner, self.index_of(label)
-            owner = len(self._labels) if index is None else index
-            self.require_room(len(clips))
+            learner, (labels, additions) = self._learner, self._sort_out(classes)
+            self._require_room(sum(map(len, additions.values())))
             before = {name: table.copy() for name, table in learner.tables().items()}
             try:
-                for clip in clips:
-                    deque(feed(learner, clip, self.crop, teaching=True), maxlen=0)
-                    if not learner.saw_motion():
-                        raise NoMotionError(f"{clip.name}: no motion, so no action to learn")
-                    learner.learn(owner)
+                for owner, examples in additions.items():
+                    for clip in map(as_footage, examples):
+                        deque(feed(learner, clip, self.crop, teaching=True), maxlen=0)
+                        if not learner.saw_motion():
+                            raise NoMotionError(f"{clip.name}: no motion, so no action to learn")
+                        learner.learn(owner)
+                    if one_way and isinstance(learner, Core):
+                        learner.learnt.classes["one_way"][owner] = 1
             except BaseException:
                 learner.fill(before)
                 raise
-            if index is None:
-                self._labels.append(str(label))
-            if one_way and isinstance(learner, Core):
-                learner.learnt.classes["one_way"][owner] = 1
+            self._labels = labels
 
     def predict(self, example: Source, *, crop: CropLike = None) -> Prediction:
         with self._turn:
@@ -172,13 +170,22 @@ class ActionRecognizer(Recognizer):
                     most, busiest = amounts.sum(), (frame.copy(), motion)
             return Explanation(conclude(self._learner, self._labels), *busiest, trail)
 
-    def core_in(self, memory: bytearray | None) -> Core:
-        """A copy of the core, with `memory` as its arena."""
+    def simulate(self, examples: Iterable[Source], board: str | Board) -> Simulation:
         with self._turn:
             self._require_classes()
-            core = Core(self._learner.recipe, self.capacity, self.seed, memory)
-            core.fill(self._learner.tables())
-            return core
+            if not isinstance(self._learner, Core):
+                raise BudgetError(NO_BUDGET)
+            sources = each_of(examples)
+            return simulate(self._learner, self._labels, self.crop, sources, boards.find(board))
+
+    def _require_room(self, examples: int) -> None:
+        held = len(self._learner.owners)
+        if held + examples > self.capacity:
+            raise ModelFullError(
+                f"the model is full: it holds {held} of {self.capacity} examples and cannot take"
+                f" {examples} more; forget a class, or raise its capacity with"
+                f" --capacity {held + examples} (in Python, model.capacity = {held + examples})"
+            )
 
     def _borrow(self, lender: ActionRecognizer) -> None:
         mine = self._learner.learnt
@@ -217,13 +224,6 @@ class ActionRecognizer(Recognizer):
         if not model._learner.is_sound(len(facts["labels"])):
             raise ValueError("tables that disagree")
         return model
-
-
-def conclude(learner: Learner, labels: list[str]) -> Prediction:
-    """End the clip that `learner` has been fed."""
-    if not learner.saw_motion():
-        return Prediction.of_nothing(labels)
-    return Prediction.of(labels, learner.scores())
 
 
 def _new_learner(recipe: Recipe | PaperRecipe, capacity: int, seed: int) -> Learner:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from itertools import chain
+
 import edgeshot
 from edgeshot.cli.inspect import say_fit
 from edgeshot.cli.output import say, tell
@@ -33,6 +35,6 @@ def demo() -> None:
     }
     say_evaluation(edgeshot.evaluate(model, clips))
     say()
-    say_fit(edgeshot.simulate(model, clips.values(), BOARD))
+    say_fit(model.simulate(chain(*clips.values()), BOARD))
     say()
     say("Now with your own: edgeshot enroll room.edgeshot wave wave.mp4")

@@ -14,7 +14,7 @@ from edgeshot.cli.output import complain, kib, record_of, say, say_json, say_tab
 from edgeshot.cli.sources import Reader, check_output, files_of
 
 if TYPE_CHECKING:
-    from edgeshot.actions.simulation import Simulation
+    from edgeshot.results import Simulation
 
 
 def info(
@@ -66,7 +66,7 @@ def simulate(
         raise typer.BadParameter("give --board NAME, or --ram and --mhz")
     files, reader = files_of(sources), Reader(fps, size)
     with reader.progress("Simulating", len(files)):
-        result = edgeshot.simulate(model, map(reader.open, files), budget)
+        result = model.simulate(map(reader.open, files), budget)
     outcomes = list(zip(files, result.predictions, strict=False))
     if json:
         say_json(

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from edgeshot.text import printable
 
 if TYPE_CHECKING:
-    from edgeshot.recognizer import Prediction
+    from edgeshot.results import Prediction
 
 
 def say(line: object = "") -> None:

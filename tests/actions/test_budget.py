@@ -29,7 +29,7 @@ def storm():
 def test_a_model_made_for_a_board_fits_it_whatever_it_is_shown(name):
     model = taught(name)
     clips = [figure("wave", 1), storm()]
-    result = edgeshot.simulate(model, clips, name)
+    result = model.simulate(clips, name)
     assert result.fits
     assert model.capacity >= 10
     assert result.instructions <= budget.Plan(model.recipe, model.capacity).instructions(
@@ -69,9 +69,9 @@ def test_capacity_cannot_be_raised_past_the_budget():
 
 def test_too_little_ram_gives_no_predictions_and_too_little_cpu_does(model):
     clip = figure("wave", 1)
-    cramped = edgeshot.simulate(model, [clip], custom_board(128 * 1024, 1000))
+    cramped = model.simulate([clip], custom_board(128 * 1024, 1000))
     assert (cramped.shortages, cramped.predictions) == (["RAM"], [])
-    slow = edgeshot.simulate(model, [clip], custom_board(cramped.ram_bytes, 1))
+    slow = model.simulate([clip], custom_board(cramped.ram_bytes, 1))
     assert (slow.shortages, slow.predictions) == (["CPU"], [model.predict(clip)])
     assert slow.buffers["incoming frame"] == 180 * 144
-    assert not edgeshot.simulate(model, [clip], custom_board(cramped.ram_bytes - 1, 1)).predictions
+    assert not model.simulate([clip], custom_board(cramped.ram_bytes - 1, 1)).predictions

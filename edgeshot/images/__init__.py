@@ -1,0 +1,1 @@
+"""Picture -> features -> one VAE a class -> scores."""

@@ -1,0 +1,20 @@
+"""Any number of pictures, a bounded number at a time."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from itertools import islice
+
+import numpy as np
+
+from edgeshot.media.crop import Crop
+from edgeshot.media.picture import Picture, working_picture
+
+BATCH = 256
+
+
+def batches(pictures: Iterable[Picture], crop: Crop | None, side: int) -> Iterator[np.ndarray]:
+    """Each is uint8, pictures x side x side x 3."""
+    working = (working_picture(picture, crop, side) for picture in pictures)
+    while batch := list(islice(working, BATCH)):
+        yield np.stack(batch)

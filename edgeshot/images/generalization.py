@@ -1,0 +1,147 @@
+"""Choosing which class, if any, learns from each unlabelled picture."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from statistics import fmean
+from typing import Any
+
+import numpy as np
+
+from edgeshot.images.classes import Lesson, Progress, one_thread, train_all
+from edgeshot.images.network import Network, scores_of
+from edgeshot.images.training import principal_components
+
+Outcome = tuple[list[Network], list[int]]  # each class's new network, and the pictures it took
+
+DIMENSIONS = 96  # of the pool's own principal components, in which the rounds work
+SHORTLIST = 10  # classes that a picture may go to: its nearest, to begin with
+FIRST_QUOTA, GROWTH = 40, 1.22  # a class's pictures in the first round, and by round
+MOST_OF_FAIR_SHARE = 0.9
+FOREIGN_ERROR = 0.3  # with one example a class, a picture rebuilt this badly is of no class
+LEAST_MARGIN = 0.05  # the log of the second class's error over the first's
+CHUNK = 1024
+
+
+def sample_of(examples: Iterable[Any], most: int, random: np.random.Generator) -> list[Any]:
+    """A fair sample, taken in one pass."""
+    kept: list[Any] = []
+    for seen, example in enumerate(examples):
+        if seen < most:
+            kept.append(example)
+        elif (slot := random.integers(seen + 1)) < most:
+            kept[slot] = example
+    return kept
+
+
+def algorithm_1(
+    lessons: list[Lesson], networks: list[Network], pool: np.ndarray, progress: Progress
+) -> Outcome:
+    """The paper's lines 8 to 21."""
+    recipe, classes = lessons[0].recipe, range(len(lessons))
+    left, taken = np.arange(len(pool)), [np.empty(0, int) for _ in classes]
+    for done in range(recipe.rounds):
+        if not len(left):
+            break
+        chunks = np.split(left, range(CHUNK, len(left), CHUNK))
+        scores = np.concatenate([scores_of(networks, pool[chunk]) for chunk in chunks])
+        best = np.argsort(-scores.T, axis=1, kind="stable")[:, : recipe.psi]
+        claims = np.bincount(best.ravel(), minlength=len(left))
+        considered = best[:, : max(recipe.psi // len(lessons), 1)]
+        for c, picks in enumerate(considered):  # line 17: not among another class's best psi
+            taken[c] = np.append(taken[c], left[picks[claims[picks] == 1]])
+        left = np.delete(left, considered.ravel())
+        jobs = ((lessons[c], pool[taken[c]], networks[c]) for c in classes)
+        networks = train_all(jobs, lambda _: None)
+        progress((done + 1) / recipe.rounds)
+    return networks, [len(indices) for indices in taken]
+
+
+def cautiously(
+    lessons: list[Lesson], networks: list[Network], pool: np.ndarray, progress: Progress
+) -> Outcome:
+    """The default. A class that takes nothing keeps its network."""
+    with one_thread():
+        taken = _choose(lessons, networks, pool, lambda share: progress(0.8 * share))
+    takers = [c for c, indices in enumerate(taken) if len(indices)]
+    jobs = ((lessons[c], pool[taken[c]]) for c in takers)
+    trained = train_all(jobs, lambda done: progress(0.8 + 0.2 * done / len(takers)))
+    changed = dict(zip(takers, trained, strict=True))
+    return [changed.get(c, old) for c, old in enumerate(networks)], [len(i) for i in taken]
+
+
+def _choose(
+    lessons: list[Lesson], networks: list[Network], pool: np.ndarray, progress: Progress
+) -> list[np.ndarray]:
+    """Each round, every class takes afresh a growing quota of the pictures that it is surest of.
+
+    The rounds refit only a linear stand-in for each network. Three things keep a class from
+    drifting: it never takes what all the first networks rebuilt badly; their opinion keeps a
+    say that grows with the examples; and all classes share one bar for the margin, so a class
+    that is rare in the pool is not made to fill its quota.
+    """
+    recipe, shots = lessons[0].recipe, fmean(len(lesson.examples) for lesson in lessons)
+    shortlists, first_errors = _shortlists(networks, pool)
+    eligible = first_errors.min(axis=1) < FOREIGN_ERROR * min(shots, 20) ** -0.2
+    say = 0.6 * (1 - shots**-0.5)
+
+    random = np.random.default_rng(lessons[0].seed[0])
+    means = np.stack([network.layers.decoder[-1] for network in networks])
+    spanning = np.concatenate([pool[:: len(pool) // 4000 + 1], means])
+    axes = principal_components(spanning, DIMENSIONS, random)[1]
+    points = pool @ axes
+    stand_ins = [_StandIn.of(lesson, axes) for lesson in lessons]
+    listed = [np.nonzero(shortlists == c) for c in range(len(lessons))]
+
+    errors, first_costs = first_errors.copy(), np.log(first_errors + 0.01)
+    most = max(MOST_OF_FAIR_SHARE * len(pool) / len(lessons), 1)
+    for done in range(recipe.rounds):
+        quota = int(min(min(FIRST_QUOTA, most / 8 + 1) * GROWTH**done, most))
+        costs = (1 - say) * np.log(errors + 0.01) + say * first_costs
+        nearest = shortlists[np.arange(len(pool)), costs.argmin(axis=1)]
+        margins = np.diff(np.sort(costs, axis=1)[:, :2])[:, 0]
+        surest = np.argsort(-margins, kind="stable")
+        bar = max(0.5 * margins[surest[: quota * len(lessons)][-1]], LEAST_MARGIN)
+        surest = surest[(eligible & (margins >= bar))[surest]]
+        taken = [surest[nearest[surest] == c][:quota] for c in range(len(lessons))]
+        rank = min(2 + quota // 80, recipe.latent)
+        for stand_in, own, (rows, places) in zip(stand_ins, taken, listed, strict=True):
+            errors[rows, places] = stand_in.errors(points[own], rank, points[rows])
+        progress((done + 1) / recipe.rounds)
+    return taken
+
+
+def _shortlists(networks: list[Network], pool: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """For each picture, its nearest classes and their errors."""
+    classes, errors = [], []
+    for chunk in np.split(pool, range(CHUNK, len(pool), CHUNK)):
+        every = np.stack([network.errors(chunk) for network in networks], axis=1)
+        classes.append(np.argsort(every, axis=1, kind="stable")[:, :SHORTLIST].copy())
+        errors.append(np.take_along_axis(every, classes[-1], axis=1))
+    return np.concatenate(classes), np.concatenate(errors)
+
+
+@dataclass(frozen=True)
+class _StandIn:
+    """A class's lesson, as the weight and first two moments of its points."""
+
+    weight: float
+    mean: np.ndarray
+    products: np.ndarray
+
+    @classmethod
+    def of(cls, lesson: Lesson, axes: np.ndarray) -> _StandIn:
+        points = lesson.material() @ axes
+        weight = max(8 * len(lesson.examples) ** 0.5, len(lesson.examples)) + lesson.adopted
+        return cls(weight, points.mean(axis=0), points.T @ points / len(points))
+
+    def errors(self, own: np.ndarray, rank: int, points: np.ndarray) -> np.ndarray:
+        """Of `points`, under probabilistic PCA of the lesson and the class's `own` points."""
+        total = self.weight + len(own)
+        mean = (self.weight * self.mean + own.sum(axis=0)) / total
+        spread = (self.weight * self.products + own.T @ own) / total - np.outer(mean, mean)
+        variances, axes = (part[..., -rank:] for part in np.linalg.eigh(spread))
+        offsets, variances = points - mean, np.maximum(variances, 0)
+        explained = np.square(offsets @ axes) @ (variances / (variances + 0.0005))
+        return np.maximum(np.einsum("ij,ij->i", offsets, offsets) - explained, 0)

@@ -1,0 +1,138 @@
+"""One class's variational autoencoder: its weights, and how well it reconstructs a picture.
+
+inputs -> hidden -> latent -> hidden -> inputs, all dense. The first `recipe.linear` hidden units
+on each side have no ReLU, which gives a linear path from end to end.
+"""
+
+from __future__ import annotations
+
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from edgeshot.images.recipe import Recipe
+
+NO_FLOOR = -1e9
+
+
+class Layers(NamedTuple):
+    """Each is inputs x outputs, with the bias as one more row."""
+
+    encoder: np.ndarray
+    posterior: np.ndarray  # to the latent's mean, then its log variance
+    expander: np.ndarray
+    decoder: np.ndarray
+
+
+def shapes(recipe: Recipe) -> list[tuple[int, int]]:
+    return [
+        (recipe.inputs + 1, recipe.hidden),
+        (recipe.hidden + 1, 2 * recipe.latent),
+        (recipe.latent + 1, recipe.hidden),
+        (recipe.hidden + 1, recipe.inputs),
+    ]
+
+
+def weight_count(recipe: Recipe) -> int:
+    return sum(rows * columns for rows, columns in shapes(recipe))
+
+
+def layers_of(weights: np.ndarray, recipe: Recipe) -> Layers:
+    """Views of one flat array."""
+    parts = np.split(weights, np.cumsum([rows * columns for rows, columns in shapes(recipe)]))
+    return Layers(
+        *(part.reshape(shape) for part, shape in zip(parts, shapes(recipe), strict=False))
+    )
+
+
+def floors(recipe: Recipe) -> np.ndarray:
+    """The least that each hidden unit gives."""
+    return np.where(np.arange(recipe.hidden) < recipe.linear, NO_FLOOR, 0).astype(np.float32)
+
+
+def dense(inputs: np.ndarray, layer: np.ndarray) -> np.ndarray:
+    outputs = inputs @ layer[:-1]
+    outputs += layer[-1]
+    return outputs
+
+
+def sigmoid(logits: np.ndarray) -> np.ndarray:
+    return 0.5 + 0.5 * np.tanh(0.5 * logits)
+
+
+class Sums(NamedTuple):
+    """Of each row's values, and of their squares."""
+
+    total: np.ndarray
+    squares: np.ndarray
+
+    @classmethod
+    def of(cls, rows: np.ndarray) -> Sums:
+        return cls(rows.sum(-1, keepdims=True), (rows * rows).sum(-1, keepdims=True))
+
+
+def similarity(seen: Sums, rebuilt: Sums, products: np.ndarray, recipe: Recipe) -> np.ndarray:
+    """From 0 to 1: Pearson's correlation, or one less the root mean squared error."""
+    count = recipe.inputs
+    if recipe.measure == "rmse":
+        score = 1 - np.sqrt(np.maximum(seen.squares - 2 * products + rebuilt.squares, 0) / count)
+    else:
+        one, other = (
+            np.maximum(s.squares - s.total * s.total / count, 1e-3) for s in (seen, rebuilt)
+        )
+        score = (products - seen.total * rebuilt.total / count) / np.sqrt(one * other)
+    return np.minimum(np.maximum(score, 0), 1)
+
+
+class Network:
+    """Never changed once it is trained."""
+
+    def __init__(self, weights: np.ndarray, recipe: Recipe) -> None:
+        self.weights, self.recipe = weights, recipe
+        self.layers = layers_of(weights, recipe)
+        self._floors = floors(recipe)
+
+    def __reduce__(self) -> tuple[type[Network], tuple[np.ndarray, Recipe]]:
+        return Network, (self.weights, self.recipe)
+
+    def encode(self, features: np.ndarray) -> np.ndarray:
+        """The latent's mean. Only training samples around it."""
+        hidden = np.maximum(dense(features, self.layers.encoder), self._floors)
+        return dense(hidden, self.layers.posterior[:, : self.recipe.latent])
+
+    def decode(self, latent: np.ndarray) -> np.ndarray:
+        outputs = dense(self._expand(latent), self.layers.decoder)
+        return sigmoid(outputs) if self.recipe.paper else outputs
+
+    def errors(self, features: np.ndarray) -> np.ndarray:
+        """Each row's squared distance from its reconstruction."""
+        return np.square(self.decode(self.encode(features)) - features).sum(axis=1)
+
+    def scores(self, features: np.ndarray, sums: Sums) -> np.ndarray:
+        """Each row against its reconstruction. `sums` are those of `features`."""
+        latent = self.encode(features)
+        if self.recipe.paper:
+            rebuilt = self.decode(latent)
+            products, rebuilt_sums = (features * rebuilt).sum(1, keepdims=True), Sums.of(rebuilt)
+        else:  # the output is linear, so its sums follow without writing it out
+            mix = np.ones((len(features), self.recipe.hidden + 1), np.float32)
+            mix[:, :-1] = self._expand(latent)
+            products = (mix * (features @ self.layers.decoder.T)).sum(1, keepdims=True)
+            totals, gram = self._decoder_sums
+            rebuilt_sums = Sums(mix @ totals, (mix * (mix @ gram)).sum(1, keepdims=True))
+        return similarity(sums, rebuilt_sums, products, self.recipe)[:, 0]
+
+    def _expand(self, latent: np.ndarray) -> np.ndarray:
+        return np.maximum(dense(latent, self.layers.expander), self._floors)
+
+    @cached_property
+    def _decoder_sums(self) -> tuple[np.ndarray, np.ndarray]:
+        decoder = self.layers.decoder
+        return decoder.sum(1, keepdims=True), decoder @ decoder.T
+
+
+def scores_of(networks: list[Network], features: np.ndarray) -> np.ndarray:
+    """Pictures x networks."""
+    sums = Sums.of(features)
+    return np.stack([network.scores(features, sums) for network in networks], axis=1)

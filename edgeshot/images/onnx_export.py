@@ -1,0 +1,122 @@
+"""One ONNX graph from pixels to every class's score."""
+
+from __future__ import annotations
+
+import json
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from onnx import TensorProto, helper
+
+from edgeshot import store
+from edgeshot.errors import InputError
+from edgeshot.images import features
+from edgeshot.images.network import Layers, Network, Sums, floors, sigmoid, similarity
+from edgeshot.images.tracing import Graph, Tensor
+
+IR_VERSION, OPSET = 8, 16  # onnxruntime reads these from 1.16 on; GridSample needs opset 16
+
+
+def export(networks: list[Network], metadata: dict[str, Any], path: Path, quantize: bool) -> None:
+    if path.suffix.lower() != ".onnx" or (path.is_file() and store.is_model(path)):
+        raise InputError(f"{path}: an export's name must end in .onnx, and not be a model's")
+    recipe, graph = networks[0].recipe, Graph()
+    shape = recipe.side, recipe.side, 3
+    image = Tensor(graph, "image", np.zeros((1, *shape), np.uint8))
+    levels: Any = image.transpose(0, 3, 1, 2).astype(np.float32) / 255
+    arithmetic = _Int8(graph) if quantize else _Float(graph)
+    _scores(features.of_levels(levels, recipe), networks, arithmetic)
+    graph.nodes[-1].output[0] = "scores"
+
+    whole = helper.make_graph(
+        graph.nodes,
+        "edgeshot",
+        [helper.make_tensor_value_info("image", TensorProto.UINT8, ["N", *shape])],
+        [helper.make_tensor_value_info("scores", TensorProto.FLOAT, ["N", len(networks)])],
+        list(graph.constants.values()),
+    )
+    opsets = [helper.make_opsetid("", OPSET)]
+    model = helper.make_model(
+        whole, producer_name="edgeshot", ir_version=IR_VERSION, opset_imports=opsets
+    )
+    helper.set_model_props(model, {key: json.dumps(value) for key, value in metadata.items()})
+    store.write(path, model.SerializeToString())
+
+
+class _Float:
+    def __init__(self, graph: Graph) -> None:
+        self.graph = graph
+
+    def weights(self, matrix: np.ndarray) -> Any:
+        return self.graph.constant(matrix)
+
+    def inputs(self, rows: Any) -> Any:
+        """As `times` will see them."""
+        return rows
+
+    def times(self, rows: Any, matrix: np.ndarray) -> Any:
+        return rows @ matrix
+
+
+class _Int8(_Float):
+    """Weights have a scale for each column, and inputs, never negative, one for each picture.
+
+    So no answer depends on its batch. Inputs use 7 bits: with 8, pairs of products overflow on
+    AVX2, and a laptop would disagree with a Pi.
+    """
+
+    def weights(self, matrix: np.ndarray) -> Any:
+        """The runtime turns these into floats once, as it loads."""
+        whole, scales = _quantize(matrix)
+        return self.graph.constant(whole).astype(np.float32) * scales
+
+    def inputs(self, rows: Any) -> Any:
+        whole, scales = self._rounded(rows)
+        return whole * scales
+
+    def times(self, rows: Any, matrix: np.ndarray) -> Any:
+        (whole, scales), (weights, weight_scales) = self._rounded(rows), _quantize(matrix)
+        products = whole.astype(np.uint8).integer_product(weights)
+        return products.astype(np.float32) * weight_scales * scales
+
+    def _rounded(self, rows: Any) -> tuple[Any, Any]:
+        scales = rows.largest_in_row() / 127 + 1e-12
+        return np.rint(rows / scales), scales
+
+
+def _quantize(matrix: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    scales = np.abs(matrix).max(axis=-2, keepdims=True) / 127 + 1e-12
+    return np.rint(matrix / scales).astype(np.int8), scales
+
+
+def _scores(seen: Any, networks: list[Network], arithmetic: _Float) -> Any:
+    """`Network.scores` for all classes at once. Tensors are classes x pictures x units."""
+    recipe, classes = networks[0].recipe, len(networks)
+    layers = Layers(*map(np.stack, zip(*(network.layers for network in networks), strict=True)))
+
+    def side_by_side(stack: np.ndarray) -> np.ndarray:
+        return stack.transpose(1, 0, 2).reshape(recipe.inputs, -1)
+
+    def by_class(columns: Any) -> Any:
+        return columns.reshape(-1, classes, columns.shape[1] // classes).transpose(1, 0, 2)
+
+    def dense(rows: Any, stack: np.ndarray) -> Any:
+        return rows @ arithmetic.weights(stack[:, :-1]) + stack[:, -1:]
+
+    hidden = by_class(arithmetic.times(seen, side_by_side(layers.encoder[:, :-1])))
+    hidden = np.maximum(hidden + layers.encoder[:, -1:], floors(recipe))
+    latent = dense(hidden, layers.posterior[:, :, : recipe.latent])
+    mix = np.maximum(dense(latent, layers.expander), floors(recipe))
+    if recipe.paper:
+        rebuilt = sigmoid(arithmetic.times(mix, layers.decoder[:, :-1]) + layers.decoder[:, -1:])
+        products, sums = (seen * rebuilt).sum(-1, keepdims=True), Sums.of(rebuilt)
+    else:
+        decoders = side_by_side(layers.decoder.transpose(0, 2, 1))
+        mix = np.concatenate([mix, 0 * mix[:, :, :1] + 1], 2)
+        products = (mix * by_class(arithmetic.times(seen, decoders))).sum(-1, keepdims=True)
+        rows = arithmetic.weights(decoders).transpose(1, 0).reshape(classes, -1, recipe.inputs)
+        totals, gram = rows.sum(-1, keepdims=True), rows @ rows.transpose(0, 2, 1)
+        sums = Sums(mix @ totals, (mix * (mix @ gram)).sum(-1, keepdims=True))
+        seen = arithmetic.inputs(seen)
+    return similarity(Sums.of(seen), sums, products, recipe).reshape(classes, -1).transpose(1, 0)

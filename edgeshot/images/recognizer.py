@@ -1,0 +1,236 @@
+"""`ImageRecognizer`: labels and files around one VAE a class."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict, replace
+from operator import index as index_of
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from edgeshot import boards, store
+from edgeshot.checks import one_of
+from edgeshot.errors import InputError, ModelFullError
+from edgeshot.images import features
+from edgeshot.images.batches import batches
+from edgeshot.images.classes import Lesson, PictureClass, Progress, class_seed, train_all
+from edgeshot.images.network import Network, scores_of, weight_count
+from edgeshot.images.recipe import RECIPES, Recipe
+from edgeshot.images.simulation import simulate
+from edgeshot.media.crop import CropLike, as_crop
+from edgeshot.media.picture import Picture, working_picture
+from edgeshot.recognizer import PathLike, Recognizer, each_of
+from edgeshot.results import Prediction, Simulation
+from firmware_sim import Board
+
+
+class Explanation(NamedTuple):
+    prediction: Prediction
+    picture: np.ndarray  # at working size
+    features: np.ndarray
+    reconstructions: dict[str, np.ndarray]  # of the features, by each class
+
+
+def _quietly(share: float) -> None:
+    pass
+
+
+class ImageRecognizer(Recognizer):
+    """Learns a class of pictures from one or more examples, and improves from unlabelled ones.
+
+    `crop` is (x, y, width, height) in fractions of the picture.
+    """
+
+    kind = "images"
+
+    def __init__(
+        self, *, recipe: str | Recipe = "default", seed: int = 0, crop: CropLike = None
+    ) -> None:
+        super().__init__(seed, crop)
+        if not isinstance(recipe, Recipe):
+            recipe = one_of("the recipe for pictures", recipe, RECIPES)
+        self.recipe = recipe
+        self._classes: list[PictureClass] = []
+
+    @property
+    def recipe_name(self) -> str:
+        return next((name for name, recipe in RECIPES.items() if recipe == self.recipe), "custom")
+
+    @property
+    def networks(self) -> list[Network]:
+        return [each.network for each in self._classes]
+
+    def example_counts(self) -> dict[str, int]:
+        return dict(zip(self._labels, (len(each.examples) for each in self._classes), strict=True))
+
+    def describe(self) -> dict[str, Any]:
+        adopted = zip(self._labels, self._classes, strict=True)
+        return super().describe() | {
+            "recipe": self.recipe_name,
+            "working_size": f"{self.recipe.side}x{self.recipe.side}",
+            "weight_bytes": sum(network.weights.nbytes for network in self.networks),
+            "unlabelled": {label: each.adopted for label, each in adopted if each.adopted},
+        }
+
+    def enroll_many(
+        self, classes: Mapping[str, Iterable[Picture]], *, progress: Progress = _quietly
+    ) -> None:
+        """The classes train in parallel, through joblib."""
+        with self._turn:
+            labels, additions = self._sort_out(classes)
+            self._require_room(len(labels), sum(map(len, additions.values())))
+            lessons = {}
+            for index, sources in additions.items():
+                new = np.stack([working_picture(s, self.crop, self.recipe.side) for s in sources])
+                lessons[index] = self._lesson(labels[index], index, new)
+                progress(0.5 * len(lessons) / len(additions))
+            jobs = ((lesson,) for lesson in lessons.values())
+            networks = train_all(jobs, lambda done: progress(0.5 + 0.5 * done / len(lessons)))
+            for (index, lesson), network in zip(lessons.items(), networks, strict=True):
+                taught = PictureClass(lesson.examples, network, lesson.teacher, lesson.adopted)
+                self._classes[index : index + 1] = [taught]
+            self._labels = labels
+
+    def generalize(
+        self, unlabelled: Iterable[Picture], *, progress: Progress = _quietly
+    ) -> dict[str, int]:
+        """Learn from pictures that have no labels. Returns how many each class took."""
+        from edgeshot.images import generalization
+
+        with self._turn:
+            self._require_classes()
+            if len(self._labels) < 2:
+                raise InputError("generalizing tells classes apart, so enroll at least two first")
+            random = np.random.default_rng(self.seed)
+            sources = generalization.sample_of(each_of(unlabelled), self.recipe.pool, random)
+            if not sources:
+                raise InputError("generalizing needs at least one picture")
+            pool, filled = np.empty((len(sources), self.recipe.inputs), np.float32), 0
+            for batch in batches(sources, self.crop, self.recipe.side):
+                pool[filled : filled + len(batch)] = features.of_pictures(batch, self.recipe)
+                filled += len(batch)
+                progress(0.5 * filled / len(pool))
+
+            lessons = [self._lesson(label, index) for index, label in enumerate(self._labels)]
+            method = generalization.algorithm_1 if self.recipe.paper else generalization.cautiously
+            networks, taken = method(lessons, self.networks, pool, lambda s: progress(0.5 + s / 2))
+            self._classes = [
+                PictureClass(old.examples, new, new, old.adopted + count) if count else old
+                for old, new, count in zip(self._classes, networks, taken, strict=True)
+            ]
+            return dict(zip(self._labels, taken, strict=True))
+
+    def undo_generalize(self) -> None:
+        """Return to the labelled examples alone."""
+        with self._turn:
+            changed = [index for index, each in enumerate(self._classes) if each.teacher]
+            lessons = (self._lesson(self._labels[index], index) for index in changed)
+            jobs = ((replace(lesson, teacher=None, adopted=0),) for lesson in lessons)
+            for index, network in zip(changed, train_all(jobs, _quietly), strict=True):
+                self._classes[index] = PictureClass(self._classes[index].examples, network)
+
+    def predict(self, example: Picture, *, crop: CropLike = None) -> Prediction:
+        return self._predict([example], crop)[0]
+
+    def predict_many(
+        self, examples: Iterable[Picture], *, crop: CropLike = None
+    ) -> list[Prediction]:
+        return self._predict(each_of(examples), crop)
+
+    def scores(self, examples: Iterable[Picture], *, crop: CropLike = None) -> np.ndarray:
+        """Pictures x labels: `predict_many` without a dictionary for each picture."""
+        with self._turn:
+            return self._scores(each_of(examples), crop)
+
+    def explain(self, example: Picture, *, crop: CropLike = None) -> Explanation:
+        """`predict`, with each class's reconstruction."""
+        with self._turn:
+            picture = working_picture(example, as_crop(crop) or self.crop, self.recipe.side)
+            seen = features.of_pictures(picture[None], self.recipe)
+            rebuilt = (network.decode(network.encode(seen))[0] for network in self.networks)
+            by_label = dict(zip(self._labels, rebuilt, strict=True))
+            return Explanation(self.predict(picture, crop=(0, 0, 1, 1)), picture, seen[0], by_label)
+
+    def simulate(self, examples: Iterable[Picture], board: str | Board) -> Simulation:
+        with self._turn:
+            self._require_classes()
+            return simulate(self._classes, self.predict, each_of(examples), boards.find(board))
+
+    def export_onnx(self, path: PathLike, *, quantize: bool = True) -> None:
+        """One graph for all classes, in int8 or else float32. It needs only onnxruntime."""
+        from edgeshot.images.onnx_export import export
+
+        with self._turn:
+            self._require_classes()
+            metadata: dict[str, Any] = {"labels": self._labels, "crop": self.crop}
+            metadata["thresholds"] = [0.0] * len(self._labels)
+            export(self.networks, metadata, Path(path), quantize)
+
+    def _predict(self, examples: Iterable[Picture], crop: CropLike) -> list[Prediction]:
+        with self._turn:
+            return [
+                Prediction.of(self._labels, row) for row in self._scores(examples, crop).tolist()
+            ]
+
+    def _scores(self, examples: Iterable[Picture], crop: CropLike) -> np.ndarray:
+        self._require_classes()
+        rows = [np.empty((0, len(self._labels)), np.float32)]
+        for batch in batches(examples, as_crop(crop) or self.crop, self.recipe.side):
+            rows.append(scores_of(self.networks, features.of_pictures(batch, self.recipe)))
+        return np.concatenate(rows)
+
+    def _lesson(self, label: str, index: int, *new: np.ndarray) -> Lesson:
+        seed = class_seed(self.seed, label)
+        if index >= len(self._classes):
+            return Lesson(self.recipe, seed, *new)  # type: ignore[arg-type]
+        old = self._classes[index]
+        examples = np.concatenate([old.examples, *new]) if new else old.examples
+        return Lesson(self.recipe, seed, examples, old.teacher, old.adopted)
+
+    def _require_room(self, classes: int, examples: int) -> None:
+        """Before the work, not at the save. The paper's networks are often never saved."""
+        examples += sum(self.example_counts().values())
+        weights = 0 if self.recipe.paper else 4 * weight_count(self.recipe) * classes
+        if 3 * self.recipe.side**2 * examples + weights > store.MAX_UNPACKED_BYTES:
+            raise ModelFullError(
+                f"{examples:,} examples of {classes:,} classes are over the limit of"
+                f" {store.MAX_UNPACKED_BYTES >> 20:,} MiB a model; enroll fewer, and generalize"
+            )
+
+    def _erase(self, index: int) -> None:
+        del self._classes[index]
+
+    def _state(self) -> store.Contents:
+        arrays = {}
+        for index, each in enumerate(self._classes):
+            arrays[f"{index}.examples"] = each.examples
+            arrays[f"{index}.network"] = each.network.weights
+            if each.teacher and each.teacher is not each.network:
+                arrays[f"{index}.teacher"] = each.teacher.weights
+        adopted = [each.adopted for each in self._classes]
+        return store.Contents({"choices": asdict(self.recipe), "adopted": adopted}, arrays)
+
+    @classmethod
+    def _from_state(cls, contents: store.Contents) -> ImageRecognizer:
+        facts, arrays = contents
+        recipe = Recipe(**facts["choices"])
+        model = cls(recipe=recipe, seed=facts["seed"], crop=facts["crop"])
+
+        def network(name: str) -> Network:
+            weights = arrays[name].astype(np.float32)  # a copy, and so aligned
+            if weights.shape != (weight_count(recipe),) or not np.abs(weights).max() < 1e4:
+                raise ValueError("weights that cannot be a network's")
+            return Network(weights, recipe)
+
+        for index, (_, adopted) in enumerate(zip(facts["labels"], facts["adopted"], strict=True)):
+            examples, trained = arrays[f"{index}.examples"], network(f"{index}.network")
+            shape = (max(len(examples), 1), recipe.side, recipe.side, 3)
+            if (examples.dtype, examples.shape) != (np.uint8, shape) or index_of(adopted) < 0:
+                raise ValueError("examples that cannot be a class's")
+            teacher = network(f"{index}.teacher") if f"{index}.teacher" in arrays else trained
+            model._classes.append(
+                PictureClass(examples, trained, teacher if adopted else None, adopted)
+            )
+        return model

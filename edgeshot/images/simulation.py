@@ -1,0 +1,55 @@
+"""What a model of pictures costs on a board that runs Python."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+
+from edgeshot.errors import BudgetError, MediaError
+from edgeshot.images.classes import PictureClass
+from edgeshot.media.picture import Picture
+from edgeshot.results import Prediction, Simulation
+from firmware_sim import BOARDS, Board
+
+PICTURES_A_SECOND = 10
+RUNTIME_BYTES = 128 << 20  # set aside for Python, numpy and OpenCV
+FRAME_PIXELS = 1920 * 1080
+FEATURE_STEPS = 1_500_000  # vector steps for the edges of one picture, read off the code
+FLOAT_COST = 2  # NEON multiplies half as many floats at a time as 16-bit integers
+
+
+def simulate(
+    classes: list[PictureClass],
+    predict: Callable[[Picture], Prediction],
+    pictures: Iterable[Picture],
+    board: Board,
+) -> Simulation:
+    """For a camera of FRAME_PIXELS, of which PICTURES_A_SECOND are recognised."""
+    if board.flash_bytes or board.name not in BOARDS:
+        able = ", ".join(name for name, each in BOARDS.items() if not each.flash_bytes)
+        raise BudgetError(f"a model of pictures does not run on a microcontroller; try {able}")
+    teachers = [
+        each.teacher for each in classes if each.teacher and each.teacher is not each.network
+    ]
+    networks = [each.network for each in classes]
+    buffers = {
+        "runtime": RUNTIME_BYTES,
+        "networks": sum(network.weights.nbytes for network in networks + teachers),
+        "examples": sum(each.examples.nbytes for each in classes),
+        "incoming frame": 3 * FRAME_PIXELS,
+    }
+    steps = {
+        "shrink": 3 * FRAME_PIXELS,
+        "features": FLOAT_COST * FEATURE_STEPS,
+        "networks": FLOAT_COST * sum(network.weights.size for network in networks),
+    }
+    outcomes: list[Prediction | MediaError] = []
+    for picture in pictures:
+        try:
+            outcomes.append(predict(picture))
+        except MediaError as error:
+            outcomes.append(error)
+    stages = {
+        stage: board.core.instructions(PICTURES_A_SECOND * count, tuned=True)
+        for stage, count in steps.items()
+    }
+    return Simulation.of(board, buffers, 0, stages, outcomes)

@@ -1,0 +1,111 @@
+"""Writing an ONNX graph by running numpy code on stand-ins for its arrays."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+from numpy.lib.mixins import NDArrayOperatorsMixin
+from onnx import NodeProto, TensorProto, helper, numpy_helper
+
+from edgeshot.images import warp
+
+OPERATORS = {
+    np.add: "Add",
+    np.subtract: "Sub",
+    np.multiply: "Mul",
+    np.divide: "Div",
+    np.power: "Pow",
+    np.matmul: "MatMul",
+    np.maximum: "Max",
+    np.minimum: "Min",
+    np.sqrt: "Sqrt",
+    np.exp: "Exp",
+    np.tanh: "Tanh",
+    np.rint: "Round",
+}
+END = np.iinfo(np.int64).max
+
+
+class Graph:
+    def __init__(self) -> None:
+        self.nodes: list[NodeProto] = []
+        self.constants: dict[tuple[Any, ...], TensorProto] = {}
+
+    def constant(self, value: Any) -> Tensor:
+        """Python's numbers and numpy's doubles become float32."""
+        if isinstance(value, Tensor):
+            return value
+        if not isinstance(value, np.ndarray) or value.dtype == float:
+            value = np.asarray(value, np.float32)
+        key = value.dtype, value.shape, value.tobytes()
+        if key not in self.constants:
+            self.constants[key] = numpy_helper.from_array(value, f"c{len(self.constants)}")
+        return Tensor(self, self.constants[key].name, value)
+
+    def node(self, operator: str, value: np.ndarray, *inputs: Any, **attributes: Any) -> Tensor:
+        """`value` is what the node gives for the sample input."""
+        names, name = [self.constant(each).name for each in inputs], str(len(self.nodes))
+        self.nodes.append(helper.make_node(operator, names, [name], **attributes))
+        return Tensor(self, name, value)
+
+
+class Tensor(NDArrayOperatorsMixin):
+    """An edge of the graph. It carries its value for a sample input, and so knows its shape."""
+
+    def __init__(self, graph: Graph, name: str, value: np.ndarray) -> None:
+        self.graph, self.name, self.value, self.shape = graph, name, value, value.shape
+
+    def __array_ufunc__(self, function: Any, method: str, *inputs: Any) -> Tensor:
+        if function is np.square:
+            return self * self
+        value = function(*(self.graph.constant(each).value for each in inputs))
+        return self.graph.node(OPERATORS[function], value, *inputs)
+
+    def __array_function__(self, function: Any, types: Any, arguments: Any, options: Any) -> Tensor:
+        if function is not np.concatenate:
+            return NotImplemented
+        parts, axis = arguments
+        value = np.concatenate([part.value for part in parts], axis)
+        return self.graph.node("Concat", value, *parts, axis=axis)
+
+    def __getitem__(self, slices: tuple[slice, ...]) -> Tensor:
+        starts, ends = [s.start or 0 for s in slices], [s.stop or END for s in slices]
+        rest = list(range(len(slices))), [s.step or 1 for s in slices]
+        return self.graph.node(
+            "Slice", self.value[slices], self, *map(_whole, (starts, ends, *rest))
+        )
+
+    def reshape(self, *shape: int) -> Tensor:
+        return self.graph.node("Reshape", self.value.reshape(shape), self, _whole(shape))
+
+    def transpose(self, *axes: int) -> Tensor:
+        return self.graph.node("Transpose", self.value.transpose(axes), self, perm=axes)
+
+    def sum(self, axis: int | tuple[int, ...], keepdims: bool) -> Tensor:
+        value = self.value.sum(axis, keepdims=keepdims)  # type: ignore[call-overload]
+        return self.graph.node("ReduceSum", value, self, _whole(axis), keepdims=int(keepdims))
+
+    def largest_in_row(self) -> Tensor:
+        return self.graph.node("ReduceMax", self.value.max(-1, keepdims=True), self, axes=[-1])
+
+    def astype(self, dtype: type) -> Tensor:
+        to = helper.np_dtype_to_tensor_dtype(np.dtype(dtype))
+        return self.graph.node("Cast", self.value.astype(dtype), self, to=to)
+
+    def integer_product(self, weights: np.ndarray) -> Tensor:
+        value = (self.value.astype(np.float32) @ weights).astype(np.int32)
+        return self.graph.node("MatMulInteger", value, self, weights)
+
+
+@warp.sample.register
+def _grid_sample(planes: Tensor, x: Any, y: Any) -> Any:
+    rows, columns = x.shape[1:]
+    grid: Any = np.concatenate([at.reshape(-1, rows, columns, 1) for at in (x, y + 0 * x)], 3)
+    channel = planes.reshape(-1, 1, *planes.shape[1:])
+    value = warp.sample(planes.value, x.value, y.value)[:, None]
+    return planes.graph.node("GridSample", value, channel, grid).reshape(-1, rows, columns)
+
+
+def _whole(numbers: Any) -> np.ndarray:
+    return np.array(numbers, np.int64, ndmin=1)

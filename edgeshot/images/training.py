@@ -1,0 +1,132 @@
+"""Fitting a VAE: its starting weights, the gradient of its loss, and RMSProp."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from edgeshot.images import network
+from edgeshot.images.network import Layers, Network, dense, layers_of
+from edgeshot.images.recipe import Recipe
+from edgeshot.jit import kernel
+
+NOISE = 0.0015  # the variance of the default's Gaussian output: what is not worth reconstructing
+RHO = 0.9
+EPSILON = 1e-8
+
+
+def train(
+    features: np.ndarray, recipe: Recipe, random: np.random.Generator, start: Network | None = None
+) -> Network:
+    weights = start.weights.copy() if start else initial_weights(features, recipe, random)
+    slopes, squares = np.zeros_like(weights), np.zeros_like(weights)
+    layers, slope_layers = layers_of(weights, recipe), layers_of(slopes, recipe)
+    steps, step = recipe.epochs * -(-len(features) // recipe.batch), 0
+    for _ in range(recipe.epochs):
+        order = random.permutation(len(features))
+        for first in range(0, len(features), recipe.batch):
+            batch = features[order[first : first + recipe.batch]]
+            noise = random.standard_normal((len(batch), recipe.latent), np.float32)
+            backpropagate(layers, batch, noise, recipe, slope_layers)
+            step += 1
+            rate = recipe.learning_rate
+            if not recipe.paper:  # up from nothing and back, so as not to shake a good start
+                rate *= 2 * min(step, steps - step) / steps
+            _rmsprop(weights, slopes, squares, np.float32(rate))
+    return Network(weights, recipe)
+
+
+def initial_weights(
+    features: np.ndarray, recipe: Recipe, random: np.random.Generator
+) -> np.ndarray:
+    """Glorot's, with the linear path, if there is one, set to probabilistic PCA.
+
+    That is the best that a linear VAE can do, so training starts from there.
+    """
+    weights = np.zeros(network.weight_count(recipe), np.float32)
+    encoder, posterior, expander, decoder = layers = layers_of(weights, recipe)
+    for layer in layers:
+        limit = np.sqrt(6 / (len(layer) - 1 + layer.shape[1]))
+        layer[:-1] = random.uniform(-limit, limit, layer[:-1].shape)
+    if linear := recipe.linear:
+        mean, axes, variances = principal_components(features, linear, random)
+        encoder[:-1, :linear] = axes
+        encoder[-1] = -mean @ encoder[:-1]
+        posterior[:] = expander[:, :linear] = decoder[:] = 0
+        posterior[:linear, :linear] = np.diag(np.sqrt(variances) / (variances + NOISE))
+        posterior[-1, recipe.latent :][:linear] = np.log(NOISE / (variances + NOISE))
+        expander[:linear, :linear] = np.diag(np.sqrt(variances))
+        decoder[:linear], decoder[-1] = axes.T, mean
+    return weights
+
+
+def principal_components(
+    rows: np.ndarray, count: int, random: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The mean, the axes as columns, and their variances, by randomised subspace iteration."""
+    mean = rows.mean(axis=0)
+    rows = rows - mean
+    axes = rows.T @ random.standard_normal((len(rows), count + 8), np.float32)
+    for _ in range(2):
+        axes = rows.T @ _orthonormal(rows @ axes)[0]
+    axes, energies = _orthonormal(axes)
+    return mean, axes[:, :count], energies[:count] / len(rows)
+
+
+def _orthonormal(columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The columns' principal directions and energies, largest first. Those of no energy are 0."""
+    exact = columns.astype(float)
+    energies, turn = np.linalg.eigh(exact.T @ exact)
+    energies, turn = np.maximum(energies[::-1], 0), turn[:, ::-1]
+    scales = (energies > 1e-11 * energies[0] + 1e-14) / np.sqrt(energies + 1e-30)
+    return (exact @ (turn * scales)).astype(np.float32), energies.astype(np.float32)
+
+
+def backpropagate(
+    layers: Layers, batch: np.ndarray, noise: np.ndarray, recipe: Recipe, slopes: Layers
+) -> None:
+    """Write to `slopes` the gradient of the batch's mean reconstruction error plus KL divergence.
+
+    The error is the summed cross-entropy for the paper, else the squared error over 2 * NOISE.
+    """
+    floors = network.floors(recipe)
+    hidden = np.maximum(dense(batch, layers.encoder), floors)
+    posterior = dense(hidden, layers.posterior)
+    mean, deviation = posterior[:, : recipe.latent], np.exp(0.5 * posterior[:, recipe.latent :])
+    latent = mean + deviation * noise
+    expanded = np.maximum(dense(latent, layers.expander), floors)
+    outputs = dense(expanded, layers.decoder)
+
+    error = network.sigmoid(outputs) if recipe.paper else outputs
+    error -= batch
+    error *= 1 / len(batch) / (1 if recipe.paper else NOISE)
+    error = _back(expanded, error, layers.decoder, slopes.decoder) * (expanded > floors)
+    error = _back(latent, error, layers.expander, slopes.expander)
+    by_mean = error + mean / len(batch)
+    by_log_variance = 0.5 * (error * noise * deviation + (deviation * deviation - 1) / len(batch))
+    error = np.concatenate([by_mean, by_log_variance], axis=1)
+    error = _back(hidden, error, layers.posterior, slopes.posterior) * (hidden > floors)
+    _write_slopes(batch, error, slopes.encoder)
+
+
+def _back(
+    inputs: np.ndarray, error: np.ndarray, layer: np.ndarray, slopes: np.ndarray
+) -> np.ndarray:
+    _write_slopes(inputs, error, slopes)
+    return error @ layer[:-1].T
+
+
+def _write_slopes(inputs: np.ndarray, error: np.ndarray, slopes: np.ndarray) -> None:
+    np.matmul(inputs.T, error, out=slopes[:-1])
+    error.sum(axis=0, out=slopes[-1])
+
+
+@kernel
+def _rmsprop(
+    weights: np.ndarray, slopes: np.ndarray, squares: np.ndarray, rate: np.float32
+) -> None:
+    keep, fresh, epsilon = np.float32(RHO), np.float32(1 - RHO), np.float32(EPSILON)
+    for index in range(len(weights)):
+        slope = slopes[index]
+        # Epsilon squared keeps a dead unit's sum from sinking into slow, subnormal numbers.
+        squares[index] = keep * squares[index] + fresh * slope * slope + epsilon * epsilon
+        weights[index] -= rate * slope / (np.sqrt(squares[index]) + epsilon)

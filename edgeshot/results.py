@@ -1,0 +1,77 @@
+"""What a model answers with."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from edgeshot.errors import MediaError
+from firmware_sim import Board
+
+
+@dataclass(frozen=True)
+class Prediction:
+    """Scores run from 0 to 1, and higher is closer."""
+
+    label: str | None  # None when it is nothing that was enrolled
+    best: str | None  # the closest label, even then; None only when there was nothing to see
+    score: float  # of `best`
+    scores: dict[str, float]
+
+    @classmethod
+    def of(cls, labels: Sequence[str], scores: Sequence[float]) -> Prediction:
+        by_label = dict(zip(labels, scores, strict=True))
+        best = max(by_label, key=by_label.__getitem__)
+        return cls(best, best, by_label[best], by_label)
+
+    @classmethod
+    def of_nothing(cls, labels: Sequence[str]) -> Prediction:
+        return cls(None, None, 0.0, dict.fromkeys(labels, 0.0))
+
+
+@dataclass(frozen=True)
+class Simulation:
+    board: Board
+    buffers: dict[str, int]  # bytes of RAM
+    flash_bytes: int
+    stages: dict[str, int]  # instructions in the busiest second of video
+    predictions: list[Prediction | MediaError]  # for each source; none if RAM ran out
+    errors: list[MediaError]
+
+    @classmethod
+    def of(
+        cls,
+        board: Board,
+        buffers: dict[str, int],
+        flash_bytes: int,
+        stages: dict[str, int],
+        outcomes: list[Prediction | MediaError],
+    ) -> Simulation:
+        ran = sum(buffers.values()) <= board.ram_bytes
+        errors = [outcome for outcome in outcomes if isinstance(outcome, MediaError)]
+        return cls(board, buffers, flash_bytes, stages, outcomes if ran else [], errors)
+
+    @property
+    def ram_bytes(self) -> int:
+        return sum(self.buffers.values())
+
+    @property
+    def instructions(self) -> int:
+        return sum(self.stages.values())
+
+    @property
+    def cpu_load(self) -> float:
+        return self.board.cpu_load(self.instructions)
+
+    @property
+    def shortages(self) -> list[str]:
+        short = {
+            "RAM": self.ram_bytes > self.board.ram_bytes,
+            "flash": self.flash_bytes > (self.board.flash_bytes or self.flash_bytes),
+            "CPU": self.cpu_load > 1,
+        }
+        return [resource for resource, is_short in short.items() if is_short]
+
+    @property
+    def fits(self) -> bool:
+        return not self.shortages
