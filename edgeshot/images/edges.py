@@ -20,7 +20,7 @@ TINY = 1e-9
 
 AT = centres(GRID + 2) * ((GRID + 2) / GRID)  # a point further on each side, for the gradients
 CORNER = 2  # pixels along the side of the four squares that show the ground
-PLAIN_GROUND = 60  # the ground is half plain when the subject's energy is this times its own
+PLAIN_GROUND = 120  # the ground is half plain when the subject's energy is this times its own
 GRAIN = 0.1  # gradients under this share of a typical edge's do not place the window
 REACH = 2.3  # the window's half side, in standard deviations of where the edges lie
 EVEN_ASPECT = 0.7  # 1 keeps the subject's aspect; 0 stretches it to a square
@@ -75,16 +75,14 @@ def find_subject(rgb: np.ndarray) -> Subject:
     plain = 1 / (1 + np.square(PLAIN_GROUND * _in_corners(sharp * sharp) / (peak + TINY)))
     skew = _total(energy * plane) / (_total(energy) * np.sqrt(peak) + TINY)
     x, y, width, height, slant = _window(plane, plain)
-    traits = [
-        _colours(rgb, x, y, width, height),
-        _build(energy / (peak + TINY), width * height, plain),
-    ]
+    build = BUILD_WEIGHT * plain.reshape(-1, 1) * _build(energy, peak, width * height)
+    traits = [_colours(rgb, x, y, width, height), build]
     polarity = plain * np.tanh(10 * skew)
     return Subject(plane, x, y, width, height, slant, plain, polarity, np.concatenate(traits, 1))
 
 
 def describe(subject: Subject, grid: Grid = (AT[None, None], AT[None, :, None])) -> np.ndarray:
-    """Pictures x 778, of unit length."""
+    """Pictures x 779, of unit length."""
     down = grid[1] * subject.half_height
     across = grid[0] * subject.half_width + subject.slant * down + subject.x
     rightward, downward, size = _gradients(sample(subject.plane, across, down + subject.y))
@@ -159,12 +157,13 @@ def _colours(
     )
 
 
-def _build(contrast: np.ndarray, area: np.ndarray, plain: np.ndarray) -> np.ndarray:
-    """Whether a mark is a solid or strokes, which its edges alone hardly tell."""
-    ink = np.tanh(25 * contrast)
+def _build(energy: np.ndarray, peak: np.ndarray, area: np.ndarray) -> np.ndarray:
+    """Whether a mark is strokes or a solid, and how far a solid's tone is from the ground's."""
+    ink = np.tanh(25 * energy / (peak + TINY))
     outline = _total(_gradients(ink)[2]) * np.sqrt(area) * ink.shape[-1]
-    solid = np.tanh(3 * (_total(ink) / (outline + TINY) / THICKEST_STROKE - 1))
-    return (BUILD_WEIGHT / 2 * plain * np.concatenate([1 + solid, 1 - solid], 1)).reshape(-1, 2)
+    solid = 0.5 + 0.5 * np.tanh(3 * (_total(ink) / (outline + TINY) / THICKEST_STROKE - 1))
+    tone = 2 * np.sqrt(peak)
+    return np.concatenate([1 - solid, solid * np.cos(tone), solid * np.sin(tone)], 1).reshape(-1, 3)
 
 
 def _focus(squared_distance: np.ndarray, plain: np.ndarray, deviation: float) -> np.ndarray:

@@ -21,6 +21,7 @@ FIRST_QUOTA, GROWTH = 40, 1.22  # a class's pictures in the first round, and by 
 MOST_OF_FAIR_SHARE = 0.9
 FOREIGN_ERROR = 0.3  # with one example a class, a picture rebuilt this badly is of no class
 LEAST_MARGIN = 0.05  # the log of the second class's error over the first's
+BAR = 0.7  # of the margin at which the quotas together would be full
 CHUNK = 1024
 
 
@@ -102,7 +103,7 @@ def _choose(
         nearest = shortlists[np.arange(len(pool)), costs.argmin(axis=1)]
         margins = np.diff(np.sort(costs, axis=1)[:, :2])[:, 0]
         surest = np.argsort(-margins, kind="stable")
-        bar = max(0.5 * margins[surest[: quota * len(lessons)][-1]], LEAST_MARGIN)
+        bar = max(BAR * margins[surest[: quota * len(lessons)][-1]], LEAST_MARGIN)
         surest = surest[(eligible & (margins >= bar))[surest]]
         taken = [surest[nearest[surest] == c][:quota] for c in range(len(lessons))]
         rank = min(2 + quota // 80, recipe.latent)

@@ -55,7 +55,7 @@ class Recipe:
 
     @property
     def inputs(self) -> int:
-        return 784 if self.paper else 778
+        return 784 if self.paper else 779
 
 
 _UNAUGMENTED = Recipe(

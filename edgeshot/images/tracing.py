@@ -21,6 +21,8 @@ OPERATORS = {
     np.minimum: "Min",
     np.sqrt: "Sqrt",
     np.exp: "Exp",
+    np.cos: "Cos",
+    np.sin: "Sin",
     np.tanh: "Tanh",
     np.rint: "Round",
 }

@@ -9,7 +9,7 @@ from edgeshot.images.network import Layers, Network, dense, layers_of
 from edgeshot.images.recipe import Recipe
 from edgeshot.jit import kernel
 
-NOISE = 0.0015  # the variance of the default's Gaussian output: what is not worth reconstructing
+NOISE = 0.001  # the variance of the default's Gaussian output: what is not worth reconstructing
 RHO = 0.9
 EPSILON = 1e-8
 
