@@ -17,19 +17,22 @@ from edgeshot.errors import (
 if TYPE_CHECKING:
     from edgeshot.actions.recognizer import ActionRecognizer
     from edgeshot.evaluation import evaluate
+    from edgeshot.firmware.export import export_c
     from edgeshot.images.classifier import ImageClassifier as ImageClassifier
     from edgeshot.images.onnx_model import OnnxModel
     from edgeshot.images.recognizer import ImageRecognizer
+    from edgeshot.live.watching import watch
     from edgeshot.media.clip import Clip
     from edgeshot.media.video import Video
     from edgeshot.models import editing, load
     from edgeshot.recognizer import Recognizer
-    from edgeshot.results import Prediction
+    from edgeshot.results import Event, Prediction
 
 # Imported on first use, since numba alone takes longer to load than `--help` should.
 _HOMES = {
     "ActionRecognizer": "actions.recognizer",
     "Clip": "media.clip",
+    "Event": "results",
     "ImageClassifier": "images.classifier",
     "ImageRecognizer": "images.recognizer",
     "OnnxModel": "images.onnx_model",
@@ -38,7 +41,9 @@ _HOMES = {
     "Video": "media.video",
     "editing": "models",
     "evaluate": "evaluation",
+    "export_c": "firmware.export",
     "load": "models",
+    "watch": "live.watching",
 }
 
 __all__ = [
@@ -47,6 +52,7 @@ __all__ = [
     "Clip",
     "EdgeshotError",
     "EmptyModelError",
+    "Event",
     "ImageRecognizer",
     "InputError",
     "MediaError",
@@ -59,7 +65,9 @@ __all__ = [
     "Video",
     "editing",
     "evaluate",
+    "export_c",
     "load",
+    "watch",
 ]
 
 

@@ -9,7 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from edgeshot.errors import InputError, MediaError
+from edgeshot.checks import label_key
+from edgeshot.errors import MediaError
 from edgeshot.media.folders import classes_in
 from edgeshot.recognizer import PathLike, Recognizer
 
@@ -18,7 +19,10 @@ from edgeshot.recognizer import PathLike, Recognizer
 class Evaluation:
     labels: list[str]
     confusion: np.ndarray  # true class x predicted label, with a last column for no label
-    strangers: list[str]  # the classes that are not enrolled
+    closest_accuracy: float  # as `accuracy`, if nothing were unknown
+    strangers: list[str]  # the classes that are not enrolled,
+    stranger_examples: int
+    strangers_rejected: int  # and how many of their examples rightly got no label
     errors: list[MediaError]  # of the files that could not be read
 
     @property
@@ -32,18 +36,27 @@ def evaluate(model: Recognizer, classes: PathLike | Mapping[str, Iterable[Any]])
     if not isinstance(classes, Mapping):
         classes = classes_in(Path(classes))
     labels = model.labels
-    rows = {name: model.index_of(name) for name in classes}
-    strangers = [name for name, row in rows.items() if row is None]
-    if len(strangers) == len(classes):
-        raise InputError(f"none of the classes is enrolled; the model has {labels}")
+    indices = {label_key(label): index for index, label in enumerate(labels)}
+    rows = {name: indices.get(label_key(name), len(labels)) for name in classes}
 
     columns = {label: column for column, label in enumerate([*labels, None])}
-    confusion = np.zeros((len(labels), len(columns)), int)
-    errors = []
+    counts = np.zeros((len(columns), len(columns)), int)  # the last row is the strangers'
+    errors, closest = [], 0
     for name, examples in classes.items():
-        for example in examples if rows[name] is not None else ():
+        for example in examples:
             try:
-                confusion[rows[name], columns[model.predict(example).label]] += 1
+                result = model.predict(example)
             except MediaError as error:
                 errors.append(error)
-    return Evaluation(labels, confusion, strangers, errors)
+                continue
+            counts[rows[name], columns[result.label]] += 1
+            closest += result.best is not None and columns[result.best] == rows[name]
+    return Evaluation(
+        labels,
+        counts[:-1],
+        closest / max(int(counts[:-1].sum()), 1),
+        [name for name, row in rows.items() if row == len(labels)],
+        int(counts[-1].sum()),
+        int(counts[-1, -1]),
+        errors,
+    )

@@ -6,15 +6,21 @@ import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import edgeshot
 from edgeshot import store
+from edgeshot.checks import one_of
 from edgeshot.errors import BudgetError, ModelFileError
 from edgeshot.recognizer import PathLike, Recognizer
 
 # By name, so that only the kind in use is imported.
 KINDS = {"actions": "ActionRecognizer", "images": "ImageRecognizer"}
 MALFORMED = (ValueError, TypeError, LookupError, ArithmeticError, RecursionError, zlib.error)
+
+
+def create(kind: str, **options: Any) -> Recognizer:
+    return getattr(edgeshot, one_of("the kind", kind, KINDS))(**options)
 
 
 def load(path: PathLike) -> Recognizer:

@@ -10,18 +10,21 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from edgeshot.errors import InputError, missing_extra
+from edgeshot.images.edges import CELLS, ORIENTATIONS
 from edgeshot.text import printable
 
 try:
     from matplotlib.axes import Axes
+    from matplotlib.collections import LineCollection
     from matplotlib.colors import hsv_to_rgb
     from matplotlib.figure import Figure
 except ImportError:
     raise missing_extra("drawing", "plot") from None
 
 if TYPE_CHECKING:
-    from edgeshot.actions.recognizer import Explanation
+    from edgeshot.actions import recognizer as actions
     from edgeshot.evaluation import Evaluation
+    from edgeshot.images import recognizer as images
     from edgeshot.results import Prediction
 
 SUFFIXES = (".png", ".svg", ".pdf", ".jpg")
@@ -37,7 +40,7 @@ def check_path(path: Path) -> Path:
     return path
 
 
-def explanation(seen: Explanation, path: Path) -> None:
+def explain_action(seen: actions.Explanation, path: Path) -> None:
     figure = Figure(figsize=(12, 3.8), layout="constrained")
     moment, trail, bars = figure.subplots(1, 3)
     height, width = seen.frame.shape
@@ -58,6 +61,28 @@ def explanation(seen: Explanation, path: Path) -> None:
         _overlay(moment, seen.motion[..., 0], width, height)
     _score_bars(bars, seen.prediction)
     _save(figure, path)
+
+
+def explain_picture(seen: images.Explanation, path: Path) -> None:
+    """As the paper's figure 2: the picture, and how each of the closest classes rebuilds it."""
+    scores = seen.prediction.scores
+    closest = sorted(scores, key=lambda label: -scores[label])[: MOST_BARS - 2]
+    figure = Figure(figsize=(9.6, 2.3 * ceil((len(closest) + 2) / 4)), layout="constrained")
+    grid = figure.subplots(ceil((len(closest) + 2) / 4), 4).ravel()
+    for axes in grid:
+        axes.set_axis_off()
+    grid[0].imshow(seen.picture)
+    grid[0].set_title("The picture" + (": unknown" if seen.prediction.label is None else ""))
+    _draw_features(grid[1], seen.features, "What the networks see", "black")
+    for axes, label in zip(grid[2:], closest, strict=False):
+        colour = STRONG if label == seen.prediction.label else "dimgrey"
+        _draw_features(
+            axes, seen.reconstructions[label], f"{_name(label)}: {scores[label]:.2f}", colour
+        )
+    _save(figure, path)
+
+
+EXPLAINERS = {"actions": explain_action, "images": explain_picture}
 
 
 def confusion(result: Evaluation, path: Path) -> None:
@@ -107,6 +132,22 @@ def atoms(dictionary: np.ndarray, are_flow: bool, path: Path) -> None:
     axes.set_title(f"{len(dictionary):,} atoms, {legend}")
     axes.set_axis_off()
     _save(figure, path)
+
+
+def _draw_features(axes: Axes, features: np.ndarray, title: str, colour: str) -> None:
+    """Pixels as they are; edges as a stroke for each orientation in each cell."""
+    axes.set_title(title, color=colour, fontweight="bold" if colour == STRONG else None)
+    if isqrt(len(features)) ** 2 == len(features):
+        axes.imshow(features.reshape(-1, isqrt(len(features))), cmap="gray", vmin=0, vmax=1)
+        return
+    strengths = np.maximum(features[: ORIENTATIONS * CELLS**2], 0) ** 2
+    turn, x, y = np.indices((ORIENTATIONS, CELLS, CELLS)).reshape(3, -1)
+    along = 0.48j * np.exp(2j * np.pi * turn / ORIENTATIONS)
+    ends = (x + 1j * y)[:, None] + along[:, None] * (-1, 1)
+    alpha = strengths / max(strengths.max(), 1e-9)
+    segments = list(np.stack([ends.real, ends.imag], axis=-1))
+    axes.add_collection(LineCollection(segments, color=colour, alpha=alpha, linewidth=2))
+    axes.set(xlim=(-0.5, CELLS - 0.5), ylim=(CELLS - 0.5, -0.5), aspect=1)
 
 
 def _overlay(axes: Axes, amounts: np.ndarray, width: int, height: int) -> None:

@@ -6,19 +6,36 @@ import os
 import threading
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping
+from itertools import chain
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Protocol
+
+import numpy as np
 
 from edgeshot import store
 from edgeshot.checks import SEEDS, label_key, whole_number
 from edgeshot.errors import EmptyModelError, InputError, ModelFileError, ModelFullError
 from edgeshot.media import folders
 from edgeshot.media.crop import CropLike, as_crop
-from edgeshot.results import Prediction, Simulation
+from edgeshot.results import Calibration, Event, Prediction, Simulation
 from firmware_sim import Board
 
 PathLike = str | os.PathLike[str]
 MAX_CLASSES = 4096
+
+
+class Watcher(Protocol):
+    """Turns frames into events: one start and one end for each occurrence."""
+
+    @property
+    def scores(self) -> dict[str, float]:
+        """The latest."""
+
+    def push(self, frame: np.ndarray, time_ms: int) -> list[Event]:
+        """A uint8 frame, grey or RGB."""
+
+    def close(self, time_ms: int) -> list[Event]:
+        """End any open event, and be ready for a stream that starts afresh."""
 
 
 class Recognizer(ABC):
@@ -52,6 +69,22 @@ class Recognizer(ABC):
         """`crop` replaces the model's own."""
 
     @abstractmethod
+    def calibrate(self, *background: Any) -> Calibration:
+        """Keep examples of none of the classes, so that what is like them gets no label."""
+
+    @abstractmethod
+    def forget_background(self) -> None:
+        """Undo every `calibrate`."""
+
+    @abstractmethod
+    def confusable_with(self, label: str) -> list[str]:
+        """The other classes that this one's examples could well be taken for."""
+
+    @abstractmethod
+    def watcher(self, *, crop: CropLike = None) -> Watcher:
+        """For the model as it is now; later changes do not reach it."""
+
+    @abstractmethod
     def explain(self, example: Any, *, crop: CropLike = None) -> Any:
         """`predict`, with what it saw."""
 
@@ -79,9 +112,7 @@ class Recognizer(ABC):
     def forget(self, label: str) -> None:
         """Erase a class and its examples."""
         with self._turn:
-            index = self.index_of(label)
-            if index is None:
-                raise InputError(f"no class is labelled {label!r}")
+            index = self._index(label)
             self._erase(index)
             del self._labels[index]
 
@@ -137,6 +168,19 @@ class Recognizer(ABC):
                 f"a model has at most {MAX_CLASSES:,} classes, not {len(labels):,}"
             )
         return labels, additions
+
+    def _index(self, label: str) -> int:
+        index = self.index_of(label)
+        if index is None:
+            raise InputError(f"no class is labelled {label!r}")
+        return index
+
+    def _background_in(self, background: Iterable[Any]) -> Iterator[Any]:
+        self._require_classes()
+        examples = _flatten(background)
+        for first in examples:
+            return chain([first], examples)
+        raise InputError("calibrating needs at least one example of background")
 
     def _require_classes(self) -> None:
         if not self._labels:

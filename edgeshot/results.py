@@ -19,14 +19,41 @@ class Prediction:
     scores: dict[str, float]
 
     @classmethod
-    def of(cls, labels: Sequence[str], scores: Sequence[float]) -> Prediction:
-        by_label = dict(zip(labels, scores, strict=True))
-        best = max(by_label, key=by_label.__getitem__)
-        return cls(best, best, by_label[best], by_label)
+    def of(
+        cls, labels: Sequence[str], scores: Sequence[float], thresholds: Sequence[float]
+    ) -> Prediction:
+        best = max(range(len(labels)), key=scores.__getitem__)
+        label = labels[best] if scores[best] >= thresholds[best] else None
+        return cls(label, labels[best], scores[best], dict(zip(labels, scores, strict=True)))
 
     @classmethod
     def of_nothing(cls, labels: Sequence[str]) -> Prediction:
         return cls(None, None, 0.0, dict.fromkeys(labels, 0.0))
+
+
+@dataclass(frozen=True)
+class Event:
+    event: str  # "start", "end", "source_lost" or "source_back"
+    label: str | None  # None for the source's events, like the score
+    score: float | None  # at a start, the label's; at an end, its best
+    time: float  # seconds into the source, when it was decided
+    crop: int | None = None  # its index, if crops were given
+
+    def as_json(self) -> dict[str, object]:
+        return {
+            key: value for key, value in vars(self).items() if key != "crop" or value is not None
+        }
+
+
+@dataclass(frozen=True)
+class Calibration:
+    """What the background gained, and what it cost."""
+
+    background: int  # pictures, or stretches of footage
+    labelled_before: int  # of them got a label,
+    labelled_after: int
+    kept_before: dict[str, float]  # and of each class, an estimate of the share that keeps its own
+    kept_after: dict[str, float]
 
 
 @dataclass(frozen=True)

@@ -15,12 +15,15 @@ HISTORY = 3  # flow fields: the newest, and the two that a patch's earlier momen
 STRIP = 256  # source columns shrunk at a time
 BATCH = 16  # patches coded at a time, each beside its mirror image
 
+SPANS = 8  # of SCORE_MS: a window's worth, and the one being closed
+NOBODY = 0xFFFF  # in place of a class: no label, or the owner of background
+
 HEADER = np.dtype([("examples", "<u2"), ("classes", "<u2"), ("random", "<u4")])
 CLASS = np.dtype(
     [
         ("one_way", "<u2"),  # 1 if its mirror image never counts
         ("twin", "<u2"),  # the other class that its mirror image is most like,
-        ("likeness", "<u2"),  # and how much
+        ("twin_likeness", "<u2"),  # and how much
         ("runner_up", "<u2"),  # its greatest likeness to any other class, that pairing aside
     ]
 )
@@ -42,6 +45,22 @@ VIEW_STATE = np.dtype(
     ],
     align=True,
 )
+WATCH = np.dtype(
+    [
+        ("scored_ms", "<i8"),  # when the window was last scored,
+        ("moved_ms", "<i8"),  # last gained a code,
+        ("strong_ms", "<i8"),  # last bore out the open event,
+        ("candidate_ms", "<i8"),  # and first gave its present label
+        ("span_ms", "<i8", SPANS),
+        ("span_codes", "<u2", SPANS),
+        ("spans", "<u2"),
+        ("candidate", "<u2"),
+        ("open", "<u2"),  # the class whose event has started and not ended
+        ("peak", "<u2"),  # its best likeness so far
+        ("ended_peak", "<u2"),
+    ],
+    align=True,
+)
 # What `Scratch.work` counts; `work.py` prices it.
 SOURCE_PIXELS, SHRUNK_COLUMNS, CELLS, MOVING_CELLS, WINDOWS, PATCHES, DOTS, BINS = range(8)
 
@@ -54,7 +73,7 @@ class Learnt(NamedTuple):
     leaders: np.ndarray
     weights: np.ndarray  # the diagonal of A
     classes: np.ndarray
-    owners: np.ndarray  # each example's class
+    owners: np.ndarray  # each example's class, or NOBODY
     steadiness: np.ndarray  # how like itself each example is, across its views
     lengths: np.ndarray  # the bins in use of each histogram
     histograms: np.ndarray
@@ -80,7 +99,8 @@ class Scratch(NamedTuple):
     keys: np.ndarray  # the coder's answers
     target: np.ndarray  # an atom's column of B
     lesson: np.ndarray
-    scores: np.ndarray
+    likeness: np.ndarray  # of the clip to each class; in the last place, to the background
+    watch: np.ndarray
 
 
 class Buffer(NamedTuple):
@@ -121,7 +141,8 @@ def layout(recipe: Recipe, capacity: int) -> list[list[Buffer]]:
         _buffer("keys", "<i4", MINI_BATCH),
         _buffer("target", "<i8", PATCH_VALUES),
         _buffer("lesson", "i1", min(recipe.lesson, recipe.sample), PATCH_VALUES),
-        _buffer("scores", "<u2", capacity),
+        _buffer("likeness", "<u2", capacity + 1),
+        _buffer("watch", WATCH, 1),
     ]
     views = [
         [

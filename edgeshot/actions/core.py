@@ -6,8 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
-from edgeshot.actions import examples, learning, stream
-from edgeshot.actions.arena import Arena, Learnt
+from edgeshot.actions import examples, learning, spotting, stream
+from edgeshot.actions.arena import NOBODY, Arena, Learnt
 from edgeshot.actions.histogram import WHOLE
 from edgeshot.actions.integers import random_state
 from edgeshot.actions.learner import Learner
@@ -19,6 +19,7 @@ PRIOR_WEIGHT = 1 << 26  # what about two thousand patches would give an atom
 
 
 class Core(Learner):
+    BY_EXAMPLE = ("owners", "steadiness", "lengths", "histograms")
     recipe: Recipe
     learnt: Learnt
 
@@ -29,7 +30,7 @@ class Core(Learner):
         self.arena = Arena(recipe, capacity, memory)
         self.learnt, self.scratch = self.arena.learnt, self.arena.scratch
         self._pace = stream.Pace(*(int(getattr(recipe, name)) for name in stream.Pace._fields))
-        self._teaching = False
+        self._mode = stream.CLIP
         self._views = self.arena.views[:1]
 
         prior = np.load(PRIOR)
@@ -39,17 +40,33 @@ class Core(Learner):
         self.learnt.weights[:] = PRIOR_WEIGHT
         self.learnt.header["random"] = random_state(seed)
 
+    def copy(self, memory: bytearray | None = None) -> Core:
+        """One that has learnt the same, with `memory` as its arena."""
+        core = Core(self.recipe, self.capacity, self.seed, memory)
+        core.fill(self.tables())
+        return core
+
     def begin(self, *, teaching: bool) -> None:
-        self._teaching = teaching
+        self._mode = stream.TEACH if teaching else stream.CLIP
         self._views = self.arena.views if teaching else self.arena.views[:1]
         for view in self._views:
             stream.begin(view, random_state(self.seed))
 
     def push(self, frame: np.ndarray, time_ms: int) -> None:
-        teaching = self._teaching
+        mode = self._mode
         for view in self._views:
-            stream.push(self.learnt, self.scratch, view, self._pace, frame, time_ms, teaching)
-            teaching = False  # the lesson comes from the first view
+            stream.push(self.learnt, self.scratch, view, self._pace, frame, time_ms, mode)
+            mode = stream.CLIP  # the lesson comes from the first view
+
+    def begin_watching(self) -> None:
+        self.begin(teaching=False)
+        self._mode = stream.WATCH
+        spotting.begin(self.scratch)
+
+    def watch(self, frame: np.ndarray, time_ms: int) -> tuple[int, int]:
+        """`push`; then the class whose event ended, and the one whose event began, or NOBODY."""
+        self.push(frame, time_ms)
+        return spotting.step(self.learnt, self.scratch, self._views[0], time_ms)
 
     def patches(self) -> int:
         return int(self._views[0].state["kept"][0])
@@ -59,11 +76,20 @@ class Core(Learner):
         rows, columns, newest = view.state[["rows", "columns", "newest"]][0]
         return view.fields[newest, : rows * columns, :2].reshape(rows, columns, 2)
 
+    def end_views(self) -> tuple[list[np.ndarray], int]:
+        """End the clip. Gives each view's histogram, and the first one's coverage."""
+        samples = [view.sample[: view.state["kept"][0]] for view in self._views]
+        histograms = [codes[: stream.summarise(self.scratch, codes)] for codes in samples]
+        return histograms, examples.cover(self.patches(), len(histograms[0]))
+
+    def keep(self, owner: int, histograms: list[np.ndarray]) -> None:
+        for view, histogram in enumerate(histograms):
+            examples.store(self.learnt, view, histogram)
+        examples.add(self.learnt, owner)
+
     def learn(self, owner: int) -> None:
         learnt, scratch = self.learnt, self.scratch
-        for index, view in enumerate(self._views):
-            examples.store(learnt, index, view.sample[: stream.end(scratch, view)])
-        examples.add(learnt, owner)
+        self.keep(owner, self.end_views()[0])
         _, learnt.header["random"] = learning.learn(
             learnt.atoms,
             learnt.weights,
@@ -74,17 +100,40 @@ class Core(Learner):
             int(learnt.header["random"][0]),
         )
 
-    def scores(self) -> list[float]:
-        view = self._views[0]
-        examples.score(self.learnt, self.scratch, view.sample[: stream.end(self.scratch, view)])
-        return (self.scratch.scores[: self.learnt.header["classes"][0]] / WHOLE).tolist()
+    def rate(self, histogram: np.ndarray, coverage: int) -> np.ndarray:
+        """Its likeness to each class; in the last place, to the background."""
+        examples.rate(self.learnt, self.scratch, histogram, coverage)
+        return self.scratch.likeness.copy()
+
+    def rate_example(self, example: int | np.integer, view: int = 0) -> np.ndarray:
+        """`rate` for one that is kept. Its steadiness stands in for its coverage."""
+        learnt = self.learnt
+        coverage = max(int(learnt.steadiness[example]) >> 8, examples.LEAST_COVERAGE)
+        return self.rate(
+            learnt.histograms[example, view, : learnt.lengths[example, view]], coverage
+        )
+
+    def label(self) -> int:
+        """Of what was last rated, or NOBODY."""
+        return examples.label(self.learnt, self.scratch)
+
+    def latest_scores(self) -> list[float]:
+        return [self.as_score(v) for v in self.scratch.likeness[: self.learnt.header["classes"][0]]]
+
+    @staticmethod
+    def as_score(likeness: int) -> float:
+        return examples.score_of(int(likeness)) / WHOLE
+
+    def scores(self) -> tuple[list[float], bool]:
+        histograms, coverage = self.end_views()
+        self.rate(histograms[0], coverage)
+        return self.latest_scores(), self.label() != NOBODY
 
     def forget(self, owner: int) -> None:
-        learnt = self.learnt
-        self._drop(owner, learnt.steadiness, learnt.lengths, learnt.histograms)
-        learnt.classes[owner:-1] = learnt.classes[owner + 1 :]
-        learnt.classes[-1] = 0
-        examples.compare_afresh(learnt)
+        super().forget(owner)
+        self.learnt.classes[owner:-1] = self.learnt.classes[owner + 1 :]
+        self.learnt.classes[-1] = 0
+        examples.compare_afresh(self.learnt)
 
     def dictionary(self) -> np.ndarray:
         """The stored atoms, then their mirror images."""
@@ -94,4 +143,7 @@ class Core(Learner):
         return atoms
 
     def is_sound(self, classes: int) -> bool:
-        return super().is_sound(classes) and bool(self.learnt.lengths.max() <= self.recipe.bins)
+        return super().is_sound(classes) and bool(
+            self.learnt.lengths.max() <= self.recipe.bins
+            and all(self.learnt.steadiness[: len(self.owners)] >= examples.LEAST_STEADINESS)
+        )

@@ -6,18 +6,22 @@ from typing import Any
 
 import numpy as np
 
-from edgeshot.actions.arena import BINS, Learnt, Scratch
+from edgeshot.actions.arena import BINS, NOBODY, Learnt, Scratch
 from edgeshot.actions.histogram import WHOLE, intersect, keep_largest, normalise
-from edgeshot.actions.integers import wide
+from edgeshot.actions.integers import isqrt, wide
 from edgeshot.jit import inlined, kernel
 
-# Two examples' likeness is their intersection over their steadiness, in 256ths, as the weights
-# are. A small or quick mover gives a noisy histogram, which this puts on a par with a gait's.
+# A small or quick mover gives a noisy histogram, which intersects little even with its own kind.
+# So a likeness is an intersection divided by how repeatable the two histograms are.
+ALIKE = 4096  # the likeness of two people doing the same; it is a score of one half
+THRESHOLD = 7 * ALIKE // 10  # under this, a clip is unknown
+LEAST_COVERAGE = 64
+LEAST_STEADINESS = WHOLE // 8
 ONE_VIEW_STEADINESS = WHOLE // 2
 
 # A mirror image counts in full, so that walking left matches walking right, unless it is itself
 # another class: much more like that class than this one is like anything else. As that lead
-# grows from LEAD_NONE to LEAD_TWIN, the mirror image's weight falls to LEAST_MIRROR.
+# grows from LEAD_NONE to LEAD_TWIN, the mirror image's weight falls to LEAST_MIRROR. In 256ths.
 RUNNER_UP_SHARE = 141
 LEAD_NONE = 154
 LEAD_TWIN = 192
@@ -39,13 +43,14 @@ def store(learnt: Learnt, view: int, histogram: np.ndarray) -> None:
 
 @kernel
 def add(learnt: Learnt, owner: int) -> None:
-    """Give the stored example to a class: one that exists, or the next."""
+    """Give the stored example to a class: one that exists, the next, or NOBODY."""
     header = learnt.header[0]
     example = wide(header.examples)
     learnt.owners[example] = owner
     learnt.steadiness[example] = _steadiness(learnt, example)
     header.examples += 1
-    header.classes = max(header.classes, owner + 1)
+    if owner != NOBODY:
+        header.classes = max(header.classes, owner + 1)
     _compare_with_earlier(learnt, example)
 
 
@@ -55,14 +60,14 @@ def _steadiness(learnt: Learnt, example: int) -> int:
     total = 0
     for view in range(others):
         total += intersect(stored(learnt, example, 0), stored(learnt, example, view + 1))[0]
-    return max(total // others, WHOLE // 8) if others else ONE_VIEW_STEADINESS
+    return max(total // others, LEAST_STEADINESS) if others else ONE_VIEW_STEADINESS
 
 
 @kernel
 def compare_afresh(learnt: Learnt) -> None:
     for owner in range(learnt.header[0].classes):
         record = learnt.classes[owner]
-        record.twin = record.likeness = record.runner_up = 0
+        record.twin = record.twin_likeness = record.runner_up = 0
     for example in range(learnt.header[0].examples):
         _compare_with_earlier(learnt, example)
 
@@ -72,7 +77,7 @@ def _compare_with_earlier(learnt: Learnt, example: int) -> None:
     owner = learnt.owners[example]
     for other in range(example):
         rival = learnt.owners[other]
-        if rival != owner:
+        if rival != owner and rival != NOBODY and owner != NOBODY:
             direct, mirrored = intersect(stored(learnt, example, 0), stored(learnt, other, 0))
             steadiness = wide(learnt.steadiness[example]) + learnt.steadiness[other]
             direct, mirrored = 512 * direct // steadiness, 512 * mirrored // steadiness
@@ -84,9 +89,9 @@ def _compare_with_earlier(learnt: Learnt, example: int) -> None:
 def _note(record: Any, rival: int, direct: int, mirrored: int) -> None:
     record.runner_up = max(record.runner_up, direct)
     if rival != record.twin:
-        record.runner_up = max(record.runner_up, min(mirrored, record.likeness))
-    if mirrored > record.likeness:
-        record.twin, record.likeness = rival, mirrored
+        record.runner_up = max(record.runner_up, min(mirrored, record.twin_likeness))
+    if mirrored > record.twin_likeness:
+        record.twin, record.twin_likeness = rival, mirrored
 
 
 @kernel
@@ -94,19 +99,45 @@ def mirror_weight(record: Any) -> int:
     """Of a class, in 256ths."""
     if record.one_way:
         return 0
-    lead = record.likeness - (RUNNER_UP_SHARE * wide(record.runner_up) >> 8)
+    lead = record.twin_likeness - (RUNNER_UP_SHARE * wide(record.runner_up) >> 8)
     lead = min(max(lead, LEAD_NONE), LEAD_TWIN)
     return 256 - (256 - LEAST_MIRROR) * (lead - LEAD_NONE) // (LEAD_TWIN - LEAD_NONE)
 
 
 @kernel
-def score(learnt: Learnt, scratch: Scratch, histogram: np.ndarray) -> None:
-    """A class's score is the best intersection with any view of any of its examples."""
-    scratch.scores.fill(0)
+def cover(patches: int, bins: int) -> int:
+    """The share of a clip's patches that fell in a bin already used, in 256ths."""
+    return max(256 * (patches - bins) // patches, LEAST_COVERAGE)
+
+
+@kernel
+def rate(learnt: Learnt, scratch: Scratch, histogram: np.ndarray, coverage: int) -> None:
+    """A class's likeness is that of the best view of its best example."""
+    likeness = scratch.likeness
+    likeness.fill(0)
     for example in range(learnt.header[0].examples):
         owner = wide(learnt.owners[example])
-        weight = mirror_weight(learnt.classes[owner])
+        weight = 256 if owner == NOBODY else mirror_weight(learnt.classes[owner])
+        shared = 0
         for view in range(learnt.lengths.shape[1]):
             direct, mirrored = intersect(stored(learnt, example, view), histogram)
-            scratch.scores[owner] = max(scratch.scores[owner], direct, mirrored * weight >> 8)
+            shared = max(shared, direct, mirrored * weight >> 8)
             scratch.work[BINS] += learnt.lengths[example, view] + len(histogram)
+        repeatable = isqrt(wide(learnt.steadiness[example])) * coverage
+        place = min(owner, len(likeness) - 1)
+        likeness[place] = max(likeness[place], shared * ALIKE // repeatable)
+
+
+@kernel
+def label(learnt: Learnt, scratch: Scratch) -> int:
+    """After `rate`: the closest class, if it passes the threshold and the background."""
+    best, bar = NOBODY, max(wide(scratch.likeness[-1]), THRESHOLD - 1)
+    for owner in range(learnt.header[0].classes):
+        if scratch.likeness[owner] > bar:
+            best, bar = wide(owner), wide(scratch.likeness[owner])
+    return best
+
+
+def score_of(likeness: int) -> int:
+    """From 0 to WHOLE."""
+    return WHOLE * likeness**2 // (likeness**2 + ALIKE**2)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator
-from math import sqrt
+from math import inf, sqrt
 
 import cv2
 import numpy as np
@@ -37,7 +37,7 @@ def feed(
     """Begin a clip and push its frames, pausing after each."""
     learner.begin(teaching=teaching)
     for time_ms, frame in footage.timed_frames():
-        frame = _within(crop.of(frame) if crop else frame, learner.recipe.frame_pixels)
+        frame = as_sent(frame, crop, learner.recipe.frame_pixels)
         learner.push(frame, time_ms)
         yield time_ms, frame
 
@@ -46,10 +46,13 @@ def conclude(learner: Learner, labels: list[str]) -> Prediction:
     """End the clip that `learner` has been fed."""
     if not learner.saw_motion():
         return Prediction.of_nothing(labels)
-    return Prediction.of(labels, learner.scores())
+    scores, known = learner.scores()
+    return Prediction.of(labels, scores, [0 if known else inf] * len(labels))
 
 
-def _within(frame: np.ndarray, pixels: int) -> np.ndarray:
+def as_sent(frame: np.ndarray, crop: Crop | None, pixels: int) -> np.ndarray:
+    """Cropped, and shrunk to at most `pixels` unless that is 0."""
+    frame = crop.of(frame) if crop else frame
     if not 0 < pixels < frame.size:
         return frame
     height = min(max(int(frame.shape[0] * sqrt(pixels / frame.size)), 1), pixels)

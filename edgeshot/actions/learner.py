@@ -8,6 +8,8 @@ from typing import Any
 
 import numpy as np
 
+from edgeshot.actions.arena import NOBODY
+
 MIN_PATCHES = 8  # a clip with fewer has no motion
 
 
@@ -20,6 +22,7 @@ class Learner(ABC):
     recipe: Any
     capacity: int
     seed: int
+    BY_EXAMPLE: tuple[str, ...]  # the tables with a row for each
     learnt: Any  # a named tuple of arrays, with `header`, `atoms`, `weights` and `owners`
 
     @abstractmethod
@@ -42,12 +45,8 @@ class Learner(ABC):
         """End the clip as an example of class `owner`. There must be room for it."""
 
     @abstractmethod
-    def scores(self) -> list[float]:
-        """End the clip, and give each class's score."""
-
-    @abstractmethod
-    def forget(self, owner: int) -> None:
-        """Erase a class's examples. The classes after it move down by one."""
+    def scores(self) -> tuple[list[float], bool]:
+        """End the clip. Gives each class's score, and whether the best earns its label."""
 
     @abstractmethod
     def dictionary(self) -> np.ndarray:
@@ -55,7 +54,7 @@ class Learner(ABC):
 
     @property
     def owners(self) -> np.ndarray:
-        """The class of each example."""
+        """The class of each example, or NOBODY for background."""
         return self.learnt.owners[: self.learnt.header["examples"][0]]
 
     def saw_motion(self) -> bool:
@@ -76,15 +75,19 @@ class Learner(ABC):
         return bool(
             header["examples"] <= self.capacity
             and header["classes"] == classes
-            and set(self.owners.tolist()) == set(range(classes))
+            and set(self.owners.tolist()) - {NOBODY} == set(range(classes))
         )
 
-    def _drop(self, owner: int, *tables: np.ndarray) -> None:
-        """Remove a class from `owners`, and its rows from `tables`."""
-        owners, kept = self.learnt.owners, np.flatnonzero(self.owners != owner)
-        for table in (owners, *tables):
+    def remove(self, unwanted: np.ndarray) -> None:
+        """Erase the examples that this mask picks."""
+        kept = np.flatnonzero(~unwanted)
+        for table in (getattr(self.learnt, name) for name in self.BY_EXAMPLE):
             table[: len(kept)] = table[kept]
             table[len(kept) :] = 0
-        owners[owners > owner] -= 1
         self.learnt.header["examples"] = len(kept)
+
+    def forget(self, owner: int) -> None:
+        """Erase a class. Those after it move down by one."""
+        self.remove(self.owners == owner)
+        self.owners[(self.owners > owner) & (self.owners != NOBODY)] -= 1
         self.learnt.header["classes"] -= 1

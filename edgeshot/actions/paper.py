@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from edgeshot.actions import coder, histogram, learning
-from edgeshot.actions.arena import HEADER
+from edgeshot.actions.arena import HEADER, NOBODY
 from edgeshot.actions.coder import ATOM_NORM
 from edgeshot.actions.integers import random_state
 from edgeshot.actions.learner import Learner
@@ -32,6 +32,7 @@ class PaperLearnt(NamedTuple):
 
 
 class PaperLearner(Learner):
+    BY_EXAMPLE = ("owners", "counts", "codes")
     recipe: PaperRecipe
     learnt: PaperLearnt
 
@@ -91,8 +92,8 @@ class PaperLearner(Learner):
         learnt.header["examples"] += 1
         learnt.header["classes"] = self.owners.max() + 1
 
-    def scores(self) -> list[float]:
-        """Algorithm 2. A class with several examples takes the best of them."""
+    def scores(self) -> tuple[list[float], bool]:
+        """Algorithm 2. A class with several examples takes the best. Nothing is unknown."""
         clip = _histogram(self._code(self._patches))
         scores = [0.0] * int(self.learnt.header["classes"][0])
         for example, owner in enumerate(self.owners):
@@ -100,10 +101,7 @@ class PaperLearner(Learner):
             shared = histogram.intersect(clip, _histogram(codes))[0] / histogram.WHOLE
             deviations = (len(codes) - len(self._patches)) / self.recipe.count_deviation
             scores[owner] = max(scores[owner], float(shared * np.exp(-0.5 * deviations**2)))
-        return scores
-
-    def forget(self, owner: int) -> None:
-        self._drop(owner, self.learnt.counts, self.learnt.codes)
+        return scores, True
 
     def dictionary(self) -> np.ndarray:
         return self.learnt.atoms.copy()
@@ -111,6 +109,7 @@ class PaperLearner(Learner):
     def is_sound(self, classes: int) -> bool:
         return super().is_sound(classes) and bool(
             self.learnt.counts.max() <= self.recipe.patches
+            and NOBODY not in self.owners
             and self.learnt.codes["atom"].max() < ATOMS
         )
 

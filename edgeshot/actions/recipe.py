@@ -11,6 +11,7 @@ ATOMS = 1024
 GROUPS = 16  # the stored atoms form this many equal runs, each with a leader
 CELL = 3  # working pixels along a cell's side
 TICK_MS = 64  # the core looks at a frame when this long has passed since the last one
+SCORE_MS = 150  # and, in an endless stream, scores its window this often
 MINI_BATCH = 50
 MAX_PASSES = 10
 CAPACITIES = range(1, 4097)

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import asdict
 from typing import Any, NamedTuple
 
@@ -12,21 +13,25 @@ import numpy as np
 from edgeshot import boards
 from edgeshot.actions import arena
 from edgeshot.actions import budget as budgets
+from edgeshot.actions.arena import NOBODY
+from edgeshot.actions.background import calibrate
 from edgeshot.actions.core import Core
+from edgeshot.actions.examples import ALIKE
 from edgeshot.actions.feed import Source, as_footage, conclude, feed
 from edgeshot.actions.learner import Learner
 from edgeshot.actions.paper import PaperLearner
 from edgeshot.actions.recipe import CAPACITIES, DEFAULT_CAPACITY, RECIPES, PaperRecipe, Recipe
 from edgeshot.actions.simulation import simulate
+from edgeshot.actions.watcher import ActionWatcher
 from edgeshot.checks import label_key, one_of, whole_number
 from edgeshot.errors import BudgetError, InputError, ModelFullError, NoMotionError
 from edgeshot.media.crop import CropLike, as_crop
 from edgeshot.recognizer import Recognizer, each_of
-from edgeshot.results import Prediction, Simulation
+from edgeshot.results import Calibration, Prediction, Simulation
 from edgeshot.store import Contents
 from firmware_sim import Board
 
-NO_BUDGET = "the paper's recipe does not run in a budget; use the default"
+PAPER_CANNOT = "the paper's recipe cannot {}; use the default"
 
 
 class Explanation(NamedTuple):
@@ -64,7 +69,7 @@ class ActionRecognizer(Recognizer):
         self.board = None if budget is None else boards.find(budget)
         if self.board:
             if not isinstance(recipe, Recipe):
-                raise BudgetError(NO_BUDGET)
+                raise BudgetError(PAPER_CANNOT.format("run in a budget"))
             recipe, capacity = budgets.fit(recipe, capacity, self.board)
         self._learner = _new_learner(recipe, capacity or DEFAULT_CAPACITY, self.seed)
         if borrow is not None:
@@ -107,12 +112,14 @@ class ActionRecognizer(Recognizer):
         return self._learner.dictionary()
 
     def example_counts(self) -> dict[str, int]:
-        return dict(zip(self._labels, np.bincount(self._learner.owners).tolist(), strict=True))
+        owners = self._learner.owners
+        return dict(zip(self._labels, np.bincount(owners[owners != NOBODY]).tolist(), strict=True))
 
     def describe(self) -> dict[str, Any]:
         facts = super().describe() | {"recipe": self.recipe_name, "capacity": self.capacity}
         if isinstance(self.recipe, Recipe):
             plan = budgets.Plan(self.recipe, self.capacity)
+            facts["background"] = int(np.count_nonzero(self._learner.owners == NOBODY))
             facts["one_way"] = self.one_way
             facts["arena_bytes"] = sum(arena.ledger(*plan).values())
             if self.board:
@@ -133,23 +140,42 @@ class ActionRecognizer(Recognizer):
     def enroll_many(
         self, classes: Mapping[str, Iterable[Source]], *, one_way: bool = False
     ) -> None:
-        with self._turn:
-            learner, (labels, additions) = self._learner, self._sort_out(classes)
+        with self._turn, self._all_or_nothing() as learner:
+            labels, additions = self._sort_out(classes)
             self._require_room(sum(map(len, additions.values())))
-            before = {name: table.copy() for name, table in learner.tables().items()}
-            try:
-                for owner, examples in additions.items():
-                    for clip in map(as_footage, examples):
-                        deque(feed(learner, clip, self.crop, teaching=True), maxlen=0)
-                        if not learner.saw_motion():
-                            raise NoMotionError(f"{clip.name}: no motion, so no action to learn")
-                        learner.learn(owner)
-                    if one_way and isinstance(learner, Core):
-                        learner.learnt.classes["one_way"][owner] = 1
-            except BaseException:
-                learner.fill(before)
-                raise
+            for owner, examples in additions.items():
+                for clip in map(as_footage, examples):
+                    deque(feed(learner, clip, self.crop, teaching=True), maxlen=0)
+                    if not learner.saw_motion():
+                        raise NoMotionError(f"{clip.name}: no motion, so no action to learn")
+                    learner.learn(owner)
+                if one_way and isinstance(learner, Core):
+                    learner.learnt.classes["one_way"][owner] = 1
             self._labels = labels
+
+    def calibrate(self, *background: Source) -> Calibration:
+        with self._turn, self._all_or_nothing():
+            clips = map(as_footage, self._background_in(background))
+            return calibrate(self._core("calibrate"), self._labels, clips, self.crop)
+
+    def forget_background(self) -> None:
+        with self._turn:
+            self._learner.remove(self._learner.owners == NOBODY)
+
+    def confusable_with(self, label: str) -> list[str]:
+        with self._turn:
+            core, owner = self._learner, self._index(label)
+            if not isinstance(core, Core):
+                return []
+            rated = [core.rate_example(index) for index in np.flatnonzero(core.owners == owner)]
+            alike = np.flatnonzero(np.mean(rated, axis=0)[:-1] >= ALIKE)
+            return [self._labels[other] for other in alike if other != owner]
+
+    def watcher(self, *, crop: CropLike = None) -> ActionWatcher:
+        with self._turn:
+            return ActionWatcher(
+                self._core("watch").copy(), self.labels, as_crop(crop) or self.crop
+            )
 
     def predict(self, example: Source, *, crop: CropLike = None) -> Prediction:
         with self._turn:
@@ -172,11 +198,23 @@ class ActionRecognizer(Recognizer):
 
     def simulate(self, examples: Iterable[Source], board: str | Board) -> Simulation:
         with self._turn:
-            self._require_classes()
-            if not isinstance(self._learner, Core):
-                raise BudgetError(NO_BUDGET)
-            sources = each_of(examples)
-            return simulate(self._learner, self._labels, self.crop, sources, boards.find(board))
+            core = self._core("run in a budget")
+            return simulate(core, self._labels, self.crop, each_of(examples), boards.find(board))
+
+    def _core(self, job: str) -> Core:
+        self._require_classes()
+        if not isinstance(self._learner, Core):
+            raise InputError(PAPER_CANNOT.format(job))
+        return self._learner
+
+    @contextmanager
+    def _all_or_nothing(self) -> Iterator[Learner]:
+        before = {name: table.copy() for name, table in self._learner.tables().items()}
+        try:
+            yield self._learner
+        except BaseException:
+            self._learner.fill(before)
+            raise
 
     def _require_room(self, examples: int) -> None:
         held = len(self._learner.owners)

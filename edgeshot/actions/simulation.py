@@ -25,8 +25,7 @@ def simulate(
     memory = None
     with suppress(OutOfRamError):
         memory = Ram(board.ram_bytes).lend(sum(arena.ledger(recipe, capacity).values()))
-    core, meter = Core(recipe, capacity, learnt.seed, memory), Meter()
-    core.fill(learnt.tables())
+    core, meter = learnt.copy(memory), Meter()
 
     frame_pixels = recipe.frame_pixels
     predictions: list[Prediction | MediaError] = []

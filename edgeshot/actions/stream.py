@@ -20,6 +20,10 @@ BREAK_MS = 2000  # after a longer gap, or a step back in time, frames are not co
 MASS_SHIFT = 11  # a patch's mass is |dot| >> this: its coefficient in sixteens,
 MAX_PATCH_MASS = 31  # up to what keeps the largest sample within one bin's bits
 
+# What becomes of the codes: a sample of the clip; the same, and patches for the dictionary's
+# lesson; or a window, in the first half of the sample's buffer.
+CLIP, TEACH, WATCH = range(3)
+
 
 class Pace(NamedTuple):
     """The part of a recipe that the arena's shapes do not tell."""
@@ -46,9 +50,9 @@ def push(
     pace: Pace,
     frame: np.ndarray,
     time_ms: int,
-    teaching: bool,
+    mode: int,
 ) -> None:
-    """Take in one grey frame. While `teaching`, also keep patches for the dictionary's lesson."""
+    """Take in one grey frame."""
     state = view.state[0]
     rows, columns = grid(view.fields.shape[1], frame.shape[1], frame.shape[0])
     waited = time_ms - state.looked_ms
@@ -83,8 +87,11 @@ def push(
     flow.find_flow(before, after, strengths, moving, matches, pace.reach, field, scratch.work)
     patches.track(state, field, elapsed)
     if moving:
-        quota = pace.patches_per_second * allowance // 1000
-        _offer_patches(learnt, scratch, view, quota, pace.probes, teaching)
+        rate = pace.patches_per_second
+        if mode == WATCH:  # no more than the window can hold
+            rate = min(rate, 3 * len(view.sample) // 8)
+        quota = rate * allowance // 1000
+        _offer_patches(learnt, scratch, view, quota, pace.probes, mode)
 
 
 @inlined
@@ -107,7 +114,7 @@ def _restart(view: View, rows: int, columns: int, time_ms: int) -> None:
 
 @kernel
 def _offer_patches(
-    learnt: Learnt, scratch: Scratch, view: View, quota: int, probes: int, teaching: bool
+    learnt: Learnt, scratch: Scratch, view: View, quota: int, probes: int, mode: int
 ) -> None:
     """Offer up to `quota` of the newest field's patches, evenly spread, to the sample."""
     state = view.state[0]
@@ -134,6 +141,8 @@ def _offer_patches(
             state.seen = min(state.seen + 1, 0x7FFFFFFF)
             state.random = next_random(state.random)
             slot = wide(state.random) * state.seen >> 32
+            if mode == WATCH:
+                slot = 0 if state.kept + waiting < len(view.sample) // 2 else len(view.sample)
             if slot >= len(view.sample):
                 continue
             patches.gather(earlier, later, row, column, scratch.batch[2 * waiting])
@@ -142,14 +151,14 @@ def _offer_patches(
             scratch.pending[waiting, 1] = patches.zone(mover, row, column)
             waiting += 1
             if waiting == BATCH:
-                _code_batch(learnt, scratch, view, waiting, probes, teaching)
+                _code_batch(learnt, scratch, view, waiting, probes, mode)
                 waiting = 0
-    _code_batch(learnt, scratch, view, waiting, probes, teaching)
+    _code_batch(learnt, scratch, view, waiting, probes, mode)
 
 
 @kernel
 def _code_batch(
-    learnt: Learnt, scratch: Scratch, view: View, count: int, probes: int, teaching: bool
+    learnt: Learnt, scratch: Scratch, view: View, count: int, probes: int, mode: int
 ) -> None:
     """Code the waiting patches, and put each in its slot.
 
@@ -174,24 +183,24 @@ def _code_batch(
             patches.bin_of(zone, atom, product < 0, mirrored),
             min(max(abs(product) >> MASS_SHIFT, 1), MAX_PATCH_MASS),
         )
-        _keep(scratch, view, slot, code, pair[mirrored], teaching)
+        _keep(scratch, view, slot, code, pair[mirrored], mode)
 
 
 @kernel
-def _keep(
-    scratch: Scratch, view: View, slot: int, code: int, patch: np.ndarray, teaching: bool
-) -> None:
+def _keep(scratch: Scratch, view: View, slot: int, code: int, patch: np.ndarray, mode: int) -> None:
     """While there is room, what held the slot moves to the end.
 
-    The sample is thus always in random order, and its first slots are a fair lesson.
+    The sample is thus always in random order, and its first slots are a fair lesson. A window
+    stays in the order of time.
     """
     state, lesson = view.state[0], scratch.lesson
-    end = state.kept
+    end = wide(state.kept)
+    slot = end if mode == WATCH else wide(slot)
     if end < len(view.sample):
         view.sample[end] = view.sample[slot]
         state.kept += 1
     view.sample[slot] = code
-    if teaching and slot < len(lesson):
+    if mode == TEACH and slot < len(lesson):
         for value in range(PATCH_VALUES):
             if end < len(lesson):
                 lesson[end, value] = lesson[slot, value]
@@ -199,12 +208,12 @@ def _keep(
 
 
 @kernel
-def end(scratch: Scratch, view: View) -> int:
-    """End a clip: its sample becomes its normalised histogram. Returns the bins in it."""
-    kept = view.state[0].kept
-    length = histogram.sum_rows(view.sample[:kept])
-    histogram.normalise(view.sample[:length])
-    while kept:  # the sort's work: about n log2 n
-        scratch.work[arena.BINS] += view.state[0].kept
-        kept >>= 1
+def summarise(scratch: Scratch, codes: np.ndarray) -> int:
+    """Turn codes into their normalised histogram, in place. Returns the bins in it."""
+    length = histogram.sum_rows(codes)
+    histogram.normalise(codes[:length])
+    halved = len(codes)
+    while halved:  # the sort's work: about n log2 n
+        scratch.work[arena.BINS] += len(codes)
+        halved >>= 1
     return length

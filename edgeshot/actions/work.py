@@ -8,7 +8,7 @@ from math import isqrt
 import numpy as np
 
 from edgeshot.actions import arena
-from edgeshot.actions.recipe import CELL, GROUPS, PATCH_VALUES, TICK_MS, Recipe
+from edgeshot.actions.recipe import CELL, GROUPS, PATCH_VALUES, SCORE_MS, TICK_MS, Recipe
 from firmware_sim import Core
 
 MAX_ALLOWANCE_MS = 100  # a tick may spend the matches and patches of this much video, at most
@@ -38,8 +38,8 @@ def price(counts: np.ndarray, core: Core) -> Counter[str]:
 def worst_second(recipe: Recipe, capacity: int) -> np.ndarray:
     """Counters that no second of video exceeds, with every cell moving and a full model.
 
-    It covers enrolling, which runs every view, and one scoring. Frames may be up to twice as
-    wide as they are tall.
+    It covers enrolling, which runs every view, and watching, which scores often. Frames may be
+    up to twice as wide as they are tall.
     """
     ticks = 1000 // TICK_MS + 1
     seconds = 1 + MAX_ALLOWANCE_MS / 1000
@@ -57,6 +57,7 @@ def worst_second(recipe: Recipe, capacity: int) -> np.ndarray:
         counts[arena.WINDOWS] += recipe.matches_per_second * seconds * windows
         counts[arena.PATCHES] += patches
         counts[arena.DOTS] += patches * (searched if recipe.probes else recipe.atoms)
-    sorting = recipe.sample * recipe.sample.bit_length()
-    counts[arena.BINS] = sorting + capacity * recipe.views * (recipe.sample + recipe.bins)
+    window, scorings = min(patches, 3 * recipe.sample // 8 * seconds), 1000 // SCORE_MS + 1
+    sorting = window * recipe.sample.bit_length()
+    counts[arena.BINS] = scorings * (sorting + capacity * recipe.views * (window + recipe.bins))
     return counts

@@ -2,13 +2,18 @@
 
 from __future__ import annotations
 
+import logging
+import os
 import sys
+from contextlib import redirect_stderr
+from typing import Any
 
 import typer
 
-from edgeshot.cli import demo, inspect, recognise, teach
-from edgeshot.cli.output import complain
+from edgeshot.cli import demo, export, improve, inspect, live, recognise, teach
+from edgeshot.cli.output import complain, tell
 from edgeshot.errors import EdgeshotError
+from edgeshot.text import is_url, without_secrets
 
 app = typer.Typer(
     help="Show a small device one example; it recognises the next.",
@@ -22,18 +27,65 @@ for command in (
     teach.enroll,
     recognise.predict,
     recognise.evaluate,
+    improve.generalize,
+    improve.calibrate,
     teach.forget,
     inspect.info,
+    export.export,
     inspect.simulate,
+    live.watch,
+    live.serve,
 ):
     app.command()(command)
 
 
+class _Messages(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        tell(f"edgeshot: {record.getMessage()}")
+
+
+class _Discreet:
+    """stderr, without the secrets of any URL in the call: a usage error may quote an argument."""
+
+    def __init__(self, arguments: list[str]) -> None:
+        self._stream = sys.stderr
+        values = [text.partition("=")[2] if text.startswith("--") else text for text in arguments]
+        urls = [value for value in values if is_url(value)]
+        # As typed, and as a path would spell it.
+        self._safe = {
+            form: without_secrets(url) for url in urls for form in (url, url.replace("//", "/"))
+        }
+
+    def write(self, text: str) -> int:
+        for url, safe in self._safe.items():
+            text = text.replace(url, safe)
+        return self._stream.write(text)
+
+    def __getattr__(self, name: str) -> Any:
+        if name == "buffer":  # which would be a way round
+            raise AttributeError(name)
+        return getattr(self._stream, name)
+
+
 def main(arguments: list[str] | None = None) -> None:
+    arguments = sys.argv[1:] if arguments is None else arguments
     for stream in (sys.stdout, sys.stderr):  # a label need not fit the terminal's encoding
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    log = logging.getLogger("edgeshot")
+    log.handlers, log.level = [_Messages()], logging.INFO
+    with redirect_stderr(_Discreet(arguments)):  # type: ignore[type-var]
+        try:
+            app(arguments, prog_name="edgeshot")
+        except (EdgeshotError, OSError, MemoryError) as error:
+            complain("there is not enough memory" if isinstance(error, MemoryError) else error)
+            sys.exit(1)
+        finally:
+            _flush_or_discard()
+
+
+def _flush_or_discard() -> None:
+    """Else a closed pipe makes Python complain as it exits."""
     try:
-        app(arguments, prog_name="edgeshot")
-    except (EdgeshotError, OSError) as error:
-        complain(error)
-        sys.exit(1)
+        sys.stdout.flush()
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

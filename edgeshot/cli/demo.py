@@ -11,15 +11,25 @@ from edgeshot.cli.recognise import say_evaluation
 
 MOVES = ("walk", "run", "wave", "jack", "bend")
 OTHER_FIGURES = 4
+MARKS = ("tick", "cross", "ring", "arrow")
+OTHER_MARKS = 10
 BOARD = "stm32f411"
 
 
 def demo() -> None:
-    """Enroll and recognise synthetic clips, and show the budget."""
+    """Enroll and recognise synthetic clips and pictures, and show the budget."""
+    tell("(The first run compiles the kernels, which takes a while. Later runs reuse them.)")
+    _actions()
+    say()
+    _pictures()
+    say()
+    say("Now with your own: edgeshot enroll room.edgeshot wave wave.mp4")
+
+
+def _actions() -> None:
     from edgeshot.media.figures import render
 
-    say(f"These clips are synthetic: drawn figures. The model is sized for an {BOARD}.")
-    tell("(The first run compiles the kernels, which takes a while. Later runs reuse them.)")
+    say(f"ACTIONS. The clips are synthetic: drawn figures. The model is sized for an {BOARD}.")
     say()
     model = edgeshot.ActionRecognizer(budget=BOARD)
     for seed, move in enumerate(MOVES):
@@ -36,5 +46,20 @@ def demo() -> None:
     say_evaluation(edgeshot.evaluate(model, clips))
     say()
     say_fit(model.simulate(chain(*clips.values()), BOARD))
+
+
+def _pictures() -> None:
+    from edgeshot.media.marks import draw
+
+    say("PICTURES. These are synthetic too: wobbly marks, in any ink and place.")
     say()
-    say("Now with your own: edgeshot enroll room.edgeshot wave wave.mp4")
+    model = edgeshot.ImageRecognizer()
+    model.enroll_many({mark: [draw(mark)] for mark in MARKS})
+    say(
+        f"Enrolled one picture each of {', '.join(MARKS)}. Recognising {OTHER_MARKS} others of each:"
+    )
+    say()
+    others = {
+        mark: [draw(mark, 1 + seed) for seed in range(OTHER_MARKS)] for mark in (*MARKS, "star")
+    }
+    say_evaluation(edgeshot.evaluate(model, others))

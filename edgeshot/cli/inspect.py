@@ -11,7 +11,8 @@ import edgeshot
 from edgeshot.cli import options
 from edgeshot.cli.options import option
 from edgeshot.cli.output import complain, kib, record_of, say, say_json, say_table, verdict
-from edgeshot.cli.sources import Reader, check_output, files_of
+from edgeshot.cli.sources import check_output, files_of, reading
+from edgeshot.errors import InputError
 
 if TYPE_CHECKING:
     from edgeshot.results import Simulation
@@ -24,6 +25,8 @@ def info(
 ) -> None:
     """Show a model's classes, its memory, and what its budget cut."""
     model: Any = edgeshot.load(path)
+    if atoms and model.kind != "actions":
+        raise InputError("--atoms draws the dictionary of a model of actions")
     if atoms:
         from edgeshot import plots
 
@@ -34,12 +37,14 @@ def info(
         say_json(facts)
         return
     for name, value in facts.items():
-        if value not in (None, [], {}) and name not in ("labels", "examples", "cuts"):
+        if value not in (None, []) and not isinstance(value, dict) and name != "labels":
             shown = ", ".join(map(str, value)) if isinstance(value, list) else value
             shown = kib(value) if name.endswith("_bytes") else shown
             say(f"{name.removesuffix('_bytes').replace('_', ' '):<15} {shown}")
     say()
-    say_table(["class", "examples"], facts["examples"].items())
+    columns = [name for name in ("examples", "unlabelled", "thresholds") if facts.get(name)]
+    rows = ([label, *(facts[name].get(label, 0) for name in columns)] for label in model.labels)
+    say_table(["class", *columns], rows)
     if facts.get("cuts"):
         say()
         cuts = facts["cuts"].items()
@@ -62,11 +67,11 @@ def simulate(
     """Recognise the sources within a board's RAM, and count the work."""
     budget = options.budget(board, ram, mhz)
     model: Any = edgeshot.load(path)
-    if not (budget := budget or model.board):
+    if not (budget := budget or getattr(model, "board", None)):
         raise typer.BadParameter("give --board NAME, or --ram and --mhz")
-    files, reader = files_of(sources), Reader(fps, size)
-    with reader.progress("Simulating", len(files)):
-        result = model.simulate(map(reader.open, files), budget)
+    files = files_of(sources)
+    with reading("Simulating", len(files), model.kind, fps, size) as open_file:
+        result = model.simulate(map(open_file, files), budget)
     outcomes = list(zip(files, result.predictions, strict=False))
     if json:
         say_json(
@@ -111,7 +116,5 @@ def say_fit(result: Simulation) -> None:
         say(f"It fits {board.name}.")
     else:
         how = f"--board {board.name}" if board.name in options.BOARDS else "--ram and --mhz"
-        say(
-            f"It does not fit {board.name}: too little {' and '.join(result.shortages)}."
-            f" Enroll a new model with {how} to size it for this budget."
-        )
+        remedy = f" Enroll a new model with {how} to size it." if "atoms" in result.buffers else ""
+        say(f"It does not fit {board.name}: too little {' and '.join(result.shortages)}.{remedy}")

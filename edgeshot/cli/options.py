@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from edgeshot import boards
+from edgeshot.checks import one_of, whole_number
 from edgeshot.errors import EdgeshotError, InputError
 from firmware_sim import BOARDS, Board, custom_board
 
@@ -50,6 +51,14 @@ def _size(text: str) -> tuple[int, int]:
     return int(match[1]), int(match[2])
 
 
+def _kind(text: str) -> str:
+    return one_of("the kind", text, {"actions": "actions", "images": "images"})
+
+
+def _wait(text: str) -> int:
+    return whole_number("a countdown", int(text), range(601))
+
+
 def _bytes(text: str) -> int:
     if not (match := re.fullmatch(r"(\d{1,15}(?:\.\d+)?) ?([kmg]?)i?b?", text.strip().lower())):
         raise InputError(f"RAM is a number of bytes, such as 128K or 2M, not {text!r}")
@@ -68,6 +77,10 @@ Crops = Annotated[
     list[str] | None,
     option("--crop", "X,Y,W,H", "Replace the model's crop. Each one gives a line.", _crop),
 ]
+Kind = Annotated[Any, option("--kind", "KIND", "actions or images, for a new model.", _kind)]
+Capacity = Annotated[int | None, option("--capacity", "N", "Actions: the examples it can hold.")]
+Seconds = Annotated[float | None, option("--seconds", "N", "How long to record from a camera.")]
+Countdown = Annotated[Any, option("--countdown", "N", "Seconds before recording starts.", _wait)]
 BoardName = Annotated[Any, option("--board", "NAME", ", ".join(BOARDS) + ".", boards.find)]
 Ram = Annotated[Any, option("--ram", "BYTES", "A Cortex-M4's RAM, such as 128K.", _bytes)]
 Mhz = Annotated[float | None, option("--mhz", "N", "A Cortex-M4's clock.")]

@@ -62,4 +62,6 @@ def record_of(source: str, result: Prediction | Exception) -> dict[str, Any]:
 def verdict(prediction: Prediction) -> str:
     if prediction.best is None:
         return "no motion"
+    if prediction.label is None:
+        return f"unknown (closest is {prediction.best}, {prediction.score:.2f})"
     return f"{prediction.label} ({prediction.score:.2f})"

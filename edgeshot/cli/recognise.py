@@ -11,8 +11,8 @@ import edgeshot
 from edgeshot.cli import options
 from edgeshot.cli.options import option
 from edgeshot.cli.output import complain, count, record_of, say, say_json, say_table, verdict
-from edgeshot.cli.sources import Reader, check_output, files_of
-from edgeshot.errors import MediaError
+from edgeshot.cli.sources import check_output, files_of, reading
+from edgeshot.errors import InputError, MediaError
 from edgeshot.media import folders
 
 if TYPE_CHECKING:
@@ -25,6 +25,9 @@ def predict(
     crops: options.Crops = None,
     explain: Annotated[
         Path | None, option("--explain", "FILE.png", "Draw what it saw in one source.")
+    ] = None,
+    provider: Annotated[
+        str | None, option("--provider", "NAME", "For an .onnx MODEL: onnxruntime's.")
     ] = None,
     fps: options.Fps = None,
     size: options.Size = None,
@@ -39,17 +42,18 @@ def predict(
         from edgeshot import plots
 
         check_output(plots.check_path(explain), files)
-    model: Any = edgeshot.load(path)
-    reader, failed = Reader(fps, size), False
-    with reader.progress("Recognising", len(jobs)):
+    model, failed = _open(path, provider), False
+    if explain and not hasattr(model, "explain"):
+        raise InputError("--explain needs the model itself, not its export")
+    with reading("Recognising", len(jobs), model.kind, fps, size) as open_file:
         for file, index, crop in jobs:
             try:
                 if explain:
-                    explanation = model.explain(reader.open(file), crop=crop)
-                    plots.explanation(explanation, explain)
+                    explanation = model.explain(open_file(file), crop=crop)
+                    plots.EXPLAINERS[model.kind](explanation, explain)
                     result = explanation.prediction
                 else:
-                    result = model.predict(reader.open(file), crop=crop)
+                    result = model.predict(open_file(file), crop=crop)
             except MediaError as error:
                 complain(error)
                 result, failed = error, True
@@ -75,10 +79,10 @@ def evaluate(
         from edgeshot import plots
 
         check_output(plots.check_path(plot), files)
-    model, reader = edgeshot.load(path), Reader(fps, size)
-    with reader.progress("Evaluating", len(files)):
+    model = _open(path, None)
+    with reading("Evaluating", len(files), model.kind, fps, size) as open_file:
         result = edgeshot.evaluate(
-            model, {name: map(reader.open, files) for name, files in classes.items()}
+            model, {name: map(open_file, files) for name, files in classes.items()}
         )
     for error in result.errors:
         complain(error)
@@ -89,6 +93,9 @@ def evaluate(
                 "labels": result.labels,
                 "confusion": result.confusion.tolist(),
                 "strangers": result.strangers,
+                "stranger_examples": result.stranger_examples,
+                "strangers_rejected": result.strangers_rejected,
+                "closest_accuracy": result.closest_accuracy,
                 "errors": [str(error) for error in result.errors],
             }
         )
@@ -99,6 +106,14 @@ def evaluate(
     raise typer.Exit(int(bool(result.errors)))
 
 
+def _open(path: Path, provider: str | None) -> Any:
+    if path.suffix.lower() == ".onnx":
+        return edgeshot.OnnxModel(path, provider)
+    if provider:
+        raise typer.BadParameter("--provider is for an .onnx file")
+    return edgeshot.load(path)
+
+
 def say_evaluation(result: Evaluation) -> None:
     rows = zip(result.labels, result.confusion.tolist(), strict=True)
     say_table(
@@ -107,5 +122,10 @@ def say_evaluation(result: Evaluation) -> None:
     )
     say()
     say(f"Accuracy: {result.accuracy:.1%} of {count(int(result.confusion.sum()), 'example')}")
+    if result.closest_accuracy > result.accuracy:
+        say(f"By the closest label, with nothing unknown: {result.closest_accuracy:.1%}")
     if result.strangers:
-        say(f"Not enrolled, so left out: {', '.join(result.strangers)}")
+        say(
+            f"Strangers: {result.strangers_rejected} of {result.stranger_examples} rightly got"
+            f" no label, from {', '.join(result.strangers)}"
+        )

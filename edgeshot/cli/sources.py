@@ -1,57 +1,91 @@
-"""The files named on a command line, read behind a progress bar."""
+"""The sources named on a command line, read behind a progress bar."""
 
 from __future__ import annotations
 
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Any
 
+from edgeshot.cli.output import tell
 from edgeshot.errors import InputError
 from edgeshot.media import folders
+from edgeshot.text import is_url, without_secrets
 
-if TYPE_CHECKING:
-    from edgeshot.media.video import Video
+COUNTDOWN_SECONDS = 3
 
 
 def files_of(sources: Iterable[str]) -> list[str]:
     """A file keeps the spelling that it was given in."""
-    return [
-        str(file)
-        for source in sources
-        for file in (folders.files_in(Path(source)) if Path(source).is_dir() else [source])
-    ]
+    files = []
+    for source in sources:
+        if is_url(source) or source == "-":
+            raise InputError(f"{without_secrets(source)}: this takes files; `watch` takes streams")
+        files += map(str, folders.files_in(Path(source))) if Path(source).is_dir() else [source]
+    return files
 
 
-class Reader:
-    """Opens `total` files, and shows on a terminal how far through them the reading is."""
+def kind_of(file: str | Path) -> str:
+    from edgeshot.media.picture import is_picture
 
-    def __init__(self, fps: float | None, size: tuple[int, int] | None) -> None:
-        self._fps, self._size = fps, size
-        self._opened = 0
-        self._show = lambda done: None
+    return "images" if is_picture(file) else "actions"
 
-    def open(self, file: str | Path) -> Video:
+
+def is_recorded(sources: list[str], seconds: float | None) -> bool:
+    """Whether they stand for one recording, and not for whole files."""
+    from edgeshot.live.address import is_live
+
+    recorded = seconds is not None or any(map(is_live, sources))
+    if recorded and len(sources) > 1:
+        raise InputError("record from one source at a time")
+    return recorded
+
+
+def recording_of(source: str, seconds: float, countdown: float | None, fps: Any, size: Any) -> Any:
+    """A file or a pipe that nobody is watching gets no countdown unless it is asked for."""
+    from edgeshot.live import address, recording, watching
+
+    if countdown is None:
+        attended = sys.stderr.isatty() if address.is_pipe(source) else address.is_live(source)
+        countdown = COUNTDOWN_SECONDS * attended
+    return recording.record(watching.sights_of(source, fps, size), seconds, countdown, tell)
+
+
+@contextmanager
+def progress_bar(doing: str) -> Iterator[Callable[[float], None]]:
+    """Gives a function to call with the share that is done. Only a terminal shows it."""
+    if not sys.stderr.isatty():
+        yield lambda share: None
+        return
+    from rich.console import Console
+    from rich.progress import Progress
+
+    console = Console(stderr=True, soft_wrap=True)
+    with Progress(console=console, transient=True, redirect_stdout=sys.stdout.isatty()) as bar:
+        task = bar.add_task(doing, total=1)
+        yield lambda share: bar.update(task, completed=share)
+
+
+@contextmanager
+def reading(
+    doing: str, total: int, kind: str, fps: Any, size: Any
+) -> Iterator[Callable[[Any], Any]]:
+    """Gives a function that turns each of `total` files into an example for this kind of model."""
+    opened = 0
+
+    def open_file(file: Any) -> Any:
+        nonlocal opened
+        index, opened = opened, opened + 1
+        if kind == "images" or not isinstance(file, str | Path):
+            show(index / total)
+            return file
         from edgeshot.media.video import Video
 
-        index = self._opened
-        self._opened += 1
-        return Video(file, self._fps, self._size, lambda share: self._show(index + share))
+        return Video(file, fps, size, lambda share: show((index + share) / total))
 
-    @contextmanager
-    def progress(self, doing: str, total: int) -> Iterator[None]:
-        if not sys.stderr.isatty():
-            yield
-            return
-        from rich.console import Console
-        from rich.progress import Progress
-
-        console = Console(stderr=True, soft_wrap=True)
-        with Progress(console=console, transient=True, redirect_stdout=sys.stdout.isatty()) as bar:
-            task = bar.add_task(doing, total=total)
-            self._show = lambda done: bar.update(task, completed=done)
-            yield
+    with progress_bar(doing) as show:
+        yield open_file
 
 
 def check_output(path: Path, inputs: Iterable[str | Path]) -> None:

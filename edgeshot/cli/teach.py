@@ -1,4 +1,4 @@
-"""The commands that change a model."""
+"""The commands that add and remove classes."""
 
 from __future__ import annotations
 
@@ -10,43 +10,61 @@ import typer
 import edgeshot
 from edgeshot.cli import options
 from edgeshot.cli.options import option
-from edgeshot.cli.output import count, say, say_json
-from edgeshot.cli.sources import Reader, files_of
+from edgeshot.cli.output import count, say, say_json, tell
+from edgeshot.cli.sources import files_of, is_recorded, kind_of, progress_bar, reading, recording_of
 from edgeshot.errors import InputError
 from edgeshot.media import folders
+
+RECORDING_SECONDS = 3
+MOST_COMPARED = 100  # classes enrolled at once whose look-alikes are named
 
 
 def enroll(
     path: options.Model,
     label: Annotated[str | None, typer.Argument(metavar="LABEL", help="The class.")] = None,
     sources: Annotated[
-        list[str] | None, typer.Argument(metavar="SOURCE...", help="Files or folders.")
+        list[str] | None, typer.Argument(metavar="SOURCE", help="Files, folders, or a camera.")
     ] = None,
     folder: Annotated[Path | None, option("--from", "DIR", "A folder a class.")] = None,
-    one_way: Annotated[
-        bool, typer.Option("--one-way", help="The class's mirror image never counts.")
-    ] = False,
-    recipe: Annotated[str | None, option("--recipe", "NAME", "default or paper.")] = None,
+    kind: options.Kind = None,
+    recipe: Annotated[str | None, option("--recipe", "NAME", "default, or a paper's.")] = None,
     seed: Annotated[int | None, option("--seed", "N", "For all that is random.")] = None,
-    capacity: Annotated[int | None, option("--capacity", "N", "Examples it can hold.")] = None,
     crop: options.OneCrop = None,
+    one_way: Annotated[
+        bool, typer.Option("--one-way", help="Actions: the class's mirror image never counts.")
+    ] = False,
+    capacity: options.Capacity = None,
     board: options.BoardName = None,
     ram: options.Ram = None,
     mhz: options.Mhz = None,
     borrow: Annotated[
-        Path | None, option("--borrow", "MODEL", "Start from this model's dictionary.")
+        Path | None, option("--borrow", "MODEL", "Actions: start from its dictionary.")
     ] = None,
+    seconds: options.Seconds = None,
+    countdown: options.Countdown = None,
     fps: options.Fps = None,
     size: options.Size = None,
     json: options.Json = False,
 ) -> None:
     """Add examples to a class, creating MODEL if need be. If one fails, nothing changes."""
+    from edgeshot import checks, models
+
+    classes: dict[str, Any]
     if folder and label is None:
-        classes: dict[str, Any] = folders.classes_in(folder)
-    elif label is not None and sources and not folder:
-        classes = {label: files_of(sources)}
-    else:
+        classes = folders.classes_in(folder)
+    elif label is None or not sources or folder:
         raise typer.BadParameter("give LABEL SOURCE..., or --from DIR")
+    elif is_recorded(sources, seconds):
+        checks.label_key(label)
+        if not (kind := edgeshot.load(path).kind if path.exists() and not kind else kind):
+            raise typer.BadParameter("a new model needs --kind actions or --kind images to record")
+        length = RECORDING_SECONDS if seconds is None else seconds
+        classes = {
+            label: list(recording_of(sources[0], length, countdown, fps, size).examples(kind))
+        }
+    else:
+        classes = {label: files_of(sources)}
+
     asked = {
         "recipe": recipe,
         "seed": seed,
@@ -54,43 +72,62 @@ def enroll(
         "budget": options.budget(board, ram, mhz),
     }
     asked = {name: value for name, value in asked.items() if value is not None}
-    lender: Any = borrow and edgeshot.load(borrow)
-    made = []
+    asked |= {"borrow": edgeshot.load(borrow)} if borrow else {}
+    for_actions = one_way or capacity is not None or "budget" in asked or borrow
 
     def create() -> edgeshot.Recognizer:
-        made.append(True)
-        return edgeshot.ActionRecognizer(capacity=capacity, borrow=lender, **asked)
+        new_kind = kind or kind_of(next(iter(classes.values()))[0])
+        _require_actions(new_kind, for_actions)
+        model = models.create(new_kind, **asked, **({"capacity": capacity} if capacity else {}))
+        asked.clear()
+        return model
 
-    reader, total = Reader(fps, size), sum(map(len, classes.values()))
     model: Any
-    with edgeshot.editing(path, create) as model, reader.progress("Enrolling", total):
-        if not made:
-            _require_same(model, path, asked | ({"borrow": borrow} if borrow else {}))
-        if capacity is not None:
-            model.capacity = capacity
-        model.require_room(total)
-        for name, files in classes.items():
-            model.enroll(name, [reader.open(file) for file in files], one_way=one_way)
-
-    counts = model.example_counts()
-    for name, files in classes.items():
-        held = counts[model.labels[model.index_of(name)]]
-        if json:
-            say_json({"label": name, "added": len(files), "examples": held})
+    with edgeshot.editing(path, create) as model:
+        _require_actions(model.kind, for_actions)
+        _require_same(model, path, asked | {"kind": kind or model.kind})
+        if model.kind == "images":
+            with progress_bar("Enrolling") as show:
+                model.enroll_many(classes, progress=show)
         else:
-            say(f"{name}: enrolled {count(len(files), 'example')}, {held} in all")
+            model.capacity = model.capacity if capacity is None else capacity
+            total = sum(map(len, classes.values()))
+            with reading("Enrolling", total, model.kind, fps, size) as open_file:
+                clips = {name: map(open_file, files) for name, files in classes.items()}
+                model.enroll_many(clips, one_way=one_way)
+    _report(model, {name: len(files) for name, files in classes.items()}, json)
+
+
+def _require_actions(kind: str, wanted: object) -> None:
+    if wanted and kind != "actions":
+        raise InputError("--one-way, --capacity, --borrow and budgets are for models of actions")
 
 
 def _require_same(model: Any, path: Path, asked: dict[str, Any]) -> None:
     """What is fixed when a model is created may be repeated later, but not changed."""
-    fixed = {"recipe": model.recipe_name, "seed": model.seed, "crop": model.crop}
-    fixed["budget"] = model.board
+    fixed = {"kind": model.kind, "recipe": model.recipe_name, "seed": model.seed}
+    fixed |= {"crop": model.crop, "budget": getattr(model, "board", None)}
     for name, value in asked.items():
         if value != fixed.get(name):
             raise InputError(
                 f"{path} exists, and a model's {name} is set only when it is created;"
                 " leave that option out, or enroll into a new file"
             )
+
+
+def _report(model: edgeshot.Recognizer, added: dict[str, int], json: bool) -> None:
+    from edgeshot.checks import label_key
+
+    counts = {label_key(label): held for label, held in model.example_counts().items()}
+    for label, number in added.items():
+        held = counts[label_key(label)]
+        alike = model.confusable_with(label) if len(added) <= MOST_COMPARED else []
+        if json:
+            say_json({"label": label, "added": number, "examples": held, "confusable": alike})
+        else:
+            say(f"{label}: enrolled {count(number, 'example')}, {held} in all")
+        if alike:
+            tell(f"{label} is easily confused with {', '.join(alike)}; more examples may help")
 
 
 def forget(

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from itertools import islice
+from typing import Any
 
 import numpy as np
 
@@ -18,3 +19,14 @@ def batches(pictures: Iterable[Picture], crop: Crop | None, side: int) -> Iterat
     working = (working_picture(picture, crop, side) for picture in pictures)
     while batch := list(islice(working, BATCH)):
         yield np.stack(batch)
+
+
+def sample_of(examples: Iterable[Any], most: int, random: np.random.Generator) -> list[Any]:
+    """A fair sample, taken in one pass."""
+    kept: list[Any] = []
+    for seen, example in enumerate(examples):
+        if seen < most:
+            kept.append(example)
+        elif (slot := random.integers(seen + 1)) < most:
+            kept[slot] = example
+    return kept

@@ -28,6 +28,7 @@ class PictureClass:
     network: Network
     teacher: Network | None = None
     adopted: int = 0  # unlabelled pictures
+    threshold: float = 0.0
 
 
 @dataclass(frozen=True)

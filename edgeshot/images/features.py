@@ -48,5 +48,10 @@ def augmented(pictures: np.ndarray, recipe: Recipe, random: np.random.Generator)
     return np.concatenate(parts)
 
 
+def plainness(pictures: np.ndarray) -> np.ndarray:
+    """1 for a mark on a plain ground, 0 for a scene."""
+    return edges.find_subject(_levels(pictures)).plain
+
+
 def _levels(pictures: np.ndarray) -> np.ndarray:
     return np.divide(pictures.transpose(0, 3, 1, 2), np.float32(255), dtype=np.float32, order="C")

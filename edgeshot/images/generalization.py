@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 from statistics import fmean
-from typing import Any
 
 import numpy as np
 
@@ -23,17 +21,6 @@ FOREIGN_ERROR = 0.3  # with one example a class, a picture rebuilt this badly is
 LEAST_MARGIN = 0.05  # the log of the second class's error over the first's
 BAR = 0.7  # of the margin at which the quotas together would be full
 CHUNK = 1024
-
-
-def sample_of(examples: Iterable[Any], most: int, random: np.random.Generator) -> list[Any]:
-    """A fair sample, taken in one pass."""
-    kept: list[Any] = []
-    for seen, example in enumerate(examples):
-        if seen < most:
-            kept.append(example)
-        elif (slot := random.integers(seen + 1)) < most:
-            kept[slot] = example
-    return kept
 
 
 def algorithm_1(
@@ -106,7 +93,7 @@ def _choose(
         bar = max(BAR * margins[surest[: quota * len(lessons)][-1]], LEAST_MARGIN)
         surest = surest[(eligible & (margins >= bar))[surest]]
         taken = [surest[nearest[surest] == c][:quota] for c in range(len(lessons))]
-        rank = min(2 + quota // 80, recipe.latent)
+        rank = min(2 + quota // 200, recipe.latent)
         for stand_in, own, (rows, places) in zip(stand_ins, taken, listed, strict=True):
             errors[rows, places] = stand_in.errors(points[own], rank, points[rows])
         progress((done + 1) / recipe.rounds)
@@ -134,7 +121,7 @@ class _StandIn:
     @classmethod
     def of(cls, lesson: Lesson, axes: np.ndarray) -> _StandIn:
         points = lesson.material() @ axes
-        weight = max(8 * len(lesson.examples) ** 0.5, len(lesson.examples)) + lesson.adopted
+        weight = max(20 * len(lesson.examples) ** 0.5, len(lesson.examples)) + lesson.adopted
         return cls(weight, points.mean(axis=0), points.T @ points / len(points))
 
     def errors(self, own: np.ndarray, rank: int, points: np.ndarray) -> np.ndarray:

@@ -26,7 +26,8 @@ class OnnxModel:
 
     kind = "images"
 
-    def __init__(self, path: PathLike, provider: str = CPU, threads: int = 1) -> None:
+    def __init__(self, path: PathLike, provider: str | None = None, threads: int = 1) -> None:
+        provider = provider or CPU
         one_of("the provider", provider, dict.fromkeys(onnxruntime.get_available_providers()))
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads, options.log_severity_level = threads, 4
@@ -37,6 +38,7 @@ class OnnxModel:
             )
             metadata = self.session.get_modelmeta().custom_metadata_map
             self.labels: list[str] = json.loads(metadata["labels"])
+            self.thresholds: list[float] = json.loads(metadata["thresholds"])
             self.crop = as_crop(json.loads(metadata["crop"]))
             self.side: int = self.session.get_inputs()[0].shape[1]
         except OSError as error:
@@ -54,7 +56,7 @@ class OnnxModel:
 
     def _predict(self, examples: Iterable[Picture], crop: CropLike) -> list[Prediction]:
         return [
-            Prediction.of(self.labels, row)
+            Prediction.of(self.labels, row, self.thresholds)
             for batch in batches(examples, as_crop(crop) or self.crop, self.side)
             for row in self.session.run(None, {"image": batch})[0].tolist()
         ]

@@ -4,26 +4,31 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict, replace
-from operator import index as index_of
+from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from edgeshot import boards, store
-from edgeshot.checks import one_of
+from edgeshot.checks import one_of, whole_number
 from edgeshot.errors import InputError, ModelFullError
 from edgeshot.images import features
-from edgeshot.images.batches import batches
+from edgeshot.images.batches import batches, sample_of
 from edgeshot.images.classes import Lesson, PictureClass, Progress, class_seed, train_all
 from edgeshot.images.network import Network, scores_of, weight_count
 from edgeshot.images.recipe import RECIPES, Recipe
 from edgeshot.images.simulation import simulate
+from edgeshot.images.thresholds import MOST_BACKGROUND, repeats_kept, threshold_of
+from edgeshot.images.watcher import PictureWatcher
 from edgeshot.media.crop import CropLike, as_crop
 from edgeshot.media.picture import Picture, working_picture
 from edgeshot.recognizer import PathLike, Recognizer, each_of
-from edgeshot.results import Prediction, Simulation
+from edgeshot.results import Calibration, Prediction, Simulation
 from firmware_sim import Board
+
+WHOLE_PICTURE = (0, 0, 1, 1)
+LOOK_ALIKE = 0.9
 
 
 class Explanation(NamedTuple):
@@ -53,6 +58,7 @@ class ImageRecognizer(Recognizer):
             recipe = one_of("the recipe for pictures", recipe, RECIPES)
         self.recipe = recipe
         self._classes: list[PictureClass] = []
+        self._background = np.empty((0, recipe.side, recipe.side, 3), np.uint8)
 
     @property
     def recipe_name(self) -> str:
@@ -61,6 +67,11 @@ class ImageRecognizer(Recognizer):
     @property
     def networks(self) -> list[Network]:
         return [each.network for each in self._classes]
+
+    @property
+    def thresholds(self) -> list[float]:
+        """For each label, the score under which a picture is unknown."""
+        return [each.threshold for each in self._classes]
 
     def example_counts(self) -> dict[str, int]:
         return dict(zip(self._labels, (len(each.examples) for each in self._classes), strict=True))
@@ -71,6 +82,8 @@ class ImageRecognizer(Recognizer):
             "recipe": self.recipe_name,
             "working_size": f"{self.recipe.side}x{self.recipe.side}",
             "weight_bytes": sum(network.weights.nbytes for network in self.networks),
+            "background": len(self._background),
+            "thresholds": dict(zip(self._labels, self.thresholds, strict=True)),
             "unlabelled": {label: each.adopted for label, each in adopted if each.adopted},
         }
 
@@ -88,9 +101,12 @@ class ImageRecognizer(Recognizer):
                 progress(0.5 * len(lessons) / len(additions))
             jobs = ((lesson,) for lesson in lessons.values())
             networks = train_all(jobs, lambda done: progress(0.5 + 0.5 * done / len(lessons)))
-            for (index, lesson), network in zip(lessons.items(), networks, strict=True):
-                taught = PictureClass(lesson.examples, network, lesson.teacher, lesson.adopted)
-                self._classes[index : index + 1] = [taught]
+            self._put(
+                {
+                    index: PictureClass(lesson.examples, network, lesson.teacher, lesson.adopted)
+                    for (index, lesson), network in zip(lessons.items(), networks, strict=True)
+                }
+            )
             self._labels = labels
 
     def generalize(
@@ -104,7 +120,7 @@ class ImageRecognizer(Recognizer):
             if len(self._labels) < 2:
                 raise InputError("generalizing tells classes apart, so enroll at least two first")
             random = np.random.default_rng(self.seed)
-            sources = generalization.sample_of(each_of(unlabelled), self.recipe.pool, random)
+            sources = sample_of(each_of(unlabelled), self.recipe.pool, random)
             if not sources:
                 raise InputError("generalizing needs at least one picture")
             pool, filled = np.empty((len(sources), self.recipe.inputs), np.float32), 0
@@ -116,10 +132,13 @@ class ImageRecognizer(Recognizer):
             lessons = [self._lesson(label, index) for index, label in enumerate(self._labels)]
             method = generalization.algorithm_1 if self.recipe.paper else generalization.cautiously
             networks, taken = method(lessons, self.networks, pool, lambda s: progress(0.5 + s / 2))
-            self._classes = [
-                PictureClass(old.examples, new, new, old.adopted + count) if count else old
-                for old, new, count in zip(self._classes, networks, taken, strict=True)
-            ]
+            self._put(
+                {
+                    index: PictureClass(old.examples, new, new, old.adopted + taken[index])
+                    for index, (old, new) in enumerate(zip(self._classes, networks, strict=True))
+                    if taken[index]
+                }
+            )
             return dict(zip(self._labels, taken, strict=True))
 
     def undo_generalize(self) -> None:
@@ -128,8 +147,53 @@ class ImageRecognizer(Recognizer):
             changed = [index for index, each in enumerate(self._classes) if each.teacher]
             lessons = (self._lesson(self._labels[index], index) for index in changed)
             jobs = ((replace(lesson, teacher=None, adopted=0),) for lesson in lessons)
-            for index, network in zip(changed, train_all(jobs, _quietly), strict=True):
-                self._classes[index] = PictureClass(self._classes[index].examples, network)
+            networks = zip(changed, train_all(jobs, _quietly), strict=True)
+            self._put(
+                {index: PictureClass(self._classes[index].examples, new) for index, new in networks}
+            )
+
+    def calibrate(self, *background: Picture) -> Calibration:
+        """Thresholds rise above all but the closest hundredth of the background."""
+        with self._turn:
+            random, side = np.random.default_rng(self.seed), self.recipe.side
+            sources = sample_of(self._background_in(background), MOST_BACKGROUND, random)
+            new = np.concatenate(list(batches(sources, self.crop, side)))
+
+            def measure() -> tuple[int, dict[str, float]]:
+                labelled = sum(p.label is not None for p in self._predict(new, WHOLE_PICTURE))
+                return labelled, dict(
+                    zip(self._labels, map(repeats_kept, self._classes), strict=True)
+                )
+
+            before = measure()
+            self._background = np.stack(
+                sample_of(chain(self._background, new), MOST_BACKGROUND, random)
+            )
+            self._put(dict(enumerate(self._classes)))
+            after = measure()
+            return Calibration(len(new), before[0], after[0], before[1], after[1])
+
+    def forget_background(self) -> None:
+        with self._turn:
+            self._background = self._background[:0].copy()
+            self._put(dict(enumerate(self._classes)))
+
+    def confusable_with(self, label: str) -> list[str]:
+        with self._turn:
+            own = self._index(label)
+            seen = features.of_pictures(self._classes[own].examples[:32], self.recipe)
+            bars = np.maximum((1 + np.array(self.thresholds)) / 2, LOOK_ALIKE)
+            alike = np.flatnonzero(scores_of(self.networks, seen).mean(axis=0) >= bars)
+            return [self._labels[other] for other in alike if other != own]
+
+    def watcher(self, *, crop: CropLike = None) -> PictureWatcher:
+        with self._turn:
+            self._require_classes()
+            model = ImageRecognizer(recipe=self.recipe, crop=as_crop(crop) or self.crop)
+            model._labels, model._classes = self.labels, self._classes
+            return PictureWatcher(
+                model.predict, dict(zip(self._labels, self.thresholds, strict=True))
+            )
 
     def predict(self, example: Picture, *, crop: CropLike = None) -> Prediction:
         return self._predict([example], crop)[0]
@@ -151,7 +215,9 @@ class ImageRecognizer(Recognizer):
             seen = features.of_pictures(picture[None], self.recipe)
             rebuilt = (network.decode(network.encode(seen))[0] for network in self.networks)
             by_label = dict(zip(self._labels, rebuilt, strict=True))
-            return Explanation(self.predict(picture, crop=(0, 0, 1, 1)), picture, seen[0], by_label)
+            return Explanation(
+                self.predict(picture, crop=WHOLE_PICTURE), picture, seen[0], by_label
+            )
 
     def simulate(self, examples: Iterable[Picture], board: str | Board) -> Simulation:
         with self._turn:
@@ -164,15 +230,23 @@ class ImageRecognizer(Recognizer):
 
         with self._turn:
             self._require_classes()
-            metadata: dict[str, Any] = {"labels": self._labels, "crop": self.crop}
-            metadata["thresholds"] = [0.0] * len(self._labels)
+            metadata = {"labels": self._labels, "thresholds": self.thresholds, "crop": self.crop}
             export(self.networks, metadata, Path(path), quantize)
 
     def _predict(self, examples: Iterable[Picture], crop: CropLike) -> list[Prediction]:
         with self._turn:
-            return [
-                Prediction.of(self._labels, row) for row in self._scores(examples, crop).tolist()
-            ]
+            rows, thresholds = self._scores(examples, crop), self.thresholds
+            return [Prediction.of(self._labels, row.tolist(), thresholds) for row in rows]
+
+    def _put(self, changed: dict[int, PictureClass]) -> None:
+        """Replace or append classes, with their thresholds worked out afresh."""
+        background, classes = (
+            features.of_pictures(self._background, self.recipe),
+            list(self._classes),
+        )
+        for index, each in changed.items():
+            classes[index : index + 1] = [replace(each, threshold=threshold_of(each, background))]
+        self._classes = classes
 
     def _scores(self, examples: Iterable[Picture], crop: CropLike) -> np.ndarray:
         self._require_classes()
@@ -200,17 +274,20 @@ class ImageRecognizer(Recognizer):
             )
 
     def _erase(self, index: int) -> None:
-        del self._classes[index]
+        self._classes = self._classes[:index] + self._classes[index + 1 :]
 
     def _state(self) -> store.Contents:
-        arrays = {}
+        arrays = {"background": self._background}
         for index, each in enumerate(self._classes):
             arrays[f"{index}.examples"] = each.examples
             arrays[f"{index}.network"] = each.network.weights
             if each.teacher and each.teacher is not each.network:
                 arrays[f"{index}.teacher"] = each.teacher.weights
         adopted = [each.adopted for each in self._classes]
-        return store.Contents({"choices": asdict(self.recipe), "adopted": adopted}, arrays)
+        return store.Contents(
+            {"choices": asdict(self.recipe), "adopted": adopted, "thresholds": self.thresholds},
+            arrays,
+        )
 
     @classmethod
     def _from_state(cls, contents: store.Contents) -> ImageRecognizer:
@@ -224,13 +301,22 @@ class ImageRecognizer(Recognizer):
                 raise ValueError("weights that cannot be a network's")
             return Network(weights, recipe)
 
-        for index, (_, adopted) in enumerate(zip(facts["labels"], facts["adopted"], strict=True)):
-            examples, trained = arrays[f"{index}.examples"], network(f"{index}.network")
-            shape = (max(len(examples), 1), recipe.side, recipe.side, 3)
-            if (examples.dtype, examples.shape) != (np.uint8, shape) or index_of(adopted) < 0:
-                raise ValueError("examples that cannot be a class's")
+        def pictures(name: str, least: int) -> np.ndarray:
+            shape = max(len(arrays[name]), least), recipe.side, recipe.side, 3
+            if (arrays[name].dtype, arrays[name].shape) != (np.uint8, shape):
+                raise ValueError("pictures that are not at the working size")
+            return arrays[name].copy()
+
+        model._background = pictures("background", 0)
+        rows = zip(facts["labels"], facts["adopted"], facts["thresholds"], strict=True)
+        for index, (_, adopted, threshold) in enumerate(rows):
+            adopted = whole_number("adopted", adopted, range(1 << 62))
+            trained = network(f"{index}.network")
             teacher = network(f"{index}.teacher") if f"{index}.teacher" in arrays else trained
+            examples = pictures(f"{index}.examples", 1)
             model._classes.append(
-                PictureClass(examples, trained, teacher if adopted else None, adopted)
+                PictureClass(
+                    examples, trained, teacher if adopted else None, adopted, float(threshold)
+                )
             )
         return model

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import av
 import cv2
@@ -41,12 +41,12 @@ class Video:
         self.size = size and [whole_number("a side", side, range(1, 8193)) for side in size]
         self._progress = progress
 
-    def timed_frames(self) -> Iterator[TimedFrame]:
+    def timed_frames(self, *, colour: bool = False) -> Iterator[TimedFrame]:
         count = 0
         try:
             with self.path.open("rb") as file, self._open(file) as container:
                 length = max(os.fstat(file.fileno()).st_size, 1)
-                for count, (time_ms, frame) in enumerate(self._timed(container), 1):  # noqa: B007
+                for count, (time_ms, frame) in enumerate(self._timed(container, colour), 1):  # noqa: B007
                     yield time_ms, frame
                     self._progress(file.tell() / length if file.seekable() else 0)
         except av.FFmpegError as error:
@@ -54,7 +54,7 @@ class Video:
         except (OSError, ValueError) as error:
             raise self._error(getattr(error, "strerror", None) or str(error)) from None
         if count < 2:
-            raise self._error("a single picture; an action needs a clip of at least two frames")
+            raise self._error("a single picture, not a clip; pictures need a model of pictures")
 
     def _open(self, file: BinaryIO) -> InputContainer:
         # Without the whitelist, a playlist under a video's name would fetch what it lists.
@@ -67,7 +67,7 @@ class Video:
             raise self._error("raw frames do not say their size or rate; give --size and --fps")
         return av.open(file, "r", "rawvideo", options | {"video_size": "{}x{}".format(*self.size)})
 
-    def _timed(self, container: InputContainer) -> Iterator[TimedFrame]:
+    def _timed(self, container: InputContainer, colour: bool) -> Iterator[TimedFrame]:
         if not container.streams.video:
             raise self._error("the file holds no video")
         stream = container.streams.video[0]
@@ -81,7 +81,10 @@ class Video:
             else:
                 seconds = frame.time
             start = seconds if start is None else start
-            yield round(1000 * (seconds - start)), _as_shown(frame, stream)
+            yield (
+                round(1000 * (seconds - start)),
+                as_shown(frame, stream.sample_aspect_ratio, colour),
+            )
 
     def _decode(
         self, container: InputContainer, stream: av.VideoStream, bare: bool
@@ -106,11 +109,13 @@ class Video:
         return MediaError(f"{self.name}: {cause}")
 
 
-def _as_shown(frame: av.VideoFrame, stream: av.VideoStream) -> np.ndarray:
-    """Grey, with square pixels, and the right way up."""
-    grey = to_grey(frame.to_ndarray(format="rgb24"))
-    aspect = min(max(stream.sample_aspect_ratio or 1, 0.25), 4)
+def as_shown(frame: av.VideoFrame, pixel_aspect: Any, colour: bool) -> np.ndarray:
+    """RGB or grey, with square pixels, and the right way up."""
+    pixels = frame.to_ndarray(format="rgb24")
+    aspect = min(max(pixel_aspect or 1, 0.25), 4)
     if aspect != 1:
         size = max(round(frame.width * aspect), 1), frame.height
-        grey = cv2.resize(grey, size, interpolation=cv2.INTER_AREA)
-    return np.ascontiguousarray(np.rot90(grey, round(frame.rotation / 90)))
+        pixels = cv2.resize(pixels, size, interpolation=cv2.INTER_AREA)
+    return np.ascontiguousarray(
+        np.rot90(pixels if colour else to_grey(pixels), round(frame.rotation / 90))
+    )

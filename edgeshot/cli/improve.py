@@ -1,0 +1,96 @@
+"""The commands that learn from examples without labels."""
+
+from __future__ import annotations
+
+from dataclasses import asdict
+from typing import Annotated, Any
+
+import typer
+
+import edgeshot
+from edgeshot.cli import options
+from edgeshot.cli.output import count, say, say_json, say_table
+from edgeshot.cli.sources import files_of, is_recorded, progress_bar, reading, recording_of
+from edgeshot.errors import InputError
+
+BACKGROUND_SECONDS = 30
+Sources = Annotated[list[str] | None, typer.Argument(metavar="SOURCE", help="Files or folders.")]
+
+
+def generalize(
+    path: options.Model,
+    sources: Sources = None,
+    undo: Annotated[bool, typer.Option("--undo", help="Return to the labelled examples.")] = False,
+    json: options.Json = False,
+) -> None:
+    """Improve a model of pictures from unlabelled ones."""
+    if undo == bool(sources):
+        raise typer.BadParameter("give SOURCE..., or --undo")
+    files, taken = files_of(sources or []), {}
+    model: Any
+    with edgeshot.editing(path) as model, progress_bar("Generalizing") as show:
+        if model.kind != "images":
+            raise InputError(f"{path} is a model of actions; only pictures can generalize")
+        if undo:
+            model.undo_generalize()
+        else:
+            taken = model.generalize(files, progress=show)
+    if json:
+        say_json({"pictures": len(files), "taken": taken})
+    elif undo:
+        say("Back to the labelled examples alone.")
+    else:
+        say_table(["class", "pictures taken"], taken.items())
+        say()
+        say(
+            f"It took {sum(taken.values()):,} of {count(len(files), 'picture')}, and left the rest."
+        )
+
+
+def calibrate(
+    path: options.Model,
+    sources: Sources = None,
+    undo: Annotated[bool, typer.Option("--undo", help="Forget all background.")] = False,
+    capacity: options.Capacity = None,
+    seconds: options.Seconds = None,
+    countdown: options.Countdown = None,
+    fps: options.Fps = None,
+    size: options.Size = None,
+    json: options.Json = False,
+) -> None:
+    """Show it background, none of the classes, so that what is like that gets no label."""
+    if undo == bool(sources):
+        raise typer.BadParameter("give SOURCE..., or --undo")
+    if not sources:
+        with edgeshot.editing(path) as taught:
+            taught.forget_background()
+        say_json({"background": 0}) if json else say("The background is forgotten.")
+        return
+    files: list[Any]
+    if is_recorded(sources, seconds):
+        kind, length = edgeshot.load(path).kind, BACKGROUND_SECONDS if seconds is None else seconds
+        files = list(recording_of(sources[0], length, countdown, fps, size).examples(kind, 30))
+    else:
+        files = files_of(sources)
+    model: Any
+    with (
+        edgeshot.editing(path) as model,
+        reading("Calibrating", len(files), model.kind, fps, size) as open_file,
+    ):
+        if capacity is not None and model.kind == "actions":
+            model.capacity = capacity
+        result = model.calibrate(map(open_file, files))
+    if json:
+        say_json(asdict(result))
+        return
+    seen = count(result.background, "picture" if model.kind == "images" else "passage")
+    say(
+        f"Of {seen} of background, {result.labelled_before} got a label; now {result.labelled_after} do."
+    )
+    say("The cost, as the estimated share of a class's new examples that keep their label:")
+    say()
+    rows = (
+        [label, f"{share:.0%}", f"{result.kept_after[label]:.0%}"]
+        for label, share in result.kept_before.items()
+    )
+    say_table(["class", "before", "now"], rows)

@@ -1,0 +1,114 @@
+"""The commands that run unattended."""
+
+from __future__ import annotations
+
+import signal
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+import edgeshot
+from edgeshot.cli import options
+from edgeshot.cli.options import option
+from edgeshot.cli.output import say, say_json, tell
+
+if TYPE_CHECKING:
+    from edgeshot.results import Event
+
+Source = Annotated[
+    str, typer.Argument(metavar="SOURCE", help="A webcam's number, a URL, - for stdin, or a file.")
+]
+Mqtt = Annotated[str | None, option("--mqtt", "URL", "Publish to mqtt[s]://USER@HOST:PORT.")]
+MqttCa = Annotated[str | None, option("--mqtt-ca", "FILE", "The authority that TLS trusts.")]
+Name = Annotated[str | None, option("--name", "NAME", "In MQTT topics; by default, MODEL's.")]
+
+
+def watch(
+    path: options.Model,
+    source: Source,
+    crops: options.Crops = None,
+    mqtt: Mqtt = None,
+    mqtt_ca: MqttCa = None,
+    name: Name = None,
+    fps: options.Fps = None,
+    size: options.Size = None,
+    json: options.Json = False,
+) -> None:
+    """Print a line when something that it knows starts, and when it ends."""
+    with (
+        _until_signalled() as stop,
+        _reporter(name or path.stem, mqtt, mqtt_ca, len(crops or ()), json) as report,
+    ):
+        for event in edgeshot.watch(path, source, crops=crops or (), fps=fps, size=size, stop=stop):
+            report(event)
+
+
+def serve(
+    path: options.Model,
+    source: Source,
+    host: Annotated[str, option("--host", "HOST", "Any but loopback needs a token.")] = "127.0.0.1",
+    port: Annotated[int, option("--port", "N", "0 picks a free one.")] = 8000,
+    kind: options.Kind = None,
+    mqtt: Mqtt = None,
+    mqtt_ca: MqttCa = None,
+    name: Name = None,
+    fps: options.Fps = None,
+    size: options.Size = None,
+    json: options.Json = False,
+) -> None:
+    """Watch, and serve a web page from which to teach. MODEL need not exist yet."""
+    from edgeshot.live.studio import Studio
+    from edgeshot.live.web import serving
+
+    with _until_signalled() as stop:
+        studio = Studio(Path(path), source, fps, size)
+        if kind:
+            studio.create(kind)
+        with (
+            _reporter(name or path.stem, mqtt, mqtt_ca, 0, json) as report,
+            serving(studio, host, port) as link,
+        ):
+            tell(f"Open {link}")
+            studio.run(stop, report)
+
+
+@contextmanager
+def _until_signalled() -> Iterator[threading.Event]:
+    stop = threading.Event()
+    numbers = signal.SIGTERM, signal.SIGINT
+    before = [signal.signal(number, lambda *_: stop.set()) for number in numbers]
+    try:
+        yield stop
+    finally:
+        for number, handler in zip(numbers, before, strict=True):
+            signal.signal(number, handler)
+
+
+@contextmanager
+def _reporter(
+    name: str, mqtt: str | None, ca_file: str | None, crops: int, json: bool
+) -> Iterator[Callable[[Event], None]]:
+    def report(event: Event) -> None:
+        if publisher:
+            publisher.publish(event)
+        if json:
+            say_json(event.as_json())
+            return
+        where = "" if event.crop is None else f" [crop {event.crop}]"
+        what = "" if event.label is None else f" {event.label} ({event.score:.2f})"
+        say(f"{event.time:9.2f} s  {event.event}{what}{where}")
+
+    with ExitStack() as stack:
+        publisher = None
+        if mqtt:
+            from edgeshot.live.mqtt import Publisher
+
+            publisher = stack.enter_context(Publisher(mqtt, name, crops, ca_file))
+        try:
+            yield report
+        except BrokenPipeError:  # the reader has seen enough
+            raise typer.Exit from None

@@ -1,0 +1,1 @@
+"""Cameras and streams: the watch loop, MQTT and the web page."""

@@ -1,0 +1,74 @@
+"""What the name of a source stands for, and how to open it."""
+
+from __future__ import annotations
+
+import os
+import re
+import sys
+from contextlib import AbstractContextManager
+from pathlib import Path
+from urllib.parse import quote
+
+import av
+from av.container import InputContainer
+
+from edgeshot.errors import InputError
+from edgeshot.media.clip import MAX_FRAME_PIXELS
+from edgeshot.text import is_url, without_secrets
+
+SCHEMES = ("rtsp", "rtsps", "http", "https")
+PROTOCOLS = "rtsp,rtsps,rtp,udp,tcp,tls,http,https,crypto"
+OPEN_SECONDS, READ_SECONDS = 8.0, 4.0
+
+
+def with_password(url: str, variable: str) -> str:
+    """A URL that names a user and no password takes it from this environment variable."""
+    password = os.environ.get(variable)
+    if not password:
+        return url
+    return re.sub(r"^(\w+://[^:/@]+)@", lambda user: f"{user[1]}:{quote(password, safe='')}@", url)
+
+
+def is_pipe(source: str) -> bool:
+    return source == "-" or (not is_url(source) and Path(source).is_fifo())
+
+
+def is_webcam(source: str) -> bool:
+    return source.startswith("/dev/video") or (source.isdecimal() and not Path(source).exists())
+
+
+def is_live(source: str) -> bool:
+    return is_url(source) or is_pipe(source) or is_webcam(source) or source.startswith("/dev/v4l/")
+
+
+class Address:
+    """Only `name` may be shown: the rest can hold a password."""
+
+    def __init__(self, source: str, size: tuple[int, int] | None) -> None:
+        self.name = "stdin" if source == "-" else without_secrets(source)
+        self.is_pipe = is_pipe(source)  # so it ends for good, where others are reopened
+        self._source, self._size = source, size
+        if is_url(source) and source.split(":")[0].lower() not in SCHEMES:
+            raise InputError(f"{self.name}: a stream's URL must start with {', '.join(SCHEMES)}")
+
+    def open(self) -> AbstractContextManager[InputContainer]:
+        # Probing holds frames back, so it is kept short.
+        options = {"analyzeduration": "300000", "fpsprobesize": "0"}
+        options["max_pixels"] = str(MAX_FRAME_PIXELS)
+        if self._size:
+            options["video_size"] = "{}x{}".format(*self._size)
+        if self.is_pipe:
+            # Unbuffered: a read gives what has come, and holds no lock when the program ends.
+            path = sys.stdin.fileno() if self._source == "-" else self._source
+            pipe = open(path, "rb", buffering=0, closefd=self._source != "-")  # noqa: SIM115
+            options["protocol_whitelist"] = "none"
+            return av.open(pipe, "r", "rawvideo" if self._size else None, options)
+        timeout = OPEN_SECONDS, READ_SECONDS
+        if is_url(self._source):
+            url = with_password(self._source, "EDGESHOT_SOURCE_PASSWORD")
+            options |= {"rtsp_transport": "tcp", "protocol_whitelist": PROTOCOLS}
+            return av.open(url, "r", None, options, timeout=timeout, metadata_errors="replace")
+        if sys.platform == "darwin":
+            return av.open(self._source, "r", "avfoundation", options | {"framerate": "30"})
+        device = f"/dev/video{self._source}" if self._source.isdecimal() else self._source
+        return av.open(device, "r", "v4l2", options, timeout=timeout)

@@ -1,0 +1,164 @@
+"""Events, state and availability on an MQTT broker, announced to Home Assistant."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import logging
+import re
+import threading
+from contextlib import suppress
+from typing import Any
+from urllib.parse import unquote, urlsplit
+
+from edgeshot.errors import InputError, missing_extra
+from edgeshot.live.address import with_password
+from edgeshot.results import Event
+from edgeshot.text import printable
+
+try:
+    from paho.mqtt import client as paho
+    from paho.mqtt.enums import CallbackAPIVersion
+except ImportError:
+    raise missing_extra("--mqtt", "mqtt") from None
+
+log = logging.getLogger("edgeshot")
+PORTS = {"mqtt": 1883, "mqtts": 8883}
+DISCOVERY = "homeassistant"
+EVENTS = ["start", "end", "source_lost", "source_back"]
+WAIT_SECONDS = 3.0
+
+
+def node_id(name: str) -> str:
+    """Only what a discovery topic allows. Names that differ keep ids that differ."""
+    plain = re.sub(r"[^a-zA-Z0-9_-]", "_", name)[:40]
+    digest = hashlib.sha256(name.encode(errors="surrogatepass")).hexdigest()[:6]
+    return plain if plain == name and name else f"{plain}_{digest}"
+
+
+class Publisher:
+    """Labels go only into payloads, never into a topic or a template.
+
+    It reconnects by itself. An event while the broker is down is dropped, since a gesture that
+    arrives minutes late should switch nothing; the state is published afresh.
+    """
+
+    def __init__(self, url: str, name: str, crops: int = 0, ca_file: str | None = None) -> None:
+        try:
+            parts = urlsplit(with_password(url, "EDGESHOT_MQTT_PASSWORD"))
+            self._host, self._port = parts.hostname or "", parts.port or PORTS[parts.scheme]
+            if parts.scheme not in PORTS or not self._host or (ca_file and parts.scheme != "mqtts"):
+                raise ValueError
+        except (ValueError, KeyError):
+            raise InputError(
+                "a broker's URL is mqtt://[USER[:PASSWORD]@]HOST[:PORT], or mqtts:// for TLS and"
+                " --mqtt-ca; percent-encode any of @ : / ? # in a password"
+            ) from None
+        self._name, self._node = printable(name), node_id(name)
+        self._base = f"edgeshot/{self._node}"
+        self._states = {crop: self._state(None) for crop in range(crops) or [None]}
+        self._source = "online"
+        self._answered, self._turn = threading.Event(), threading.RLock()
+        self._complaint = ""
+
+        self._client = client = paho.Client(CallbackAPIVersion.VERSION2)
+        if parts.username:
+            client.username_pw_set(
+                unquote(parts.username), parts.password and unquote(parts.password)
+            )
+        if parts.scheme == "mqtts":
+            client.tls_set(ca_file)
+        client.will_set(f"{self._base}/availability", "offline", qos=1, retain=True)
+        client.reconnect_delay_set(1, 10)
+        client.on_connect, client.on_message = self._on_connect, self._on_status
+        client.on_connect_fail = lambda *_: self._complain(
+            "cannot be reached, or its certificate is not trusted"
+        )
+
+    def __enter__(self) -> Publisher:
+        self._client.connect_async(self._host, self._port, keepalive=30)
+        self._client.loop_start()
+        self._answered.wait(WAIT_SECONDS)  # so that the first events are not lost
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        with suppress(RuntimeError):  # not connected
+            self._send("availability", "offline").wait_for_publish(WAIT_SECONDS)
+        self._client.disconnect()
+        self._client.loop_stop()
+
+    def publish(self, event: Event) -> None:
+        with self._turn:
+            if event.label is None:
+                self._source = "offline" if event.event == "source_lost" else "online"
+            else:
+                self._states[event.crop] = self._state(event if event.event == "start" else None)
+            if self._client.is_connected():
+                payload = json.dumps({"event_type": event.event, **event.as_json()})
+                self._send("event", payload, retain=False)
+                self._send_states()
+
+    def _on_connect(
+        self, client: paho.Client, data: Any, flags: Any, reason: Any, rest: Any
+    ) -> None:
+        if reason.is_failure:
+            self._complain(f"refused the connection: {reason}")
+            return
+        client.subscribe(f"{DISCOVERY}/status")
+        self._announce()
+        self._complaint = ""
+        self._answered.set()
+
+    def _on_status(self, client: paho.Client, data: Any, message: paho.MQTTMessage) -> None:
+        if message.payload == b"online":  # Home Assistant has started
+            self._announce()
+
+    def _complain(self, cause: str) -> None:
+        if cause != self._complaint:
+            log.warning("the broker at %s:%d %s; still trying", self._host, self._port, cause)
+        self._complaint = cause
+        self._answered.set()
+
+    def _announce(self) -> None:
+        label = "{{ 'nothing' if value_json.label is none else value_json.label }}"
+        entities: dict[tuple[str, str], dict[str, Any]] = {
+            ("event", "event"): {"name": "Event", "event_types": EVENTS},
+            ("binary_sensor", "source"): {
+                "name": "Camera",
+                "device_class": "connectivity",
+                "payload_on": "online",
+                "payload_off": "offline",
+            },
+        }
+        for crop in self._states:
+            name = "Sees" if crop is None else f"Sees in crop {crop}"
+            entities["sensor", _state_topic(crop)] = {"name": name, "value_template": label}
+        device = {"identifiers": [f"edgeshot_{self._node}"], "name": f"edgeshot {self._name}"}
+        for (component, topic), config in entities.items():
+            config |= {
+                "unique_id": f"edgeshot_{self._node}_{topic}",
+                "state_topic": f"{self._base}/{topic}",
+                "availability_topic": f"{self._base}/availability",
+                "device": device,
+            }
+            where = f"{DISCOVERY}/{component}/edgeshot_{self._node}/{topic}/config"
+            self._client.publish(where, json.dumps(config), qos=1, retain=True)
+        with self._turn:
+            self._send_states()
+        self._send("availability", "online")
+
+    def _send_states(self) -> None:
+        self._send("source", self._source)
+        for crop, state in self._states.items():
+            self._send(_state_topic(crop), state)
+
+    def _send(self, topic: str, payload: str, retain: bool = True) -> paho.MQTTMessageInfo:
+        return self._client.publish(f"{self._base}/{topic}", payload, qos=1, retain=retain)
+
+    @staticmethod
+    def _state(start: Event | None) -> str:
+        return json.dumps({"label": start and start.label, "score": start and start.score})
+
+
+def _state_topic(crop: int | None) -> str:
+    return "state" if crop is None else f"state_{crop}"

@@ -1,0 +1,89 @@
+"""A few seconds from a live source, held in memory until they are learnt."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable, Iterator
+from contextlib import closing
+from math import ceil
+from typing import Any
+
+import cv2
+import numpy as np
+
+from edgeshot.errors import InputError, MediaError
+from edgeshot.live.camera import Sight
+from edgeshot.media.clip import TimedFrame, to_grey
+
+MAX_SECONDS = 300
+FRAME_MS = 64  # the action core looks no more often
+MAX_WIDTH = 1280
+MOST_EXAMPLES = 5  # pictures taken from one recording, to enroll
+
+
+def as_jpeg(frame: np.ndarray, width: int, quality: int) -> bytes:
+    """Of an RGB frame, shrunk if it is wider than `width`."""
+    if frame.shape[1] > width:
+        size = width, max(round(frame.shape[0] * width / frame.shape[1]), 1)
+        frame = cv2.resize(frame, size, interpolation=cv2.INTER_AREA)
+    bgr = cv2.cvtColor(frame, cv2.COLOR_RGB2BGR)
+    return cv2.imencode(".jpg", bgr, [cv2.IMWRITE_JPEG_QUALITY, quality])[1].tobytes()
+
+
+class Recording:
+    name = "the recording"
+
+    def __init__(self) -> None:
+        self._frames: list[tuple[int, bytes]] = []  # as JPEG, so that minutes fit a small board
+
+    @property
+    def seconds(self) -> float:
+        return (self._frames[-1][0] - self._frames[0][0]) / 1000 if self._frames else 0
+
+    def add(self, frame: np.ndarray, time_ms: int) -> None:
+        if not self._frames or time_ms - self._frames[-1][0] >= FRAME_MS:
+            self._frames.append((time_ms, as_jpeg(frame, MAX_WIDTH, 95)))
+
+    def timed_frames(self) -> Iterator[TimedFrame]:
+        for time_ms, jpeg in self._frames:
+            yield time_ms - self._frames[0][0], to_grey(_decode(jpeg))
+
+    def examples(self, kind: str, most: int = MOST_EXAMPLES) -> Iterator[Any]:
+        """Itself, for actions. For pictures, up to `most` frames, spread evenly."""
+        if not self._frames:
+            raise MediaError("the recording is empty: no frames came")
+        if kind == "actions":
+            return iter([self])
+        count = min(most, 1 + int(2 * self.seconds), len(self._frames))
+        picks = (np.arange(count) + 0.5) * len(self._frames) // count
+        return (_decode(self._frames[int(pick)][1]) for pick in picks)
+
+
+def record(
+    sights: Iterator[Sight], seconds: float, countdown: float, announce: Callable[[str], object]
+) -> Recording:
+    """The countdown starts with the first frame, so the camera is known to work by then."""
+    if not 0 < seconds <= MAX_SECONDS:
+        raise InputError(f"a recording lasts from 0 to {MAX_SECONDS} seconds, not {seconds:g}")
+    recording, start, said, waiting_since = Recording(), None, None, time.monotonic()
+    with closing(sights):  # type: ignore[type-var]
+        for sight in sights:
+            if sight.loss and (start is not None or time.monotonic() - waiting_since > 10):
+                raise MediaError(sight.loss)
+            if sight.frame is None:
+                continue
+            start = sight.time_ms / 1000 + countdown if start is None else start
+            left = max(ceil(start - sight.time_ms / 1000), 0)
+            if left != said:
+                announce(f"{left}..." if left else f"Recording for {seconds:g} s")
+                said = left
+            if not left:
+                recording.add(sight.frame, sight.time_ms)
+                if sight.time_ms / 1000 - start >= seconds:
+                    break
+    return recording
+
+
+def _decode(jpeg: bytes) -> np.ndarray:
+    bgr: Any = cv2.imdecode(np.frombuffer(jpeg, np.uint8), cv2.IMREAD_COLOR)
+    return cv2.cvtColor(bgr, cv2.COLOR_BGR2RGB)

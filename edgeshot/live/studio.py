@@ -1,0 +1,150 @@
+"""What the web page shows and does: watching, recording, and changing the model's file."""
+
+from __future__ import annotations
+
+import threading
+import time
+from collections import deque
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+from edgeshot.checks import label_key
+from edgeshot.errors import EdgeshotError, InputError
+from edgeshot.live.address import is_live
+from edgeshot.live.camera import Sight
+from edgeshot.live.recording import Recording, as_jpeg
+from edgeshot.live.watching import Lookout, log, sights_of
+from edgeshot.media.crop import CropLike, as_crop
+from edgeshot.models import create, editing
+from edgeshot.results import Event
+
+LONGEST_HOLD_SECONDS = 30  # after which a recording stops growing
+PREVIEW_WIDTH = 640
+RECENT_EVENTS = 12
+
+
+class NeedsConfirmationError(EdgeshotError):
+    """The change would cost something, so the page must ask first."""
+
+
+class Studio:
+    """Every change locks, reloads, changes and saves, so it keeps other writers' changes."""
+
+    def __init__(
+        self, path: Path, source: str, fps: float | None, size: tuple[int, int] | None
+    ) -> None:
+        self.path = path
+        self._lookout = Lookout(path, patient=True)
+        self._sights = (
+            sights_of(source, fps, size) if is_live(source) else _replay(source, fps, size)
+        )
+        self._latest = Sight(0)
+        self._events: deque[dict[str, Any]] = deque(maxlen=RECENT_EVENTS)
+        self._recording: Recording | None = None
+        self._ended: str | None = None
+        self._turn = threading.Lock()
+
+    def run(self, stop: threading.Event, on_event: Callable[[Event], object]) -> None:
+        """Watch until `stop` is set. If the source ends first, the page says so and stays up."""
+        try:
+            for sight in self._sights:
+                if stop.is_set():
+                    break
+                self._see(sight, on_event)
+            self._ended = "the source has ended"
+        except EdgeshotError as error:
+            self._ended = str(error)
+        while not stop.is_set():
+            self._see(Sight(self._latest.time_ms, loss=self._ended), on_event)
+            stop.wait(0.1)
+        for event in self._lookout.close(self._latest.time_ms):
+            on_event(event)
+
+    def state(self) -> dict[str, Any]:
+        lookout = self._lookout
+        watchers, starts = lookout.watchers, list(lookout.open.values())
+        return {
+            "name": self.path.name,
+            "model": lookout.model and lookout.model.describe(),
+            "file_bytes": self.path.stat().st_size if self.path.exists() else 0,
+            "loss": lookout.loss,
+            "scores": list(watchers[0].scores.items()) if watchers else [],
+            "seeing": starts[0].label if starts else None,
+            "events": list(self._events),
+        }
+
+    def picture(self) -> bytes | None:
+        frame = self._latest.frame
+        return None if frame is None else as_jpeg(frame, PREVIEW_WIDTH, 80)
+
+    def create(self, kind: str) -> str:
+        with editing(self.path, lambda: create(kind)) as model:
+            if model.kind != kind:
+                raise InputError(f"{self.path.name} is a model of {model.kind} already")
+        return f"Made a model of {kind}."
+
+    def start_recording(self, label: str) -> str:
+        label_key(label)
+        with self._turn:
+            self._recording = Recording()
+            if self._latest.frame is not None and not self._lookout.loss:
+                self._recording.add(self._latest.frame, self._latest.time_ms)
+        return "Recording…"
+
+    def cancel_recording(self) -> str:
+        self._recording = None
+        return "Nothing was recorded."
+
+    def finish_recording(self, label: str) -> str:
+        with self._turn:
+            recording, self._recording = self._recording, None
+        if not recording:
+            raise InputError("nothing was being recorded")
+        with editing(self.path) as model:
+            model.enroll(label, recording.examples(model.kind))
+        alike = model.confusable_with(label)
+        return f"Learnt {label}." + (
+            f" It is easily confused with {', '.join(alike)}." if alike else ""
+        )
+
+    def forget(self, label: str) -> str:
+        with editing(self.path) as model:
+            model.forget(label)
+        return f"Forgot {label}."
+
+    def move_crop(self, crop: CropLike, confirmed: bool = False) -> str:
+        with editing(self.path) as model:
+            if model.labels and as_crop(crop) != model.crop and confirmed is not True:
+                raise NeedsConfirmationError(
+                    "The examples were taught in the old crop, and will no longer match."
+                )
+            model.crop = as_crop(crop)
+        return "Saved the crop."
+
+    def _see(self, sight: Sight, on_event: Callable[[Event], object]) -> None:
+        if sight.frame is not None:
+            with self._turn:
+                self._latest = sight
+                if self._recording and self._recording.seconds < LONGEST_HOLD_SECONDS:
+                    self._recording.add(sight.frame, sight.time_ms)
+        for event in self._lookout.see(sight):
+            self._events.appendleft(event.as_json() | {"clock": time.time()})
+            on_event(event)
+
+
+def _replay(file: str, fps: float | None, size: tuple[int, int] | None) -> Iterator[Sight]:
+    """A file, over and over at its own pace, as a stand-in for a camera."""
+    next(sights_of(file, fps, size))  # fail now, before the page is up
+
+    def forever() -> Iterator[Sight]:
+        origin = time.monotonic()
+        log.info("%s: playing it in a loop", file)
+        while True:
+            offset_ms = round(1000 * (time.monotonic() - origin)) + 40
+            for sight in sights_of(file, fps, size):
+                time_ms = offset_ms + sight.time_ms
+                time.sleep(min(max(origin + time_ms / 1000 - time.monotonic(), 0), 1))
+                yield sight._replace(time_ms=time_ms)
+
+    return forever()
