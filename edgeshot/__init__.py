@@ -17,6 +17,8 @@ from edgeshot.errors import (
 if TYPE_CHECKING:
     from edgeshot.actions.recognizer import ActionRecognizer
     from edgeshot.evaluation import evaluate
+    from edgeshot.firmware.blob import from_blob, to_blob
+    from edgeshot.firmware.emulation import emulate as emulate
     from edgeshot.firmware.export import export_c
     from edgeshot.images.classifier import ImageClassifier as ImageClassifier
     from edgeshot.images.onnx_model import OnnxModel
@@ -40,12 +42,16 @@ _HOMES = {
     "Recognizer": "recognizer",
     "Video": "media.video",
     "editing": "models",
+    "emulate": "firmware.emulation",
     "evaluate": "evaluation",
     "export_c": "firmware.export",
+    "from_blob": "firmware.blob",
     "load": "models",
+    "to_blob": "firmware.blob",
     "watch": "live.watching",
 }
 
+# Without the names that need an extra, so that `import *` works on any installation.
 __all__ = [
     "ActionRecognizer",
     "BudgetError",
@@ -66,7 +72,9 @@ __all__ = [
     "editing",
     "evaluate",
     "export_c",
+    "from_blob",
     "load",
+    "to_blob",
     "watch",
 ]
 
@@ -78,4 +86,4 @@ def __getattr__(name: str) -> Any:
 
 
 def __dir__() -> list[str]:
-    return __all__
+    return sorted({*__all__, *_HOMES})

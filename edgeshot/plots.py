@@ -5,7 +5,7 @@ from __future__ import annotations
 import warnings
 from math import ceil, isqrt
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -82,7 +82,7 @@ def explain_picture(seen: images.Explanation, path: Path) -> None:
     _save(figure, path)
 
 
-EXPLAINERS = {"actions": explain_action, "images": explain_picture}
+EXPLAINERS: dict[str, Any] = {"actions": explain_action, "images": explain_picture}
 
 
 def confusion(result: Evaluation, path: Path) -> None:

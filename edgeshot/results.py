@@ -64,6 +64,7 @@ class Simulation:
     stages: dict[str, int]  # instructions in the busiest second of video
     predictions: list[Prediction | MediaError]  # for each source; none if RAM ran out
     errors: list[MediaError]
+    emulated: bool = False  # and so measured, where the rest are estimated
 
     @classmethod
     def of(
@@ -73,10 +74,11 @@ class Simulation:
         flash_bytes: int,
         stages: dict[str, int],
         outcomes: list[Prediction | MediaError],
+        emulated: bool = False,
     ) -> Simulation:
         ran = sum(buffers.values()) <= board.ram_bytes
         errors = [outcome for outcome in outcomes if isinstance(outcome, MediaError)]
-        return cls(board, buffers, flash_bytes, stages, outcomes if ran else [], errors)
+        return cls(board, buffers, flash_bytes, stages, outcomes if ran else [], errors, emulated)
 
     @property
     def ram_bytes(self) -> int:

@@ -12,26 +12,21 @@ SEARCH_STEPS = 64 * 1024  # the multiply-adds of the search that the figures bel
 
 @dataclass(frozen=True)
 class Core:
-    """A processor core, known by the instructions that one 64 x 1,024 int8 search takes on it."""
-
     name: str
-    portable_search: int
-    tuned_search: int
+    search_instructions: int  # for the best of 1,024 dot products of 64 int8 values
     cycles_per_instruction: float  # an assumption: loads, branches and flash waits take longer
 
-    def instructions(self, steps: float, *, tuned: bool = False) -> int:
-        """The price of `steps` steps, each about one multiply-add with its loads."""
-        return round(steps * (self.tuned_search if tuned else self.portable_search) / SEARCH_STEPS)
+    def instructions(self, multiply_adds: float) -> int:
+        """The price of tuned integer arithmetic, with its loads."""
+        return round(multiply_adds * self.search_instructions / SEARCH_STEPS)
 
 
-CORTEX_M0 = Core("Cortex-M0+", 371_000, 371_000, 1.5)
-CORTEX_M4 = Core("Cortex-M4", 175_000, 80_000, 1.5)
-CORTEX_M7 = Core("Cortex-M7", 175_000, 80_000, 1.0)
-RV32IMC = Core("RV32IMC", 250_000, 250_000, 1.4)
-# NEON's smlal does 3.6 multiply-adds an instruction. Scalar work is priced as on a Cortex-M7.
-CORTEX_A53, CORTEX_A57, CORTEX_A72 = (
-    Core(f"Cortex-A{number}", 175_000, 18_200, 1.0) for number in (53, 57, 72)
-)
+CORTEX_M0 = Core("Cortex-M0+", 371_000, 1.5)
+CORTEX_M4 = Core("Cortex-M4", 80_000, 1.5)
+CORTEX_M7 = Core("Cortex-M7", 80_000, 1.0)
+RV32IMC = Core("RV32IMC", 250_000, 1.4)
+# NEON's smlal does 3.6 multiply-adds an instruction.
+CORTEX_A53, CORTEX_A57, CORTEX_A72 = (Core(f"Cortex-A{n}", 18_200, 1.0) for n in (53, 57, 72))
 
 
 @dataclass(frozen=True)

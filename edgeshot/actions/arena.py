@@ -10,6 +10,7 @@ import numpy as np
 from edgeshot.actions.recipe import CELL, GROUPS, MINI_BATCH, PATCH_VALUES, Recipe
 
 STACK_BYTES = 2048  # reserved for a microcontroller's calls; no kernel recurses
+LABEL_BYTES = 24  # that the C runtime keeps for each class
 ALIGNMENT = 8
 HISTORY = 3  # flow fields: the newest, and the two that a patch's earlier moment may come from
 STRIP = 256  # source columns shrunk at a time
@@ -62,7 +63,8 @@ WATCH = np.dtype(
     align=True,
 )
 # What `Scratch.work` counts; `work.py` prices it.
-SOURCE_PIXELS, SHRUNK_COLUMNS, CELLS, MOVING_CELLS, WINDOWS, PATCHES, DOTS, BINS = range(8)
+SOURCE_PIXELS, SHRUNK_COLUMNS, CELLS, MOVING_CELLS, WINDOWS = range(5)
+CORNERS, PATCHES, PAIRED_DOTS, SINGLE_DOTS, BINS, COUNTERS = range(5, 11)
 
 
 class Learnt(NamedTuple):
@@ -133,7 +135,7 @@ def layout(recipe: Recipe, capacity: int) -> list[list[Buffer]]:
         _buffer("histograms", "<u4", capacity, recipe.views, recipe.bins),
     ]
     scratch = [
-        _buffer("work", "<i8", BINS + 1),
+        _buffer("work", "<i8", COUNTERS),
         _buffer("strip", "<u4", STRIP),
         _buffer("change", "u1", max(recipe.view_cells())),
         _buffer("batch", "i1", 2 * BATCH, PATCH_VALUES),
@@ -167,7 +169,13 @@ def ledger(recipe: Recipe, capacity: int) -> dict[str, int]:
 
 def ram_ledger(recipe: Recipe, capacity: int, frame_pixels: int) -> dict[str, int]:
     """Everything that the core needs of a board's RAM."""
-    return {**ledger(recipe, capacity), "stack": STACK_BYTES, "incoming frame": frame_pixels}
+    labels = LABEL_BYTES * capacity
+    return {
+        **ledger(recipe, capacity),
+        "labels": labels,
+        "stack": STACK_BYTES,
+        "incoming frame": frame_pixels,
+    }
 
 
 def learnt_bytes(recipe: Recipe, capacity: int) -> int:

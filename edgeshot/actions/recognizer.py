@@ -201,8 +201,24 @@ class ActionRecognizer(Recognizer):
             core = self._core("run in a budget")
             return simulate(core, self._labels, self.crop, each_of(examples), boards.find(board))
 
-    def _core(self, job: str) -> Core:
-        self._require_classes()
+    def snapshot(self, job: str) -> tuple[Core, list[str]]:
+        """A copy of the core, and the labels. `job` names what the paper's recipe cannot do."""
+        with self._turn:
+            return self._core(job, empty=True).copy(), self.labels
+
+    def take_over(self, core: Core, labels: list[str]) -> None:
+        """Replace all that has been learnt by what a core of the same recipe has."""
+        if (
+            not core.is_sound(len({label_key(label) for label in labels}))
+            or len(labels) != core.learnt.header["classes"][0]
+        ):
+            raise InputError("tables and labels that disagree")
+        with self._turn:
+            self._learner, self._labels = core, labels
+
+    def _core(self, job: str, *, empty: bool = False) -> Core:
+        if not empty:
+            self._require_classes()
         if not isinstance(self._learner, Core):
             raise InputError(PAPER_CANNOT.format(job))
         return self._learner

@@ -41,7 +41,7 @@ def simulate(
             predictions.append(error)
 
     buffers = arena.ram_ledger(recipe, capacity, frame_pixels)
-    stages = {stage: meter.busiest[stage] for stage, _ in work.PRICES.values()}
+    stages = {stage: meter.busiest[stage] for stage in work.STAGES}
     flash_bytes = budget.Plan(recipe, capacity).flash_bytes()
     return Simulation.of(board, buffers, flash_bytes, stages, predictions)
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from math import gcd
 from typing import NamedTuple
 
 import numpy as np
@@ -65,8 +66,9 @@ def push(
     before = view.pixels[state.reference, :size].reshape(rows * CELL, columns * CELL)
     after = view.pixels[1 - state.reference, :size].reshape(rows * CELL, columns * CELL)
     shrink(frame, after, scratch.strip)
-    scratch.work[arena.SOURCE_PIXELS] += frame.size
-    scratch.work[arena.SHRUNK_COLUMNS] += rows * CELL * (frame.shape[1] + columns * CELL)
+    overlaps = len(frame) + len(after) - gcd(len(frame), len(after))  # of rows in and rows out
+    scratch.work[arena.SOURCE_PIXELS] += overlaps * frame.shape[1]
+    scratch.work[arena.SHRUNK_COLUMNS] += overlaps * after.shape[1]
     if not follows:
         _restart(view, rows, columns, time_ms)
         return
@@ -127,6 +129,7 @@ def _offer_patches(
     for row in range(1, state.rows):
         for column in range(1, state.columns):
             total += patches.is_patch(earlier, later, row, column)
+    scratch.work[arena.CORNERS] += state.rows * state.columns
     mover = patches.locate(state)
     phase = state.random & 0xFFFF
     index = waiting = 0
@@ -165,9 +168,9 @@ def _code_batch(
     Matching a patch's mirror image with the stored atoms is matching the patch with theirs.
     """
     atoms, keys = learnt.atoms, scratch.keys
-    searched = 2 * GROUPS + probes * len(atoms) // GROUPS if probes else 2 * len(atoms)
     scratch.work[arena.PATCHES] += count
-    scratch.work[arena.DOTS] += count * searched
+    scratch.work[arena.PAIRED_DOTS] += count * 2 * (GROUPS if probes else len(atoms))
+    scratch.work[arena.SINGLE_DOTS] += count * probes * len(atoms) // GROUPS
     if not probes:
         coder.search(atoms, scratch.batch[: 2 * count], keys)
     for index in range(count):

@@ -32,11 +32,12 @@ for command in (
     teach.forget,
     inspect.info,
     export.export,
+    export.import_blob,
     inspect.simulate,
     live.watch,
     live.serve,
 ):
-    app.command()(command)
+    app.command(command.__name__.partition("_")[0])(command)
 
 
 class _Messages(logging.Handler):

@@ -55,9 +55,7 @@ def _pictures() -> None:
     say()
     model = edgeshot.ImageRecognizer()
     model.enroll_many({mark: [draw(mark)] for mark in MARKS})
-    say(
-        f"Enrolled one picture each of {', '.join(MARKS)}. Recognising {OTHER_MARKS} others of each:"
-    )
+    say(f"Enrolled one picture each of {', '.join(MARKS)}. Now {OTHER_MARKS} others of each:")
     say()
     others = {
         mark: [draw(mark, 1 + seed) for seed in range(OTHER_MARKS)] for mark in (*MARKS, "star")

@@ -1,4 +1,4 @@
-"""`edgeshot export`."""
+"""The commands that take a model to where it runs, and bring one back."""
 
 from __future__ import annotations
 
@@ -12,6 +12,8 @@ from edgeshot.cli import options
 from edgeshot.cli.options import option
 from edgeshot.cli.output import kib, say, say_json
 from edgeshot.errors import InputError
+
+MOST_BLOB_BYTES = 64 << 20
 
 
 def export(
@@ -30,10 +32,31 @@ def export(
         raise InputError(f"{path} is a model of {model.kind}; pictures take --onnx, actions --c")
     if onnx:
         model.export_onnx(onnx, quantize=not as_float)
-        size = onnx.stat().st_size
     else:
-        size = edgeshot.export_c(model, target)
+        edgeshot.export_c(model, target)
+    size = sum(file.stat().st_size for file in (target, *target.glob("src/*")) if file.is_file())
     if json:
         say_json({"path": str(target), "bytes": size})
     else:
-        say(f"{target}: {kib(size)}" + ("" if onnx else " of arena"))
+        say(f"{target}: written, {kib(size)}")
+
+
+def import_blob(
+    path: options.Model,
+    blob: Annotated[Path, typer.Argument(metavar="BLOB", help="What edgeshot_save wrote.")],
+    new: Annotated[Path, typer.Argument(metavar="NEW", help="The model file to create.")],
+    json: options.Json = False,
+) -> None:
+    """Make a model file of what a chip has learnt since MODEL was exported to it."""
+    exported: Any = edgeshot.load(path)
+    if exported.kind != "actions":
+        raise InputError(f"{path} is a model of pictures, which no chip runs")
+    if new.exists():
+        raise InputError(f"{new} exists, and will not be replaced")
+    with blob.open("rb") as file:
+        model = edgeshot.from_blob(exported, file.read(MOST_BLOB_BYTES))
+    model.save(new)
+    if json:
+        say_json({"path": str(new), "labels": model.labels})
+    else:
+        say(f"{new}: {', '.join(model.labels)}")

@@ -85,7 +85,8 @@ def calibrate(
         return
     seen = count(result.background, "picture" if model.kind == "images" else "passage")
     say(
-        f"Of {seen} of background, {result.labelled_before} got a label; now {result.labelled_after} do."
+        f"Of {seen} of background, {result.labelled_before} got a label;"
+        f" now {result.labelled_after} do."
     )
     say("The cost, as the estimated share of a class's new examples that keep their label:")
     say()

@@ -13,6 +13,7 @@ from edgeshot.cli.options import option
 from edgeshot.cli.output import complain, kib, record_of, say, say_json, say_table, verdict
 from edgeshot.cli.sources import check_output, files_of, reading
 from edgeshot.errors import InputError
+from edgeshot.media import folders
 
 if TYPE_CHECKING:
     from edgeshot.results import Simulation
@@ -60,23 +61,45 @@ def simulate(
     board: options.BoardName = None,
     ram: options.Ram = None,
     mhz: options.Mhz = None,
+    emulate: Annotated[
+        bool, typer.Option("--emulate", help="Run the firmware, and measure.")
+    ] = False,
+    enroll: Annotated[
+        Path | None,
+        option("--enroll", "DIR", "With --emulate: first teach the chip these classes."),
+    ] = None,
+    recognise_only: Annotated[
+        bool, typer.Option("--recognise-only", help="With --emulate: leave the model in flash.")
+    ] = False,
     fps: options.Fps = None,
     size: options.Size = None,
     json: options.Json = False,
 ) -> None:
     """Recognise the sources within a board's RAM, and count the work."""
     budget = options.budget(board, ram, mhz)
+    if (enroll or recognise_only) and not emulate:
+        raise typer.BadParameter("--enroll and --recognise-only need --emulate")
     model: Any = edgeshot.load(path)
     if not (budget := budget or getattr(model, "board", None)):
         raise typer.BadParameter("give --board NAME, or --ram and --mhz")
     files = files_of(sources)
-    with reading("Simulating", len(files), model.kind, fps, size) as open_file:
-        result = model.simulate(map(open_file, files), budget)
+    classes = folders.classes_in(enroll) if enroll else {}
+    total = len(files) + sum(map(len, classes.values()))
+    with reading("Simulating", total, model.kind, fps, size) as open_file:
+        lessons = {label: [*map(open_file, taught)] for label, taught in classes.items()}
+        clips = map(open_file, files)
+        if emulate:
+            result = edgeshot.emulate(
+                model, clips, budget, enroll=lessons, recognise_only=recognise_only
+            )
+        else:
+            result = model.simulate(clips, budget)
     outcomes = list(zip(files, result.predictions, strict=False))
     if json:
         say_json(
             {
                 "board": result.board.name,
+                "emulated": result.emulated,
                 "fits": result.fits,
                 "ram_bytes": result.ram_bytes,
                 "ram_limit": result.board.ram_bytes,
@@ -110,7 +133,8 @@ def say_fit(result: Simulation) -> None:
         say(f"Flash  {kib(result.flash_bytes)} of {kib(board.flash_bytes)}")
     say(
         f"CPU    {result.cpu_load:.0%} of a {board.mhz:g} MHz {board.core.name}:"
-        f" {result.instructions / 1e6:,.1f} million instructions in the busiest second, estimated"
+        f" {result.instructions / 1e6:,.1f} million instructions in the busiest second,"
+        f" {'counted' if result.emulated else 'estimated'}"
     )
     if result.fits:
         say(f"It fits {board.name}.")

@@ -18,7 +18,7 @@ COUNTDOWN_SECONDS = 3
 
 def files_of(sources: Iterable[str]) -> list[str]:
     """A file keeps the spelling that it was given in."""
-    files = []
+    files: list[str] = []
     for source in sources:
         if is_url(source) or source == "-":
             raise InputError(f"{without_secrets(source)}: this takes files; `watch` takes streams")

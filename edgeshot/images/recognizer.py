@@ -21,13 +21,12 @@ from edgeshot.images.recipe import RECIPES, Recipe
 from edgeshot.images.simulation import simulate
 from edgeshot.images.thresholds import MOST_BACKGROUND, repeats_kept, threshold_of
 from edgeshot.images.watcher import PictureWatcher
-from edgeshot.media.crop import CropLike, as_crop
+from edgeshot.media.crop import WHOLE, CropLike, as_crop
 from edgeshot.media.picture import Picture, working_picture
 from edgeshot.recognizer import PathLike, Recognizer, each_of
 from edgeshot.results import Calibration, Prediction, Simulation
 from firmware_sim import Board
 
-WHOLE_PICTURE = (0, 0, 1, 1)
 LOOK_ALIKE = 0.9
 
 
@@ -160,7 +159,7 @@ class ImageRecognizer(Recognizer):
             new = np.concatenate(list(batches(sources, self.crop, side)))
 
             def measure() -> tuple[int, dict[str, float]]:
-                labelled = sum(p.label is not None for p in self._predict(new, WHOLE_PICTURE))
+                labelled = sum(p.label is not None for p in self._predict(new, WHOLE))
                 return labelled, dict(
                     zip(self._labels, map(repeats_kept, self._classes), strict=True)
                 )
@@ -215,9 +214,7 @@ class ImageRecognizer(Recognizer):
             seen = features.of_pictures(picture[None], self.recipe)
             rebuilt = (network.decode(network.encode(seen))[0] for network in self.networks)
             by_label = dict(zip(self._labels, rebuilt, strict=True))
-            return Explanation(
-                self.predict(picture, crop=WHOLE_PICTURE), picture, seen[0], by_label
-            )
+            return Explanation(self.predict(picture, crop=WHOLE), picture, seen[0], by_label)
 
     def simulate(self, examples: Iterable[Picture], board: str | Board) -> Simulation:
         with self._turn:

@@ -49,7 +49,6 @@ def simulate(
         except MediaError as error:
             outcomes.append(error)
     stages = {
-        stage: board.core.instructions(PICTURES_A_SECOND * count, tuned=True)
-        for stage, count in steps.items()
+        stage: board.core.instructions(PICTURES_A_SECOND * count) for stage, count in steps.items()
     }
     return Simulation.of(board, buffers, 0, stages, outcomes)

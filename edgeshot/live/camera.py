@@ -7,7 +7,7 @@ import time
 from collections import deque
 from collections.abc import Iterator
 from contextlib import suppress
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import av
 import numpy as np
@@ -96,7 +96,7 @@ class Camera:
             if not container.streams.video:
                 raise ValueError
             stream, bare = container.streams.video[0], container.format.name.endswith(BARE_FORMATS)
-            previous = None
+            previous: Any = None
             for packet in container.demux(stream):
                 if self._closed.is_set():
                     return

@@ -9,6 +9,7 @@ import numpy as np
 
 from edgeshot.errors import InputError
 
+MILLION = 1_000_000
 SLACK = 1e-6  # 0.7 + 0.3 may exceed 1
 
 
@@ -25,9 +26,16 @@ class Crop(NamedTuple):
 
     def of(self, frame: np.ndarray) -> np.ndarray:
         """A contiguous copy of this part of `frame`, at least one pixel."""
-        rows, columns = frame.shape[:2]
-        return frame[_span(self.y, self.height, rows), _span(self.x, self.width, columns)].copy()
+        left, top, right, bottom = self.in_millionths()
+        return frame[_span(top, bottom, frame.shape[0]), _span(left, right, frame.shape[1])].copy()
 
+    def in_millionths(self) -> list[int]:
+        """Its left, top, right and bottom, in which a microcontroller finds the same pixels."""
+        ends = self.x, self.y, self.x + self.width, self.y + self.height
+        return [min(round(MILLION * end), MILLION) for end in ends]
+
+
+WHOLE = Crop(0, 0, 1, 1)
 
 CropLike = Sequence[float] | str | None
 
@@ -48,6 +56,7 @@ def as_crop(value: CropLike) -> Crop | None:
     return crop
 
 
-def _span(start: float, length: float, pixels: int) -> slice:
-    first = min(round(start * pixels), pixels - 1)
-    return slice(first, max(round((start + length) * pixels), first + 1))
+def _span(start: int, end: int, pixels: int) -> slice:
+    first, last = ((pixels * millionths + MILLION // 2) // MILLION for millionths in (start, end))
+    first = min(first, pixels - 1)
+    return slice(first, max(last, first + 1))

@@ -111,7 +111,7 @@ class Video:
 
 def as_shown(frame: av.VideoFrame, pixel_aspect: Any, colour: bool) -> np.ndarray:
     """RGB or grey, with square pixels, and the right way up."""
-    pixels = frame.to_ndarray(format="rgb24")
+    pixels: np.ndarray = frame.to_ndarray(format="rgb24")
     aspect = min(max(pixel_aspect or 1, 0.25), 4)
     if aspect != 1:
         size = max(round(frame.width * aspect), 1), frame.height

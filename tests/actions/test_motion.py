@@ -39,7 +39,7 @@ def moving_scene(seed):
 def field_of(before, after, reach=6):
     change, field = np.empty((6, 8), np.uint8), np.empty((6, 8, 3), np.int8)
     moving = flow.find_change(before, after, change)
-    flow.find_flow(before, after, change, moving, moving, reach, field, np.zeros(8, np.int64))
+    flow.find_flow(before, after, change, moving, moving, reach, field, np.zeros(10, np.int64))
     return field
 
 

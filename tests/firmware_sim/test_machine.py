@@ -21,5 +21,5 @@ def test_the_meter_finds_the_busiest_second_wherever_it_starts():
 
 
 def test_a_full_search_costs_what_was_counted_on_the_core():
-    assert BOARDS["stm32f411"].core.instructions(64 * 1024, tuned=True) == 80_000
+    assert BOARDS["stm32f411"].core.instructions(64 * 1024) == 80_000
     assert BOARDS["rp2040"].core.instructions(64 * 1024) == 371_000

@@ -1,0 +1,134 @@
+/* The enrolled examples: keeping them, scoring against them, and when a mirror image counts. */
+#include "edgeshot_internal.h"
+
+enum {
+    LEAST_COVERAGE = 64,
+    RUNNER_UP_SHARE = 141,
+    LEAD_NONE = 154,
+    LEAD_TWIN = 192,
+    LEAST_MIRROR = 128
+};
+
+static uint32_t larger(uint32_t a, uint32_t b) { return a > b ? a : b; }
+
+/* In 256ths. It falls as the class's mirror image proves to be another class. */
+static uint32_t mirror_weight(const edgeshot_class *record) {
+    if (record->one_way) return 0;
+    int32_t lead = es_clamp(record->twin_likeness - (RUNNER_UP_SHARE * record->runner_up >> 8),
+                            LEAD_NONE, LEAD_TWIN);
+    return (uint32_t)(256 - (256 - LEAST_MIRROR) * (lead - LEAD_NONE) / (LEAD_TWIN - LEAD_NONE));
+}
+
+/* Turn codes into a histogram, and set each class's likeness to it. */
+void es_rate(edgeshot *es, uint32_t *codes, int32_t count) {
+    const edgeshot_learnt *learnt = ES_LEARNT(es);
+    const int32_t length = es_summarise(codes, count);
+    const uint32_t coverage = (uint32_t)es_max(256 * (count - length) / count, LEAST_COVERAGE);
+    es_fill(es->likeness, 0, sizeof es->likeness);
+    for (int example = 0; example < learnt->examples; example++) {
+        const uint16_t owner = learnt->owners[example];
+        uint32_t weight = owner == NOBODY ? 256 : mirror_weight(&learnt->classes[owner]), best = 0;
+        for (int view = 0; view < EDGESHOT_VIEWS; view++) {
+            es_shared shared = es_intersect(learnt->histograms[example][view],
+                                            learnt->lengths[example][view], codes, length);
+            best = larger(best, larger(shared.direct, shared.mirrored * weight >> 8));
+        }
+        uint16_t *likeness = &es->likeness[es_min(owner, EDGESHOT_CAPACITY)];
+        *likeness = (uint16_t)larger(
+            *likeness, best * ALIKE / (es_root(learnt->steadiness[example]) * coverage));
+    }
+}
+
+uint16_t es_best_label(const edgeshot *es) {
+    uint32_t bar = larger(es->likeness[EDGESHOT_CAPACITY], THRESHOLD - 1);
+    uint16_t best = NOBODY;
+    for (uint16_t owner = 0; owner < ES_LEARNT(es)->class_count; owner++) {
+        if (es->likeness[owner] > bar) {
+            best = owner;
+            bar = es->likeness[owner];
+        }
+    }
+    return best;
+}
+
+#ifndef EDGESHOT_RECOGNISE_ONLY
+static es_shared compare(const edgeshot_learnt *learnt, int example, int other, int view) {
+    return es_intersect(learnt->histograms[example][0], learnt->lengths[example][0],
+                        learnt->histograms[other][view], learnt->lengths[other][view]);
+}
+
+static void note(edgeshot_class *record, uint16_t rival, uint16_t direct, uint16_t mirrored) {
+    record->runner_up = (uint16_t)es_max(record->runner_up, direct);
+    if (rival != record->twin)
+        record->runner_up =
+            (uint16_t)es_max(record->runner_up, es_min(mirrored, record->twin_likeness));
+    if (mirrored > record->twin_likeness) {
+        record->twin = rival;
+        record->twin_likeness = mirrored;
+    }
+}
+
+static void compare_with_earlier(edgeshot_learnt *learnt, int example) {
+    const uint16_t owner = learnt->owners[example];
+    for (int other = 0; other < example; other++) {
+        const uint16_t rival = learnt->owners[other];
+        if (rival == owner || rival == NOBODY || owner == NOBODY) continue;
+        const es_shared shared = compare(learnt, example, other, 0);
+        const uint32_t steadiness =
+            (uint32_t)learnt->steadiness[example] + learnt->steadiness[other];
+        const uint16_t direct = (uint16_t)(512 * shared.direct / steadiness),
+                       mirrored = (uint16_t)(512 * shared.mirrored / steadiness);
+        note(&learnt->classes[owner], rival, direct, mirrored);
+        note(&learnt->classes[rival], owner, direct, mirrored);
+    }
+}
+
+void es_add_example(edgeshot *es, uint16_t owner) {
+    edgeshot_learnt *learnt = &es->learnt;
+    const int example = learnt->examples++;
+    uint32_t total = 0;
+    for (int view = 0; view < EDGESHOT_VIEWS; view++) {
+        uint32_t *codes = es->views[view].sample, *kept = learnt->histograms[example][view];
+        int32_t length = es_keep_largest(codes, es_summarise(codes, es->views[view].kept), kept);
+        es_normalise(kept, length);
+        learnt->lengths[example][view] = (uint16_t)length;
+        if (view) total += compare(learnt, example, example, view).direct;
+    }
+    total /= (uint32_t)es_max(EDGESHOT_VIEWS - 1, 1);
+    learnt->steadiness[example] =
+        (uint16_t)(EDGESHOT_VIEWS > 1 ? larger(total, LEAST_STEADINESS) : WHOLE / 2);
+    learnt->owners[example] = owner;
+    learnt->class_count = (uint16_t)es_max(learnt->class_count, owner + 1);
+    compare_with_earlier(learnt, example);
+}
+
+void es_forget(edgeshot_learnt *learnt, uint16_t owner) {
+    uint16_t kept = 0;
+    for (int example = 0; example < learnt->examples; example++) {
+        const uint16_t other = learnt->owners[example];
+        if (other == owner) continue;
+        learnt->owners[kept] = (uint16_t)(other - (other > owner && other != NOBODY));
+        learnt->steadiness[kept] = learnt->steadiness[example];
+        if (kept != example) {
+            es_copy(learnt->lengths[kept], learnt->lengths[example], sizeof learnt->lengths[0]);
+            es_copy(learnt->histograms[kept], learnt->histograms[example],
+                    sizeof learnt->histograms[0]);
+        }
+        kept++;
+    }
+    for (int example = kept; example < learnt->examples; example++) {
+        learnt->owners[example] = learnt->steadiness[example] = 0;
+        es_fill(learnt->lengths[example], 0, sizeof learnt->lengths[0]);
+        es_fill(learnt->histograms[example], 0, sizeof learnt->histograms[0]);
+    }
+    learnt->examples = kept;
+    learnt->class_count--;
+    for (int index = 0; index <= learnt->class_count; index++) {
+        edgeshot_class fresh = {0, 0, 0, 0};
+        if (index < learnt->class_count)
+            fresh.one_way = learnt->classes[index + (index >= owner)].one_way;
+        learnt->classes[index] = fresh;
+    }
+    for (int example = 0; example < kept; example++) compare_with_earlier(learnt, example);
+}
+#endif

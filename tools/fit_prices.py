@@ -1,0 +1,61 @@
+"""Fit the prices in edgeshot/actions/work.py to the emulator's counts, and print them.
+
+    python -m tools.fit_prices
+
+Run it after a change to the C runtime. It uses rendered clips, so that Weizmann stays a test.
+"""
+
+from __future__ import annotations
+
+import numpy as np
+
+from edgeshot import ActionRecognizer, Clip
+from edgeshot.actions import work
+from edgeshot.actions.feed import feed
+from edgeshot.actions.recipe import Recipe
+from edgeshot.firmware.emulation import Chip
+from edgeshot.media.figures import MOVES, render
+from firmware_sim import BOARDS, Board
+
+RECIPES = [Recipe(views=1, probes=probes, patches_per_second=900) for probes in (0, 2)]
+FILMINGS = [("run", (180, 144)), ("wave", (96, 72)), ("jack", (320, 240)), ("bend", (200, 130))]
+
+
+def measure(
+    board: Board, recipe: Recipe, clips: list[Clip]
+) -> list[tuple[np.ndarray, dict[str, int]]]:
+    """For each clip, the Python core's counters and the chip's instructions by stage."""
+    model = ActionRecognizer(recipe=recipe, capacity=len(MOVES))
+    model.enroll_many({str(index): [clip] for index, clip in enumerate(clips * 2)})
+    chip, core = Chip(model, board, 320 * 240), model.snapshot("be measured")[0]
+    rows = []
+    for clip in clips:
+        core.scratch.work[:] = 0
+        chip.device.call("begin_clip")
+        chip.emulator.take_counts()
+        for time_ms, frame in feed(core, clip, None):
+            chip.device.push(frame, time_ms)
+        core.scores()
+        chip.device.end_clip(model.labels)
+        rows.append((core.scratch.work.copy(), dict(chip.emulator.take_counts())))
+    return rows
+
+
+def main() -> None:
+    clips = [render(move, size=size, seconds=1.2) for move, size in FILMINGS]
+    prices: dict[tuple[str, int], list[float]] = {key: [] for key in work.PRICES}
+    for name in work.CORES:
+        board = next(board for board in BOARDS.values() if board.core.name == name)
+        rows = [row for recipe in RECIPES for row in measure(board, recipe, clips)]
+        for stage in work.STAGES:
+            counters = [counter for each, counter in prices if each == stage]
+            shares = np.array([counts[counters] / spent[stage] for counts, spent in rows])
+            fitted = np.linalg.lstsq(shares, np.ones(len(rows)), rcond=None)[0]
+            for counter, price in zip(counters, fitted, strict=True):
+                prices[stage, counter].append(float(f"{price:.3g}"))
+    for (stage, counter), row in prices.items():
+        print(stage, counter, tuple(row))
+
+
+if __name__ == "__main__":
+    main()
