@@ -5,7 +5,8 @@ import pytest
 from hypothesis import settings
 
 import edgeshot
-from tests.support import MOVES, figure, write_video
+from edgeshot.media.marks import draw
+from tests.support import MARKS, MOVES, figure, write_video
 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
@@ -24,6 +25,19 @@ def _taught():
 def model(_taught):
     """One clip each of walk, wave and bend."""
     return copy.deepcopy(_taught)
+
+
+@pytest.fixture(scope="session")
+def _shown():
+    model = edgeshot.ImageRecognizer()
+    model.enroll_many({mark: [draw(mark)] for mark in MARKS})
+    return model
+
+
+@pytest.fixture
+def picture_model(_shown):
+    """One picture each of a tick, a cross and a ring."""
+    return copy.deepcopy(_shown)
 
 
 @pytest.fixture

@@ -13,11 +13,33 @@ import numpy as np
 import pytest
 
 from benchmarks.data import DATA, ROOT
-from edgeshot import Clip
+from edgeshot import Clip, store
 from edgeshot.media.figures import render
+from edgeshot.media.marks import draw
 
 MOVES = ("walk", "wave", "bend")
+MARKS = ("tick", "cross", "ring")
 figure = cache(render)
+
+
+def marks(mark, count, first=1):
+    return [draw(mark, seed) for seed in range(first, first + count)]
+
+
+def state(model):
+    return store.pack(model._to_contents())
+
+
+def stream_of(*clips):
+    """With a second and a half of stillness on each side of each."""
+    fps, parts = clips[0].fps, []
+    for frames in (clip.frames for clip in clips):
+        parts += [
+            frames[:1].repeat(int(1.5 * fps), 0),
+            frames,
+            frames[-1:].repeat(int(1.5 * fps), 0),
+        ]
+    return Clip(np.concatenate(parts), fps)
 
 
 def mirrored(clip):
@@ -60,7 +82,10 @@ def need_data(name):
 
 
 def need_program(name):
-    return shutil.which(name) or _missing(f"{name} is not installed")
+    extra = f"{os.pathsep}/usr/sbin{os.pathsep}{ROOT / 'build' / 'mediamtx' / 'bin'}"
+    return shutil.which(name, path=os.environ["PATH"] + extra) or _missing(
+        f"{name} is not installed"
+    )
 
 
 def python(code, *arguments, **environment):

@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import Any
 
 from edgeshot import boards
+from edgeshot.actions import work
 from edgeshot.actions.arena import STACK_BYTES
 from edgeshot.actions.feed import as_footage, as_sent
 from edgeshot.actions.recognizer import ActionRecognizer
-from edgeshot.actions import work
 from edgeshot.errors import BudgetError, EmptyModelError, MediaError, missing_extra
 from edgeshot.firmware.blob import from_blob
 from edgeshot.firmware.device import Device

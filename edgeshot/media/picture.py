@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import os
 import warnings
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from math import ceil
 from pathlib import Path
 
@@ -46,15 +47,13 @@ def working_picture(picture: Picture, crop: Crop | None, side: int) -> np.ndarra
 def read(path: str | os.PathLike[str], least_side: int) -> np.ndarray:
     """As a viewer shows it. A large JPEG is decoded small, but not below `least_side`."""
     try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")  # of odd EXIF, and of sizes that are checked here
-            with _open(path) as image:
-                if _moves(image, path):
-                    raise ValueError("a moving picture; clips need a model of actions")
-                image.draft(None, (least_side, least_side))
-                if image.width * image.height > MAX_PIXELS:
-                    raise Image.DecompressionBombError
-                return _as_shown(image)
+        with _open(path) as image:
+            if _moves(image, path):
+                raise ValueError("a moving picture; clips need a model of actions")
+            image.draft(None, (least_side, least_side))
+            if image.width * image.height > MAX_PIXELS:
+                raise Image.DecompressionBombError
+            return _as_shown(image)
     except Image.DecompressionBombError:
         cause = f"the picture is over the limit of {MAX_PIXELS // 10**6} megapixels"
     except UnidentifiedImageError:
@@ -67,17 +66,20 @@ def read(path: str | os.PathLike[str], least_side: int) -> np.ndarray:
 def is_picture(path: str | os.PathLike[str]) -> bool:
     """By its content if that can be read, and else by its name."""
     try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")
-            with _open(path) as image:
-                return not _moves(image, path)
+        with _open(path) as image:
+            return not _moves(image, path)
     except (OSError, ValueError, SyntaxError, EOFError, Image.DecompressionBombError):
         return Path(path).suffix.lower() in SUFFIXES
 
 
-def _open(path: str | os.PathLike[str]) -> Image.Image:
+@contextmanager
+def _open(path: str | os.PathLike[str]) -> Iterator[Image.Image]:
+    """From an open file: given a name, Pillow maps a turned TIFF with its sides swapped."""
     Image.init()
-    return Image.open(os.fspath(path), formats=[name for name in FORMATS if name in Image.OPEN])
+    formats = [name for name in FORMATS if name in Image.OPEN]
+    with Path(path).open("rb") as file, warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # of odd EXIF, and of sizes that `read` checks
+        yield Image.open(file, formats=formats)
 
 
 def _moves(image: Image.Image, path: str | os.PathLike[str]) -> bool:

@@ -6,12 +6,8 @@ import numpy as np
 import pytest
 
 import edgeshot
-from edgeshot import ActionRecognizer, Clip, store
-from tests.support import MOVES, backwards, figure, mirrored, still
-
-
-def state(model):
-    return store.pack(model._to_contents())
+from edgeshot import ActionRecognizer, Clip
+from tests.support import MOVES, backwards, figure, mirrored, state, still
 
 
 @pytest.mark.parametrize("move", MOVES)

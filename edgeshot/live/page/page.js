@@ -195,7 +195,7 @@ $("stage").onpointerdown = (down) => {
 $("stage").onlostpointercapture = () => ($("stage").onpointermove = null);
 $("cropping").ontoggle = () => {
   $("stage").classList.toggle("cropping", $("cropping").open);
-  delete shown.crop; // back to the saved one
+  if (!$("cropping").open) delete shown.crop; // back to the saved one
 };
 $("whole").onclick = () => setCrop(null);
 $("crop").oninput = drawCrop;

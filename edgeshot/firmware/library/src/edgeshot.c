@@ -160,7 +160,10 @@ edgeshot_error edgeshot_end_enrolling(edgeshot *es, const char *label) {
 edgeshot_error edgeshot_forget(edgeshot *es, int index) {
     if (!is_class(es, index)) return EDGESHOT_BAD_ARGUMENT;
     es_forget(&es->learnt, (uint16_t)index);
-    for (; index < edgeshot_class_count(es); index++) es->names[index] = es->names[index + 1];
+    for (; index < edgeshot_class_count(es); index++) {
+        es->names[index] = es->names[index + 1];
+        ES_KEEP_ORDER(index);
+    }
     edgeshot_begin_watching(es);
     return EDGESHOT_OK;
 }

@@ -21,7 +21,8 @@
 #define ES_PRAGMA(text) _Pragma(#text)
 #define ES_UNROLL(times) ES_PRAGMA(GCC unroll times)
 #define ES_APART __attribute__((noinline))
-/* Left to itself, a compiler does all the loads of a long sum first, and runs out of registers. */
+/* Left to itself, a compiler does all the loads of a long sum first, and runs out of registers;
+ * and it turns a loop that shifts an array into memmove, which a board may lack. */
 #define ES_KEEP_ORDER(sum) __asm__ volatile("" : "+r"(sum) : : "memory")
 #else
 #define ES_UNROLL(times)

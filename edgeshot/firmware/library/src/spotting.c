@@ -25,10 +25,13 @@ static void slide(edgeshot_watch *watch, edgeshot_view *view, uint32_t now, int 
     for (int span = 0; span < watch->spans; span++) {
         watch->span_ms[span] = watch->span_ms[span + old];
         watch->span_codes[span] = watch->span_codes[span + old];
+        ES_KEEP_ORDER(span);
     }
     view->kept -= dropped;
-    for (int32_t index = 0; index < view->kept; index++)
+    for (int32_t index = 0; index < view->kept; index++) {
         view->sample[index] = view->sample[index + dropped];
+        ES_KEEP_ORDER(index);
+    }
 }
 
 static void decide(edgeshot *es, uint32_t now, int broken) {

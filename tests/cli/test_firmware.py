@@ -1,0 +1,19 @@
+import edgeshot
+
+
+def test_export_emulate_and_import(run, saved, videos, tmp_path):
+    assert run("export", saved, "--c", tmp_path / "lib").status == 0
+    assert (tmp_path / "lib" / "src" / "edgeshot_model.c").exists()
+
+    clip, board = videos / "wave" / "1.mkv", ["--ram", "1M", "--mhz", 400]
+    [record] = run("simulate", saved, clip, *board, "--emulate", "--json").records
+    assert (record["emulated"], record["fits"]) == (True, True)
+    assert record["predictions"] == run("predict", saved, clip, "--json").records
+    assert run("simulate", saved, clip, "--board", "pi4", "--emulate").fails_with("runs Python")
+
+    model = edgeshot.load(saved)
+    model.forget("walk")
+    (tmp_path / "blob").write_bytes(edgeshot.to_blob(model))
+    assert run("import", saved, tmp_path / "blob", tmp_path / "new").status == 0
+    assert edgeshot.load(tmp_path / "new").labels == ["wave", "bend"]
+    assert run("import", saved, tmp_path / "blob", saved).fails_with("not be replaced")

@@ -1,0 +1,87 @@
+import sys
+
+import cv2
+import numpy as np
+import pytest
+
+from edgeshot.media.marks import draw
+from tests.support import MARKS
+
+
+@pytest.fixture
+def pictures(tmp_path):
+    for mark in MARKS:
+        (tmp_path / "pictures" / mark).mkdir(parents=True)
+        for seed in range(1, 5):
+            cv2.imwrite(str(tmp_path / "pictures" / mark / f"{seed}.png"), draw(mark, seed))
+    return tmp_path / "pictures"
+
+
+@pytest.fixture
+def path(picture_model, tmp_path):
+    picture_model.save(tmp_path / "marks.edgeshot")
+    return tmp_path / "marks.edgeshot"
+
+
+def test_a_file_decides_the_kind(run, pictures, tmp_path):
+    assert run("enroll", tmp_path / "m", "--from", pictures).status == 0
+    assert run("info", tmp_path / "m", "--json").records[0]["kind"] == "images"
+    assert "thresholds" in run("info", tmp_path / "m").out
+    outcome = run("enroll", tmp_path / "m", "circle", pictures / "ring")
+    assert "easily confused with ring" in outcome.err
+
+
+def test_the_wrong_kind_says_what_to_do(run, path, saved, pictures, videos):
+    assert run("predict", path, videos / "wave" / "1.mkv").fails_with("model of actions")
+    assert run("enroll", saved, "a", pictures / "ring" / "1.png").fails_with("model of pictures")
+    assert run("generalize", saved, pictures).fails_with("only pictures")
+    assert run("export", saved, "--onnx", "a.onnx").fails_with("actions --c")
+    assert run("export", path, "--c", "out").fails_with("pictures take --onnx")
+    assert run("simulate", path, pictures, "--board", "rp2040").fails_with("microcontroller")
+    assert run("enroll", path, "a", pictures, "--capacity", 5).fails_with("models of actions")
+
+
+def test_generalize_calibrate_and_undo(run, path, pictures, tmp_path):
+    before = path.read_bytes()
+    assert all(run("generalize", path, pictures, "--json").records[0]["taken"].values())
+    cv2.imwrite(str(tmp_path / "star.png"), draw("star"))
+    assert "now 0 do" in run("calibrate", path, tmp_path / "star.png").out
+    for command in ("generalize", "calibrate"):
+        assert path.read_bytes() != before
+        assert run(command, path, "--undo").status == 0
+    assert path.read_bytes() == before
+
+
+def test_the_digits_of_a_meter_give_a_line_each(run, path, tmp_path):
+    cv2.imwrite(str(tmp_path / "a.png"), np.hstack([draw("ring", 1), draw("tick", 1)]))
+    assert run("export", path, "--onnx", tmp_path / "m.onnx").status == 0
+    for model in (path, tmp_path / "m.onnx"):
+        crops = ["--crop", "0,0,.5,1", "--crop", ".5,0,.5,1"]
+        records = run("predict", model, tmp_path / "a.png", *crops, "--json").records
+        assert [(r["crop"], r["label"]) for r in records] == [(0, "ring"), (1, "tick")]
+
+
+def test_simulate_and_explain(run, path, pictures, tmp_path):
+    [record] = run("simulate", path, pictures / "ring", "--board", "pi-zero2", "--json").records
+    assert record["fits"]
+    assert {prediction["label"] for prediction in record["predictions"]} == {"ring"}
+    assert (
+        run("predict", path, pictures / "ring" / "1.png", "--explain", tmp_path / "e.png").status
+        == 0
+    )
+    assert cv2.imread(str(tmp_path / "e.png")).std() > 10
+
+
+@pytest.mark.parametrize(
+    ("library", "module", "call", "extra"),
+    [
+        ("matplotlib.axes", "plots", "predict m a.png --explain b.png", "plot"),
+        ("paho.mqtt", "live.mqtt", "watch m a.mp4 --mqtt mqtt://127.0.0.1", "mqtt"),
+        ("uvicorn", "live.web", "serve m a.mp4", "web"),
+    ],
+)
+def test_a_missing_extra_says_how_to_get_it(run, monkeypatch, library, module, call, extra):
+    monkeypatch.setitem(sys.modules, library, None)
+    monkeypatch.delitem(sys.modules, f"edgeshot.{module}", raising=False)
+    monkeypatch.delattr(f"edgeshot.{module}", raising=False)
+    assert run(*call.split()).fails_with(f'pip install ".[{extra}]"')

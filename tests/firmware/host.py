@@ -1,0 +1,46 @@
+"""The exported library, compiled for this machine and driven like a chip."""
+
+import ctypes
+import subprocess
+
+import edgeshot
+from edgeshot.firmware.device import Device
+from edgeshot.firmware.emulation import HARNESS
+from tests.support import need_program
+
+WARNINGS = ("all", "extra", "conversion", "shadow", "vla", "error")
+STRICT = ["-std=c99", "-pedantic", *(f"-W{name}" for name in WARNINGS)]
+
+
+def sources_of(model, folder):
+    edgeshot.export_c(model, folder)
+    return [f"-I{folder / 'src'}", *sorted((folder / "src").glob("*.c"))]
+
+
+class Host:
+    def __init__(self, library):
+        self._library = ctypes.CDLL(str(library))
+        self._storage = ctypes.create_string_buffer(1 << 21)
+        self.storage = ctypes.addressof(self._storage)
+
+    def address(self, symbol):
+        return ctypes.addressof(ctypes.c_char.in_dll(self._library, symbol))
+
+    def call(self, function, *arguments):
+        return getattr(self._library, function)(*map(ctypes.c_int64, arguments))
+
+    def read(self, address, size):
+        return ctypes.string_at(address, size)
+
+    def write(self, address, data):
+        ctypes.memmove(address, data, len(data))
+
+
+def device_of(model, folder, *defines, by_rows=False):
+    """With `by_rows`, undefined behaviour also traps."""
+    flags = ["-O3", "-shared", "-fPIC"]
+    flags += ["-fsanitize=undefined", "-fsanitize-undefined-trap-on-error"] * by_rows
+    flags += [f"-D{define}" for define in ("INCOMING_BYTES=400000", *defines)]
+    sources = [*sources_of(model, folder), HARNESS]
+    subprocess.check_call([need_program("gcc"), *flags, *sources, "-o", folder / "host.so"])
+    return Device(Host(folder / "host.so"), by_rows=by_rows)

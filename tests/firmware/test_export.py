@@ -1,0 +1,106 @@
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+
+import edgeshot
+from edgeshot.actions.recipe import Recipe
+from tests.firmware.host import STRICT, sources_of
+from tests.firmware.test_same_bytes import HOSTILE
+from tests.support import figure, need_program
+
+HERE = Path(__file__).parent
+M4 = ["-mcpu=cortex-m4", "-mthumb"]
+
+
+@pytest.fixture(scope="module")
+def small():
+    recipe = Recipe(views=2, cells=120, atoms=64, sample=200, bins=16, lesson=20, passes=2)
+    model = edgeshot.ActionRecognizer(recipe=recipe, capacity=4)
+    model.enroll(HOSTILE, figure("wave"))
+    model.enroll("bend", figure("bend"))
+    return model
+
+
+@pytest.mark.parametrize("variant", ["-DNDEBUG", "-DEDGESHOT_RECOGNISE_ONLY"])
+@pytest.mark.parametrize(
+    "compiler", [["gcc"], ["clang"], ["arm-none-eabi-gcc", *M4]], ids=lambda c: c[0]
+)
+def test_it_compiles_without_warnings(small, tmp_path, compiler, variant):
+    command = [need_program(compiler[0]), *compiler[1:], *STRICT, "-O2", variant, "-c"]
+    subprocess.check_call([*command, *sources_of(small, tmp_path)], cwd=tmp_path)
+    if compiler[1:]:
+        listing = subprocess.check_output(["arm-none-eabi-nm", *tmp_path.glob("*.o")], text=True)
+        symbols = [line.split()[-2:] for line in listing.splitlines() if " " in line]
+        assert not [name for kind, name in symbols if kind in "bBdDC"], "no globals"
+        foreign = {
+            name
+            for kind, name in symbols
+            if kind == "U" and not name.startswith(("es_", "edgeshot_"))
+        }
+        assert foreign <= {"memcpy", "memset", "__aeabi_uldivmod", "__aeabi_ldivmod"}
+
+
+def test_cpp_can_include_the_header(small, tmp_path):
+    (tmp_path / "a.cpp").write_text('#include "edgeshot.h"\nchar arena[EDGESHOT_ARENA_BYTES];\n')
+    include = sources_of(small, tmp_path / "lib")[0]
+    subprocess.check_call(
+        [need_program("clang++"), "-Wall", "-Werror", "-fsyntax-only", include, tmp_path / "a.cpp"]
+    )
+
+
+def test_the_blob_reader_survives_fuzzing_under_the_sanitizers(small, tmp_path):
+    """EDGESHOT_FUZZ_RUNS makes it longer."""
+    flags = ["-O1", "-g", "-fsanitize=fuzzer,address,undefined", "-fno-sanitize-recover=all"]
+    sources = [*sources_of(small, tmp_path), HERE / "fuzz_blob.c"]
+    subprocess.check_call([need_program("clang"), *flags, *sources, "-o", tmp_path / "fuzz"])
+    runs = os.environ.get("EDGESHOT_FUZZ_RUNS", "120")
+    done = subprocess.run(
+        [tmp_path / "fuzz", "-seed=1", f"-runs={runs}", "-len_control=0", "-max_len=30"],
+        cwd=tmp_path,
+        capture_output=True,
+        text=True,
+    )
+    assert done.returncode == 0, done.stderr[-3000:]
+
+
+def test_the_example_builds_with_cmake_and_runs_under_qemu(tmp_path):
+    edgeshot.export_c(edgeshot.ActionRecognizer(budget="stm32f411"), tmp_path)
+    linking = f"--specs=rdimon.specs {HERE / 'vectors.c'} -Wl,--section-start=.vectors=0"
+    settings = {
+        "SYSTEM_NAME": "Generic",
+        "C_COMPILER": need_program("arm-none-eabi-gcc"),
+        "C_FLAGS": " ".join(M4),
+        "EXE_LINKER_FLAGS": linking,
+    }
+    options = [f"-DCMAKE_{name}={value}" for name, value in settings.items()]
+    subprocess.check_call(
+        [need_program("cmake"), "-S", tmp_path, "-B", tmp_path / "build", *options]
+    )
+    subprocess.check_call(["cmake", "--build", tmp_path / "build"])
+    qemu = [
+        need_program("qemu-system-arm"),
+        "-M",
+        "mps2-an386",
+        "-nographic",
+        "-semihosting",
+        "-nic",
+        "none",
+    ]
+    said = subprocess.check_output(
+        [*qemu, "-kernel", tmp_path / "build" / "example"],
+        text=True,
+        timeout=120,
+        stdin=subprocess.DEVNULL,
+    )
+    assert said.splitlines() == ["learnt swipe", *["start swipe", "end swipe"] * 2]
+
+
+def test_an_export_replaces_only_its_own_files(small, tmp_path):
+    edgeshot.export_c(small, tmp_path / "lib")
+    (tmp_path / "lib" / "example" / "main.c").write_text("mine")
+    edgeshot.export_c(small, tmp_path / "lib")
+    assert (tmp_path / "lib" / "example" / "main.c").read_text() == "mine"
+    with pytest.raises(edgeshot.InputError, match="other files"):
+        edgeshot.export_c(small, tmp_path)

@@ -1,0 +1,151 @@
+"""C and numba agree, bit for bit."""
+
+import copy
+from collections import deque
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import edgeshot
+from benchmarks.data import weizmann
+from edgeshot import ActionRecognizer, from_blob, to_blob
+from edgeshot.actions.recipe import Recipe
+from tests.firmware.host import device_of
+from tests.support import figure, need_data, stream_of
+
+HOSTILE = '"); */ \\ ??/ %s\n手\0' + "x" * 100
+
+
+def feed(device, clip):
+    deque((device.push(frame, time_ms) for time_ms, frame in clip.timed_frames()), maxlen=0)
+
+
+def enroll(device, label, clip):
+    device.begin_enrolling()
+    feed(device, clip)
+    device.end_enrolling(label)
+
+
+def predict(device, labels, clip):
+    device.call("begin_clip")
+    feed(device, clip)
+    return device.end_clip(labels)
+
+
+def assert_same_events(device, model, clip, start_ms=0):
+    watcher, count = model.watcher(), 0
+    device.call("begin_watching")
+    for time_ms, frame in clip.timed_frames():
+        events = watcher.push(frame, start_ms + time_ms)
+        changes = zip(("end", "start"), device.push(frame, start_ms + time_ms), strict=True)
+        assert [(k, model.labels[c]) for k, c in changes if c >= 0] == [
+            (e.event, e.label) for e in events
+        ]
+        assert device.scores() == list(watcher.scores.values())
+        count += len(events)
+    return count
+
+
+@pytest.mark.parametrize("options", [{}, {"budget": "stm32f411", "capacity": 10}], ids=str)
+def test_all_of_weizmann(options, tmp_path):
+    need_data("weizmann")
+    model, clips = ActionRecognizer(**options), weizmann()
+    device = device_of(model, tmp_path)
+    for person in range(9):  # every clip is enrolled and, a person later, recognised
+        for label in clips:
+            if model.labels:
+                clip = clips[label][person]
+                assert predict(device, model.labels, clip) == model.predict(clip)
+        for label in clips:
+            if options and person:
+                assert device.call("forget", 0) == 0
+                model.forget(label)
+            enroll(device, label, clips[label][person])
+            model.enroll(label, clips[label][person])
+        assert device.save() == to_blob(model)
+    assert assert_same_events(device, model, stream_of(*(each[0] for each in clips.values()))) >= 16
+
+
+@pytest.fixture(scope="module")
+def odd(tmp_path_factory):
+    recipe = Recipe(
+        views=2, cells=301, reach=3, atoms=192, probes=3, sample=301, bins=33, lesson=61
+    )
+    model = ActionRecognizer(recipe=recipe, capacity=5, seed=7, crop=(0.1, 0.05, 0.85, 0.9))
+    model.enroll(HOSTILE, figure("walk"), one_way=True)
+    model.calibrate(figure("run"))
+    return model, device_of(model, tmp_path_factory.mktemp("odd"), by_rows=True)
+
+
+@settings(max_examples=25)
+@given(st.integers(0, 2**32 - 1), st.integers(20, 130), st.integers(30, 70), st.floats(2, 70))
+def test_random_footage(odd, seed, width, height, fps):
+    model, device = copy.deepcopy(odd[0]), odd[1]
+    device.call("init")
+    random = np.random.default_rng(seed)
+    clips = []
+    for _ in range(2):
+        frames = np.tile(random.integers(0, 256, (height, width), np.uint8), (30, 1, 1))
+        block, speed = random.integers(0, 256, (height // 2, width // 3)), random.integers(1, 4)
+        for index, frame in enumerate(frames):
+            left = speed * index % (width - block.shape[1])
+            frame[4 : 4 + len(block), left : left + block.shape[1]] = block
+        clips.append(edgeshot.Clip(frames, fps))
+    for label, clip in zip("ab", clips, strict=True):
+        if model.predict(clip).best:
+            model.enroll(label, clip)
+            enroll(device, label, clip)
+        assert predict(device, model.labels, clip) == model.predict(clip)
+    assert device.save() == to_blob(model)
+    assert_same_events(device, model, clips[1], start_ms=2**32 - 300)  # the chip's clock wraps
+    model.forget(HOSTILE)
+    device.call("forget", 0)
+    assert device.save() == to_blob(model)
+
+
+def test_a_blob_goes_both_ways_and_damage_changes_nothing(odd):
+    model, device = odd
+    device.call("init")
+    enroll(device, "gruß", figure("wave"))
+    blob = device.save()
+    taught = from_blob(model, blob + b"\xff" * 99)
+    assert (taught.labels, taught.crop) == ([HOSTILE, "gruß"], model.crop)
+    assert taught.predict(figure("wave")).best == "gruß"
+
+    device.call("init")
+    for at in (0, 5, 9, 13, 500, len(blob) - 7, len(blob) - 1):
+        damaged = blob[:at] + bytes([blob[at] ^ 1]) + blob[at + 1 :]
+        for restore in (device.restore, lambda blob: from_blob(model, blob)):
+            with pytest.raises(edgeshot.ModelFileError):
+                restore(damaged)
+    assert device.save() == to_blob(model)
+    device.restore(to_blob(taught))
+    assert device.save() == blob
+    with pytest.raises(edgeshot.ModelFileError, match="another model"):
+        from_blob(ActionRecognizer(), blob)
+
+
+def test_the_chip_refuses_what_it_cannot_do(odd):
+    model, device = odd
+    device.call("init")
+    with pytest.raises(edgeshot.InputError, match="out of order"):
+        device.end_enrolling("a")
+    with pytest.raises(edgeshot.NoMotionError):
+        enroll(device, "a", edgeshot.Clip(np.zeros((9, 20, 20), np.uint8)))
+    with pytest.raises(edgeshot.InputError, match="21 bytes"):
+        enroll(device, "x" * 22, figure("wave"))
+    with pytest.raises(edgeshot.InputError, match="aspect"):
+        device.push(np.zeros((4, 900), np.uint8), 0)
+    assert device.save() == to_blob(model)
+    for _ in range(3):
+        enroll(device, "x" * 21, figure("wave"))
+    with pytest.raises(edgeshot.ModelFullError):
+        device.begin_enrolling()
+
+
+def test_a_build_that_only_recognises(model, tmp_path):
+    device = device_of(model, tmp_path, "EDGESHOT_RECOGNISE_ONLY")
+    assert predict(device, model.labels, figure("bend", 1)) == model.predict(figure("bend", 1))
+    assert assert_same_events(device, model, stream_of(figure("wave", 1))) == 2

@@ -1,0 +1,117 @@
+import getpass
+import json
+import re
+import subprocess
+from types import SimpleNamespace
+
+import pytest
+from paho.mqtt import client as paho
+
+from edgeshot.live.mqtt import Publisher, node_id
+from edgeshot.results import Event
+from tests.live.conftest import eventually, free_port, listening
+from tests.support import need_program
+
+HOSTILE = "a/#+{{ 1 }}"
+
+
+@pytest.fixture
+def broker(start, tmp_path):
+    """Wants a password, and has a second port for TLS."""
+    port, secure = free_port(), free_port()
+    passwords, key, certificate = (tmp_path / name for name in ("passwords", "key", "certificate"))
+    subprocess.check_call([need_program("mosquitto_passwd"), "-b", "-c", passwords, "me", "p@ss"])
+    request = "req -x509 -newkey rsa:2048 -nodes -subj /CN=test -addext subjectAltName=IP:127.0.0.1"
+    command = [need_program("openssl"), *request.split(), "-keyout", key, "-out", certificate]
+    subprocess.run(command, check=True, capture_output=True)
+    (tmp_path / "conf").write_text(
+        f"user {getpass.getuser()}\npassword_file {passwords}\nlistener {port} 127.0.0.1\n"
+        f"listener {secure} 127.0.0.1\ncertfile {certificate}\nkeyfile {key}\n"
+    )
+    clients = []
+
+    def run():
+        process = start(need_program("mosquitto"), "-c", tmp_path / "conf")
+        eventually(lambda: listening(port))
+        return process
+
+    def listen():
+        client, seen, subscribed = paho.Client(paho.CallbackAPIVersion.VERSION2), {}, []
+        client.username_pw_set("me", "p@ss")
+        client.on_message = lambda _, __, message: seen.update(
+            {message.topic: message.payload.decode()}
+        )
+        client.on_subscribe = lambda *_: subscribed.append(True)
+        client.connect("127.0.0.1", port)
+        client.subscribe("#")
+        client.loop_start()
+        clients.append(client)
+        eventually(lambda: subscribed)
+        return client, seen
+
+    yield SimpleNamespace(port=port, secure=secure, certificate=certificate, run=run, listen=listen)
+    for client in clients:
+        client.disconnect()
+        client.loop_stop()
+
+
+def test_discovery_and_state_survive_a_restart_of_either_side(broker):
+    def configs(seen):
+        return {
+            topic: json.loads(text)
+            for topic, text in list(seen.items())
+            if topic.endswith("/config")
+        }
+
+    process = broker.run()
+    _, seen = broker.listen()
+    with Publisher(f"mqtt://me:p%40ss@127.0.0.1:{broker.port}", "hall") as publisher:
+        publisher.publish(Event("start", HOSTILE, 0.7, 1.5))
+        event = json.loads(eventually(lambda: seen.get("edgeshot/hall/event")))
+        assert (event["event_type"], event["label"]) == ("start", HOSTILE)
+        assert len(configs(seen)) == 3
+        for topic, config in configs(seen).items():
+            assert re.fullmatch(
+                r"homeassistant/(sensor|binary_sensor|event)(/[\w-]+){2}/config", topic
+            )
+            assert eventually(lambda config=config: seen.get(config["state_topic"]))
+            assert seen[config["availability_topic"]] == "online"
+
+        process.stop()
+        broker.run()
+        client, seen = broker.listen()
+        eventually(lambda: seen.get("edgeshot/hall/availability") == "online")
+        assert json.loads(seen["edgeshot/hall/state"])["label"] == HOSTILE
+        seen.clear()
+        client.publish("homeassistant/status", "online")
+        eventually(lambda: len(configs(seen)) == 3)
+    eventually(lambda: seen["edgeshot/hall/availability"] == "offline")
+
+
+def test_tls_and_the_last_will(broker, start, saved):
+    broker.run()
+    _, seen = broker.listen()
+    options = ["--mqtt", f"mqtts://me@127.0.0.1:{broker.secure}", "--mqtt-ca", broker.certificate]
+    watch = start("watch", saved, "-", *options, EDGESHOT_MQTT_PASSWORD="p@ss")
+    eventually(lambda: seen.get("edgeshot/room/availability") == "online")
+    watch.kill()
+    eventually(lambda: seen["edgeshot/room/availability"] == "offline")
+
+
+def test_a_wrong_password_or_an_untrusted_certificate_is_reported(broker, caplog):
+    broker.run()
+    for url in (
+        f"mqtt://me:wrong@127.0.0.1:{broker.port}",
+        f"mqtts://me:p%40ss@127.0.0.1:{broker.secure}",
+    ):
+        with Publisher(url, "hall"):
+            pass
+    assert "refused the connection" in caplog.text
+    assert "not trusted" in caplog.text
+    assert "wrong" not in caplog.text
+
+
+def test_names_that_differ_keep_ids_that_differ():
+    ids = {node_id(name) for name in ("a b", "a_b", "a/b", "手", "足", "")}
+    assert len(ids) == 6
+    assert all(re.fullmatch(r"[a-zA-Z0-9_-]+", each) for each in ids)

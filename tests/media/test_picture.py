@@ -1,0 +1,77 @@
+"""Pictures as people bring them."""
+
+import os
+
+import numpy as np
+import pytest
+from PIL import Image
+
+import edgeshot
+from edgeshot.media.marks import draw
+from edgeshot.media.picture import is_picture, working_picture
+
+GREY = Image.fromarray(draw("tick")[..., 0])
+BLACK, INK = Image.new("L", GREY.size), GREY.point(lambda level: 255 - level)
+
+
+def turned():
+    exif = Image.Exif()
+    exif[0x0112] = 6
+    return GREY.transpose(Image.Transpose.ROTATE_90), {"exif": exif}
+
+
+def palette_ink():
+    image = Image.frombytes("P", GREY.size, INK.tobytes())
+    image.putpalette(bytes(768))
+    return image, {"transparency": bytes(range(256))}
+
+
+FORMS = {
+    "phone.jpg": turned,
+    "phone.tif": turned,
+    "phone.heic": lambda: (GREY.convert("RGB"), {}),
+    "print.jpg": lambda: (GREY.convert("CMYK"), {}),
+    "large.jpg": lambda: (GREY.resize((4000, 3000), Image.Resampling.NEAREST), {}),
+    "ink.png": lambda: (Image.merge("LA", [BLACK, INK]), {}),
+    "palette.png": palette_ink,
+    "deep.png": lambda: (Image.fromarray(np.asarray(GREY).astype(np.uint16) * 257), {}),
+    "sensor.tif": lambda: (Image.fromarray(np.asarray(GREY).astype(np.uint16) * 4), {}),
+    "misnamed.jpg": lambda: (GREY, {"format": "WEBP"}),
+    "caf\udce9 50%d.PNG": lambda: (GREY, {}),
+}
+
+
+@pytest.mark.parametrize("name", FORMS, ids=ascii)
+def test_an_ordinary_form_reads_as_the_clean_one(name, tmp_path):
+    image, options = FORMS[name]()
+    image.save(tmp_path / name, **options)
+    assert is_picture(tmp_path / name)
+    found, clean = (working_picture(p, None, 56).astype(int) for p in (tmp_path / name, GREY))
+    assert np.abs(found - clean).mean() < 2
+
+
+def test_white_ink_on_nothing_is_not_lost(tmp_path):
+    Image.merge("LA", [BLACK.point(lambda _: 255), INK]).save(tmp_path / "a.png")
+    assert working_picture(tmp_path / "a.png", None, 56).std() > 10
+
+
+@pytest.mark.parametrize("name", ["a.jpg", "a.png", "a.webp"])
+def test_a_cut_copy_is_refused(name, tmp_path):
+    GREY.save(tmp_path / name)
+    os.truncate(tmp_path / name, (tmp_path / name).stat().st_size * 2 // 3)
+    with pytest.raises(edgeshot.MediaError, match=name):
+        working_picture(tmp_path / name, None, 56)
+
+
+@pytest.mark.parametrize("side", [12_000, 20_000])
+def test_too_many_pixels_are_refused_before_they_are_decoded(side, tmp_path):
+    (tmp_path / "a.pgm").write_bytes(f"P5 {side} {side} 255 ".encode())
+    with pytest.raises(edgeshot.MediaError, match="limit of 120 megapixels"):
+        working_picture(tmp_path / "a.pgm", None, 56)
+
+
+def test_an_animation_is_a_clip(tmp_path):
+    GREY.save(tmp_path / "a.gif", save_all=True, append_images=[INK])
+    assert not is_picture(tmp_path / "a.gif")
+    with pytest.raises(edgeshot.MediaError, match="model of actions"):
+        working_picture(tmp_path / "a.gif", None, 56)
