@@ -67,7 +67,7 @@ def draw(by_ram: list[Point], by_cpu: list[Point]) -> None:
 
 
 def main() -> None:
-    draws = arguments(__doc__, 20).parse_args().draws
+    draws = arguments(__doc__, 10).parse_args().draws
     by_ram = [measure(kib, AMPLE_MHZ, draws) for kib in RAM_KIB]
     by_cpu = [measure(AMPLE_KIB, mhz, draws) for mhz in MHZ]
     header = ["Budget", "KiB used", "Million instructions", "Atoms", "Patches a second"]

@@ -72,7 +72,7 @@ def _keep(core: Core, histograms: list[np.ndarray], coverage: int, room: int) ->
         if min(threats) >= threat:
             return
         core.remove(np.arange(len(core.owners)) == held[np.argmin(threats)])
-    core.keep(NOBODY, histograms)
+    core.keep(NOBODY, histograms, coverage)
 
 
 def _repeats_kept(core: Core, labels: list[str]) -> dict[str, float]:

@@ -82,14 +82,14 @@ class Core(Learner):
         histograms = [codes[: stream.summarise(self.scratch, codes)] for codes in samples]
         return histograms, examples.cover(self.patches(), len(histograms[0]))
 
-    def keep(self, owner: int, histograms: list[np.ndarray]) -> None:
+    def keep(self, owner: int, histograms: list[np.ndarray], coverage: int) -> None:
         for view, histogram in enumerate(histograms):
             examples.store(self.learnt, view, histogram)
-        examples.add(self.learnt, owner)
+        examples.add(self.learnt, owner, coverage)
 
     def learn(self, owner: int) -> None:
         learnt, scratch = self.learnt, self.scratch
-        self.keep(owner, self.end_views()[0])
+        self.keep(owner, *self.end_views())
         _, learnt.header["random"] = learning.learn(
             learnt.atoms,
             learnt.weights,

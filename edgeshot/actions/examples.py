@@ -17,7 +17,6 @@ ALIKE = 4096  # the likeness of two people doing the same; it is a score of one 
 THRESHOLD = 7 * ALIKE // 10  # under this, a clip is unknown
 LEAST_COVERAGE = 64
 LEAST_STEADINESS = WHOLE // 8
-ONE_VIEW_STEADINESS = WHOLE // 2
 
 # A mirror image counts in full, so that walking left matches walking right, unless it is itself
 # another class: much more like that class than this one is like anything else. As that lead
@@ -42,12 +41,12 @@ def store(learnt: Learnt, view: int, histogram: np.ndarray) -> None:
 
 
 @kernel
-def add(learnt: Learnt, owner: int) -> None:
+def add(learnt: Learnt, owner: int, coverage: int) -> None:
     """Give the stored example to a class: one that exists, the next, or NOBODY."""
     header = learnt.header[0]
     example = wide(header.examples)
     learnt.owners[example] = owner
-    learnt.steadiness[example] = _steadiness(learnt, example)
+    learnt.steadiness[example] = _steadiness(learnt, example, coverage)
     header.examples += 1
     if owner != NOBODY:
         header.classes = max(header.classes, owner + 1)
@@ -55,12 +54,13 @@ def add(learnt: Learnt, owner: int) -> None:
 
 
 @kernel
-def _steadiness(learnt: Learnt, example: int) -> int:
+def _steadiness(learnt: Learnt, example: int, coverage: int) -> int:
+    """How like its other views it is. With none, that is foretold well by its coverage."""
     others = learnt.lengths.shape[1] - 1
     total = 0
     for view in range(others):
         total += intersect(stored(learnt, example, 0), stored(learnt, example, view + 1))[0]
-    return max(total // others, LEAST_STEADINESS) if others else ONE_VIEW_STEADINESS
+    return max(total // others, LEAST_STEADINESS) if others else (52 + coverage // 2) << 8
 
 
 @kernel

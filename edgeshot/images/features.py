@@ -48,6 +48,13 @@ def augmented(pictures: np.ndarray, recipe: Recipe, random: np.random.Generator)
     return np.concatenate(parts)
 
 
+def least(recipe: Recipe) -> np.ndarray:
+    """A floor under each feature. Only the cosine of a solid's tone can be negative."""
+    floor = np.zeros(recipe.inputs, np.float32)
+    floor[-2] = 0 if recipe.paper else -edges.BUILD_WEIGHT / 2
+    return floor
+
+
 def plainness(pictures: np.ndarray) -> np.ndarray:
     """1 for a mark on a plain ground, 0 for a scene."""
     return edges.find_subject(_levels(pictures)).plain

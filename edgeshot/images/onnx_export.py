@@ -51,16 +51,17 @@ class _Float:
     def weights(self, matrix: np.ndarray) -> Any:
         return self.graph.constant(matrix)
 
-    def inputs(self, rows: Any) -> Any:
+    def inputs(self, rows: Any, least: np.ndarray) -> Any:
         """As `times` will see them."""
         return rows
 
-    def times(self, rows: Any, matrix: np.ndarray) -> Any:
+    def times(self, rows: Any, matrix: np.ndarray, least: np.ndarray | None = None) -> Any:
+        """No value of `rows` is under `least`, which by default is zero."""
         return rows @ matrix
 
 
 class _Int8(_Float):
-    """Weights have a scale for each column, and inputs, never negative, one for each picture.
+    """Weights have a scale for each column, and inputs one for each picture.
 
     So no answer depends on its batch. Inputs use 7 bits: with 8, pairs of products overflow on
     AVX2, and a laptop would disagree with a Pi.
@@ -71,14 +72,15 @@ class _Int8(_Float):
         whole, scales = _quantize(matrix)
         return self.graph.constant(whole).astype(np.float32) * scales
 
-    def inputs(self, rows: Any) -> Any:
-        whole, scales = self._rounded(rows)
-        return whole * scales
+    def inputs(self, rows: Any, least: np.ndarray) -> Any:
+        whole, scales = self._rounded(rows - least)
+        return whole * scales + least
 
-    def times(self, rows: Any, matrix: np.ndarray) -> Any:
-        (whole, scales), (weights, weight_scales) = self._rounded(rows), _quantize(matrix)
-        products = whole.astype(np.uint8).integer_product(weights)
-        return products.astype(np.float32) * weight_scales * scales
+    def times(self, rows: Any, matrix: np.ndarray, least: np.ndarray | None = None) -> Any:
+        whole, scales = self._rounded(rows if least is None else rows - least)
+        weights, weight_scales = _quantize(matrix)
+        products = whole.astype(np.uint8).integer_product(weights).astype(np.float32) * scales
+        return (products if least is None else products + least @ weights) * weight_scales
 
     def _rounded(self, rows: Any) -> tuple[Any, Any]:
         scales = rows.largest_in_row() / 127 + 1e-12
@@ -95,6 +97,8 @@ def _scores(seen: Any, networks: list[Network], arithmetic: _Float) -> Any:
     recipe, classes = networks[0].recipe, len(networks)
     layers = Layers(*map(np.stack, zip(*(network.layers for network in networks), strict=True)))
 
+    least = features.least(recipe)
+
     def side_by_side(stack: np.ndarray) -> np.ndarray:
         return stack.transpose(1, 0, 2).reshape(recipe.inputs, -1)
 
@@ -104,7 +108,7 @@ def _scores(seen: Any, networks: list[Network], arithmetic: _Float) -> Any:
     def dense(rows: Any, stack: np.ndarray) -> Any:
         return rows @ arithmetic.weights(stack[:, :-1]) + stack[:, -1:]
 
-    hidden = by_class(arithmetic.times(seen, side_by_side(layers.encoder[:, :-1])))
+    hidden = by_class(arithmetic.times(seen, side_by_side(layers.encoder[:, :-1]), least))
     hidden = np.maximum(hidden + layers.encoder[:, -1:], floors(recipe))
     latent = dense(hidden, layers.posterior[:, :, : recipe.latent])
     mix = np.maximum(dense(latent, layers.expander), floors(recipe))
@@ -114,9 +118,9 @@ def _scores(seen: Any, networks: list[Network], arithmetic: _Float) -> Any:
     else:
         decoders = side_by_side(layers.decoder.transpose(0, 2, 1))
         mix = np.concatenate([mix, 0 * mix[:, :, :1] + 1], 2)
-        products = (mix * by_class(arithmetic.times(seen, decoders))).sum(-1, keepdims=True)
+        products = (mix * by_class(arithmetic.times(seen, decoders, least))).sum(-1, keepdims=True)
         rows = arithmetic.weights(decoders).transpose(1, 0).reshape(classes, -1, recipe.inputs)
         totals, gram = rows.sum(-1, keepdims=True), rows @ rows.transpose(0, 2, 1)
         sums = Sums(mix @ totals, (mix * (mix @ gram)).sum(-1, keepdims=True))
-        seen = arithmetic.inputs(seen)
+        seen = arithmetic.inputs(seen, least)
     return similarity(Sums.of(seen), sums, products, recipe).reshape(classes, -1).transpose(1, 0)

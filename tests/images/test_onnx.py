@@ -23,6 +23,7 @@ def test_the_graph_gives_the_models_scores_whatever_the_batch(recipe, tmp_path):
     model.enroll_many({mark: [draw(mark)] for mark in MARKS})
     noise = np.random.default_rng(0).integers(0, 256, (60, 60, 3), np.uint8)
     pictures = [*marks("tick", 3), *marks("star", 3), cap((200, 30, 30), 0), noise, noise * 0]
+    pictures += [cv2.circle(noise * 0, (30, 30), 20, (level,) * 3, -1) for level in (90, 255)]
     for quantize, tolerance in ((False, 1e-3), (True, 0.02)):
         session = session_of(model, tmp_path / "m.onnx", quantize=quantize)
         size = session.get_inputs()[0].shape[1:3]

@@ -11,6 +11,11 @@ enum {
 
 static uint32_t larger(uint32_t a, uint32_t b) { return a > b ? a : b; }
 
+/* The share of a clip's patches that fell in a bin already used, in 256ths. */
+static uint32_t cover(int32_t patches, int32_t bins) {
+    return (uint32_t)es_max(256 * (patches - bins) / patches, LEAST_COVERAGE);
+}
+
 /* In 256ths. It falls as the class's mirror image proves to be another class. */
 static uint32_t mirror_weight(const edgeshot_class *record) {
     if (record->one_way) return 0;
@@ -23,7 +28,7 @@ static uint32_t mirror_weight(const edgeshot_class *record) {
 void es_rate(edgeshot *es, uint32_t *codes, int32_t count) {
     const edgeshot_learnt *learnt = ES_LEARNT(es);
     const int32_t length = es_summarise(codes, count);
-    const uint32_t coverage = (uint32_t)es_max(256 * (count - length) / count, LEAST_COVERAGE);
+    const uint32_t coverage = cover(count, length);
     es_fill(es->likeness, 0, sizeof es->likeness);
     for (int example = 0; example < learnt->examples; example++) {
         const uint16_t owner = learnt->owners[example];
@@ -86,17 +91,19 @@ static void compare_with_earlier(edgeshot_learnt *learnt, int example) {
 void es_add_example(edgeshot *es, uint16_t owner) {
     edgeshot_learnt *learnt = &es->learnt;
     const int example = learnt->examples++;
-    uint32_t total = 0;
+    uint32_t total = 0, coverage = 0;
     for (int view = 0; view < EDGESHOT_VIEWS; view++) {
         uint32_t *codes = es->views[view].sample, *kept = learnt->histograms[example][view];
-        int32_t length = es_keep_largest(codes, es_summarise(codes, es->views[view].kept), kept);
+        int32_t length = es_summarise(codes, es->views[view].kept);
+        if (!view) coverage = cover(es->views[view].kept, length);
+        length = es_keep_largest(codes, length, kept);
         es_normalise(kept, length);
         learnt->lengths[example][view] = (uint16_t)length;
         if (view) total += compare(learnt, example, example, view).direct;
     }
     total /= (uint32_t)es_max(EDGESHOT_VIEWS - 1, 1);
     learnt->steadiness[example] =
-        (uint16_t)(EDGESHOT_VIEWS > 1 ? larger(total, LEAST_STEADINESS) : WHOLE / 2);
+        (uint16_t)(EDGESHOT_VIEWS > 1 ? larger(total, LEAST_STEADINESS) : (52 + coverage / 2) << 8);
     learnt->owners[example] = owner;
     learnt->class_count = (uint16_t)es_max(learnt->class_count, owner + 1);
     compare_with_earlier(learnt, example);
