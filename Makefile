@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint benchmarks
+.PHONY: demo test lint bench
 
 demo: .venv/has-plot
 	$(BIN)/edgeshot demo
@@ -12,13 +12,12 @@ test: .venv/has-dev
 lint: .venv/has-dev
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
+	$(BIN)/clang-format --dry-run --Werror $$(find edgeshot firmware_sim tests -name '*.[ch]')
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-benchmarks: .venv/has-bench
-	$(BIN)/python -m benchmarks.actions_accuracy
-	$(BIN)/python -m benchmarks.actions_budget
-	$(BIN)/python -m benchmarks.actions_speed
+# Installs what the commands in docs/benchmarks.md need.
+bench: .venv/has-bench
 
 $(BIN)/pip:
 	$(PYTHON) -m venv .venv

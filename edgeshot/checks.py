@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import os
 import unicodedata
 from collections.abc import Mapping
 from numbers import Integral
+from pathlib import Path
 from typing import TypeVar
 
 from edgeshot.errors import InputError
@@ -38,3 +40,9 @@ def label_key(label: object) -> str:
     if len(label) > MAX_LABEL_LENGTH:
         raise InputError(f"a label has at most {MAX_LABEL_LENGTH} characters, not {len(label):,}")
     return unicodedata.normalize("NFC", label)
+
+
+def as_path(path: object) -> Path:
+    if not isinstance(path, str | os.PathLike) or "\0" in str(path):
+        raise InputError(f"a file's path is wanted, not this {type(path).__name__}")
+    return Path(path)

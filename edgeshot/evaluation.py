@@ -12,7 +12,7 @@ import numpy as np
 from edgeshot.checks import label_key
 from edgeshot.errors import MediaError
 from edgeshot.media.folders import classes_in
-from edgeshot.recognizer import PathLike, Recognizer
+from edgeshot.recognizer import PathLike, Recognizer, each_of
 
 
 @dataclass(frozen=True)
@@ -43,7 +43,7 @@ def evaluate(model: Recognizer, classes: PathLike | Mapping[str, Iterable[Any]])
     counts = np.zeros((len(columns), len(columns)), int)  # the last row is the strangers'
     errors, closest = [], 0
     for name, examples in classes.items():
-        for example in examples:
+        for example in each_of(examples):
             try:
                 result = model.predict(example)
             except MediaError as error:

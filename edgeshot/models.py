@@ -5,13 +5,12 @@ from __future__ import annotations
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from pathlib import Path
 from typing import Any
 
 import edgeshot
 from edgeshot import store
-from edgeshot.checks import one_of
-from edgeshot.errors import BudgetError, ModelFileError
+from edgeshot.checks import as_path, one_of
+from edgeshot.errors import BudgetError, InputError, ModelFileError
 from edgeshot.recognizer import PathLike, Recognizer
 
 # By name, so that only the kind in use is imported.
@@ -20,11 +19,13 @@ MALFORMED = (ValueError, TypeError, LookupError, ArithmeticError, RecursionError
 
 
 def create(kind: str, **options: Any) -> Recognizer:
+    if kind != "actions" and options.keys() & {"capacity", "budget", "borrow"}:
+        raise InputError("a capacity, a budget and borrowing are for models of actions")
     return getattr(edgeshot, one_of("the kind", kind, KINDS))(**options)
 
 
 def load(path: PathLike) -> Recognizer:
-    path = Path(path)
+    path = as_path(path)
     packed = store.read(path)
     try:
         contents = store.unpack(packed)
@@ -43,7 +44,7 @@ def editing(path: PathLike, create: Callable[[], Recognizer] | None = None) -> I
 
     Writers take turns, so every one's change lands. `create` makes the model if there is none.
     """
-    path = Path(path)
+    path = as_path(path)
     with store.locked(path):
         model = create() if create and not path.exists() else load(path)
         yield model

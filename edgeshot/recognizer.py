@@ -13,7 +13,7 @@ from typing import Any, ClassVar, Protocol
 import numpy as np
 
 from edgeshot import store
-from edgeshot.checks import SEEDS, label_key, whole_number
+from edgeshot.checks import SEEDS, as_path, label_key, whole_number
 from edgeshot.errors import EmptyModelError, InputError, ModelFileError, ModelFullError
 from edgeshot.media import folders
 from edgeshot.media.crop import CropLike, as_crop
@@ -127,7 +127,7 @@ class Recognizer(ABC):
         A file is replaced only as this model last loaded or saved it, so nobody's enrollments
         are lost. `overwrite` lets it replace any sound model, and still no other file.
         """
-        path = Path(path)
+        path = as_path(path)
         with self._turn, store.locked(path):
             packed = store.pack(self._to_contents())
             known = self._seals.get(path.resolve())
@@ -153,6 +153,8 @@ class Recognizer(ABC):
         self, classes: Mapping[str, Iterable[Any]]
     ) -> tuple[list[str], dict[int, list[Any]]]:
         """The labels as they will be once `classes` are enrolled, and each one's new examples."""
+        if not isinstance(classes, Mapping):
+            raise InputError("classes are a dictionary from each label to its examples")
         labels = self.labels
         indices = {label_key(label): index for index, label in enumerate(labels)}
         additions: dict[int, list[Any]] = {}
@@ -215,6 +217,9 @@ class Recognizer(ABC):
 
 def each_of(examples: Iterable[Any]) -> Iterator[Any]:
     """One by one, from a list, a folder, or the first axis of an array."""
+    shape = getattr(examples, "shape", ())
+    if len(shape) == 2 or shape[2:] == (3,):
+        raise InputError("that is one picture, where many are wanted; put it in a list")
     return _flatten(examples if hasattr(examples, "shape") else [examples])
 
 

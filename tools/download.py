@@ -10,6 +10,7 @@ from __future__ import annotations
 import argparse
 import shutil
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import pooch
@@ -18,6 +19,19 @@ from benchmarks.data import DATA
 
 WEIZMANN = "https://www.wisdom.weizmann.ac.il/~vision/VideoAnalysis/Demos/SpaceTimeActions/DB"
 ACTIONS = ("bend", "jack", "jump", "pjump", "run", "side", "skip", "walk", "wave1", "wave2")
+IDX = [
+    f"{part}-{kind}-ubyte.gz"
+    for part in ("train", "t10k")
+    for kind in ("images-idx3", "labels-idx1")
+]
+ARCHIVES = {
+    "mnist": ("https://ossci-datasets.s3.amazonaws.com/mnist", IDX),
+    "fashion-mnist": ("http://fashion-mnist.s3-website.eu-central-1.amazonaws.com", IDX),
+    "omniglot": (
+        "https://raw.githubusercontent.com/brendenlake/omniglot/master/python",
+        ["images_background.zip", "images_evaluation.zip", "one-shot-classification/all_runs.zip"],
+    ),
+}
 
 
 def weizmann() -> None:
@@ -32,7 +46,14 @@ def weizmann() -> None:
                 shutil.copy(file, folder)
 
 
+def as_published(name: str) -> None:
+    address, files = ARCHIVES[name]
+    for file in files:
+        pooch.retrieve(f"{address}/{file}", None, Path(file).name, DATA / name)
+
+
 SETS: dict[str, Callable[[], None]] = {"weizmann": weizmann}
+SETS |= {name: partial(as_published, name) for name in ARCHIVES}
 
 
 def main() -> None:

@@ -6,6 +6,7 @@ import logging
 import os
 import sys
 from contextlib import redirect_stderr
+from pathlib import Path
 from typing import Any
 
 import typer
@@ -53,9 +54,7 @@ class _Discreet:
         values = [text.partition("=")[2] if text.startswith("--") else text for text in arguments]
         urls = [value for value in values if is_url(value)]
         # As typed, and as a path would spell it.
-        self._safe = {
-            form: without_secrets(url) for url in urls for form in (url, url.replace("//", "/"))
-        }
+        self._safe = {form: without_secrets(url) for url in urls for form in (url, str(Path(url)))}
 
     def write(self, text: str) -> int:
         for url, safe in self._safe.items():

@@ -14,6 +14,7 @@ from edgeshot.cli.sources import files_of, is_recorded, progress_bar, reading, r
 from edgeshot.errors import InputError
 
 BACKGROUND_SECONDS = 30
+BACKGROUND_PICTURES = 30  # from a recording
 Sources = Annotated[list[str] | None, typer.Argument(metavar="SOURCE", help="Files or folders.")]
 
 
@@ -68,8 +69,11 @@ def calibrate(
         return
     files: list[Any]
     if is_recorded(sources, seconds):
-        kind, length = edgeshot.load(path).kind, BACKGROUND_SECONDS if seconds is None else seconds
-        files = list(recording_of(sources[0], length, countdown, fps, size).examples(kind, 30))
+        trial: Any = edgeshot.load(path)
+        if not capacity:  # refuse now what would be refused after the recording
+            trial.calibrate(_nothing(trial.kind))
+        recording = recording_of(sources[0], seconds or BACKGROUND_SECONDS, countdown, fps, size)
+        files = list(recording.examples(trial.kind, BACKGROUND_PICTURES))
     else:
         files = files_of(sources)
     model: Any
@@ -77,7 +81,9 @@ def calibrate(
         edgeshot.editing(path) as model,
         reading("Calibrating", len(files), model.kind, fps, size) as open_file,
     ):
-        if capacity is not None and model.kind == "actions":
+        if capacity and model.kind != "actions":
+            raise InputError("--capacity is for models of actions")
+        if capacity:
             model.capacity = capacity
         result = model.calibrate(map(open_file, files))
     if json:
@@ -95,3 +101,10 @@ def calibrate(
         for label, share in result.kept_before.items()
     )
     say_table(["class", "before", "now"], rows)
+
+
+def _nothing(kind: str) -> object:
+    import numpy as np
+
+    blank = np.zeros((2, 8, 8), np.uint8)
+    return edgeshot.Clip(blank) if kind == "actions" else blank[0]

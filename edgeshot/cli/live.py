@@ -6,7 +6,6 @@ import signal
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -39,6 +38,8 @@ def watch(
     json: options.Json = False,
 ) -> None:
     """Print a line when something that it knows starts, and when it ends."""
+    if mqtt:  # a mistyped name must not leave a device on the broker
+        edgeshot.load(path)
     with (
         _until_signalled() as stop,
         _reporter(name or path.stem, mqtt, mqtt_ca, len(crops or ()), json) as report,
@@ -53,6 +54,9 @@ def serve(
     host: Annotated[str, option("--host", "HOST", "Any but loopback needs a token.")] = "127.0.0.1",
     port: Annotated[int, option("--port", "N", "0 picks a free one.")] = 8000,
     kind: options.Kind = None,
+    crop: options.OneCrop = None,
+    capacity: options.Capacity = None,
+    board: options.BoardName = None,
     mqtt: Mqtt = None,
     mqtt_ca: MqttCa = None,
     name: Name = None,
@@ -64,8 +68,12 @@ def serve(
     from edgeshot.live.studio import Studio
     from edgeshot.live.web import serving
 
+    asked = {"crop": crop, "capacity": capacity, "budget": board}
+    asked = {key: value for key, value in asked.items() if value is not None}
+    if asked and path.exists():
+        tell(f"{path} exists, so it keeps its own crop, capacity and budget")
     with _until_signalled() as stop:
-        studio = Studio(Path(path), source, fps, size)
+        studio = Studio(path, source, fps, size, asked)
         if kind:
             studio.create(kind)
         with (

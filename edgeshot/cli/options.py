@@ -46,7 +46,7 @@ def _fps(text: str) -> float:
 
 
 def _size(text: str) -> tuple[int, int]:
-    if not (match := re.fullmatch(r"(\d+)x(\d+)", text.strip().lower())):
+    if not (match := re.fullmatch(r"([1-9]\d{0,3})x([1-9]\d{0,3})", text.strip().lower())):
         raise InputError(f"a size is WxH, such as 640x480, not {text!r}")
     return int(match[1]), int(match[2])
 
@@ -55,8 +55,14 @@ def _kind(text: str) -> str:
     return one_of("the kind", text, {"actions": "actions", "images": "images"})
 
 
-def _wait(text: str) -> int:
-    return whole_number("a countdown", int(text), range(601))
+def within(allowed: range) -> Callable[[str], int]:
+    return lambda text: whole_number("it", int(text), allowed)
+
+
+def _seconds(text: str) -> float:
+    if not float(text) > 0:
+        raise InputError("it must be above zero")
+    return float(text)
 
 
 def _bytes(text: str) -> int:
@@ -78,9 +84,16 @@ Crops = Annotated[
     option("--crop", "X,Y,W,H", "Replace the model's crop. Each one gives a line.", _crop),
 ]
 Kind = Annotated[Any, option("--kind", "KIND", "actions or images, for a new model.", _kind)]
-Capacity = Annotated[int | None, option("--capacity", "N", "Actions: the examples it can hold.")]
-Seconds = Annotated[float | None, option("--seconds", "N", "How long to record from a camera.")]
-Countdown = Annotated[Any, option("--countdown", "N", "Seconds before recording starts.", _wait)]
+Capacity = Annotated[
+    int | None,
+    option("--capacity", "N", "Actions: the examples it can hold.", within(range(1, 4097))),
+]
+Seconds = Annotated[
+    float | None, option("--seconds", "N", "How long to record from a camera.", _seconds)
+]
+Countdown = Annotated[
+    Any, option("--countdown", "N", "Seconds before recording starts.", within(range(601)))
+]
 BoardName = Annotated[Any, option("--board", "NAME", ", ".join(BOARDS) + ".", boards.find)]
 Ram = Annotated[Any, option("--ram", "BYTES", "A Cortex-M4's RAM, such as 128K.", _bytes)]
 Mhz = Annotated[float | None, option("--mhz", "N", "A Cortex-M4's clock.")]

@@ -8,6 +8,7 @@ from typing import Annotated, Any
 import typer
 
 import edgeshot
+from edgeshot.checks import SEEDS
 from edgeshot.cli import options
 from edgeshot.cli.options import option
 from edgeshot.cli.output import count, say, say_json, tell
@@ -28,7 +29,9 @@ def enroll(
     folder: Annotated[Path | None, option("--from", "DIR", "A folder a class.")] = None,
     kind: options.Kind = None,
     recipe: Annotated[str | None, option("--recipe", "NAME", "default, or a paper's.")] = None,
-    seed: Annotated[int | None, option("--seed", "N", "For all that is random.")] = None,
+    seed: Annotated[
+        int | None, option("--seed", "N", "For all that is random.", options.within(SEEDS))
+    ] = None,
     crop: options.OneCrop = None,
     one_way: Annotated[
         bool, typer.Option("--one-way", help="Actions: the class's mirror image never counts.")
@@ -47,45 +50,43 @@ def enroll(
     json: options.Json = False,
 ) -> None:
     """Add examples to a class, creating MODEL if need be. If one fails, nothing changes."""
-    from edgeshot import checks, models
+    from edgeshot import checks, models, store
 
-    classes: dict[str, Any]
+    classes: dict[str, Any] = {}
     if folder and label is None:
         classes = folders.classes_in(folder)
     elif label is None or not sources or folder:
         raise typer.BadParameter("give LABEL SOURCE..., or --from DIR")
-    elif is_recorded(sources, seconds):
-        checks.label_key(label)
-        if not (kind := edgeshot.load(path).kind if path.exists() and not kind else kind):
-            raise typer.BadParameter("a new model needs --kind actions or --kind images to record")
-        length = RECORDING_SECONDS if seconds is None else seconds
-        classes = {
-            label: list(recording_of(sources[0], length, countdown, fps, size).examples(kind))
-        }
-    else:
+    elif not is_recorded(sources, seconds):
         classes = {label: files_of(sources)}
+    first = next(iter(classes.values()))[0] if classes else (sources or [])[0]
 
-    asked = {
-        "recipe": recipe,
-        "seed": seed,
-        "crop": crop,
-        "budget": options.budget(board, ram, mhz),
-    }
+    asked = {"recipe": recipe, "seed": seed, "crop": crop}
+    asked |= {"budget": options.budget(board, ram, mhz), "borrow": borrow and edgeshot.load(borrow)}
     asked = {name: value for name, value in asked.items() if value is not None}
-    asked |= {"borrow": edgeshot.load(borrow)} if borrow else {}
-    for_actions = one_way or capacity is not None or "budget" in asked or borrow
 
     def create() -> edgeshot.Recognizer:
-        new_kind = kind or kind_of(next(iter(classes.values()))[0])
-        _require_actions(new_kind, for_actions)
-        model = models.create(new_kind, **asked, **({"capacity": capacity} if capacity else {}))
-        asked.clear()
-        return model
+        if not kind and not classes and not Path(first).is_file():
+            raise typer.BadParameter("a new model needs --kind actions or --kind images to record")
+        sized = {"capacity": capacity} if capacity else {}
+        return models.create(kind or kind_of(first), **asked, **sized)
+
+    def check(model: edgeshot.Recognizer) -> None:
+        if (one_way or capacity) and model.kind != "actions":
+            raise InputError("--one-way and --capacity are for models of actions")
+        if path.exists():
+            _require_same(model, path, asked | {"kind": kind or model.kind})
+
+    if not classes:  # refuse now what would be refused after the recording
+        checks.label_key(label)
+        with store.locked(path):
+            check(trial := edgeshot.load(path) if path.exists() else create())
+        recording = recording_of(first, seconds or RECORDING_SECONDS, countdown, fps, size)
+        classes = {str(label): list(recording.examples(trial.kind))}
 
     model: Any
     with edgeshot.editing(path, create) as model:
-        _require_actions(model.kind, for_actions)
-        _require_same(model, path, asked | {"kind": kind or model.kind})
+        check(model)
         if model.kind == "images":
             with progress_bar("Enrolling") as show:
                 model.enroll_many(classes, progress=show)
@@ -96,11 +97,6 @@ def enroll(
                 clips = {name: map(open_file, files) for name, files in classes.items()}
                 model.enroll_many(clips, one_way=one_way)
     _report(model, {name: len(files) for name, files in classes.items()}, json)
-
-
-def _require_actions(kind: str, wanted: object) -> None:
-    if wanted and kind != "actions":
-        raise InputError("--one-way, --capacity, --borrow and budgets are for models of actions")
 
 
 def _require_same(model: Any, path: Path, asked: dict[str, Any]) -> None:

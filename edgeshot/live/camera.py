@@ -108,7 +108,7 @@ class Camera:
                         previous = frame.time
 
     def _advance(self, stated: float | None) -> None:
-        """By the given rate, or else by the stream's timestamps, or else by the frame's arrival."""
+        """By the stream's timestamps, or else by the given rate, or else by the frame's arrival."""
         now = time.monotonic()
         waited = now - self._arrival
         if self._origin is None:
@@ -116,10 +116,10 @@ class Camera:
             self._origin = now - self._seconds
         elif self._loss or waited > STALL_SECONDS:
             self._seconds += waited
-        elif self._fps:
-            self._seconds += 1 / self._fps
         elif stated is not None and 0 <= stated <= STALL_SECONDS:
             self._seconds += stated
+        elif self._fps:
+            self._seconds += 1 / self._fps
         else:
             self._seconds += waited if waited > BACKLOG_SECONDS else USUAL_FRAME_SECONDS
 

@@ -49,6 +49,8 @@ class Publisher:
             self._host, self._port = parts.hostname or "", parts.port or PORTS[parts.scheme]
             if parts.scheme not in PORTS or not self._host or (ca_file and parts.scheme != "mqtts"):
                 raise ValueError
+            if "@" in parts.path + parts.query + parts.fragment:  # a password, read as the host
+                raise ValueError
         except (ValueError, KeyError):
             raise InputError(
                 "a broker's URL is mqtt://[USER[:PASSWORD]@]HOST[:PORT], or mqtts:// for TLS and"
@@ -95,7 +97,7 @@ class Publisher:
                 self._states[event.crop] = self._state(event if event.event == "start" else None)
             if self._client.is_connected():
                 payload = json.dumps({"event_type": event.event, **event.as_json()})
-                self._send("event", payload, retain=False)
+                self._client.publish(f"{self._base}/event", payload)  # QoS 0, so never resent
                 self._send_states()
 
     def _on_connect(
@@ -152,8 +154,8 @@ class Publisher:
         for crop, state in self._states.items():
             self._send(_state_topic(crop), state)
 
-    def _send(self, topic: str, payload: str, retain: bool = True) -> paho.MQTTMessageInfo:
-        return self._client.publish(f"{self._base}/{topic}", payload, qos=1, retain=retain)
+    def _send(self, topic: str, payload: str) -> paho.MQTTMessageInfo:
+        return self._client.publish(f"{self._base}/{topic}", payload, qos=1, retain=True)
 
     @staticmethod
     def _state(start: Event | None) -> str:

@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
+from edgeshot import store
 from edgeshot.checks import label_key
 from edgeshot.errors import EdgeshotError, InputError
 from edgeshot.live.address import is_live
@@ -32,9 +33,17 @@ class Studio:
     """Every change locks, reloads, changes and saves, so it keeps other writers' changes."""
 
     def __init__(
-        self, path: Path, source: str, fps: float | None, size: tuple[int, int] | None
+        self,
+        path: Path,
+        source: str,
+        fps: float | None,
+        size: tuple[int, int] | None,
+        options: dict[str, Any],
     ) -> None:
-        self.path = path
+        """`options` are for a new model."""
+        self.path, self._options = path, options
+        with store.locked(path):  # fail now if it could never be saved
+            pass
         self._lookout = Lookout(path, patient=True)
         self._sights = (
             sights_of(source, fps, size) if is_live(source) else _replay(source, fps, size)
@@ -79,7 +88,7 @@ class Studio:
         return None if frame is None else as_jpeg(frame, PREVIEW_WIDTH, 80)
 
     def create(self, kind: str) -> str:
-        with editing(self.path, lambda: create(kind)) as model:
+        with editing(self.path, lambda: create(kind, **self._options)) as model:
             if model.kind != kind:
                 raise InputError(f"{self.path.name} is a model of {model.kind} already")
         return f"Made a model of {kind}."

@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 import logging
-import os
 import threading
 import time
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from pathlib import Path
 
+from edgeshot.checks import as_path
 from edgeshot.errors import EdgeshotError
 from edgeshot.live.address import is_live
 from edgeshot.live.camera import Camera, Sight
@@ -57,7 +56,7 @@ def sights_of(
 ) -> Iterator[Sight]:
     if isinstance(source, Clip):
         return (Sight(round(1000 * i / source.fps), frame) for i, frame in enumerate(source.frames))
-    name = str(source) if isinstance(source, int) else os.fspath(source)
+    name = str(source if isinstance(source, int | str) else as_path(source))
     if is_live(name):
         return _counting_drops(Camera(name, fps, size))
     return (Sight(*timed) for timed in Video(name, fps, size).timed_frames(colour=True))
@@ -88,7 +87,7 @@ class Lookout:
         self.open: dict[int, Event] = {}  # by watcher: the start that has no end yet
         self._crops = list(crops)
         self._carried_until: dict[int, int] = {}
-        self._path = None if isinstance(model, Recognizer) else Path(model)
+        self._path = None if isinstance(model, Recognizer) else as_path(model)
         self._stamp, self._checked = self._stamp_now(), time.monotonic()
         if self._stamp or not patient:
             self._adopt(model if isinstance(model, Recognizer) else load(model), patient)

@@ -25,7 +25,7 @@ BARE_FORMATS = ("h264", "hevc", "mjpeg", "mpjpeg", "rawvideo", "image2", "_pipe"
 class Video:
     """A file of any length; only one frame of it is in memory at a time.
 
-    `fps` replaces the file's own timing, and bare H.264 or MJPEG needs it. `size` is the
+    `fps` times a file that has no timestamps, such as bare H.264 or MJPEG. `size` is the
     (width, height) of raw I420 frames. `progress` is told the share of the file read so far.
     """
 
@@ -74,12 +74,12 @@ class Video:
         bare = container.format.name.endswith(BARE_FORMATS)
         start = None
         for index, frame in enumerate(self._decode(container, stream, bare)):
-            if self.fps or (bare and index == 0):  # one picture alone gets another message
-                seconds = index / (self.fps or 1)
-            elif bare or frame.time is None:
-                raise self._error("the file does not say its frame rate; give it with --fps")
-            else:
+            if not bare and frame.time is not None:
                 seconds = frame.time
+            elif self.fps or index == 0:  # one picture alone gets another message
+                seconds = index / (self.fps or 1)
+            else:
+                raise self._error("the file does not say its frame rate; give it with --fps")
             start = seconds if start is None else start
             yield (
                 round(1000 * (seconds - start)),

@@ -149,3 +149,11 @@ def test_no_output_replaces_an_input_or_a_model(run, saved, videos, tmp_path):
 )
 def test_a_wrong_call_exits_2(run, call):
     assert run(*call.split()).status == 2
+
+
+def test_a_refusal_comes_before_a_recording(run, saved, videos, tmp_path):
+    clip = videos / "wave" / "1.mkv"
+    assert run("enroll", saved, "a", clip, "--seconds", 1, "--seed", 3).fails_with("is created")
+    assert run("enroll", tmp_path / "m", "a", clip, "--seconds", 1, "--capacity", 1).status == 0
+    assert run("calibrate", tmp_path / "m", clip, "--seconds", 1).fails_with("full")
+    assert edgeshot.evaluate(edgeshot.load(saved), {"wave": str(clip.parent)}).accuracy == 1

@@ -7,6 +7,7 @@ from types import SimpleNamespace
 import pytest
 from paho.mqtt import client as paho
 
+import edgeshot
 from edgeshot.live.mqtt import Publisher, node_id
 from edgeshot.results import Event
 from tests.live.conftest import eventually, free_port, listening
@@ -109,6 +110,11 @@ def test_a_wrong_password_or_an_untrusted_certificate_is_reported(broker, caplog
     assert "refused the connection" in caplog.text
     assert "not trusted" in caplog.text
     assert "wrong" not in caplog.text
+
+
+def test_a_password_is_not_taken_for_a_host():
+    with pytest.raises(edgeshot.InputError, match="percent-encode"):
+        Publisher("mqtt://me:2024#home@127.0.0.1", "hall")
 
 
 def test_names_that_differ_keep_ids_that_differ():

@@ -83,7 +83,7 @@ def test_teaching_from_nothing_on_a_phone(start, waving, tmp_path):
 
 @pytest.fixture
 def studio(saved, waving):
-    studio, stop = Studio(saved, str(waving), None, None), threading.Event()
+    studio, stop = Studio(saved, str(waving), None, None, {}), threading.Event()
     thread = threading.Thread(target=studio.run, args=(stop, lambda event: None))
     thread.start()
     eventually(studio.picture)

@@ -149,7 +149,7 @@ def test_a_wrong_password_is_shown_nowhere(start, saved, mjpeg_camera):
     assert watch.event() == ("source_lost", None)
     assert watch.stop() == 0
     assert "401" in watch.messages[0]
-    others = [start("watch", url, saved), start("watch", saved, "a.mp4", url)]
+    others = [start("watch", url + "/", saved), start("watch", saved, "a.mp4", url)]
     assert [process.finish() for process in others] == [1, 2]
     assert SECRET not in "".join(line for p in (watch, *others) for line in p.messages)
 

@@ -124,3 +124,8 @@ def test_weizmann_as_first_published():
         frames = frames_of(path)
         copy = frames_of(need_data("weizmann") / path.stem.split("_")[1] / path.name)
         assert np.abs(frames[0].astype(int) - copy[0]).mean() < 8
+
+
+def test_a_given_rate_does_not_retime_a_file_that_has_its_own(videos):
+    timed = edgeshot.Video(videos / "wave" / "1.mkv", fps=5).timed_frames()
+    assert [time_ms for time_ms, _ in timed][:3] == [0, 40, 80]

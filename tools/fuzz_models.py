@@ -1,0 +1,98 @@
+"""Fuzz the model reader: a file is refused with a `ModelFileError`, or else it works.
+
+    python -m tools.fuzz_models SECONDS
+
+A checksum stops random damage, so the facts and arrays of the fixtures are changed and resealed.
+"""
+
+from __future__ import annotations
+
+import copy
+import json
+import random
+import sys
+import tempfile
+import time
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+import edgeshot
+from edgeshot import store
+from edgeshot.media.figures import render
+from edgeshot.media.marks import draw
+
+FIXTURES = sorted((Path(__file__).parents[1] / "tests" / "fixtures").glob("*.edgeshot"))
+ODD: list[Any] = [None, True, -1, 0, 1, 2, 7, 4096, 2**31, 10**30, 0.5, float("nan"), float("inf")]
+ODD += ["", "x", "\ud800", [], [0], ["a", "a"], {}, {"a": 1}]
+EXAMPLES = {"actions": render("wave", seconds=0.6, size=(90, 72)), "images": draw("tick")}
+
+
+def change_fact(tree: Any, dice: random.Random) -> None:
+    key = dice.choice(list(tree) if isinstance(tree, dict) else range(len(tree)))
+    if isinstance(tree[key], dict | list) and tree[key] and dice.random() < 0.85:
+        change_fact(tree[key], dice)
+    elif dice.random() < 0.1:
+        del tree[key]
+    else:
+        tree[key] = copy.deepcopy(dice.choice(ODD))
+
+
+def change_array(array: np.ndarray, dice: random.Random) -> np.ndarray:
+    if array.size and dice.random() < 0.8:
+        changed = array.copy()
+        octets = changed.ravel().view(np.uint8)
+        start = dice.choice([dice.randrange(len(octets)), dice.randrange(min(len(octets), 8))])
+        octets[start : start + dice.choice([1, 1, 4, 999, 10**6])] = dice.choice(
+            [0, 1, 127, 128, 255]
+        )
+        return changed
+    return dice.choice(
+        [array[:0], array[1:], array.ravel(), array[None], array.astype("<f4"), np.zeros((), "u1")]
+    )
+
+
+def try_one(seed: int, folder: Path) -> bool:
+    """Whether this seed's file was accepted. Any error but edgeshot's own is a fault."""
+    dice, path = random.Random(seed), folder / "model"
+    facts, original = store.unpack(FIXTURES[seed % len(FIXTURES)].read_bytes())
+    arrays = dict(original)
+    if dice.random() < 0.5:
+        change_fact(facts, dice)
+    else:
+        name = dice.choice(list(arrays))
+        arrays[name] = change_array(arrays[name], dice)
+    path.write_bytes(store.pack(store.Contents(facts, arrays)))
+    try:
+        model = edgeshot.load(path)
+    except edgeshot.ModelFileError:
+        return False
+    json.dumps(model.describe(), allow_nan=False)
+    with suppress(edgeshot.EdgeshotError):
+        assert all(0 <= score <= 1 for score in model.predict(EXAMPLES[model.kind]).scores.values())
+        if seed % 4 == 0:
+            model.enroll("new", EXAMPLES[model.kind])
+        model.forget(model.labels[0])
+    model.save(path)
+    return True
+
+
+def main() -> None:
+    deadline, seed, accepted, faults = time.monotonic() + float(sys.argv[1]), 0, 0, {}
+    with tempfile.TemporaryDirectory() as folder:
+        while time.monotonic() < deadline:
+            try:
+                accepted += try_one(seed, Path(folder))
+            except Exception as error:
+                if repr(error)[:40] not in faults:
+                    print(f"seed {seed}: {error!r}", flush=True)
+                faults[repr(error)[:40]] = seed
+            seed += 1
+    print(f"{seed:,} files, {accepted:,} accepted, {len(faults)} kinds of fault")
+    sys.exit(bool(faults))
+
+
+if __name__ == "__main__":
+    main()
