@@ -35,7 +35,7 @@ def play(
     """Shuffled and joined by 1.5 to 3 s of noisy stillness. Gives each clip's length too."""
     random, watcher, now, played = np.random.default_rng(seed), model.watcher(), 0, []
     for label, clip in (clips[index] for index in random.permutation(len(clips))):
-        gap = islice(cycle(noisy(clip.frames[-1], random, 7)), random.integers(38, 76))
+        gap = islice(cycle(noisy(clip.frames[-1], random, 7)), int(random.integers(38, 76)))
         starts, begun = [], now / FPS
         for frame in (*clip.frames, *gap):
             events = watcher.push(frame, now * 1000 // FPS)

@@ -67,7 +67,7 @@ def kept_pictures_draw(seed: int, name: str, shots: int) -> float:
 def rejection_draw(seed: int, shots: int) -> dict[str, float]:
     model = pictures.taught(pictures.draw_examples(seed, "mnist", shots)[0], pictures.DEFAULT, seed)
     noise = np.random.default_rng(seed).integers(0, 256, (100, 28, 28), np.uint8)
-    blanks = np.arange(0, 256, 5, np.uint8)[:, None, None].repeat(28, 1).repeat(28, 2)
+    blanks = np.arange(0, 256, 5, dtype=np.uint8)[:, None, None].repeat(28, 1).repeat(28, 2)
     shown = {
         "clothes": pictures.test_set("fashion-mnist", False),
         "objects": pictures.test_set("coil-20", False),

@@ -20,5 +20,14 @@ def find(budget: str | Board) -> Board:
 
 def rebuild(fields: dict[str, Any]) -> Board:
     """The inverse of `dataclasses.asdict`."""
-    board: dict[str, Any] = {**fields, "core": Core(**fields["core"])}
-    return find(Board(**board))
+    core = fields["core"]
+    cycles, flash = float(core["cycles_per_instruction"]), fields["flash_bytes"]
+    return find(
+        Board(
+            str(fields["name"]),
+            Core(str(core["name"]), int(core["search_instructions"]), cycles),
+            float(fields["mhz"]),
+            int(fields["ram_bytes"]),
+            None if flash is None else int(flash),
+        )
+    )

@@ -48,7 +48,7 @@ def unpack(packed: bytes) -> Contents:
     size = HEAD.unpack_from(packed)[2]
     body = zlib.decompressobj().decompress(packed[HEAD.size : -SEAL_BYTES], size + 1)
     offset = body.index(b"\n") + 1
-    header = json.loads(body[:offset])
+    header = json.loads(body[:offset], parse_constant=int)  # which refuses NaN and Infinity
     arrays = {}
     for name, dtype, shape in header["arrays"]:
         if dtype not in DTYPES or min(shape, default=0) < 0:

@@ -114,8 +114,9 @@ class Emulator:
             stages[first : first + count] = [index] * count
         self._totals = (ctypes.c_uint64 * (len(self.image.stages) + 1))()
         flash = ctypes.create_string_buffer(self.image.flash)
-        self._tables: tuple[Any, ...] = flash, stages, (ctypes.c_uint32 * halfwords)(), self._totals
-        self._counter = _Counter(*map(ctypes.addressof, self._tables), FLASH, self._thumb, 1)
+        tables: tuple[Any, ...] = flash, stages, (ctypes.c_uint32 * halfwords)(), self._totals
+        self._tables = tables  # kept alive for the hook
+        self._counter = _Counter(*map(ctypes.addressof, tables), FLASH, self._thumb, 1)
         span = ctypes.c_uint64(FLASH), ctypes.c_uint64(FLASH + self.image.code_bytes - 1)
         # unicorn's Python layer takes only Python callbacks, so its C call is made directly.
         status = uclib.uc_hook_add(

@@ -269,7 +269,7 @@ class ActionRecognizer(Recognizer):
         model = cls(
             recipe=recipe, seed=facts["seed"], capacity=facts["capacity"], crop=facts["crop"]
         )
-        model.board = facts["board"] and boards.rebuild(facts["board"])
+        model.board = None if facts["board"] is None else boards.rebuild(facts["board"])
         if any(
             tables[name].shape != table.shape for name, table in model._learner.tables().items()
         ):

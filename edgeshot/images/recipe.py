@@ -36,6 +36,7 @@ class Recipe:
     psi: int = 3000  # Algorithm 1's unlabelled pictures a round
 
     def __post_init__(self) -> None:
+        whole_number("paper", self.paper, range(2))
         whole_number("hidden", self.hidden, range(1, 4097))
         whole_number("latent", self.latent, range(1, 1025))
         whole_number("linear", self.linear, range(min(self.hidden, self.latent) + 1))

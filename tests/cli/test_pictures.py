@@ -76,11 +76,12 @@ def test_simulate_and_explain(run, path, pictures, tmp_path):
     ("library", "module", "call", "extra"),
     [
         ("matplotlib.axes", "plots", "predict m a.png --explain b.png", "plot"),
-        ("paho.mqtt", "live.mqtt", "watch m a.mp4 --mqtt mqtt://127.0.0.1", "mqtt"),
+        ("paho.mqtt", "live.mqtt", "watch room.edgeshot a.mp4 --mqtt mqtt://127.0.0.1", "mqtt"),
         ("uvicorn", "live.web", "serve m a.mp4", "web"),
     ],
 )
-def test_a_missing_extra_says_how_to_get_it(run, monkeypatch, library, module, call, extra):
+def test_a_missing_extra_says_how_to_get_it(run, saved, monkeypatch, library, module, call, extra):
+    monkeypatch.chdir(saved.parent)
     monkeypatch.setitem(sys.modules, library, None)
     monkeypatch.delitem(sys.modules, f"edgeshot.{module}", raising=False)
     monkeypatch.delattr(f"edgeshot.{module}", raising=False)
