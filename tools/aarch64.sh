@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Run Python for 64-bit Arm under qemu-user, with edgeshot's wheel installed. For Debian 12.
 #
-#     tools/aarch64.sh cortex-a72 -m pytest tests/actions/test_coder.py
+#     tools/aarch64.sh cortex-a72 -m edgeshot demo
 #
 # The first call downloads Debian's arm64 Python into build/aarch64.
 set -euo pipefail
@@ -26,12 +26,8 @@ platforms=(--python-version 3.11 --only-binary :all: --target "$root/site" --qui
 for tag in 2_17 2_24 2_26 2_27 2_28; do platforms+=(--platform "manylinux_${tag}_aarch64"); done
 platforms+=(--platform manylinux2014_aarch64)
 .venv/bin/pip wheel --quiet --no-deps --wheel-dir build/aarch64/wheel .
-if [ -e "$root/ready" ]; then
-    .venv/bin/pip install "${platforms[@]}" --no-deps build/aarch64/wheel/*.whl
-else
-    .venv/bin/pip install "${platforms[@]}" build/aarch64/wheel/*.whl pytest hypothesis
-    touch "$root/ready"
-fi
+.venv/bin/pip install "${platforms[@]}" build/aarch64/wheel/*.whl
+touch "$root/ready"
 
 # LLVM and onnxruntime learn of the processor from this file, not from qemu.
 case $cpu in
