@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import hashlib
+import os
 import pickle
 import sys
 from collections.abc import Callable
@@ -12,7 +13,7 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
-from numba.core import caching, serialize
+from numba.core import caching, compiler, serialize
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 SEAL_BYTES = 32
@@ -24,8 +25,7 @@ def kernel(function: Function) -> Function:
     numba's runtime is switched off, so a kernel that tries to allocate does not compile.
     """
     dispatcher = numba.njit(function, _nrt=False, nogil=True, error_model="numpy")
-    with suppress(RuntimeError):  # no folder is writable: compile at every start
-        dispatcher._cache = _Cache(function)
+    dispatcher._cache = _Cache(function)
     return cast(Function, dispatcher)
 
 
@@ -34,52 +34,61 @@ def inlined(function: Function) -> Function:
     return cast(Function, numba.njit(function, inline="always"))
 
 
-class _Cache(caching.FunctionCache):
-    def __init__(self, function: Callable[..., Any]) -> None:
-        super().__init__(function)
-        self._cache_file = _SealedFiles(
-            Path(self.cache_path) / self._impl.filename_base,
-            _stamp(Path(function.__code__.co_filename).parent),
-        )
+class _Cache(caching.NullCache):
+    """One checksummed file for each compilation. A damaged or missing one is only a miss.
 
-    def save_overload(self, signature: Any, compiled: Any) -> None:
-        with suppress(OSError):
-            super().save_overload(signature, compiled)
-
-
-class _SealedFiles:
-    """One checksummed file for each compilation, in place of numba's index and data files.
-
-    numba's own are unchecked: an empty one, as a power cut leaves, raises at every start, and a
-    flipped byte is run as machine code. Here, both read as a miss.
+    numba's own cache raises on an empty file, as a power cut leaves, and runs a flipped byte as
+    machine code. It reads only from a folder that it can write to. And it loads the whole
+    compiler first, which a kernel without numba's runtime does not need.
     """
 
-    def __init__(self, stem: Path, stamp: bytes) -> None:
-        self._stem = stem
-        self._stamp = stamp
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self._name = f"{function.__module__}.{function.__name__}"
+        self._package = Path(function.__code__.co_filename).parent
+        self._stamp = _stamp(self._package)
 
-    def load(self, key: Any) -> Any:
-        with suppress(OSError):
-            content = self._path(key).read_bytes()
-            if content[:SEAL_BYTES] == self._seal(content[SEAL_BYTES:]):
-                return pickle.loads(content[SEAL_BYTES:])
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        for path in self._paths(signature, context.codegen()):
+            with suppress(OSError):
+                content = path.read_bytes()
+                seal, payload = content[:SEAL_BYTES], content[SEAL_BYTES:]
+                if seal == self._seal(payload):
+                    return compiler.CompileResult._rebuild(context, *pickle.loads(payload))
         return None
 
-    def save(self, key: Any, compiled: Any) -> None:
-        payload = serialize.dumps(compiled)
-        self._path(key).write_bytes(self._seal(payload) + payload)
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        if compiled.library.has_dynamic_globals:  # it holds addresses of this process
+            return
+        payload = serialize.dumps(compiled._reduce())
+        for path in self._paths(signature, compiled.codegen):
+            with suppress(OSError):
+                path.parent.mkdir(parents=True, exist_ok=True)
+                path.write_bytes(self._seal(payload) + payload)
+                return
 
     def _seal(self, payload: bytes) -> bytes:
         return hashlib.sha256(self._stamp + payload).digest()
 
-    def _path(self, key: Any) -> Path:
-        return Path(f"{self._stem}.{hashlib.sha256(repr(key).encode()).hexdigest()[:16]}.nbc")
+    def _paths(self, signature: Any, codegen: Any) -> list[Path]:
+        key = repr((signature, codegen.magic_tuple(), sys.version, self._package))
+        name = f"{self._name}.{hashlib.sha256(key.encode()).hexdigest()[:16]}.nbc"
+        return [folder / name for folder in _folders(self._package)]
+
+
+def _folders(package: Path) -> list[Path]:
+    if numba.config.CACHE_DIR:
+        return [Path(numba.config.CACHE_DIR, "edgeshot")]
+    folders = [package / "__pycache__"]
+    with suppress(RuntimeError):  # a service's user may have no home
+        users = os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache"
+        folders.append(Path(users, "numba", "edgeshot"))
+    return folders
 
 
 @cache
-def _stamp(folder: Path) -> bytes:
+def _stamp(package: Path) -> bytes:
     """Covers a kernel's whole folder, since its code holds that of the kernels that it calls."""
-    digest = hashlib.sha256(f"{numba.__version__} {sys.version}".encode())
-    for source in sorted(folder.glob("*.py")):
+    digest = hashlib.sha256(numba.__version__.encode())
+    for source in sorted(package.glob("*.py")):
         digest.update(source.read_bytes())
     return digest.digest()

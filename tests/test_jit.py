@@ -8,11 +8,11 @@ RUN = """
 from edgeshot.actions.integers import isqrt
 print(isqrt(50), sum(isqrt.stats.cache_hits.values()))
 """
-UNWRITABLE = """
-import pathlib, tempfile
+READ_ONLY = """
+import pathlib
 def refuse(*arguments, **options):
-    raise PermissionError(13, "Read-only file system")
-{} = refuse
+    raise PermissionError(30, "Read-only file system")
+pathlib.Path.write_bytes = pathlib.Path.mkdir = refuse
 """
 
 
@@ -29,8 +29,18 @@ def test_a_damaged_cache_is_rebuilt(tmp_path, damage):
     assert python(RUN, NUMBA_CACHE_DIR=tmp_path) == "7 1\n"
 
 
-@pytest.mark.parametrize("call", ["tempfile.TemporaryFile", "pathlib.Path.write_bytes"])
-def test_it_runs_where_no_cache_can_be_written(tmp_path, call):
+def test_a_read_only_cache_is_used_if_it_is_filled(tmp_path):
     """File modes do not bind root, so the calls that would fail are made to."""
-    assert python(UNWRITABLE.format(call) + RUN, NUMBA_CACHE_DIR=tmp_path) == "7 0\n"
-    assert not list(tmp_path.rglob("*.nb?"))
+    assert python(READ_ONLY + RUN, NUMBA_CACHE_DIR=tmp_path) == "7 0\n"
+    assert not list(tmp_path.rglob("*.nbc"))
+    python(RUN, NUMBA_CACHE_DIR=tmp_path)
+    assert python(READ_ONLY + RUN, NUMBA_CACHE_DIR=tmp_path) == "7 1\n"
+
+
+def test_a_cached_prediction_does_not_load_the_compiler(saved, videos):
+    code = """
+import sys, edgeshot
+print(edgeshot.load(sys.argv[1]).predict(sys.argv[2]).label, "numba.np.arraymath" in sys.modules)
+"""
+    python(code, saved, videos / "wave" / "1.mkv")
+    assert python(code, saved, videos / "wave" / "1.mkv") == "wave False\n"
