@@ -62,8 +62,9 @@ def write_video(path, frames, fps=25):
     grey = frames[0].ndim == 2
     with path.open("wb") as file, av.open(file, "w", "matroska") as container:
         stream = container.add_stream("ffv1", fps)
-        stream.height, stream.width = frames[0].shape[:2]
-        stream.pix_fmt = "gray" if grey else "bgr0"
+        codec = stream.codec_context
+        codec.height, codec.width = frames[0].shape[:2]
+        codec.pix_fmt = "gray" if grey else "bgr0"
         for frame in frames:
             picture = av.VideoFrame.from_ndarray(frame.copy(), "gray" if grey else "rgb24")
             container.mux(stream.encode(picture))

@@ -9,11 +9,10 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 from urllib.parse import quote
 
-import av
 from av.container import InputContainer
 
 from edgeshot.errors import InputError
-from edgeshot.media.clip import MAX_FRAME_PIXELS
+from edgeshot.media.containers import open_container
 from edgeshot.text import is_url, without_secrets
 
 SCHEMES = ("rtsp", "rtsps", "http", "https")
@@ -34,11 +33,12 @@ def is_pipe(source: str) -> bool:
 
 
 def is_webcam(source: str) -> bool:
-    return source.startswith("/dev/video") or (source.isdecimal() and not Path(source).exists())
+    numbered = source.isdecimal() and not Path(source).exists()
+    return numbered or source.startswith(("/dev/video", "/dev/v4l/"))
 
 
 def is_live(source: str) -> bool:
-    return is_url(source) or is_pipe(source) or is_webcam(source) or source.startswith("/dev/v4l/")
+    return is_url(source) or is_pipe(source) or is_webcam(source)
 
 
 class Address:
@@ -54,21 +54,19 @@ class Address:
     def open(self) -> AbstractContextManager[InputContainer]:
         # Probing holds frames back, so it is kept short.
         options = {"analyzeduration": "300000", "fpsprobesize": "0"}
-        options["max_pixels"] = str(MAX_FRAME_PIXELS)
         if self._size:
             options["video_size"] = "{}x{}".format(*self._size)
         if self.is_pipe:
             # Unbuffered: a read gives what has come, and holds no lock when the program ends.
             path = sys.stdin.fileno() if self._source == "-" else self._source
             pipe = open(path, "rb", buffering=0, closefd=self._source != "-")  # noqa: SIM115
-            options["protocol_whitelist"] = "none"
-            return av.open(pipe, "r", "rawvideo" if self._size else None, options)
+            return open_container(pipe, "rawvideo" if self._size else None, options)
         timeout = OPEN_SECONDS, READ_SECONDS
         if is_url(self._source):
             url = with_password(self._source, "EDGESHOT_SOURCE_PASSWORD")
             options |= {"rtsp_transport": "tcp", "protocol_whitelist": PROTOCOLS}
-            return av.open(url, "r", None, options, timeout=timeout, metadata_errors="replace")
+            return open_container(url, None, options, timeout=timeout)
         if sys.platform == "darwin":
-            return av.open(self._source, "r", "avfoundation", options | {"framerate": "30"})
+            return open_container(self._source, "avfoundation", options | {"framerate": "30"})
         device = f"/dev/video{self._source}" if self._source.isdecimal() else self._source
-        return av.open(device, "r", "v4l2", options, timeout=timeout)
+        return open_container(device, "v4l2", options, timeout=timeout)

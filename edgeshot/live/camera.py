@@ -15,7 +15,7 @@ import numpy as np
 from edgeshot.errors import MediaError
 from edgeshot.live.address import Address
 from edgeshot.media.clip import check_fps
-from edgeshot.media.video import BARE_FORMATS, as_shown
+from edgeshot.media.containers import as_shown, is_bare
 
 QUEUE = 8  # frames
 STALL_SECONDS = 4.0  # without a frame, after which the source is lost
@@ -95,7 +95,7 @@ class Camera:
         with self.address.open() as container:
             if not container.streams.video:
                 raise ValueError
-            stream, bare = container.streams.video[0], container.format.name.endswith(BARE_FORMATS)
+            stream, bare = container.streams.video[0], is_bare(container)
             previous: Any = None
             for packet in container.demux(stream):
                 if self._closed.is_set():

@@ -11,12 +11,12 @@ from typing import Any
 import cv2
 import numpy as np
 
+from edgeshot.actions.recipe import TICK_MS
 from edgeshot.errors import InputError, MediaError
 from edgeshot.live.camera import Sight
-from edgeshot.media.clip import TimedFrame, to_grey
+from edgeshot.media.clip import TimedFrame, spaced, to_grey
 
 MAX_SECONDS = 300
-FRAME_MS = 64  # the action core looks no more often
 MAX_WIDTH = 1280
 MOST_EXAMPLES = 5  # pictures taken from one recording, to enroll
 
@@ -41,11 +41,11 @@ class Recording:
         return (self._frames[-1][0] - self._frames[0][0]) / 1000 if self._frames else 0
 
     def add(self, frame: np.ndarray, time_ms: int) -> None:
-        if not self._frames or time_ms - self._frames[-1][0] >= FRAME_MS:
+        if not self._frames or time_ms - self._frames[-1][0] >= TICK_MS:
             self._frames.append((time_ms, as_jpeg(frame, MAX_WIDTH, 95)))
 
-    def timed_frames(self) -> Iterator[TimedFrame]:
-        for time_ms, jpeg in self._frames:
+    def timed_frames(self, gap_ms: int = 0) -> Iterator[TimedFrame]:
+        for time_ms, jpeg in spaced(self._frames, gap_ms):
             yield time_ms - self._frames[0][0], to_grey(_decode(jpeg))
 
     def examples(self, kind: str, most: int = MOST_EXAMPLES) -> Iterator[Any]:

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from numbers import Real
-from typing import Protocol, runtime_checkable
+from typing import Protocol, TypeVar, runtime_checkable
 
 import cv2
 import numpy as np
@@ -15,6 +15,7 @@ MAX_FRAME_PIXELS = 8192 * 8192
 MAX_FPS = 10_000
 
 TimedFrame = tuple[int, np.ndarray]  # milliseconds into the footage; uint8, H x W
+Frame = TypeVar("Frame")
 
 
 @runtime_checkable
@@ -23,7 +24,17 @@ class Footage(Protocol):
 
     name: str
 
-    def timed_frames(self) -> Iterator[TimedFrame]: ...
+    def timed_frames(self, gap_ms: int = 0) -> Iterator[TimedFrame]:
+        """Without the frames that come sooner than `gap_ms` after the last one given."""
+
+
+def spaced(frames: Iterable[tuple[int, Frame]], gap_ms: int) -> Iterator[tuple[int, Frame]]:
+    """Drops frames before they are converted, which can cost more than decoding them."""
+    last_ms = None
+    for time_ms, frame in frames:
+        if last_ms is None or not 0 <= time_ms - last_ms < gap_ms:
+            last_ms = time_ms
+            yield time_ms, frame
 
 
 def to_grey(frame: np.ndarray) -> np.ndarray:
@@ -60,6 +71,7 @@ class Clip:
         if not 0 < shape[1] * shape[2] <= MAX_FRAME_PIXELS:
             raise InputError(f"a frame must have from 1 to {MAX_FRAME_PIXELS:,} pixels")
 
-    def timed_frames(self) -> Iterator[TimedFrame]:
-        for index, frame in enumerate(self.frames):
-            yield round(1000 * index / self.fps), to_grey(frame)
+    def timed_frames(self, gap_ms: int = 0, *, colour: bool = False) -> Iterator[TimedFrame]:
+        timed = ((round(1000 * index / self.fps), frame) for index, frame in enumerate(self.frames))
+        for time_ms, frame in spaced(timed, gap_ms):
+            yield time_ms, frame if colour else to_grey(frame)

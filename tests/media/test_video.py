@@ -47,6 +47,7 @@ def test_a_file_and_a_clip_of_the_same_colours_agree(tmp_path):
         ("anamorphic.mp4", f"{H264} -vf scale=120:144"),
         ("late_start.ts", f"{H264} -output_ts_offset 3600"),
         ("interlaced.ts", f"{H264} -flags +ildct+ilme -vf tinterlace=interleave_top"),
+        ("latin_1_title.avi", f"{MJPEG} -metadata title=caf\udce9 -metadata:s:v title=\udce9"),
         ("ten_bit.mkv", "-c:v ffv1 -pix_fmt yuv420p10le"),
         ("longer_sound.mkv", f"-f lavfi -t 4 -i anullsrc {H264}"),
         ("streamed.avi", f"{MJPEG} -f avi pipe:"),
@@ -129,3 +130,14 @@ def test_weizmann_as_first_published():
 def test_a_given_rate_does_not_retime_a_file_that_has_its_own(videos):
     timed = edgeshot.Video(videos / "wave" / "1.mkv", fps=5).timed_frames()
     assert [time_ms for time_ms, _ in timed][:3] == [0, 40, 80]
+
+
+@pytest.mark.parametrize("fps", [10, 25, 60])
+def test_the_frames_dropped_before_conversion_are_those_that_the_core_skips(model, fps):
+    class EveryFrame(edgeshot.Clip):
+        def timed_frames(self, gap_ms=0):
+            return super().timed_frames()
+
+    clip = figure("wave", 1, fps=fps)
+    assert len(list(clip.timed_frames(64))) == {10: 20, 25: 25, 60: 30}[fps]
+    assert model.predict(clip) == model.predict(EveryFrame(clip.frames, fps))

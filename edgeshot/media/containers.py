@@ -1,0 +1,43 @@
+"""What files and live sources ask of PyAV alike."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import av
+import cv2
+import numpy as np
+from av.container import InputContainer
+
+from edgeshot.media.clip import MAX_FRAME_PIXELS, to_grey
+
+# Without the whitelist, a playlist under a video's name would fetch what it lists.
+GUARDS = {"protocol_whitelist": "none", "max_pixels": str(MAX_FRAME_PIXELS)}
+AV_VERSION = int(av.__version__.split(".")[0])
+# Before version 19, which dropped this argument, PyAV raised on a title that is not UTF-8.
+ANY_TITLE: dict[str, Any] = {"metadata_errors": "replace"} if AV_VERSION < 19 else {}
+BARE_FORMATS = ("h264", "hevc", "mjpeg", "mpjpeg", "rawvideo", "image2", "_pipe")
+
+
+def open_container(
+    source: Any, form: str | None = None, options: dict[str, str] | None = None, **arguments: Any
+) -> InputContainer:
+    """`source` is an open file, a URL or a device. `options` are FFmpeg's; the rest are PyAV's."""
+    return av.open(source, "r", form, GUARDS | (options or {}), **arguments | ANY_TITLE)
+
+
+def is_bare(container: InputContainer) -> bool:
+    """Whether it carries no timestamps, and so claims 25 frames a second whatever its rate."""
+    return container.format.name.endswith(BARE_FORMATS)
+
+
+def as_shown(frame: av.VideoFrame, pixel_aspect: Any, colour: bool) -> np.ndarray:
+    """RGB or grey, with square pixels, and the right way up."""
+    pixels: np.ndarray = frame.to_ndarray(format="rgb24")
+    aspect = min(max(pixel_aspect or 1, 0.25), 4)
+    if aspect != 1:
+        size = max(round(frame.width * aspect), 1), frame.height
+        pixels = cv2.resize(pixels, size, interpolation=cv2.INTER_AREA)
+    return np.ascontiguousarray(
+        np.rot90(pixels if colour else to_grey(pixels), round(frame.rotation / 90))
+    )
