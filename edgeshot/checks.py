@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from numbers import Integral
 from pathlib import Path
 from typing import TypeVar
@@ -12,6 +12,7 @@ from typing import TypeVar
 from edgeshot.errors import InputError
 
 Choice = TypeVar("Choice")
+PathLike = str | os.PathLike[str]
 MAX_LABEL_LENGTH = 255  # as long as a folder's name can be
 SEEDS = range(1 << 32)
 
@@ -40,6 +41,11 @@ def label_key(label: object) -> str:
     if len(label) > MAX_LABEL_LENGTH:
         raise InputError(f"a label has at most {MAX_LABEL_LENGTH} characters, not {len(label):,}")
     return unicodedata.normalize("NFC", label)
+
+
+def label_indices(labels: Iterable[str]) -> dict[str, int]:
+    """Each label's place, by its key."""
+    return {label_key(label): index for index, label in enumerate(labels)}
 
 
 def as_path(path: object) -> Path:

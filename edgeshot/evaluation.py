@@ -4,15 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from edgeshot.checks import label_key
+from edgeshot.checks import PathLike, as_path, label_indices, label_key
 from edgeshot.errors import MediaError
+from edgeshot.media.examples import each_of
 from edgeshot.media.folders import classes_in
-from edgeshot.recognizer import PathLike, Recognizer, each_of
+from edgeshot.recognizer import Recognizer
+from edgeshot.results import outcome_of
 
 
 @dataclass(frozen=True)
@@ -30,13 +31,20 @@ class Evaluation:
         """The share of the enrolled classes' examples that got their label."""
         return float(self.confusion.trace() / max(self.confusion.sum(), 1))
 
+    def mistakes(self) -> list[tuple[str, str | None, int]]:
+        """(true class, the label given, how often), the commonest first."""
+        given = [*self.labels, None]
+        cells = [(row, column) for row, column in np.argwhere(self.confusion) if row != column]
+        cells.sort(key=lambda cell: -self.confusion[cell])
+        return [(self.labels[r], given[c], int(self.confusion[r, c])) for r, c in cells]
+
 
 def evaluate(model: Recognizer, classes: PathLike | Mapping[str, Iterable[Any]]) -> Evaluation:
     """`classes` is a folder with a folder a class, or each label's examples."""
     if not isinstance(classes, Mapping):
-        classes = classes_in(Path(classes))
+        classes = classes_in(as_path(classes))
     labels = model.labels
-    indices = {label_key(label): index for index, label in enumerate(labels)}
+    indices = label_indices(labels)
     rows = {name: indices.get(label_key(name), len(labels)) for name in classes}
 
     columns = {label: column for column, label in enumerate([*labels, None])}
@@ -44,10 +52,9 @@ def evaluate(model: Recognizer, classes: PathLike | Mapping[str, Iterable[Any]])
     errors, closest = [], 0
     for name, examples in classes.items():
         for example in each_of(examples):
-            try:
-                result = model.predict(example)
-            except MediaError as error:
-                errors.append(error)
+            result = outcome_of(model.predict, example)
+            if isinstance(result, MediaError):
+                errors.append(result)
                 continue
             counts[rows[name], columns[result.label]] += 1
             closest += result.best is not None and columns[result.best] == rows[name]

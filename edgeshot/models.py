@@ -9,9 +9,9 @@ from typing import Any
 
 import edgeshot
 from edgeshot import store
-from edgeshot.checks import as_path, one_of
+from edgeshot.checks import PathLike, as_path, one_of
 from edgeshot.errors import BudgetError, InputError, ModelFileError
-from edgeshot.recognizer import PathLike, Recognizer
+from edgeshot.recognizer import Recognizer
 
 # By name, so that only the kind in use is imported.
 KINDS = {"actions": "ActionRecognizer", "images": "ImageRecognizer"}

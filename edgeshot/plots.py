@@ -22,9 +22,9 @@ except ImportError:
     raise missing_extra("drawing", "plot") from None
 
 if TYPE_CHECKING:
-    from edgeshot.actions import recognizer as actions
+    from edgeshot.actions import explanation as actions
     from edgeshot.evaluation import Evaluation
-    from edgeshot.images import recognizer as images
+    from edgeshot.images import explanation as images
     from edgeshot.results import Prediction
 
 SUFFIXES = (".png", ".svg", ".pdf", ".jpg")

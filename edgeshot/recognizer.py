@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import threading
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping
@@ -13,14 +12,13 @@ from typing import Any, ClassVar, Protocol
 import numpy as np
 
 from edgeshot import store
-from edgeshot.checks import SEEDS, as_path, label_key, whole_number
+from edgeshot.checks import SEEDS, PathLike, as_path, label_indices, label_key, whole_number
 from edgeshot.errors import EmptyModelError, InputError, ModelFileError, ModelFullError
-from edgeshot.media import folders
-from edgeshot.media.crop import CropLike, as_crop
+from edgeshot.media.crop import Crop, CropLike, as_crop
+from edgeshot.media.examples import each_of, flattened
 from edgeshot.results import Calibration, Event, Prediction, Simulation
 from firmware_sim import Board
 
-PathLike = str | os.PathLike[str]
 MAX_CLASSES = 4096
 
 
@@ -55,48 +53,12 @@ class Recognizer(ABC):
         """In the order of enrollment."""
         return list(self._labels)
 
-    def enroll(self, label: str, *examples: Any) -> None:
-        """Add examples to a class, new or old. If one of them fails, none is kept."""
-        label_key(label)
-        self.enroll_many({label: examples})
-
+    @property
     @abstractmethod
-    def enroll_many(self, classes: Mapping[str, Iterable[Any]]) -> None:
-        """`enroll` each label's examples, all or none."""
-
-    @abstractmethod
-    def predict(self, example: Any, *, crop: CropLike = None) -> Prediction:
-        """`crop` replaces the model's own."""
-
-    @abstractmethod
-    def calibrate(self, *background: Any) -> Calibration:
-        """Keep examples of none of the classes, so that what is like them gets no label."""
-
-    @abstractmethod
-    def forget_background(self) -> None:
-        """Undo every `calibrate`."""
-
-    @abstractmethod
-    def confusable_with(self, label: str) -> list[str]:
-        """The other classes that this one's examples could well be taken for."""
-
-    @abstractmethod
-    def watcher(self, *, crop: CropLike = None) -> Watcher:
-        """For the model as it is now; later changes do not reach it."""
-
-    @abstractmethod
-    def explain(self, example: Any, *, crop: CropLike = None) -> Any:
-        """`predict`, with what it saw."""
-
-    @abstractmethod
-    def simulate(self, examples: Iterable[Any], board: str | Board) -> Simulation:
-        """Recognise `examples` as `board` would, and say what that costs."""
+    def recipe_name(self) -> str: ...
 
     @abstractmethod
     def example_counts(self) -> dict[str, int]: ...
-
-    def predict_many(self, examples: Iterable[Any], *, crop: CropLike = None) -> list[Prediction]:
-        return [self.predict(example, crop=crop) for example in each_of(examples)]
 
     def describe(self) -> dict[str, Any]:
         """What `edgeshot info` shows, ready for JSON."""
@@ -107,7 +69,19 @@ class Recognizer(ABC):
             "examples": self.example_counts(),
             "seed": self.seed,
             "crop": self.crop and list(self.crop),
+            "recipe": self.recipe_name,
         }
+
+    # Teaching
+
+    def enroll(self, label: str, *examples: Any) -> None:
+        """Add examples to a class, new or old. If one of them fails, none is kept."""
+        label_key(label)
+        self.enroll_many({label: examples})
+
+    @abstractmethod
+    def enroll_many(self, classes: Mapping[str, Iterable[Any]]) -> None:
+        """`enroll` each label's examples, all or none."""
 
     def forget(self, label: str) -> None:
         """Erase a class and its examples."""
@@ -116,10 +90,44 @@ class Recognizer(ABC):
             self._erase(index)
             del self._labels[index]
 
-    def index_of(self, label: str) -> int | None:
-        """Where `label` is in `labels`, however its accents are encoded."""
-        keys, key = [label_key(known) for known in self._labels], label_key(label)
-        return keys.index(key) if key in keys else None
+    @abstractmethod
+    def calibrate(self, *background: Any) -> Calibration:
+        """Keep examples of none of the classes, so that what is like them gets no label."""
+
+    def check_can_calibrate(self) -> None:
+        """Raise now what `calibrate` would raise for any background, before it is recorded."""
+        self._require_classes()
+
+    @abstractmethod
+    def forget_background(self) -> None:
+        """Undo every `calibrate`."""
+
+    # Asking
+
+    @abstractmethod
+    def predict(self, example: Any, *, crop: CropLike = None) -> Prediction:
+        """`crop` replaces the model's own."""
+
+    def predict_many(self, examples: Iterable[Any], *, crop: CropLike = None) -> list[Prediction]:
+        return [self.predict(example, crop=crop) for example in each_of(examples)]
+
+    @abstractmethod
+    def explain(self, example: Any, *, crop: CropLike = None) -> Any:
+        """`predict`, with what it saw."""
+
+    @abstractmethod
+    def confusable_with(self, label: str) -> list[str]:
+        """The other classes that this one's examples could well be taken for."""
+
+    @abstractmethod
+    def watcher(self, *, crop: CropLike = None) -> Watcher:
+        """For the model as it is now; later changes do not reach it."""
+
+    @abstractmethod
+    def simulate(self, examples: Iterable[Any], board: str | Board) -> Simulation:
+        """Recognise `examples` as `board` would, and say what that costs."""
+
+    # Saving
 
     def save(self, path: PathLike, *, overwrite: bool = False) -> None:
         """Write the model, atomically.
@@ -146,48 +154,6 @@ class Recognizer(ABC):
         with self._turn:
             return self._from_contents, (store.unpack(store.pack(self._to_contents())),)
 
-    def __repr__(self) -> str:
-        return f"<{type(self).__name__} {self._labels}>"
-
-    def _sort_out(
-        self, classes: Mapping[str, Iterable[Any]]
-    ) -> tuple[list[str], dict[int, list[Any]]]:
-        """The labels as they will be once `classes` are enrolled, and each one's new examples."""
-        if not isinstance(classes, Mapping):
-            raise InputError("classes are a dictionary from each label to its examples")
-        labels = self.labels
-        indices = {label_key(label): index for index, label in enumerate(labels)}
-        additions: dict[int, list[Any]] = {}
-        for label, examples in classes.items():
-            index = indices.setdefault(label_key(label), len(labels))
-            if index == len(labels):
-                labels.append(str(label))
-            additions.setdefault(index, []).extend(_flatten([examples]))
-            if not additions[index]:
-                raise InputError(f"enrolling {label!r} needs at least one example")
-        if len(labels) > MAX_CLASSES:
-            raise ModelFullError(
-                f"a model has at most {MAX_CLASSES:,} classes, not {len(labels):,}"
-            )
-        return labels, additions
-
-    def _index(self, label: str) -> int:
-        index = self.index_of(label)
-        if index is None:
-            raise InputError(f"no class is labelled {label!r}")
-        return index
-
-    def _background_in(self, background: Iterable[Any]) -> Iterator[Any]:
-        self._require_classes()
-        examples = _flatten(background)
-        for first in examples:
-            return chain([first], examples)
-        raise InputError("calibrating needs at least one example of background")
-
-    def _require_classes(self) -> None:
-        if not self._labels:
-            raise EmptyModelError("the model has no classes; enroll one first")
-
     def _to_contents(self) -> store.Contents:
         facts, arrays = self._state()
         shared = {"kind": self.kind, "labels": self._labels, "seed": self.seed, "crop": self.crop}
@@ -196,14 +162,11 @@ class Recognizer(ABC):
     @classmethod
     def _from_contents(cls, contents: store.Contents) -> Recognizer:
         labels = list(contents.facts["labels"])
-        if len({label_key(label) for label in labels}) != len(labels):
-            raise ValueError("a label is repeated")
+        if not len(label_indices(labels)) == len(labels) <= MAX_CLASSES:
+            raise ValueError("a label is repeated, or there are too many")
         model = cls._from_state(contents)
         model._labels = labels
         return model
-
-    @abstractmethod
-    def _erase(self, index: int) -> None: ...
 
     @abstractmethod
     def _state(self) -> store.Contents:
@@ -214,20 +177,52 @@ class Recognizer(ABC):
     def _from_state(cls, contents: store.Contents) -> Recognizer:
         """Raises ValueError, or the like, unless `contents` are sound."""
 
+    # Bookkeeping
 
-def each_of(examples: Iterable[Any]) -> Iterator[Any]:
-    """One by one, from a list, a folder, or the first axis of an array."""
-    shape = getattr(examples, "shape", ())
-    if len(shape) == 2 or shape[2:] == (3,):
-        raise InputError("that is one picture, where many are wanted; put it in a list")
-    return _flatten(examples if hasattr(examples, "shape") else [examples])
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} {self._labels}>"
 
+    def _sort_out(
+        self, classes: Mapping[str, Iterable[Any]]
+    ) -> tuple[list[str], dict[int, list[Any]]]:
+        """The labels as they will be once `classes` are enrolled, and each one's new examples."""
+        if not isinstance(classes, Mapping):
+            raise InputError("classes are a dictionary from each label to its examples")
+        labels = self.labels
+        indices = label_indices(labels)
+        additions: dict[int, list[Any]] = {}
+        for label, examples in classes.items():
+            index = indices.setdefault(label_key(label), len(labels))
+            if index == len(labels):
+                labels.append(str(label))
+            additions.setdefault(index, []).extend(flattened([examples]))
+            if not additions[index]:
+                raise InputError(f"enrolling {label!r} needs at least one example")
+        if len(labels) > MAX_CLASSES:
+            raise ModelFullError(
+                f"a model has at most {MAX_CLASSES:,} classes, not {len(labels):,}"
+            )
+        return labels, additions
 
-def _flatten(examples: Iterable[Any]) -> Iterator[Any]:
-    for example in examples:
-        if isinstance(example, str | os.PathLike):
-            yield from folders.files_in(Path(example)) if Path(example).is_dir() else [example]
-        elif isinstance(example, Iterable) and not hasattr(example, "shape"):
-            yield from _flatten(example)
-        else:
-            yield example
+    def _index(self, label: str) -> int:
+        index = label_indices(self._labels).get(label_key(label))
+        if index is None:
+            raise InputError(f"no class is labelled {label!r}")
+        return index
+
+    def _crop_or_own(self, crop: CropLike) -> Crop | None:
+        return as_crop(crop) or self.crop
+
+    def _background_in(self, background: Iterable[Any]) -> Iterator[Any]:
+        self.check_can_calibrate()
+        examples = flattened(background)
+        for first in examples:
+            return chain([first], examples)
+        raise InputError("calibrating needs at least one example of background")
+
+    def _require_classes(self) -> None:
+        if not self._labels:
+            raise EmptyModelError("the model has no classes; enroll one first")
+
+    @abstractmethod
+    def _erase(self, index: int) -> None: ...

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from edgeshot.errors import MediaError
 from firmware_sim import Board
@@ -19,16 +20,32 @@ class Prediction:
     scores: dict[str, float]
 
     @classmethod
-    def of(
+    def of(cls, labels: Sequence[str], scores: Sequence[float], *, known: bool) -> Prediction:
+        by_label = dict(zip(labels, scores, strict=True))
+        best = max(by_label, key=by_label.__getitem__)
+        return cls(best if known else None, best, by_label[best], by_label)
+
+    @classmethod
+    def by_thresholds(
         cls, labels: Sequence[str], scores: Sequence[float], thresholds: Sequence[float]
     ) -> Prediction:
-        best = max(range(len(labels)), key=scores.__getitem__)
-        label = labels[best] if scores[best] >= thresholds[best] else None
-        return cls(label, labels[best], scores[best], dict(zip(labels, scores, strict=True)))
+        best = scores.index(max(scores))
+        return cls.of(labels, scores, known=scores[best] >= thresholds[best])
 
     @classmethod
     def of_nothing(cls, labels: Sequence[str]) -> Prediction:
         return cls(None, None, 0.0, dict.fromkeys(labels, 0.0))
+
+
+Outcome = Prediction | MediaError
+
+
+def outcome_of(predict: Callable[[Any], Prediction], example: Any) -> Outcome:
+    """For one example among many, where a bad file must not stop the rest."""
+    try:
+        return predict(example)
+    except MediaError as error:
+        return error
 
 
 @dataclass(frozen=True)
@@ -62,7 +79,7 @@ class Simulation:
     buffers: dict[str, int]  # bytes of RAM
     flash_bytes: int
     stages: dict[str, int]  # instructions in the busiest second of video
-    predictions: list[Prediction | MediaError]  # for each source; none if RAM ran out
+    predictions: list[Outcome]  # for each source; none if RAM ran out
     errors: list[MediaError]
     emulated: bool = False  # and so measured, where the rest are estimated
 
@@ -73,7 +90,7 @@ class Simulation:
         buffers: dict[str, int],
         flash_bytes: int,
         stages: dict[str, int],
-        outcomes: list[Prediction | MediaError],
+        outcomes: list[Outcome],
         emulated: bool = False,
     ) -> Simulation:
         ran = sum(buffers.values()) <= board.ram_bytes

@@ -188,9 +188,6 @@ class Arena:
     def __init__(self, recipe: Recipe, capacity: int, memory: bytearray | None = None) -> None:
         if memory is None:
             memory = bytearray(sum(ledger(recipe, capacity).values()))
-        self.bytes = np.frombuffer(memory, np.uint8)
-        self.block = self.bytes[: learnt_bytes(recipe, capacity)]
-
         offset = 0
         parts = []
         for part in layout(recipe, capacity):

@@ -9,7 +9,7 @@ import numpy as np
 from edgeshot.actions import examples
 from edgeshot.actions.arena import NOBODY
 from edgeshot.actions.core import Core
-from edgeshot.actions.feed import as_sent
+from edgeshot.actions.feed import sent_frames
 from edgeshot.errors import ModelFullError
 from edgeshot.media.clip import Footage
 from edgeshot.media.crop import Crop
@@ -19,17 +19,22 @@ STRETCH_MS = 4000  # of footage, in each background example
 FAMILIAR = 5 * examples.ALIKE // 4  # background this like what is kept already adds nothing
 
 
-def calibrate(
-    core: Core, labels: list[str], clips: Iterable[Footage], crop: Crop | None
-) -> Calibration:
-    """Background takes at most half the capacity; then the least like any class makes way."""
+def room_in(core: Core) -> int:
+    """The examples that background may take: at most half the capacity."""
     enrolled = int(np.count_nonzero(core.owners != NOBODY))
-    room = min(core.capacity - enrolled, (core.capacity + 1) // 2)
-    if not room:
+    if enrolled == core.capacity:
         raise ModelFullError(
             "the model is full, and background needs room too; raise its capacity with"
             f" --capacity {2 * core.capacity} (in Python, model.capacity = {2 * core.capacity})"
         )
+    return min(core.capacity - enrolled, (core.capacity + 1) // 2)
+
+
+def calibrate(
+    core: Core, labels: list[str], clips: Iterable[Footage], crop: Crop | None
+) -> Calibration:
+    """Once its room is used up, the background least like any class makes way."""
+    room = room_in(core)
     before, kept_before = core.copy(), _repeats_kept(core, labels)
     seen = labelled_before = labelled_after = 0
     for _ in _stretches(core, clips, crop):
@@ -52,12 +57,12 @@ def _stretches(core: Core, clips: Iterable[Footage], crop: Crop | None) -> Itera
     for clip in clips:
         core.begin(teaching=True)
         start_ms = 0
-        for time_ms, frame in clip.timed_frames():
+        for time_ms, frame in sent_frames(clip, crop, core.recipe.frame_pixels, core.GAP_MS):
             if time_ms - start_ms >= STRETCH_MS:
                 yield
                 core.begin(teaching=True)
                 start_ms = time_ms
-            core.push(as_sent(frame, crop, core.recipe.frame_pixels), time_ms)
+            core.push(frame, time_ms)
         yield
 
 

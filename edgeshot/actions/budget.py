@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import asdict, replace
 from math import ceil
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from edgeshot.actions import arena, work
 from edgeshot.actions.recipe import DEFAULT_CAPACITY, GROUPS, Recipe
@@ -75,6 +75,16 @@ class Plan(NamedTuple):
 
     def fits(self, board: Board) -> bool:
         return max(self.demands(board)) <= 1
+
+    def describe(self, board: Board | None) -> dict[str, Any]:
+        facts: dict[str, Any] = {"arena_bytes": sum(arena.ledger(*self).values())}
+        if board:
+            facts["board"] = board.name
+            facts["ram_bytes"] = self.ram_bytes()
+            facts["ram_limit_bytes"] = board.ram_bytes
+            facts["worst_cpu_load"] = round(board.cpu_load(self.instructions(board)), 3)
+            facts["cuts"] = cuts(self)
+        return facts
 
     def cut(self, limits: dict[str, int]) -> Plan:
         values = {**asdict(self.recipe), "capacity": self.capacity}

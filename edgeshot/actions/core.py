@@ -6,19 +6,20 @@ from pathlib import Path
 
 import numpy as np
 
-from edgeshot.actions import examples, learning, spotting, stream
+from edgeshot.actions import examples, spotting, stream
 from edgeshot.actions.arena import NOBODY, Arena, Learnt
 from edgeshot.actions.histogram import WHOLE
 from edgeshot.actions.integers import random_state
 from edgeshot.actions.learner import Learner
 from edgeshot.actions.patches import mirror
-from edgeshot.actions.recipe import GROUPS, PATCH_VALUES, Recipe
+from edgeshot.actions.recipe import GROUPS, PATCH_VALUES, TICK_MS, Recipe
 
 PRIOR = Path(__file__).with_name("prior.npy")  # for each group: its leader, then its atoms
 PRIOR_WEIGHT = 1 << 26  # what about two thousand patches would give an atom
 
 
 class Core(Learner):
+    GAP_MS = TICK_MS
     BY_EXAMPLE = ("owners", "steadiness", "lengths", "histograms")
     recipe: Recipe
     learnt: Learnt
@@ -88,17 +89,9 @@ class Core(Learner):
         examples.add(self.learnt, owner, coverage)
 
     def learn(self, owner: int) -> None:
-        learnt, scratch = self.learnt, self.scratch
+        scratch = self.scratch
         self.keep(owner, *self.end_views())
-        _, learnt.header["random"] = learning.learn(
-            learnt.atoms,
-            learnt.weights,
-            scratch.lesson[: self.patches()],
-            self.recipe.passes,
-            scratch.keys,
-            scratch.target,
-            int(learnt.header["random"][0]),
-        )
+        self.update_dictionary(scratch.lesson[: self.patches()], scratch.keys, scratch.target)
 
     def rate(self, histogram: np.ndarray, coverage: int) -> np.ndarray:
         """Its likeness to each class; in the last place, to the background."""

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator
-from math import inf, sqrt
+from math import sqrt
 
 import cv2
 import numpy as np
@@ -36,8 +36,7 @@ def feed(
 ) -> Iterator[TimedFrame]:
     """Begin a clip and push its frames, pausing after each."""
     learner.begin(teaching=teaching)
-    for time_ms, frame in footage.timed_frames():
-        frame = as_sent(frame, crop, learner.recipe.frame_pixels)
+    for time_ms, frame in sent_frames(footage, crop, learner.recipe.frame_pixels, learner.GAP_MS):
         learner.push(frame, time_ms)
         yield time_ms, frame
 
@@ -47,7 +46,14 @@ def conclude(learner: Learner, labels: list[str]) -> Prediction:
     if not learner.saw_motion():
         return Prediction.of_nothing(labels)
     scores, known = learner.scores()
-    return Prediction.of(labels, scores, [0 if known else inf] * len(labels))
+    return Prediction.of(labels, scores, known=known)
+
+
+def sent_frames(
+    footage: Footage, crop: Crop | None, pixels: int, gap_ms: int = 0
+) -> Iterator[TimedFrame]:
+    for time_ms, frame in footage.timed_frames(gap_ms):
+        yield time_ms, as_sent(frame, crop, pixels)
 
 
 def as_sent(frame: np.ndarray, crop: Crop | None, pixels: int) -> np.ndarray:

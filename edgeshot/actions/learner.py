@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from edgeshot.actions import learning
 from edgeshot.actions.arena import NOBODY
 
 MIN_PATCHES = 8  # a clip with fewer has no motion
@@ -22,6 +23,7 @@ class Learner(ABC):
     recipe: Any
     capacity: int
     seed: int
+    GAP_MS = 0  # it ignores a frame that comes sooner than this after the last one
     BY_EXAMPLE: tuple[str, ...]  # the tables with a row for each
     learnt: Any  # a named tuple of arrays, with `header`, `atoms`, `weights` and `owners`
 
@@ -56,6 +58,14 @@ class Learner(ABC):
     def owners(self) -> np.ndarray:
         """The class of each example, or NOBODY for background."""
         return self.learnt.owners[: self.learnt.header["examples"][0]]
+
+    def update_dictionary(self, patches: np.ndarray, keys: np.ndarray, target: np.ndarray) -> None:
+        """`keys` and `target` are scratch."""
+        learnt, passes = self.learnt, self.recipe.passes
+        random = int(learnt.header["random"][0])
+        _, learnt.header["random"] = learning.learn(
+            learnt.atoms, learnt.weights, patches, passes, keys, target, random
+        )
 
     def saw_motion(self) -> bool:
         return self.patches() >= MIN_PATCHES

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from edgeshot.actions import coder, histogram, learning
+from edgeshot.actions import coder, histogram
 from edgeshot.actions.arena import HEADER, NOBODY
 from edgeshot.actions.coder import ATOM_NORM
 from edgeshot.actions.integers import random_state
@@ -131,14 +131,8 @@ class PaperLearner(Learner):
         return np.clip(np.rint(patches), -127, 127).astype(np.int8)
 
     def _update(self, patches: np.ndarray) -> None:
-        _, self.learnt.header["random"] = learning.learn(
-            self.learnt.atoms,
-            self.learnt.weights,
-            patches,
-            self.recipe.passes,
-            np.empty(MINI_BATCH, np.int32),
-            np.empty(PATCH_VALUES, np.int64),
-            int(self.learnt.header["random"][0]),
+        self.update_dictionary(
+            patches, np.empty(MINI_BATCH, np.int32), np.empty(PATCH_VALUES, np.int64)
         )
 
 

@@ -6,39 +6,33 @@ from collections import deque
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import asdict
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from edgeshot import boards
-from edgeshot.actions import arena
 from edgeshot.actions import budget as budgets
 from edgeshot.actions.arena import NOBODY
-from edgeshot.actions.background import calibrate
+from edgeshot.actions.background import calibrate, room_in
 from edgeshot.actions.core import Core
 from edgeshot.actions.examples import ALIKE
+from edgeshot.actions.explanation import Explanation, explain
 from edgeshot.actions.feed import Source, as_footage, conclude, feed
 from edgeshot.actions.learner import Learner
 from edgeshot.actions.paper import PaperLearner
 from edgeshot.actions.recipe import CAPACITIES, DEFAULT_CAPACITY, RECIPES, PaperRecipe, Recipe
 from edgeshot.actions.simulation import simulate
 from edgeshot.actions.watcher import ActionWatcher
-from edgeshot.checks import label_key, one_of, whole_number
+from edgeshot.checks import label_indices, label_key, one_of, whole_number
 from edgeshot.errors import BudgetError, InputError, ModelFullError, NoMotionError
-from edgeshot.media.crop import CropLike, as_crop
-from edgeshot.recognizer import Recognizer, each_of
+from edgeshot.media.crop import CropLike
+from edgeshot.media.examples import each_of
+from edgeshot.recognizer import Recognizer
 from edgeshot.results import Calibration, Prediction, Simulation
 from edgeshot.store import Contents
 from firmware_sim import Board
 
 PAPER_CANNOT = "the paper's recipe cannot {}; use the default"
-
-
-class Explanation(NamedTuple):
-    prediction: Prediction
-    frame: np.ndarray  # the grey frame in which most moved,
-    motion: np.ndarray  # how it moved there, as `Learner.motion` gives it,
-    trail: np.ndarray  # and how much moved in each cell over the whole clip
 
 
 class ActionRecognizer(Recognizer):
@@ -93,6 +87,8 @@ class ActionRecognizer(Recognizer):
         with self._turn:
             allowed = range(max(len(self._learner.owners), 1), CAPACITIES.stop)
             capacity = whole_number("capacity", capacity, allowed)
+            if capacity == self.capacity:
+                return
             if self.board:
                 budgets.require_fit(budgets.Plan(self._learner.recipe, capacity), self.board)
             learner = _new_learner(self.recipe, capacity, self.seed)
@@ -116,21 +112,14 @@ class ActionRecognizer(Recognizer):
         return dict(zip(self._labels, np.bincount(owners[owners != NOBODY]).tolist(), strict=True))
 
     def describe(self) -> dict[str, Any]:
-        facts = super().describe() | {"recipe": self.recipe_name, "capacity": self.capacity}
+        facts = super().describe() | {"capacity": self.capacity}
         if isinstance(self.recipe, Recipe):
-            plan = budgets.Plan(self.recipe, self.capacity)
             facts["background"] = int(np.count_nonzero(self._learner.owners == NOBODY))
             facts["one_way"] = self.one_way
-            facts["arena_bytes"] = sum(arena.ledger(*plan).values())
-            if self.board:
-                facts["board"] = self.board.name
-                facts["ram_bytes"] = plan.ram_bytes()
-                facts["ram_limit_bytes"] = self.board.ram_bytes
-                facts["worst_cpu_load"] = round(
-                    self.board.cpu_load(plan.instructions(self.board)), 3
-                )
-                facts["cuts"] = budgets.cuts(plan)
+            facts |= budgets.Plan(self.recipe, self.capacity).describe(self.board)
         return facts
+
+    # Teaching
 
     def enroll(self, label: str, *examples: Source, one_way: bool = False) -> None:
         """With `one_way`, the class's mirror image never counts, from then on."""
@@ -158,67 +147,90 @@ class ActionRecognizer(Recognizer):
             clips = map(as_footage, self._background_in(background))
             return calibrate(self._core("calibrate"), self._labels, clips, self.crop)
 
+    def check_can_calibrate(self) -> None:
+        super().check_can_calibrate()
+        room_in(self._core("calibrate"))
+
     def forget_background(self) -> None:
         with self._turn:
             self._learner.remove(self._learner.owners == NOBODY)
 
-    def confusable_with(self, label: str) -> list[str]:
-        with self._turn:
-            core, owner = self._learner, self._index(label)
-            if not isinstance(core, Core):
-                return []
-            rated = [core.rate_example(index) for index in np.flatnonzero(core.owners == owner)]
-            alike = np.flatnonzero(np.mean(rated, axis=0)[:-1] >= ALIKE)
-            return [self._labels[other] for other in alike if other != owner]
-
-    def watcher(self, *, crop: CropLike = None) -> ActionWatcher:
-        with self._turn:
-            return ActionWatcher(
-                self._core("watch").copy(), self.labels, as_crop(crop) or self.crop
-            )
+    # Asking
 
     def predict(self, example: Source, *, crop: CropLike = None) -> Prediction:
         with self._turn:
             self._require_classes()
-            deque(feed(self._learner, as_footage(example), as_crop(crop) or self.crop), maxlen=0)
+            deque(feed(self._learner, as_footage(example), self._crop_or_own(crop)), maxlen=0)
             return conclude(self._learner, self._labels)
 
     def explain(self, example: Source, *, crop: CropLike = None) -> Explanation:
-        """`predict`, with the motion that it saw."""
         with self._turn:
             self._require_classes()
-            trail, most = np.zeros((0, 0)), -1.0
-            for _, frame in feed(self._learner, as_footage(example), as_crop(crop) or self.crop):
-                motion = self._learner.motion().astype(float)
-                amounts = np.linalg.norm(motion, axis=2)
-                trail = trail + amounts if trail.shape == amounts.shape else amounts
-                if amounts.sum() > most:
-                    most, busiest = amounts.sum(), (frame.copy(), motion)
-            return Explanation(conclude(self._learner, self._labels), *busiest, trail)
+            return explain(self._learner, self._labels, example, self._crop_or_own(crop))
+
+    def confusable_with(self, label: str) -> list[str]:
+        with self._turn:
+            core, own = self._learner, self._index(label)
+            if not isinstance(core, Core):
+                return []
+            rated = [core.rate_example(index) for index in np.flatnonzero(core.owners == own)]
+            alike = np.flatnonzero(np.mean(rated, axis=0)[:-1] >= ALIKE)
+            return [self._labels[other] for other in alike if other != own]
+
+    def watcher(self, *, crop: CropLike = None) -> ActionWatcher:
+        with self._turn:
+            self._require_classes()
+            return ActionWatcher(*self.snapshot("watch"), self._crop_or_own(crop))
 
     def simulate(self, examples: Iterable[Source], board: str | Board) -> Simulation:
         with self._turn:
+            self._require_classes()
             core = self._core("run in a budget")
             return simulate(core, self._labels, self.crop, each_of(examples), boards.find(board))
+
+    # Saving and exporting
 
     def snapshot(self, job: str) -> tuple[Core, list[str]]:
         """A copy of the core, and the labels. `job` names what the paper's recipe cannot do."""
         with self._turn:
-            return self._core(job, empty=True).copy(), self.labels
+            return self._core(job).copy(), self.labels
 
     def take_over(self, core: Core, labels: list[str]) -> None:
         """Replace all that has been learnt by what a core of the same recipe has."""
-        if (
-            not core.is_sound(len({label_key(label) for label in labels}))
-            or len(labels) != core.learnt.header["classes"][0]
-        ):
+        if len(label_indices(labels)) != len(labels) or not core.is_sound(len(labels)):
             raise InputError("tables and labels that disagree")
         with self._turn:
             self._learner, self._labels = core, labels
 
-    def _core(self, job: str, *, empty: bool = False) -> Core:
-        if not empty:
-            self._require_classes()
+    def _state(self) -> Contents:
+        facts = {
+            "recipe": self.recipe_name,
+            "choices": {name: int(value) for name, value in asdict(self.recipe).items()},
+            "capacity": self.capacity,
+            "board": self.board and asdict(self.board),
+        }
+        return Contents(facts, self._learner.tables())
+
+    @classmethod
+    def _from_state(cls, contents: Contents) -> ActionRecognizer:
+        facts, tables = contents
+        recipe = type(RECIPES[facts["recipe"]])(**facts["choices"])
+        model = cls(
+            recipe=recipe, seed=facts["seed"], capacity=facts["capacity"], crop=facts["crop"]
+        )
+        model.board = None if facts["board"] is None else boards.rebuild(facts["board"])
+        if any(
+            tables[name].shape != table.shape for name, table in model._learner.tables().items()
+        ):
+            raise ValueError("a table of the wrong size")
+        model._learner.fill(tables)
+        if not model._learner.is_sound(len(facts["labels"])):
+            raise ValueError("tables that disagree")
+        return model
+
+    # Bookkeeping
+
+    def _core(self, job: str) -> Core:
         if not isinstance(self._learner, Core):
             raise InputError(PAPER_CANNOT.format(job))
         return self._learner
@@ -252,32 +264,6 @@ class ActionRecognizer(Recognizer):
 
     def _erase(self, index: int) -> None:
         self._learner.forget(index)
-
-    def _state(self) -> Contents:
-        facts = {
-            "recipe": self.recipe_name,
-            "choices": {name: int(value) for name, value in asdict(self.recipe).items()},
-            "capacity": self.capacity,
-            "board": self.board and asdict(self.board),
-        }
-        return Contents(facts, self._learner.tables())
-
-    @classmethod
-    def _from_state(cls, contents: Contents) -> ActionRecognizer:
-        facts, tables = contents
-        recipe = type(RECIPES[facts["recipe"]])(**facts["choices"])
-        model = cls(
-            recipe=recipe, seed=facts["seed"], capacity=facts["capacity"], crop=facts["crop"]
-        )
-        model.board = None if facts["board"] is None else boards.rebuild(facts["board"])
-        if any(
-            tables[name].shape != table.shape for name, table in model._learner.tables().items()
-        ):
-            raise ValueError("a table of the wrong size")
-        model._learner.fill(tables)
-        if not model._learner.is_sound(len(facts["labels"])):
-            raise ValueError("tables that disagree")
-        return model
 
 
 def _new_learner(recipe: Recipe | PaperRecipe, capacity: int, seed: int) -> Learner:

@@ -45,7 +45,7 @@ def _actions() -> None:
     }
     say_evaluation(edgeshot.evaluate(model, clips))
     say()
-    say_fit(model.simulate(chain(*clips.values()), BOARD))
+    say_fit(model.simulate(chain(*clips.values()), BOARD), model.kind)
 
 
 def _pictures() -> None:

@@ -11,6 +11,7 @@ import edgeshot
 from edgeshot.cli import options
 from edgeshot.cli.output import count, say, say_json, say_table
 from edgeshot.cli.sources import files_of, is_recorded, progress_bar, reading, recording_of
+from edgeshot.cli.teach import resize
 from edgeshot.errors import InputError
 
 BACKGROUND_SECONDS = 30
@@ -65,26 +66,25 @@ def calibrate(
     if not sources:
         with edgeshot.editing(path) as taught:
             taught.forget_background()
-        say_json({"background": 0}) if json else say("The background is forgotten.")
+        if json:
+            say_json({"background": 0})
+        else:
+            say("The background is forgotten.")
         return
     files: list[Any]
     if is_recorded(sources, seconds):
-        trial: Any = edgeshot.load(path)
-        if not capacity:  # refuse now what would be refused after the recording
-            trial.calibrate(_nothing(trial.kind))
+        trial = edgeshot.load(path)  # refuse now what would be refused after the recording
+        resize(trial, capacity)
+        trial.check_can_calibrate()
         recording = recording_of(sources[0], seconds or BACKGROUND_SECONDS, countdown, fps, size)
         files = list(recording.examples(trial.kind, BACKGROUND_PICTURES))
     else:
         files = files_of(sources)
-    model: Any
     with (
         edgeshot.editing(path) as model,
         reading("Calibrating", len(files), model.kind, fps, size) as open_file,
     ):
-        if capacity and model.kind != "actions":
-            raise InputError("--capacity is for models of actions")
-        if capacity:
-            model.capacity = capacity
+        resize(model, capacity)
         result = model.calibrate(map(open_file, files))
     if json:
         say_json(asdict(result))
@@ -101,10 +101,3 @@ def calibrate(
         for label, share in result.kept_before.items()
     )
     say_table(["class", "before", "now"], rows)
-
-
-def _nothing(kind: str) -> object:
-    import numpy as np
-
-    blank = np.zeros((2, 8, 8), np.uint8)
-    return edgeshot.Clip(blank) if kind == "actions" else blank[0]

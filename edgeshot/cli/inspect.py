@@ -120,13 +120,13 @@ def simulate(
         for file, prediction in outcomes:
             if not isinstance(prediction, Exception):
                 say(f"{file}: {verdict(prediction)}")
-        say_fit(result)
+        say_fit(result, model.kind)
     for error in result.errors:
         complain(error)
     raise typer.Exit(int(bool(result.errors)))
 
 
-def say_fit(result: Simulation) -> None:
+def say_fit(result: Simulation, kind: str) -> None:
     board = result.board
     say(f"RAM    {kib(result.ram_bytes)} of {kib(board.ram_bytes)}")
     if board.flash_bytes:
@@ -140,5 +140,5 @@ def say_fit(result: Simulation) -> None:
         say(f"It fits {board.name}.")
     else:
         how = f"--board {board.name}" if board.name in options.BOARDS else "--ram and --mhz"
-        remedy = f" Enroll a new model with {how} to size it." if "atoms" in result.buffers else ""
+        remedy = f" Enroll a new model with {how} to size it." if kind == "actions" else ""
         say(f"It does not fit {board.name}: too little {' and '.join(result.shortages)}.{remedy}")

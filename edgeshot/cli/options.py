@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from edgeshot import boards
+from edgeshot.actions.recipe import CAPACITIES
 from edgeshot.checks import one_of, whole_number
 from edgeshot.errors import EdgeshotError, InputError
 from firmware_sim import BOARDS, Board, custom_board
@@ -86,7 +87,7 @@ Crops = Annotated[
 Kind = Annotated[Any, option("--kind", "KIND", "actions or images, for a new model.", _kind)]
 Capacity = Annotated[
     int | None,
-    option("--capacity", "N", "Actions: the examples it can hold.", within(range(1, 4097))),
+    option("--capacity", "N", "Actions: the examples it can hold.", within(CAPACITIES)),
 ]
 Seconds = Annotated[
     float | None, option("--seconds", "N", "How long to record from a camera.", _seconds)

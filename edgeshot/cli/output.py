@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from edgeshot.text import printable
 
 if TYPE_CHECKING:
-    from edgeshot.results import Prediction
+    from edgeshot.results import Outcome, Prediction
 
 
 def say(line: object = "") -> None:
@@ -29,8 +29,8 @@ def say_json(record: dict[str, Any]) -> None:
     print(json.dumps(record), flush=True)
 
 
-def say_table(header: Sequence[str], rows: Iterable[Sequence[object]], left: int = 1) -> None:
-    """The first `left` columns are flush left. No cell is wrapped or shortened."""
+def say_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """The first column is flush left. No cell is wrapped or shortened."""
     from rich import box
     from rich.console import Console
     from rich.table import Table
@@ -38,7 +38,7 @@ def say_table(header: Sequence[str], rows: Iterable[Sequence[object]], left: int
 
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
     for index, title in enumerate(header):
-        table.add_column(Text(printable(title)), justify="left" if index < left else "right")
+        table.add_column(Text(printable(title)), justify="right" if index else "left")
     for row in rows:
         table.add_row(*(Text(printable(f"{c:,}" if isinstance(c, int) else str(c))) for c in row))
     Console(width=1 << 20).print(table)
@@ -53,7 +53,7 @@ def kib(size: int) -> str:
     return f"{size / 1024:,.1f} KiB"
 
 
-def record_of(source: str, result: Prediction | Exception) -> dict[str, Any]:
+def record_of(source: str, result: Outcome) -> dict[str, Any]:
     if isinstance(result, Exception):
         return {"source": source, "error": str(result)}
     return {"source": source, **vars(result)}

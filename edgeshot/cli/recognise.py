@@ -18,6 +18,9 @@ from edgeshot.media import folders
 if TYPE_CHECKING:
     from edgeshot.evaluation import Evaluation
 
+MOST_COLUMNS = 30  # classes in a printed matrix; past that, only its worst cells are printed
+MOST_MISTAKES = 20
+
 
 def predict(
     path: options.Model,
@@ -115,11 +118,18 @@ def _open(path: Path, provider: str | None) -> Any:
 
 
 def say_evaluation(result: Evaluation) -> None:
-    rows = zip(result.labels, result.confusion.tolist(), strict=True)
-    say_table(
-        ["true \\ predicted", *result.labels, "(none)"],
-        ([label, *(number or "." for number in row)] for label, row in rows),
-    )
+    if len(result.labels) <= MOST_COLUMNS:
+        rows = zip(result.labels, result.confusion.tolist(), strict=True)
+        say_table(
+            ["true \\ predicted", *result.labels, "(none)"],
+            ([label, *(number or "." for number in row)] for label, row in rows),
+        )
+    else:
+        mistakes = result.mistakes()[:MOST_MISTAKES]
+        say_table(
+            ["the commonest mistakes", "taken for", "times"],
+            ([true, taken or "(none)", times] for true, taken, times in mistakes),
+        )
     say()
     say(f"Accuracy: {result.accuracy:.1%} of {count(int(result.confusion.sum()), 'example')}")
     if result.closest_accuracy > result.accuracy:

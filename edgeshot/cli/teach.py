@@ -8,7 +8,7 @@ from typing import Annotated, Any
 import typer
 
 import edgeshot
-from edgeshot.checks import SEEDS
+from edgeshot.checks import SEEDS, label_key
 from edgeshot.cli import options
 from edgeshot.cli.options import option
 from edgeshot.cli.output import count, say, say_json, tell
@@ -50,7 +50,7 @@ def enroll(
     json: options.Json = False,
 ) -> None:
     """Add examples to a class, creating MODEL if need be. If one fails, nothing changes."""
-    from edgeshot import checks, models, store
+    from edgeshot import models, store
 
     classes: dict[str, Any] = {}
     if folder and label is None:
@@ -71,32 +71,39 @@ def enroll(
         sized = {"capacity": capacity} if capacity else {}
         return models.create(kind or kind_of(first), **asked, **sized)
 
-    def check(model: edgeshot.Recognizer) -> None:
-        if (one_way or capacity) and model.kind != "actions":
-            raise InputError("--one-way and --capacity are for models of actions")
+    def prepare(model: edgeshot.Recognizer) -> None:
+        if one_way and model.kind != "actions":
+            raise InputError("--one-way is for models of actions")
         if path.exists():
             _require_same(model, path, asked | {"kind": kind or model.kind})
+        resize(model, capacity)
 
     if not classes:  # refuse now what would be refused after the recording
-        checks.label_key(label)
+        label_key(label)
         with store.locked(path):
-            check(trial := edgeshot.load(path) if path.exists() else create())
+            prepare(trial := edgeshot.load(path) if path.exists() else create())
         recording = recording_of(first, seconds or RECORDING_SECONDS, countdown, fps, size)
         classes = {str(label): list(recording.examples(trial.kind))}
 
     model: Any
     with edgeshot.editing(path, create) as model:
-        check(model)
+        prepare(model)
         if model.kind == "images":
             with progress_bar("Enrolling") as show:
                 model.enroll_many(classes, progress=show)
         else:
-            model.capacity = model.capacity if capacity is None else capacity
             total = sum(map(len, classes.values()))
             with reading("Enrolling", total, model.kind, fps, size) as open_file:
                 clips = {name: map(open_file, files) for name, files in classes.items()}
                 model.enroll_many(clips, one_way=one_way)
     _report(model, {name: len(files) for name, files in classes.items()}, json)
+
+
+def resize(model: Any, capacity: int | None) -> None:
+    if capacity and model.kind != "actions":
+        raise InputError("--capacity is for models of actions")
+    if capacity:
+        model.capacity = capacity
 
 
 def _require_same(model: Any, path: Path, asked: dict[str, Any]) -> None:
@@ -112,8 +119,6 @@ def _require_same(model: Any, path: Path, asked: dict[str, Any]) -> None:
 
 
 def _report(model: edgeshot.Recognizer, added: dict[str, int], json: bool) -> None:
-    from edgeshot.checks import label_key
-
     counts = {label_key(label): held for label, held in model.example_counts().items()}
     for label, number in added.items():
         held = counts[label_key(label)]

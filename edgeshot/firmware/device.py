@@ -73,7 +73,7 @@ class Device:
         if self.call("end_clip", answer) == NO_MOTION:
             return Prediction.of_nothing(labels)
         known = struct.unpack("<i", self.machine.read(answer, 4))[0] >= 0
-        return Prediction.of(labels, self.scores(), [0 if known else 2] * len(labels))
+        return Prediction.of(labels, self.scores(), known=known)
 
     def save(self) -> bytes:
         _check(self.machine.call("save_to", self.machine.storage))

@@ -10,15 +10,15 @@ from typing import Any
 from edgeshot import boards
 from edgeshot.actions import work
 from edgeshot.actions.arena import STACK_BYTES
-from edgeshot.actions.feed import as_footage, as_sent
+from edgeshot.actions.feed import as_footage, sent_frames
 from edgeshot.actions.recognizer import ActionRecognizer
 from edgeshot.errors import BudgetError, EmptyModelError, MediaError, missing_extra
 from edgeshot.firmware.blob import from_blob
 from edgeshot.firmware.device import Device
 from edgeshot.firmware.export import export_c
 from edgeshot.media.clip import Footage, TimedFrame
-from edgeshot.recognizer import each_of
-from edgeshot.results import Prediction, Simulation
+from edgeshot.media.examples import each_of
+from edgeshot.results import Outcome, Prediction, Simulation, outcome_of
 from firmware_sim import Board, Meter
 
 try:
@@ -94,7 +94,7 @@ class Chip:
         """The model as the chip now has it."""
         return from_blob(self.model, self.device.save())
 
-    def measured(self, outcomes: list[Prediction | MediaError]) -> Simulation:
+    def measured(self, outcomes: list[Outcome]) -> Simulation:
         sizes = {name: self.image.symbols[name].size for name in ("arena", "incoming")}
         buffers = {"arena": sizes["arena"], "incoming frame": sizes["incoming"]}
         buffers["other statics"] = self.image.static_bytes - sum(sizes.values())
@@ -141,19 +141,12 @@ def emulate(
     chip = Chip(model, boards.find(board), room, recognise_only=recognise_only)
     for lesson in lessons:
         chip.enroll(*lesson)
-    outcomes: list[Prediction | MediaError] = []
-    for clip in clips:
-        try:
-            outcomes.append(chip.predict(clip))
-        except MediaError as error:
-            outcomes.append(error)
-    return chip.measured(outcomes)
+    return chip.measured([outcome_of(chip.predict, clip) for clip in clips])
 
 
 def _sent(model: ActionRecognizer, footage: Footage) -> Iterator[TimedFrame]:
     first = None
-    for time_ms, frame in footage.timed_frames():
-        frame = as_sent(frame, model.crop, model.recipe.frame_pixels)
+    for time_ms, frame in sent_frames(footage, model.crop, model.recipe.frame_pixels):
         if frame.shape != (first := first or frame.shape):
             raise MediaError(f"{footage.name}: its frames change size, which a camera's do not")
         yield time_ms, frame

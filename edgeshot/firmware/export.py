@@ -11,10 +11,10 @@ from edgeshot import store
 from edgeshot.actions.core import Core
 from edgeshot.actions.integers import random_state
 from edgeshot.actions.recognizer import ActionRecognizer
+from edgeshot.checks import PathLike
 from edgeshot.errors import InputError
 from edgeshot.firmware import blob
 from edgeshot.media.crop import WHOLE, Crop
-from edgeshot.recognizer import PathLike
 
 LIBRARY = Path(__file__).with_name("library")
 CONFIG = "src/edgeshot_config.h"

@@ -32,6 +32,7 @@ HUE_WEIGHT = 0.3
 TONE_WEIGHT = 0.1
 THICKEST_STROKE = 0.058  # area over outline, relative to the window
 BUILD_WEIGHT = 0.3
+LEAST_BUILD = (0, -BUILD_WEIGHT / 2, 0)  # the last features; only their cosine can be negative
 
 
 def _ring(count: int, phase: float = 0.0) -> np.ndarray:

@@ -49,9 +49,10 @@ def augmented(pictures: np.ndarray, recipe: Recipe, random: np.random.Generator)
 
 
 def least(recipe: Recipe) -> np.ndarray:
-    """A floor under each feature. Only the cosine of a solid's tone can be negative."""
+    """A floor under each feature."""
     floor = np.zeros(recipe.inputs, np.float32)
-    floor[-2] = 0 if recipe.paper else -edges.BUILD_WEIGHT / 2
+    if not recipe.paper:
+        floor[-len(edges.LEAST_BUILD) :] = edges.LEAST_BUILD
     return floor
 
 

@@ -7,12 +7,12 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 
-from edgeshot.checks import one_of
+from edgeshot.checks import PathLike, one_of
 from edgeshot.errors import ModelFileError
 from edgeshot.images.batches import batches
 from edgeshot.media.crop import CropLike, as_crop
+from edgeshot.media.examples import each_of
 from edgeshot.media.picture import Picture
-from edgeshot.recognizer import PathLike, each_of
 from edgeshot.results import Prediction
 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # it is read as the library loads
@@ -56,7 +56,7 @@ class OnnxModel:
 
     def _predict(self, examples: Iterable[Picture], crop: CropLike) -> list[Prediction]:
         return [
-            Prediction.of(self.labels, row, self.thresholds)
+            Prediction.by_thresholds(self.labels, row, self.thresholds)
             for batch in batches(examples, as_crop(crop) or self.crop, self.side)
             for row in self.session.run(None, {"image": batch})[0].tolist()
         ]

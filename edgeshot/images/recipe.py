@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from numbers import Real
 
 from edgeshot.checks import one_of, whole_number
 from edgeshot.errors import InputError
+
+# The most that augmentation may be asked for.
+DISTORTIONS = {"rotation": 180, "shift": 0.9, "zoom": 0.9, "shear": 0.9, "elastic": 0.9}
 
 
 @dataclass(frozen=True)
@@ -44,8 +47,8 @@ class Recipe:
         for name in ("epochs", "batch", "rounds", "pool", "psi"):
             whole_number(name, getattr(self, name), range(name != "epochs", 100_001))
         one_of("measure", self.measure, dict.fromkeys(("pearson", "rmse")))
-        for name in (field.name for field in fields(self) if field.type == "float"):
-            value, most = getattr(self, name), 180 if name == "rotation" else 0.9
+        for name, most in (DISTORTIONS | {"learning_rate": 0.9}).items():
+            value = getattr(self, name)
             if not isinstance(value, Real) or not 0 <= float(value) <= most:
                 raise InputError(f"{name} must be a number from 0 to {most}, not {value!r}")
 

@@ -3,38 +3,33 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
-from dataclasses import asdict, replace
+from dataclasses import replace
 from itertools import chain
-from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from edgeshot import boards, store
-from edgeshot.checks import one_of, whole_number
+from edgeshot.checks import PathLike, as_path, one_of
 from edgeshot.errors import InputError, ModelFullError
-from edgeshot.images import features
+from edgeshot.images import features, saved
+from edgeshot.images.background import MOST_BACKGROUND, report
 from edgeshot.images.batches import batches, sample_of
 from edgeshot.images.classes import Lesson, PictureClass, Progress, class_seed, train_all
+from edgeshot.images.explanation import Explanation, explain
 from edgeshot.images.network import Network, scores_of, weight_count
 from edgeshot.images.recipe import RECIPES, Recipe
 from edgeshot.images.simulation import simulate
-from edgeshot.images.thresholds import MOST_BACKGROUND, repeats_kept, threshold_of
+from edgeshot.images.thresholds import threshold_of
 from edgeshot.images.watcher import PictureWatcher
-from edgeshot.media.crop import WHOLE, CropLike, as_crop
+from edgeshot.media.crop import CropLike
+from edgeshot.media.examples import each_of
 from edgeshot.media.picture import Picture, working_picture
-from edgeshot.recognizer import PathLike, Recognizer, each_of
+from edgeshot.recognizer import Recognizer
 from edgeshot.results import Calibration, Prediction, Simulation
 from firmware_sim import Board
 
 LOOK_ALIKE = 0.9
-
-
-class Explanation(NamedTuple):
-    prediction: Prediction
-    picture: np.ndarray  # at working size
-    features: np.ndarray
-    reconstructions: dict[str, np.ndarray]  # of the features, by each class
 
 
 def _quietly(share: float) -> None:
@@ -78,13 +73,14 @@ class ImageRecognizer(Recognizer):
     def describe(self) -> dict[str, Any]:
         adopted = zip(self._labels, self._classes, strict=True)
         return super().describe() | {
-            "recipe": self.recipe_name,
             "working_size": f"{self.recipe.side}x{self.recipe.side}",
             "weight_bytes": sum(network.weights.nbytes for network in self.networks),
             "background": len(self._background),
             "thresholds": dict(zip(self._labels, self.thresholds, strict=True)),
             "unlabelled": {label: each.adopted for label, each in adopted if each.adopted},
         }
+
+    # Teaching
 
     def enroll_many(
         self, classes: Mapping[str, Iterable[Picture]], *, progress: Progress = _quietly
@@ -154,45 +150,20 @@ class ImageRecognizer(Recognizer):
     def calibrate(self, *background: Picture) -> Calibration:
         """Thresholds rise above all but the closest hundredth of the background."""
         with self._turn:
-            random, side = np.random.default_rng(self.seed), self.recipe.side
+            random, before = np.random.default_rng(self.seed), self._classes
             sources = sample_of(self._background_in(background), MOST_BACKGROUND, random)
-            new = np.concatenate(list(batches(sources, self.crop, side)))
-
-            def measure() -> tuple[int, dict[str, float]]:
-                labelled = sum(p.label is not None for p in self._predict(new, WHOLE))
-                return labelled, dict(
-                    zip(self._labels, map(repeats_kept, self._classes), strict=True)
-                )
-
-            before = measure()
-            self._background = np.stack(
-                sample_of(chain(self._background, new), MOST_BACKGROUND, random)
-            )
-            self._put(dict(enumerate(self._classes)))
-            after = measure()
-            return Calibration(len(new), before[0], after[0], before[1], after[1])
+            new = np.concatenate(list(batches(sources, self.crop, self.recipe.side)))
+            kept = sample_of(chain(self._background, new), MOST_BACKGROUND, random)
+            self._background = np.stack(kept)
+            self._put(dict(enumerate(before)))
+            return report(self._labels, new, before, self._classes)
 
     def forget_background(self) -> None:
         with self._turn:
             self._background = self._background[:0].copy()
             self._put(dict(enumerate(self._classes)))
 
-    def confusable_with(self, label: str) -> list[str]:
-        with self._turn:
-            own = self._index(label)
-            seen = features.of_pictures(self._classes[own].examples[:32], self.recipe)
-            bars = np.maximum((1 + np.array(self.thresholds)) / 2, LOOK_ALIKE)
-            alike = np.flatnonzero(scores_of(self.networks, seen).mean(axis=0) >= bars)
-            return [self._labels[other] for other in alike if other != own]
-
-    def watcher(self, *, crop: CropLike = None) -> PictureWatcher:
-        with self._turn:
-            self._require_classes()
-            model = ImageRecognizer(recipe=self.recipe, crop=as_crop(crop) or self.crop)
-            model._labels, model._classes = self.labels, self._classes
-            return PictureWatcher(
-                model.predict, dict(zip(self._labels, self.thresholds, strict=True))
-            )
+    # Asking
 
     def predict(self, example: Picture, *, crop: CropLike = None) -> Prediction:
         return self._predict([example], crop)[0]
@@ -208,18 +179,32 @@ class ImageRecognizer(Recognizer):
             return self._scores(each_of(examples), crop)
 
     def explain(self, example: Picture, *, crop: CropLike = None) -> Explanation:
-        """`predict`, with each class's reconstruction."""
         with self._turn:
-            picture = working_picture(example, as_crop(crop) or self.crop, self.recipe.side)
-            seen = features.of_pictures(picture[None], self.recipe)
-            rebuilt = (network.decode(network.encode(seen))[0] for network in self.networks)
-            by_label = dict(zip(self._labels, rebuilt, strict=True))
-            return Explanation(self.predict(picture, crop=WHOLE), picture, seen[0], by_label)
+            self._require_classes()
+            return explain(self._classes, self._labels, example, self._crop_or_own(crop))
+
+    def confusable_with(self, label: str) -> list[str]:
+        with self._turn:
+            own = self._index(label)
+            seen = features.of_pictures(self._classes[own].examples[:32], self.recipe)
+            bars = np.maximum((1 + np.array(self.thresholds)) / 2, LOOK_ALIKE)
+            alike = np.flatnonzero(scores_of(self.networks, seen).mean(axis=0) >= bars)
+            return [self._labels[other] for other in alike if other != own]
+
+    def watcher(self, *, crop: CropLike = None) -> PictureWatcher:
+        with self._turn:
+            self._require_classes()
+            model = ImageRecognizer(recipe=self.recipe, crop=self._crop_or_own(crop))
+            model._labels, model._classes = self.labels, self._classes
+            thresholds = dict(zip(self._labels, self.thresholds, strict=True))
+            return PictureWatcher(model.predict, thresholds)
 
     def simulate(self, examples: Iterable[Picture], board: str | Board) -> Simulation:
         with self._turn:
             self._require_classes()
             return simulate(self._classes, self.predict, each_of(examples), boards.find(board))
+
+    # Saving and exporting
 
     def export_onnx(self, path: PathLike, *, quantize: bool = True) -> None:
         """One graph for all classes, in int8 or else float32. It needs only onnxruntime."""
@@ -228,34 +213,44 @@ class ImageRecognizer(Recognizer):
         with self._turn:
             self._require_classes()
             metadata = {"labels": self._labels, "thresholds": self.thresholds, "crop": self.crop}
-            export(self.networks, metadata, Path(path), quantize)
+            export(self.networks, metadata, as_path(path), quantize)
+
+    def _state(self) -> store.Contents:
+        return saved.contents_of(self.recipe, self._classes, self._background)
+
+    @classmethod
+    def _from_state(cls, contents: store.Contents) -> ImageRecognizer:
+        facts = contents.facts
+        model = cls(recipe=Recipe(**facts["choices"]), seed=facts["seed"], crop=facts["crop"])
+        model._classes, model._background = saved.classes_in(contents, model.recipe)
+        return model
+
+    # Bookkeeping
 
     def _predict(self, examples: Iterable[Picture], crop: CropLike) -> list[Prediction]:
         with self._turn:
-            rows, thresholds = self._scores(examples, crop), self.thresholds
-            return [Prediction.of(self._labels, row.tolist(), thresholds) for row in rows]
-
-    def _put(self, changed: dict[int, PictureClass]) -> None:
-        """Replace or append classes, with their thresholds worked out afresh."""
-        background, classes = (
-            features.of_pictures(self._background, self.recipe),
-            list(self._classes),
-        )
-        for index, each in changed.items():
-            classes[index : index + 1] = [replace(each, threshold=threshold_of(each, background))]
-        self._classes = classes
+            rows, labels, thresholds = self._scores(examples, crop), self._labels, self.thresholds
+            return [Prediction.by_thresholds(labels, row.tolist(), thresholds) for row in rows]
 
     def _scores(self, examples: Iterable[Picture], crop: CropLike) -> np.ndarray:
         self._require_classes()
         rows = [np.empty((0, len(self._labels)), np.float32)]
-        for batch in batches(examples, as_crop(crop) or self.crop, self.recipe.side):
+        for batch in batches(examples, self._crop_or_own(crop), self.recipe.side):
             rows.append(scores_of(self.networks, features.of_pictures(batch, self.recipe)))
         return np.concatenate(rows)
+
+    def _put(self, changed: dict[int, PictureClass]) -> None:
+        """Replace or append classes, with their thresholds worked out afresh."""
+        background = features.of_pictures(self._background, self.recipe)
+        classes = list(self._classes)  # a watcher keeps the old list
+        for index, each in changed.items():
+            classes[index : index + 1] = [replace(each, threshold=threshold_of(each, background))]
+        self._classes = classes
 
     def _lesson(self, label: str, index: int, *new: np.ndarray) -> Lesson:
         seed = class_seed(self.seed, label)
         if index >= len(self._classes):
-            return Lesson(self.recipe, seed, *new)  # type: ignore[arg-type]
+            return Lesson(self.recipe, seed, new[0])
         old = self._classes[index]
         examples = np.concatenate([old.examples, *new]) if new else old.examples
         return Lesson(self.recipe, seed, examples, old.teacher, old.adopted)
@@ -272,48 +267,3 @@ class ImageRecognizer(Recognizer):
 
     def _erase(self, index: int) -> None:
         self._classes = self._classes[:index] + self._classes[index + 1 :]
-
-    def _state(self) -> store.Contents:
-        arrays = {"background": self._background}
-        for index, each in enumerate(self._classes):
-            arrays[f"{index}.examples"] = each.examples
-            arrays[f"{index}.network"] = each.network.weights
-            if each.teacher and each.teacher is not each.network:
-                arrays[f"{index}.teacher"] = each.teacher.weights
-        adopted = [each.adopted for each in self._classes]
-        return store.Contents(
-            {"choices": asdict(self.recipe), "adopted": adopted, "thresholds": self.thresholds},
-            arrays,
-        )
-
-    @classmethod
-    def _from_state(cls, contents: store.Contents) -> ImageRecognizer:
-        facts, arrays = contents
-        recipe = Recipe(**facts["choices"])
-        model = cls(recipe=recipe, seed=facts["seed"], crop=facts["crop"])
-
-        def network(name: str) -> Network:
-            weights = arrays[name].astype(np.float32)  # a copy, and so aligned
-            if weights.shape != (weight_count(recipe),) or not np.abs(weights).max() < 1e4:
-                raise ValueError("weights that cannot be a network's")
-            return Network(weights, recipe)
-
-        def pictures(name: str, least: int) -> np.ndarray:
-            shape = max(len(arrays[name]), least), recipe.side, recipe.side, 3
-            if (arrays[name].dtype, arrays[name].shape) != (np.uint8, shape):
-                raise ValueError("pictures that are not at the working size")
-            return arrays[name].copy()
-
-        model._background = pictures("background", 0)
-        rows = zip(facts["labels"], facts["adopted"], facts["thresholds"], strict=True)
-        for index, (_, adopted, threshold) in enumerate(rows):
-            adopted = whole_number("adopted", adopted, range(1 << 62))
-            trained = network(f"{index}.network")
-            teacher = network(f"{index}.teacher") if f"{index}.teacher" in arrays else trained
-            examples = pictures(f"{index}.examples", 1)
-            model._classes.append(
-                PictureClass(
-                    examples, trained, teacher if adopted else None, adopted, float(threshold)
-                )
-            )
-        return model

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 
-from edgeshot.errors import BudgetError, MediaError
+from edgeshot.errors import BudgetError
 from edgeshot.images.classes import PictureClass
 from edgeshot.media.picture import Picture
-from edgeshot.results import Prediction, Simulation
+from edgeshot.results import Prediction, Simulation, outcome_of
 from firmware_sim import BOARDS, Board
 
 PICTURES_A_SECOND = 10
@@ -42,12 +42,7 @@ def simulate(
         "features": FLOAT_COST * FEATURE_STEPS,
         "networks": FLOAT_COST * sum(network.weights.size for network in networks),
     }
-    outcomes: list[Prediction | MediaError] = []
-    for picture in pictures:
-        try:
-            outcomes.append(predict(picture))
-        except MediaError as error:
-            outcomes.append(error)
+    outcomes = [outcome_of(predict, picture) for picture in pictures]
     stages = {
         stage: board.core.instructions(PICTURES_A_SECOND * count) for stage, count in steps.items()
     }

@@ -8,7 +8,7 @@ import time
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from edgeshot.checks import as_path
+from edgeshot.checks import PathLike, as_path
 from edgeshot.errors import EdgeshotError
 from edgeshot.live.address import is_live
 from edgeshot.live.camera import Camera, Sight
@@ -16,7 +16,7 @@ from edgeshot.media.clip import Clip
 from edgeshot.media.crop import CropLike
 from edgeshot.media.video import Video
 from edgeshot.models import load
-from edgeshot.recognizer import PathLike, Recognizer, Watcher
+from edgeshot.recognizer import Recognizer, Watcher
 from edgeshot.results import Event
 
 log = logging.getLogger("edgeshot")
@@ -55,7 +55,7 @@ def sights_of(
     source: PathLike | Clip | int, fps: float | None, size: tuple[int, int] | None
 ) -> Iterator[Sight]:
     if isinstance(source, Clip):
-        return (Sight(round(1000 * i / source.fps), frame) for i, frame in enumerate(source.frames))
+        return (Sight(*timed) for timed in source.timed_frames(colour=True))
     name = str(source if isinstance(source, int | str) else as_path(source))
     if is_live(name):
         return _counting_drops(Camera(name, fps, size))

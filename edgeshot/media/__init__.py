@@ -1,1 +1,1 @@
-"""Files, folders and arrays, as timed grey frames."""
+"""Files, folders and arrays, as timed frames or as pictures."""

@@ -18,7 +18,7 @@ def files_in(folder: Path) -> list[Path]:
     """The files in a folder and its subfolders, by name, without the clutter."""
     files = _walk(folder, frozenset())
     if not files:
-        raise MediaError(f"{folder}: the folder holds no clips or pictures")
+        raise MediaError(f"{folder}: no clips or pictures; put some in it, or leave it out")
     return files
 
 

@@ -4,6 +4,8 @@ import cv2
 import numpy as np
 import pytest
 
+from edgeshot.cli.recognise import say_evaluation
+from edgeshot.evaluation import Evaluation
 from edgeshot.media.marks import draw
 from tests.support import MARKS
 
@@ -86,3 +88,19 @@ def test_a_missing_extra_says_how_to_get_it(run, saved, monkeypatch, library, mo
     monkeypatch.delitem(sys.modules, f"edgeshot.{module}", raising=False)
     monkeypatch.delattr(f"edgeshot.{module}", raising=False)
     assert run(*call.split()).fails_with(f'pip install ".[{extra}]"')
+
+
+def test_many_classes_print_their_mistakes_and_not_a_matrix(capsys):
+    confusion = 5 * np.eye(2000, 2001, dtype=int)
+    confusion[7, 9], confusion[3, 2000] = 2, 4
+    say_evaluation(Evaluation([f"c{index}" for index in range(2000)], confusion, 0, [], 0, 0, []))
+    lines = [line.split() for line in capsys.readouterr().out.splitlines()]
+    assert lines[2:5] == [["c3", "(none)", "4"], ["c7", "c9", "2"], []]
+
+
+def test_an_empty_folder_says_what_to_do(run, path, tmp_path):
+    (tmp_path / "empty").mkdir()
+    (tmp_path / "empty" / ".DS_Store").touch()
+    for call in (("predict", path), ("enroll", path, "a"), ("generalize", path)):
+        assert run(*call, tmp_path / "empty").fails_with("put some in it")
+    assert run("evaluate", path, tmp_path / "empty").fails_with("put each class's files in")

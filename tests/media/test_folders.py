@@ -25,5 +25,5 @@ def test_a_folder_of_nothing_says_so(tmp_path):
     with pytest.raises(edgeshot.MediaError, match="no subfolders"):
         folders.classes_in(tmp_path)
     (tmp_path / "wave").mkdir()
-    with pytest.raises(edgeshot.MediaError, match="wave: the folder holds no"):
+    with pytest.raises(edgeshot.MediaError, match="wave: no clips or pictures"):
         folders.classes_in(tmp_path)

@@ -1,0 +1,30 @@
+"""Many examples, in whatever form a caller has them, one by one."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+from edgeshot.errors import InputError
+from edgeshot.media import folders
+
+
+def each_of(examples: Iterable[Any]) -> Iterator[Any]:
+    """From a list, a folder, or the first axis of an array."""
+    shape = getattr(examples, "shape", ())
+    if len(shape) == 2 or shape[2:] == (3,):
+        raise InputError("that is one picture, where many are wanted; put it in a list")
+    return flattened(examples if hasattr(examples, "shape") else [examples])
+
+
+def flattened(examples: Iterable[Any]) -> Iterator[Any]:
+    """Lists and folders are opened; an array is one example."""
+    for example in examples:
+        if isinstance(example, str | os.PathLike):
+            yield from folders.files_in(Path(example)) if Path(example).is_dir() else [example]
+        elif isinstance(example, Iterable) and not hasattr(example, "shape"):
+            yield from flattened(example)
+        else:
+            yield example
