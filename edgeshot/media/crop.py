@@ -25,9 +25,15 @@ class Crop(NamedTuple):
         return ",".join(f"{value:g}" for value in self)
 
     def of(self, frame: np.ndarray) -> np.ndarray:
-        """A contiguous copy of this part of `frame`, at least one pixel."""
+        """A contiguous copy of this part of `frame`."""
+        left, top, right, bottom = self.box(frame.shape[1], frame.shape[0])
+        return frame[top:bottom, left:right].copy()
+
+    def box(self, width: int, height: int) -> tuple[int, int, int, int]:
+        """Its left, top, right and bottom in a frame of this size, at least one pixel."""
         left, top, right, bottom = self.in_millionths()
-        return frame[_span(top, bottom, frame.shape[0]), _span(left, right, frame.shape[1])].copy()
+        (left, right), (top, bottom) = _span(left, right, width), _span(top, bottom, height)
+        return left, top, right, bottom
 
     def in_millionths(self) -> list[int]:
         """Its left, top, right and bottom, in which a microcontroller finds the same pixels."""
@@ -56,7 +62,7 @@ def as_crop(value: CropLike) -> Crop | None:
     return crop
 
 
-def _span(start: int, end: int, pixels: int) -> slice:
+def _span(start: int, end: int, pixels: int) -> tuple[int, int]:
     first, last = ((pixels * millionths + MILLION // 2) // MILLION for millionths in (start, end))
     first = min(first, pixels - 1)
-    return slice(first, max(last, first + 1))
+    return first, max(last, first + 1)

@@ -7,6 +7,7 @@ import pytest
 from PIL import Image
 
 import edgeshot
+from edgeshot.media.crop import Crop
 from edgeshot.media.marks import draw
 from edgeshot.media.picture import is_picture, working_picture
 
@@ -75,3 +76,26 @@ def test_an_animation_is_a_clip(tmp_path):
     assert not is_picture(tmp_path / "a.gif")
     with pytest.raises(edgeshot.MediaError, match="model of actions"):
         working_picture(tmp_path / "a.gif", None, 56)
+
+
+@pytest.mark.parametrize("name", ["phone.jpg", "phone.tif", "large.jpg", "deep.png", "ink.png"])
+def test_a_crop_is_of_the_picture_as_it_is_shown(name, tmp_path):
+    image, options = FORMS[name]()
+    image.save(tmp_path / name, **options)
+    crop = Crop(0.25, 0.5, 0.375, 0.25)
+    found, clean = (working_picture(p, crop, 28) for p in (tmp_path / name, np.asarray(GREY)))
+    assert clean.std() > 10
+    assert np.abs(found.astype(int) - clean).mean() < 4
+
+
+def test_a_picture_too_large_to_copy_is_reduced_first(tmp_path):
+    GREY.resize((4480, 4480), Image.Resampling.NEAREST).save(tmp_path / "a.png", compress_level=1)
+    found, clean = (working_picture(p, None, 56).astype(int) for p in (tmp_path / "a.png", GREY))
+    assert np.abs(found - clean).mean() < 1
+
+
+def test_an_empty_file_is_called_so(tmp_path):
+    (tmp_path / "a.png").touch()
+    assert is_picture(tmp_path / "a.png")
+    with pytest.raises(edgeshot.MediaError, match="empty"):
+        working_picture(tmp_path / "a.png", None, 56)
