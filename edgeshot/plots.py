@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import warnings
+from functools import cache
 from math import ceil, isqrt
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -18,6 +19,8 @@ try:
     from matplotlib.collections import LineCollection
     from matplotlib.colors import hsv_to_rgb
     from matplotlib.figure import Figure
+    from matplotlib.font_manager import FontProperties, findfont, fontManager, get_font
+    from matplotlib.text import Text
 except ImportError:
     raise missing_extra("drawing", "plot") from None
 
@@ -175,6 +178,22 @@ def _name(label: str) -> str:
 
 
 def _save(figure: Figure, path: Path) -> None:
+    for text in figure.findobj(Text):
+        families = dict.fromkeys(map(_family_with, text.get_text()))
+        text.set_fontfamily([*text.get_fontfamily(), *filter(None, families)])
     with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing")  # it is drawn as a box
+        warnings.filterwarnings("ignore", "Glyph .* missing")  # no font has it: it becomes a box
         figure.savefig(path, dpi=110)
+
+
+@cache
+def _family_with(character: str) -> str | None:
+    """An installed font for a script that matplotlib's own lacks."""
+
+    def has_it(file: str) -> bool:
+        return Path(file).exists() and bool(get_font(file).get_char_index(ord(character)))
+
+    if character.isspace() or has_it(findfont(FontProperties())):
+        return None
+    real = (font for font in fontManager.ttflist if "Last Resort" not in font.name)
+    return next((font.name for font in real if has_it(font.fname)), None)
