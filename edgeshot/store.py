@@ -3,28 +3,32 @@
 from __future__ import annotations
 
 import hashlib
+import io
 import json
+import logging
 import os
-import shutil
+import stat
 import struct
 import zlib
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from math import prod
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
-from filelock import FileLock
+from filelock import FileLock, Timeout
 
 from edgeshot.errors import ModelFileError
 
+log = logging.getLogger("edgeshot")
 MAGIC = b"EDGESHOT"
 FORMAT_VERSION = 1
 MAX_UNPACKED_BYTES = 1 << 30
 HEAD = struct.Struct("<8sIQ")  # magic, format version, unpacked bytes
 SEAL_BYTES = 32
 DTYPES = {"|u1", "|i1", "<u2", "<i2", "<u4", "<i4", "<f2", "<f4"}
+PATIENCE_SECONDS = 2  # after which a writer says what it is waiting for
 
 
 class Contents(NamedTuple):
@@ -34,19 +38,23 @@ class Contents(NamedTuple):
 
 def pack(contents: Contents) -> bytes:
     index = [[name, array.dtype.str, array.shape] for name, array in contents.arrays.items()]
-    parts = [json.dumps({"facts": contents.facts, "arrays": index}).encode() + b"\n"]
-    parts += [array.tobytes() for array in contents.arrays.values()]
-    unpacked = sum(map(len, parts))
+    header = json.dumps({"facts": contents.facts, "arrays": index}).encode() + b"\n"
+    unpacked = len(header) + sum(array.nbytes for array in contents.arrays.values())
     if unpacked > MAX_UNPACKED_BYTES:
         raise ModelFileError(_too_large(unpacked))
-    body = HEAD.pack(MAGIC, FORMAT_VERSION, unpacked) + zlib.compress(b"".join(parts), 1)
-    return body + hashlib.sha256(body).digest()
+    file, deflater = io.BytesIO(), zlib.compressobj(1)
+    file.write(HEAD.pack(MAGIC, FORMAT_VERSION, unpacked) + deflater.compress(header))
+    for array in contents.arrays.values():
+        file.write(deflater.compress(array.ravel().data))
+    file.write(deflater.flush())
+    file.write(hashlib.sha256(file.getbuffer()).digest())
+    return file.getvalue()
 
 
 def unpack(packed: bytes) -> Contents:
     """Of what `read` gave. Raises ValueError, or the like, if it is sealed but malformed."""
     size = HEAD.unpack_from(packed)[2]
-    body = zlib.decompressobj().decompress(packed[HEAD.size : -SEAL_BYTES], size + 1)
+    body = zlib.decompressobj().decompress(memoryview(packed)[HEAD.size : -SEAL_BYTES], size + 1)
     offset = body.index(b"\n") + 1
     header = json.loads(body[:offset], parse_constant=int)  # which refuses NaN and Infinity
     arrays = {}
@@ -81,7 +89,7 @@ def read(path: Path) -> bytes:
         if size > MAX_UNPACKED_BYTES:
             raise ModelFileError(f"{path}: damaged, or {_too_large(size)}")
         packed = head + file.read()
-    if hashlib.sha256(packed[:-SEAL_BYTES]).digest() != seal_of(packed):
+    if hashlib.sha256(memoryview(packed)[:-SEAL_BYTES]).digest() != seal_of(packed):
         raise ModelFileError(f"{path}: the model is damaged (its checksum does not match)")
     return packed
 
@@ -97,39 +105,61 @@ def locked(path: Path) -> Iterator[None]:
     real = path.resolve()
     if not real.parent.is_dir() or real.is_dir():
         raise ModelFileError(f"{path}: cannot write: not a file in a folder that exists")
-    lock = FileLock(real.with_name(f".{real.name}.lock"), is_singleton=True)
+    # Open to all, or one run under sudo would shut the model's owner out.
+    lock = FileLock(real.with_name(f".{real.name}.lock"), mode=0o666, is_singleton=True)
     with _reporting(path, "write"):
-        lock.acquire()
+        try:
+            lock.acquire(timeout=PATIENCE_SECONDS)
+        except Timeout:
+            log.info("%s: waiting for another writer to finish", path)
+            lock.acquire()
     try:
         yield
     finally:
         lock.release()
 
 
-def write(path: Path, packed: bytes) -> None:
-    """Replace `path`, which must be locked, so that a power cut leaves it old or new."""
+def write(path: Path, content: bytes) -> None:
+    """Replace `path`, which must be locked, so that a power cut leaves it old or new.
+
+    If this raises, the file is the old one.
+    """
     real = path.resolve()
     draft = real.with_name(f".{real.name}.new")
     with _reporting(path, "write"):
-        if real.exists() and not os.access(real, os.W_OK):
+        old = real.stat() if real.exists() else None
+        if old and not os.access(real, os.W_OK):
             raise ModelFileError(f"{path}: cannot write: the file is read-only")
         try:
             draft.unlink(missing_ok=True)
-            with draft.open("xb") as file:
-                if real.exists():
-                    shutil.copymode(real, draft)
-                file.write(packed)
+            with _created_like(old, draft) as file:
+                file.write(content)
                 file.flush()
                 os.fsync(file.fileno())
             draft.replace(real)
+        except BaseException:
+            with suppress(OSError):
+                draft.unlink()
+            raise
+    with suppress(OSError):  # the rename should reach the disk, but not every system syncs folders
+        folder = os.open(real.parent, os.O_RDONLY)
+        try:
+            os.fsync(folder)
         finally:
-            draft.unlink(missing_ok=True)
-        if os.name == "posix":  # the rename itself must reach the disk
-            folder = os.open(real.parent, os.O_RDONLY)
-            try:
-                os.fsync(folder)
-            finally:
-                os.close(folder)
+            os.close(folder)
+
+
+@contextmanager
+def _created_like(old: os.stat_result | None, path: Path) -> Iterator[BinaryIO]:
+    """A new file with the owner and mode of the one that it will replace, where that is allowed."""
+    mode = stat.S_IMODE(old.st_mode) if old else 0o666
+    with open(path, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
+        if old and os.name == "posix":
+            with suppress(OSError):  # FAT, as on a card or a stick, has neither
+                os.fchmod(file.fileno(), mode)
+                os.fchown(file.fileno(), -1, old.st_gid)
+                os.fchown(file.fileno(), old.st_uid, -1)  # only root may
+        yield file
 
 
 @contextmanager

@@ -2,12 +2,19 @@
 
 import pytest
 
-from tools import fuzz_models, kills
+from tests.support import need_program
+from tools import faults, fuzz_models, kills
 
 
 def test_a_kill_leaves_the_old_model_or_the_new(tmp_path):
-    outcomes = kills.kill_many(8, tmp_path)
-    assert outcomes["old"] + outcomes["new"] == 8
+    outcomes = kills.kill_each(1, tmp_path)
+    assert outcomes["old"] + outcomes["new"] == 7
+
+
+def test_each_write_of_a_save_may_find_the_disk_full(tmp_path):
+    need_program("strace")
+    change = next(kills.changes(tmp_path.resolve()))
+    assert set(faults.verdicts(change, ["error=ENOSPC"])) == {"saved", "refused"}
 
 
 @pytest.mark.filterwarnings("ignore::RuntimeWarning")

@@ -1,6 +1,5 @@
 """The model file: whole or refused, and nobody's work is lost."""
 
-import hashlib
 import os
 import subprocess
 import sys
@@ -10,6 +9,7 @@ import pytest
 import edgeshot
 from edgeshot import store
 from tests.support import figure
+from tools.fuzz_models import sealed
 
 
 def test_a_model_comes_back_whole(model, saved):
@@ -39,8 +39,7 @@ def test_any_flipped_byte_or_cut_is_refused(saved):
 
 
 def newer(packed):
-    body = packed[:8] + (store.FORMAT_VERSION + 1).to_bytes(4, "little") + packed[12:-32]
-    return body + hashlib.sha256(body).digest()
+    return sealed(packed[:8] + (store.FORMAT_VERSION + 1).to_bytes(4, "little") + packed[12:-32])
 
 
 @pytest.mark.parametrize(
@@ -119,8 +118,29 @@ def test_saving_keeps_a_link_and_the_files_mode(saved):
     assert edgeshot.load(saved).labels == ["wave", "bend"]
 
 
-def test_writers_at_once_all_land(videos, tmp_path, model):
-    command = [sys.executable, "-m", "edgeshot", "enroll", tmp_path / "new"]
-    writers = [subprocess.Popen([*command, label, videos / "wave"]) for label in "abcd"]
-    assert [writer.wait() for writer in writers] == [0] * 4
-    assert edgeshot.load(tmp_path / "new").example_counts() == dict.fromkeys("abcd", 2)
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root can give a file to another user")
+def test_a_change_under_sudo_leaves_the_model_and_its_lock_to_their_owner(model, tmp_path):
+    model.save(path := tmp_path / "model")
+    os.chown(path, 1234, 5678)
+    with edgeshot.editing(path) as changed:
+        changed.forget("walk")
+        assert (tmp_path / ".model.lock").stat().st_mode & 0o777 == 0o666
+    assert (path.stat().st_uid, path.stat().st_gid) == (1234, 5678)
+
+
+def test_a_card_without_modes_or_owners_takes_a_save(saved, monkeypatch):
+    def refuse(*arguments):
+        raise PermissionError(1, "Operation not permitted")
+
+    monkeypatch.setattr(os, "fchmod", refuse)
+    monkeypatch.setattr(os, "fchown", refuse)
+    with edgeshot.editing(saved) as model:
+        model.forget("walk")
+    assert edgeshot.load(saved).labels == ["wave", "bend"]
+
+
+def test_ten_writers_at_once_all_land(videos, tmp_path, model):
+    command, labels = [sys.executable, "-m", "edgeshot", "enroll", tmp_path / "new"], "abcdefghij"
+    writers = [subprocess.Popen([*command, label, videos / "wave"]) for label in labels]
+    assert [writer.wait() for writer in writers] == [0] * 10
+    assert edgeshot.load(tmp_path / "new").example_counts() == dict.fromkeys(labels, 2)

@@ -2,17 +2,20 @@
 
     python -m tools.fuzz_models SECONDS
 
-A checksum stops random damage, so the facts and arrays of the fixtures are changed and resealed.
+A checksum stops random damage, so the fixtures are changed and then resealed: a fact, an array,
+the index of arrays, the text of the header, or the compressed bytes.
 """
 
 from __future__ import annotations
 
 import copy
+import hashlib
 import json
 import random
 import sys
 import tempfile
 import time
+import zlib
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -54,17 +57,47 @@ def change_array(array: np.ndarray, dice: random.Random) -> np.ndarray:
     )
 
 
+def change_bytes(content: bytes, dice: random.Random) -> bytes:
+    at = dice.randrange(len(content))
+    new = dice.choice([b"", b"e999", b"-", b"0", b"[" * 9999, b'"', dice.randbytes(1)])
+    return content[:at] + new + content[at + dice.choice([0, 1, 1, 9]) :]
+
+
+def changed(packed: bytes, dice: random.Random) -> bytes:
+    header, _, rest = zlib.decompress(packed[store.HEAD.size :]).partition(b"\n")
+    facts, original = store.unpack(packed)
+    arrays, tree = dict(original), json.loads(header)
+    match dice.choices(["fact", "array", "index", "text", "packed"], [4, 4, 1, 2, 1])[0]:
+        case "fact":
+            change_fact(facts, dice)
+            return store.pack(store.Contents(facts, arrays))
+        case "array":
+            name = dice.choice(list(arrays))
+            arrays[name] = change_array(arrays[name], dice)
+            return store.pack(store.Contents(facts, arrays))
+        case "index":
+            change_fact(tree["arrays"], dice)
+            return with_body(json.dumps(tree).encode() + b"\n" + rest)
+        case "text":
+            return with_body(change_bytes(header, dice) + b"\n" + rest)
+        case _:
+            split = dice.choice([store.HEAD.size, len(packed) - store.SEAL_BYTES])
+            return sealed(change_bytes(packed[:split], dice) + packed[split : -store.SEAL_BYTES])
+
+
+def with_body(body: bytes) -> bytes:
+    head = store.HEAD.pack(store.MAGIC, store.FORMAT_VERSION, len(body))
+    return sealed(head + zlib.compress(body, 0))
+
+
+def sealed(content: bytes) -> bytes:
+    return content + hashlib.sha256(content).digest()
+
+
 def try_one(seed: int, folder: Path) -> bool:
     """Whether this seed's file was accepted. Any error but edgeshot's own is a fault."""
-    dice, path = random.Random(seed), folder / "model"
-    facts, original = store.unpack(FIXTURES[seed % len(FIXTURES)].read_bytes())
-    arrays = dict(original)
-    if dice.random() < 0.5:
-        change_fact(facts, dice)
-    else:
-        name = dice.choice(list(arrays))
-        arrays[name] = change_array(arrays[name], dice)
-    path.write_bytes(store.pack(store.Contents(facts, arrays)))
+    path = folder / "model"
+    path.write_bytes(changed(FIXTURES[seed % len(FIXTURES)].read_bytes(), random.Random(seed)))
     try:
         model = edgeshot.load(path)
     except edgeshot.ModelFileError:

@@ -12,59 +12,88 @@ import sys
 import tempfile
 import time
 from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
 from pathlib import Path
 
-import cv2
 import numpy as np
 
 import edgeshot
+from edgeshot.media.figures import render
 from edgeshot.media.marks import draw
+from tools.samples import FPS, write_pictures, write_video
+
+CALLS = {
+    "images": ["forget ring", "enroll new pictures", "generalize pictures", "calibrate pictures"],
+    "actions": [
+        "forget wave",
+        f"enroll new run.mjpeg --fps {FPS}",
+        f"calibrate run.mjpeg --fps {FPS}",
+    ],
+}
 
 
-def prepare(folder: Path) -> dict[str, list[str]]:
-    """Writes a model and some pictures, and gives each command's arguments."""
-    model = edgeshot.ImageRecognizer()
-    model.enroll_many({mark: [draw(mark)] for mark in ("tick", "cross", "ring")})
-    model.save(folder / "model")
-    (folder / "pictures").mkdir()
-    for seed in range(1, 9):
-        cv2.imwrite(str(folder / "pictures" / f"{seed}.png"), draw("tick", seed))
-    return {
-        "enroll": ["new", "pictures"],
-        "generalize": ["pictures"],
-        "calibrate": ["pictures"],
-        "forget": ["ring"],
-    }
+@dataclass(frozen=True)
+class Change:
+    """A command, to be run in `model`'s folder, and what it makes of the model."""
 
+    command: list[str]
+    model: Path
+    old: bytes
+    new: bytes
+    seconds: float
 
-def kill_many(count: int, folder: Path) -> Counter[str]:
-    commands, random = prepare(folder), np.random.default_rng(0)
-    model, draft, outcomes = folder / "model", folder / ".model.new", Counter[str]()
-    old = model.read_bytes()
-    for name, arguments in commands.items():
-        command = [sys.executable, "-m", "edgeshot", name, "model", *arguments]
-        model.write_bytes(old)
-        began = time.monotonic()
-        # After the last command's kills: nothing that they left may be in the way.
-        subprocess.run(command, cwd=folder, check=True, capture_output=True, timeout=300)
-        new, seconds = model.read_bytes(), time.monotonic() - began
-        for index in range(count // len(commands)):
-            model.write_bytes(old)
-            draft.unlink(missing_ok=True)
-            with subprocess.Popen(
-                command, cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
-            ) as process:
-                while index % 2 and process.poll() is None and not draft.exists():
-                    time.sleep(0.0001)
-                time.sleep(random.uniform(0, 0.002 if index % 2 else seconds))
-                process.kill()
-            outcomes[{old: "old", new: "new"}.get(model.read_bytes(), "broken")] += 1
-            with edgeshot.editing(model):
+    @property
+    def draft(self) -> Path:
+        return self.model.with_name(f".{self.model.name}.new")
+
+    def outcome(self) -> str:
+        """Of a run: "old" or "new", if the next change then works. It puts the old model back."""
+        found = {self.old: "old", self.new: "new"}.get(self.model.read_bytes(), "broken")
+        if found != "broken":
+            with edgeshot.editing(self.model):
                 pass
+        self.model.write_bytes(self.old)
+        return "untidy" if self.draft.exists() else found
+
+
+def changes(folder: Path) -> Iterator[Change]:
+    """Each of CALLS, with the old model in place."""
+    write_pictures(folder / "pictures", 2, 4)
+    write_video(folder / "run.mjpeg", "run")
+    pictures, actions = edgeshot.ImageRecognizer(), edgeshot.ActionRecognizer()
+    pictures.enroll_many({mark: [draw(mark)] for mark in ("tick", "cross", "ring")})
+    actions.enroll_many({move: [render(move)] for move in ("walk", "wave")})
+    for model in (pictures, actions):
+        model.save(path := folder / model.kind)
+        old = path.read_bytes()
+        for name, *arguments in map(str.split, CALLS[model.kind]):
+            command = [sys.executable, "-m", "edgeshot", name, str(path), *arguments]
+            began = time.monotonic()
+            subprocess.run(command, cwd=folder, check=True, capture_output=True)
+            change = Change(command, path, old, path.read_bytes(), time.monotonic() - began)
+            assert change.outcome() == "new"
+            yield change
+
+
+def kill_each(times: int, folder: Path) -> Counter[str]:
+    random, outcomes = np.random.default_rng(0), Counter[str]()
+    for change in changes(folder):
+        for _ in range(times):
+            at_the_draft = outcomes.total() % 2
+            with subprocess.Popen(
+                change.command, cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+            ) as process:
+                while at_the_draft and process.poll() is None and not change.draft.exists():
+                    time.sleep(0.0001)
+                time.sleep(random.uniform(0, 0.002 if at_the_draft else change.seconds))
+                process.kill()
+            outcomes[change.outcome()] += 1
     return outcomes
 
 
 if __name__ == "__main__":
+    each = -(-int(sys.argv[1]) // sum(map(len, CALLS.values())))
     with tempfile.TemporaryDirectory() as name:
-        print(found := kill_many(int(sys.argv[1]), Path(name)))
-    sys.exit(found["broken"] > 0)
+        print(found := kill_each(each, Path(name)))
+    sys.exit(not found.keys() <= {"old", "new"})

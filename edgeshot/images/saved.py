@@ -37,6 +37,8 @@ def classes_in(contents: Contents, recipe: Recipe) -> tuple[list[PictureClass], 
     rows = zip(facts["labels"], facts["adopted"], facts["thresholds"], strict=True)
     for index, (_, adopted, threshold) in enumerate(rows):
         adopted = whole_number("adopted", adopted, range(1 << 62))
+        if not 0 <= threshold <= 1:
+            raise ValueError("a threshold that is no score")
         examples = _pictures(arrays[f"{index}.examples"], 1, recipe)
         network = teacher = _network(arrays[f"{index}.network"], recipe)
         if f"{index}.teacher" in arrays:
