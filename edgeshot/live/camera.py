@@ -15,7 +15,7 @@ import numpy as np
 from edgeshot.errors import MediaError
 from edgeshot.live.address import Address
 from edgeshot.media.clip import check_fps
-from edgeshot.media.containers import as_shown, is_bare
+from edgeshot.media.containers import as_shown, is_bare, video_in
 
 QUEUE = 8  # frames
 STALL_SECONDS = 4.0  # without a frame, after which the source is lost
@@ -81,7 +81,7 @@ class Camera:
                     self._loss = "" if self.address.is_pipe else "the stream ended"
                 except (av.FFmpegError, OSError, ValueError) as error:
                     # Not the whole error: that names the URL, with its password.
-                    self._loss = getattr(error, "strerror", None) or "it holds no video"
+                    self._loss = getattr(error, "strerror", None) or "it cannot be read"
                 if self.address.is_pipe:
                     return
                 pause = FIRST_RETRY_SECONDS if self._seconds > before else 2 * pause
@@ -93,9 +93,7 @@ class Camera:
 
     def _read_until_it_stops(self) -> None:
         with self.address.open() as container:
-            if not container.streams.video:
-                raise ValueError
-            stream, bare = container.streams.video[0], is_bare(container)
+            stream, bare = video_in(container), is_bare(container)
             previous: Any = None
             for packet in container.demux(stream):
                 if self._closed.is_set():

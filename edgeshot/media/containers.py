@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import errno
 from typing import Any
 
 import av
@@ -11,8 +12,10 @@ from av.container import InputContainer
 
 from edgeshot.media.clip import MAX_FRAME_PIXELS, to_grey
 
+TOO_LARGE = f"its frames are over the limit of {MAX_FRAME_PIXELS // 10**6} megapixels"
+PIXEL_LIMIT = {"max_pixels": str(MAX_FRAME_PIXELS)}
 # Without the whitelist, a playlist under a video's name would fetch what it lists.
-GUARDS = {"protocol_whitelist": "none", "max_pixels": str(MAX_FRAME_PIXELS)}
+GUARDS = {"protocol_whitelist": "none"} | PIXEL_LIMIT
 AV_VERSION = int(av.__version__.split(".")[0])
 # Before version 19, which dropped this argument, PyAV raised on a title that is not UTF-8.
 ANY_TITLE: dict[str, Any] = {"metadata_errors": "replace"} if AV_VERSION < 19 else {}
@@ -24,6 +27,20 @@ def open_container(
 ) -> InputContainer:
     """`source` is an open file, a URL or a device. `options` are FFmpeg's; the rest are PyAV's."""
     return av.open(source, "r", form, GUARDS | (options or {}), **arguments | ANY_TITLE)
+
+
+def video_in(container: InputContainer) -> av.VideoStream:
+    """Raises OSError, as a source that cannot be opened does, if it has none that can be used."""
+    if not container.streams.video:
+        raise OSError(errno.EINVAL, "it holds no video")
+    stream = container.streams.video[0]
+    codec = stream.codec_context
+    if codec is None:
+        raise OSError(errno.EINVAL, "its codec is one that FFmpeg cannot decode; save it as H.264")
+    if codec.width * codec.height > MAX_FRAME_PIXELS:
+        raise OSError(errno.EFBIG, TOO_LARGE)
+    codec.options = PIXEL_LIMIT.copy()  # for frames that grow later
+    return stream
 
 
 def is_bare(container: InputContainer) -> bool:

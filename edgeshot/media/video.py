@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import errno
 import os
 from collections.abc import Callable, Iterator
 from io import BufferedReader
@@ -13,7 +14,7 @@ from av.container import InputContainer
 from edgeshot.checks import whole_number
 from edgeshot.errors import MediaError
 from edgeshot.media.clip import TimedFrame, check_fps, spaced
-from edgeshot.media.containers import as_shown, is_bare, open_container
+from edgeshot.media.containers import TOO_LARGE, as_shown, is_bare, open_container, video_in
 
 MISSING_SECONDS = 0.25  # a file that ends this much before its stated length was cut
 RAW_SUFFIXES = {".yuv", ".i420", ".raw"}
@@ -41,14 +42,14 @@ class Video:
     def timed_frames(self, gap_ms: int = 0, *, colour: bool = False) -> Iterator[TimedFrame]:
         try:
             with self.path.open("rb") as file, self._open(file) as container:
-                if not container.streams.video:
-                    raise self._error("the file holds no video")
-                stream, length = container.streams.video[0], os.fstat(file.fileno()).st_size
+                stream, length = video_in(container), os.fstat(file.fileno()).st_size
                 for time_ms, frame in spaced(self._timed(container, stream), gap_ms):
                     yield time_ms, as_shown(frame, stream.sample_aspect_ratio, colour)
                     self._progress(file.tell() / length if length else 0)
         except av.FFmpegError as error:
-            raise self._error(f"not a video, or a damaged one ({error.strerror})") from None
+            # Some decoders say no more than this of a frame that is too large.
+            detail = f"or {TOO_LARGE}" if error.errno == errno.EINVAL else error.strerror
+            raise self._error(f"not a video, or a damaged one ({detail})") from None
         except (OSError, ValueError) as error:
             raise self._error(getattr(error, "strerror", None) or str(error)) from None
 
