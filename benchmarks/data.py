@@ -71,7 +71,7 @@ def folder_set(name: str) -> Labelled:
 
 
 def _drawings(archive: ZipFile, names: list[str]) -> np.ndarray:
-    return np.array([Image.open(archive.open(name)).convert("L") for name in names])
+    return np.array([np.asarray(Image.open(archive.open(name)).convert("L")) for name in names])
 
 
 @cache

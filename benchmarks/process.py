@@ -33,5 +33,7 @@ def run(folder: Path, call: str, cap_mib: int = 1 << 20, cap_seconds: float | No
     began = time.monotonic()
     command = [sys.executable, "-c", CHILD, str(cap_mib << 20), *call.split()]
     done = subprocess.run(command, cwd=folder, capture_output=True, text=True, timeout=cap_seconds)
+    if done.returncode < 0:
+        raise ChildProcessError(f"{call}: ended by signal {-done.returncode}: {done.stderr}")
     kib = int(done.stdout.rpartition("VmHWM:")[2].split()[0])
     return Run(done.returncode, done.stderr, time.monotonic() - began, kib // 1024)

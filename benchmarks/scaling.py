@@ -13,9 +13,9 @@ from PIL import ExifTags, Image
 
 from benchmarks import process
 from benchmarks.harness import print_table
+from benchmarks.samples import FPS, write_pictures, write_video
 from edgeshot.media.figures import MOVES
 from edgeshot.media.marks import draw
-from tools.samples import FPS, write_pictures, write_video
 
 JOBS = {
     "Enroll 6 minutes of video": f"enroll a{{n}} wave {{n}}.mjpeg --fps {FPS}",

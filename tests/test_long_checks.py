@@ -8,7 +8,7 @@ from tools import faults, fuzz_models, kills
 
 def test_a_kill_leaves_the_old_model_or_the_new(tmp_path):
     outcomes = kills.kill_each(1, tmp_path)
-    assert outcomes["old"] + outcomes["new"] == 7
+    assert 0 < outcomes["old"] + outcomes["new"] == 7 - outcomes["finished first"]
 
 
 def test_each_write_of_a_save_may_find_the_disk_full(tmp_path):

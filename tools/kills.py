@@ -19,9 +19,9 @@ from pathlib import Path
 import numpy as np
 
 import edgeshot
+from benchmarks.samples import FPS, write_pictures, write_video
 from edgeshot.media.figures import render
 from edgeshot.media.marks import draw
-from tools.samples import FPS, write_pictures, write_video
 
 CALLS = {
     "images": ["forget ring", "enroll new pictures", "generalize pictures", "calibrate pictures"],
@@ -88,7 +88,8 @@ def kill_each(times: int, folder: Path) -> Counter[str]:
                     time.sleep(0.0001)
                 time.sleep(random.uniform(0, 0.002 if at_the_draft else change.seconds))
                 process.kill()
-            outcomes[change.outcome()] += 1
+            killed, outcome = process.returncode < 0, change.outcome()
+            outcomes[outcome if killed or outcome != "new" else "finished first"] += 1
     return outcomes
 
 
@@ -96,4 +97,4 @@ if __name__ == "__main__":
     each = -(-int(sys.argv[1]) // sum(map(len, CALLS.values())))
     with tempfile.TemporaryDirectory() as name:
         print(found := kill_each(each, Path(name)))
-    sys.exit(not found.keys() <= {"old", "new"})
+    sys.exit(not found.keys() <= {"old", "new", "finished first"})

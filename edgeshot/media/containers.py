@@ -40,6 +40,7 @@ def video_in(container: InputContainer) -> av.VideoStream:
     if codec.width * codec.height > MAX_FRAME_PIXELS:
         raise OSError(errno.EFBIG, TOO_LARGE)
     codec.options = PIXEL_LIMIT.copy()  # for frames that grow later
+    codec.thread_count = 1  # slice threads can deadlock on HEVC, and frame threads add lag
     return stream
 
 

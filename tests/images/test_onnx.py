@@ -13,7 +13,7 @@ from tests.support import marks, python
 
 def session_of(model, path, **options):
     model.export_onnx(path, **options)
-    onnx.checker.check_model(path, full_check=True)
+    onnx.checker.check_model(str(path), full_check=True)
     return edgeshot.OnnxModel(path).session
 
 

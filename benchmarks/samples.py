@@ -1,4 +1,4 @@
-"""Synthetic files for the checks in this folder."""
+"""Synthetic files for the benchmarks and checks that run whole commands."""
 
 from __future__ import annotations
 
