@@ -51,4 +51,15 @@ def label_indices(labels: Iterable[str]) -> dict[str, int]:
 def as_path(path: object) -> Path:
     if not isinstance(path, str | os.PathLike) or "\0" in str(path):
         raise InputError(f"a file's path is wanted, not this {type(path).__name__}")
+    if not os.fspath(path):  # which Path would take for the current folder
+        raise InputError("a path is empty; for the current folder, write a dot")
     return Path(path)
+
+
+def require_model(model: object, kind: str | None = None, job: str = "") -> None:
+    if not hasattr(model, "predict") or not hasattr(model, "kind"):
+        raise InputError(
+            f"a model is wanted, not this {type(model).__name__}; open a file with edgeshot.load"
+        )
+    if kind not in (None, model.kind):
+        raise InputError(f"only a model of {kind} can {job}")

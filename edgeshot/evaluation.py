@@ -8,12 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from edgeshot.checks import PathLike, as_path, label_indices, label_key
+from edgeshot.checks import PathLike, as_path, label_indices, label_key, require_model
 from edgeshot.errors import MediaError
-from edgeshot.media.examples import each_of
 from edgeshot.media.folders import classes_in
 from edgeshot.recognizer import Recognizer
-from edgeshot.results import outcome_of
 
 
 @dataclass(frozen=True)
@@ -41,6 +39,7 @@ class Evaluation:
 
 def evaluate(model: Recognizer, classes: PathLike | Mapping[str, Iterable[Any]]) -> Evaluation:
     """`classes` is a folder with a folder a class, or each label's examples."""
+    require_model(model)
     if not isinstance(classes, Mapping):
         classes = classes_in(as_path(classes))
     labels = model.labels
@@ -51,8 +50,7 @@ def evaluate(model: Recognizer, classes: PathLike | Mapping[str, Iterable[Any]])
     counts = np.zeros((len(columns), len(columns)), int)  # the last row is the strangers'
     errors, closest = [], 0
     for name, examples in classes.items():
-        for example in each_of(examples):
-            result = outcome_of(model.predict, example)
+        for result in model.outcomes(examples):
             if isinstance(result, MediaError):
                 errors.append(result)
                 continue

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import logging
 import warnings
+from collections.abc import Iterable
 from functools import cache
 from math import ceil, isqrt
 from pathlib import Path
@@ -30,17 +32,34 @@ if TYPE_CHECKING:
     from edgeshot.images import explanation as images
     from edgeshot.results import Prediction
 
-SUFFIXES = (".png", ".svg", ".pdf", ".jpg")
+# It warns of each weight that a stand-in font lacks.
+logging.getLogger("matplotlib.font_manager").setLevel(logging.ERROR)
+
+SIGNATURE = "Drawn by edgeshot"
+SIGNATURES: dict[str, dict[str, Any]] = {  # how each format carries it
+    ".png": {"metadata": {"Software": SIGNATURE}},
+    ".svg": {"metadata": {"Creator": SIGNATURE}},
+    ".pdf": {"metadata": {"Creator": SIGNATURE}},
+    ".jpg": {"pil_kwargs": {"comment": SIGNATURE}},
+}
 MOST_BARS = 12
 MOST_NAMED = 40  # classes in a matrix that has room for their names and counts
 NAME_LENGTH = 24
 STRONG, FAINT = "#1f6fb2", "#b9c7d4"
 
 
-def check_path(path: Path) -> Path:
-    if path.suffix.lower() not in SUFFIXES:
-        raise InputError(f"{path}: a drawing's name must end in {', '.join(SUFFIXES)}")
-    return path
+def check_path(path: Path, inputs: Iterable[str | Path] = ()) -> None:
+    """Refuse, before any work, a drawing that cannot be made or would replace what matters."""
+    if path.suffix.lower() not in SIGNATURES:
+        raise InputError(f"{path}: a drawing's name must end in {', '.join(SIGNATURES)}")
+    if path.is_dir() or not path.parent.is_dir():
+        raise InputError(f"{path}: cannot write: not a file in a folder that exists")
+    if not path.is_file() or not path.stat().st_size:
+        return
+    if any(Path(file).exists() and path.samefile(file) for file in inputs):
+        raise InputError(f"{path} is an input, and will not be replaced")
+    if SIGNATURE.encode() not in path.read_bytes():
+        raise InputError(f"{path} is not an earlier drawing, and will not be replaced")
 
 
 def explain_action(seen: actions.Explanation, path: Path) -> None:
@@ -183,7 +202,7 @@ def _save(figure: Figure, path: Path) -> None:
         text.set_fontfamily([*text.get_fontfamily(), *filter(None, families)])
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")  # no font has it: it becomes a box
-        figure.savefig(path, dpi=110)
+        figure.savefig(path, dpi=110, **SIGNATURES[path.suffix.lower()])
 
 
 @cache

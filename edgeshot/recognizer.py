@@ -5,6 +5,7 @@ from __future__ import annotations
 import threading
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping
+from functools import partial
 from itertools import chain
 from pathlib import Path
 from typing import Any, ClassVar, Protocol
@@ -16,7 +17,7 @@ from edgeshot.checks import SEEDS, PathLike, as_path, label_indices, label_key, 
 from edgeshot.errors import EmptyModelError, InputError, ModelFileError, ModelFullError
 from edgeshot.media.crop import Crop, CropLike, as_crop
 from edgeshot.media.examples import each_of, flattened
-from edgeshot.results import Calibration, Event, Prediction, Simulation
+from edgeshot.results import Calibration, Event, Outcome, Prediction, Simulation, outcome_of
 from firmware_sim import Board
 
 MAX_CLASSES = 4096
@@ -43,7 +44,7 @@ class Recognizer(ABC):
 
     def __init__(self, seed: int, crop: CropLike) -> None:
         self.seed = whole_number("seed", seed, SEEDS)
-        self.crop = as_crop(crop)
+        self._crop = as_crop(crop)
         self._labels: list[str] = []
         self._turn = threading.RLock()
         self._seals: dict[Path, bytes] = {}  # of each file, as this model last read or wrote it
@@ -52,6 +53,15 @@ class Recognizer(ABC):
     def labels(self) -> list[str]:
         """In the order of enrollment."""
         return list(self._labels)
+
+    @property
+    def crop(self) -> Crop | None:
+        """Where it looks. Examples that were enrolled in another crop will no longer match."""
+        return self._crop
+
+    @crop.setter
+    def crop(self, crop: CropLike) -> None:
+        self._crop = as_crop(crop)
 
     @property
     @abstractmethod
@@ -111,6 +121,11 @@ class Recognizer(ABC):
     def predict_many(self, examples: Iterable[Any], *, crop: CropLike = None) -> list[Prediction]:
         return [self.predict(example, crop=crop) for example in each_of(examples)]
 
+    def outcomes(self, examples: Iterable[Any], *, crop: CropLike = None) -> Iterator[Outcome]:
+        """`predict_many` as it goes, with a `MediaError` in the place of each bad file."""
+        predict = partial(self.predict, crop=crop)
+        return (outcome_of(predict, example) for example in each_of(examples))
+
     @abstractmethod
     def explain(self, example: Any, *, crop: CropLike = None) -> Any:
         """`predict`, with what it saw."""
@@ -137,15 +152,14 @@ class Recognizer(ABC):
         """
         path = as_path(path)
         with self._turn, store.locked(path):
+            known, exists = self._seals.get(path.resolve()), path.exists() and path.stat().st_size
+            found = store.seal_of(store.read(path)) if exists else known
             packed = store.pack(self._to_contents())
-            known = self._seals.get(path.resolve())
-            if path.exists() and path.stat().st_size:
-                found = store.seal_of(store.read(path))
-                if not overwrite and found not in (known, store.seal_of(packed)):
-                    cause = "changed since it was loaded" if known else "holds another model"
-                    raise ModelFileError(
-                        f"{path} {cause}; load it and add to that, or save with overwrite=True"
-                    )
+            if not overwrite and found not in (known, store.seal_of(packed)):
+                cause = "changed since it was loaded" if known else "holds another model"
+                raise ModelFileError(
+                    f"{path} {cause}; load it and add to that, or save with overwrite=True"
+                )
             store.write(path, packed)
             self._seals[path.resolve()] = store.seal_of(packed)
 
@@ -195,7 +209,7 @@ class Recognizer(ABC):
             index = indices.setdefault(label_key(label), len(labels))
             if index == len(labels):
                 labels.append(str(label))
-            additions.setdefault(index, []).extend(flattened([examples]))
+            additions.setdefault(index, []).extend(map(self._held, flattened([examples])))
             if not additions[index]:
                 raise InputError(f"enrolling {label!r} needs at least one example")
         if len(labels) > MAX_CLASSES:
@@ -203,6 +217,10 @@ class Recognizer(ABC):
                 f"a model has at most {MAX_CLASSES:,} classes, not {len(labels):,}"
             )
         return labels, additions
+
+    def _held(self, example: Any) -> Any:
+        """What to keep of an example until it is learnt."""
+        return example
 
     def _index(self, label: str) -> int:
         index = label_indices(self._labels).get(label_key(label))

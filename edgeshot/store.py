@@ -38,7 +38,8 @@ class Contents(NamedTuple):
 
 def pack(contents: Contents) -> bytes:
     index = [[name, array.dtype.str, array.shape] for name, array in contents.arrays.items()]
-    header = json.dumps({"facts": contents.facts, "arrays": index}).encode() + b"\n"
+    tree = {"facts": contents.facts, "arrays": index}
+    header = json.dumps(tree, default=lambda number: number.item()).encode() + b"\n"  # numpy's
     unpacked = len(header) + sum(array.nbytes for array in contents.arrays.values())
     if unpacked > MAX_UNPACKED_BYTES:
         raise ModelFileError(_too_large(unpacked))
@@ -76,9 +77,10 @@ def seal_of(packed: bytes) -> bytes:
 def read(path: Path) -> bytes:
     """The bytes of a model file that is whole, and that this version understands."""
     with _reporting(path, "read"), path.open("rb") as file:
-        head = file.read(HEAD.size)
+        head = file.peek(HEAD.size)[: HEAD.size]
         if len(head) < HEAD.size or not head.startswith(MAGIC):
-            raise ModelFileError(f"{path}: not an edgeshot model, or a damaged one")
+            hint = "" if path.suffix == ".edgeshot" else "; a command takes the model first"
+            raise ModelFileError(f"{path}: not an edgeshot model, or a damaged one{hint}")
         _, version, unpacked = HEAD.unpack(head)
         if version > FORMAT_VERSION:
             raise ModelFileError(
@@ -88,7 +90,7 @@ def read(path: Path) -> bytes:
         size = max(unpacked, os.fstat(file.fileno()).st_size)
         if size > MAX_UNPACKED_BYTES:
             raise ModelFileError(f"{path}: damaged, or {_too_large(size)}")
-        packed = head + file.read()
+        packed = file.read()
     if hashlib.sha256(memoryview(packed)[:-SEAL_BYTES]).digest() != seal_of(packed):
         raise ModelFileError(f"{path}: the model is damaged (its checksum does not match)")
     return packed
@@ -102,12 +104,12 @@ def is_model(path: Path) -> bool:
 @contextmanager
 def locked(path: Path) -> Iterator[None]:
     """Wait to be the only writer of `path`. The lock dies with its process, and can nest."""
-    real = path.resolve()
-    if not real.parent.is_dir() or real.is_dir():
-        raise ModelFileError(f"{path}: cannot write: not a file in a folder that exists")
-    # Open to all, or one run under sudo would shut the model's owner out.
-    lock = FileLock(real.with_name(f".{real.name}.lock"), mode=0o666, is_singleton=True)
     with _reporting(path, "write"):
+        real = path.resolve()
+        if not real.parent.is_dir() or real.is_dir():
+            raise ModelFileError(f"{path}: cannot write: not a file in a folder that exists")
+        # Open to all, or one run under sudo would shut the model's owner out.
+        lock = FileLock(real.with_name(f".{real.name}.lock"), mode=0o666, is_singleton=True)
         try:
             lock.acquire(timeout=PATIENCE_SECONDS)
         except Timeout:
@@ -116,13 +118,14 @@ def locked(path: Path) -> Iterator[None]:
     try:
         yield
     finally:
-        lock.release()
+        with suppress(OSError):  # the work is done, and the lock dies with the process
+            lock.release()
 
 
 def write(path: Path, content: bytes) -> None:
-    """Replace `path`, which must be locked, so that a power cut leaves it old or new.
+    """Replace `path` so that a power cut leaves it old or new. If this raises, it is the old one.
 
-    If this raises, the file is the old one.
+    Writers of one path share a draft, so they must take turns.
     """
     real = path.resolve()
     draft = real.with_name(f".{real.name}.new")

@@ -5,6 +5,7 @@ from __future__ import annotations
 import logging
 import os
 import sys
+from collections.abc import Callable
 from contextlib import redirect_stderr
 from pathlib import Path
 from typing import Any
@@ -23,22 +24,23 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (
-    demo.demo,
-    teach.enroll,
-    recognise.predict,
-    recognise.evaluate,
-    improve.generalize,
-    improve.calibrate,
-    teach.forget,
-    inspect.info,
-    export.export,
-    export.import_blob,
-    inspect.simulate,
-    live.watch,
-    live.serve,
-):
-    app.command(command.__name__.partition("_")[0])(command)
+COMMANDS: dict[str, Callable[..., None]] = {
+    "demo": demo.demo,
+    "enroll": teach.enroll,
+    "predict": recognise.predict,
+    "evaluate": recognise.evaluate,
+    "generalize": improve.generalize,
+    "calibrate": improve.calibrate,
+    "forget": teach.forget,
+    "info": inspect.info,
+    "export": export.export,
+    "import": export.import_blob,
+    "simulate": inspect.simulate,
+    "watch": live.watch,
+    "serve": live.serve,
+}
+for name, command in COMMANDS.items():
+    app.command(name)(command)
 
 
 class _Messages(logging.Handler):

@@ -49,8 +49,6 @@ def import_blob(
 ) -> None:
     """Make a model file of what a chip has learnt since MODEL was exported to it."""
     exported: Any = edgeshot.load(path)
-    if exported.kind != "actions":
-        raise InputError(f"{path} is a model of pictures, which no chip runs")
     if new.exists():
         raise InputError(f"{new} exists, and will not be replaced")
     with blob.open("rb") as file:

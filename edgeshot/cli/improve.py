@@ -9,7 +9,7 @@ import typer
 
 import edgeshot
 from edgeshot.cli import options
-from edgeshot.cli.output import count, say, say_json, say_table
+from edgeshot.cli.output import count, say, say_json, say_table, tell
 from edgeshot.cli.sources import files_of, is_recorded, progress_bar, reading, recording_of
 from edgeshot.cli.teach import resize
 from edgeshot.errors import InputError
@@ -101,3 +101,5 @@ def calibrate(
         for label, share in result.kept_before.items()
     )
     say_table(["class", "before", "now"], rows)
+    if min(result.kept_after.values()) < 0.5:
+        tell("If the background showed a class itself, take it back with `calibrate --undo`.")

@@ -8,10 +8,11 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 import edgeshot
+from edgeshot.checks import as_path
 from edgeshot.cli import options
 from edgeshot.cli.options import option
 from edgeshot.cli.output import complain, kib, record_of, say, say_json, say_table, verdict
-from edgeshot.cli.sources import check_output, files_of, reading
+from edgeshot.cli.sources import files_of, reading
 from edgeshot.errors import InputError
 from edgeshot.media import folders
 
@@ -31,7 +32,7 @@ def info(
     if atoms:
         from edgeshot import plots
 
-        check_output(plots.check_path(atoms), [])
+        plots.check_path(atoms)
         plots.atoms(model.dictionary(), model.recipe_name == "default", atoms)
     facts = model.describe()
     if json:
@@ -66,7 +67,7 @@ def simulate(
     ] = False,
     enroll: Annotated[
         Path | None,
-        option("--enroll", "DIR", "With --emulate: first teach the chip these classes."),
+        option("--enroll", "DIR", "With --emulate: first teach the chip these classes.", as_path),
     ] = None,
     recognise_only: Annotated[
         bool, typer.Option("--recognise-only", help="With --emulate: leave the model in flash.")

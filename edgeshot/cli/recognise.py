@@ -2,24 +2,28 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 import edgeshot
+from edgeshot.checks import as_path
 from edgeshot.cli import options
 from edgeshot.cli.options import option
 from edgeshot.cli.output import complain, count, record_of, say, say_json, say_table, verdict
-from edgeshot.cli.sources import check_output, files_of, reading
+from edgeshot.cli.sources import files_of, reading
 from edgeshot.errors import InputError, MediaError
 from edgeshot.media import folders
+from edgeshot.results import Outcome, Prediction, outcome_of
 
 if TYPE_CHECKING:
     from edgeshot.evaluation import Evaluation
 
 MOST_COLUMNS = 30  # classes in a printed matrix; past that, only its worst cells are printed
 MOST_MISTAKES = 20
+Lines = Iterator[tuple[str, int, Outcome]]  # each with its source, and the index of its crop
 
 
 def predict(
@@ -37,51 +41,71 @@ def predict(
     json: options.Json = False,
 ) -> None:
     """Label each source. A bad file is reported, and the rest go on."""
-    files = files_of(sources)
-    jobs = [(file, index, crop) for file in files for index, crop in enumerate(crops or [None])]
     if explain:
-        if len(jobs) > 1:
+        files = files_of(sources)
+        if len(files) > 1 or len(crops or ()) > 1:
             raise typer.BadParameter("--explain draws one source, with at most one crop")
-        from edgeshot import plots
-
-        check_output(plots.check_path(explain), files)
-    model, failed = _open(path, provider), False
-    if explain and not hasattr(model, "explain"):
-        raise InputError("--explain needs the model itself, not its export")
-    with reading("Recognising", len(jobs), model.kind, fps, size) as open_file:
-        for file, index, crop in jobs:
-            try:
-                if explain:
-                    explanation = model.explain(open_file(file), crop=crop)
-                    plots.EXPLAINERS[model.kind](explanation, explain)
-                    result = explanation.prediction
-                else:
-                    result = model.predict(open_file(file), crop=crop)
-            except MediaError as error:
-                complain(error)
-                result, failed = error, True
-            if json:
-                say_json(record_of(file, result) | ({"crop": index} if crops else {}))
-            elif not isinstance(result, MediaError):
-                say(f"{file}{f' [crop {index}]' if crops else ''}: {verdict(result)}")
+        lines = _explained(_open(path, provider), files, crops or [None], explain, fps, size)
+    else:
+        lines = _predicted(_open(path, provider), sources, crops or [None], fps, size)
+    failed = False
+    for source, crop, outcome in lines:
+        if isinstance(outcome, MediaError):
+            complain(outcome)
+            failed = True
+        if json:
+            say_json(record_of(source, outcome) | ({"crop": crop} if crops else {}))
+        elif not isinstance(outcome, MediaError):
+            say(f"{source}{f' [crop {crop}]' if crops else ''}: {verdict(outcome)}")
     raise typer.Exit(int(failed))
+
+
+def _predicted(model: Any, sources: list[str], crops: list[Any], fps: Any, size: Any) -> Lines:
+    files = []
+    for source in sources:
+        try:
+            files += files_of([source])
+        except MediaError as error:  # an empty folder
+            yield source, 0, error
+    with reading("Recognising", len(files) * len(crops), model.kind, fps, size) as open_file:
+        by_crop = [model.outcomes(map(open_file, files), crop=crop) for crop in crops]
+        for file, *outcomes in zip(files, *by_crop, strict=True):
+            yield from ((file, index, outcome) for index, outcome in enumerate(outcomes))
+
+
+def _explained(
+    model: Any, files: list[str], crops: list[Any], drawing: Path, fps: Any, size: Any
+) -> Lines:
+    from edgeshot import plots
+
+    if not hasattr(model, "explain"):
+        raise InputError("--explain needs the model itself, not its export")
+    plots.check_path(drawing, files)
+
+    def explain(example: Any) -> Prediction:
+        seen = model.explain(example, crop=crops[0])
+        plots.EXPLAINERS[model.kind](seen, drawing)
+        return seen.prediction
+
+    with reading("Recognising", 1, model.kind, fps, size) as open_file:
+        yield files[0], 0, outcome_of(explain, open_file(files[0]))
 
 
 def evaluate(
     path: options.Model,
-    folder: Annotated[Path, typer.Argument(metavar="DIR", help="A folder a class.")],
+    folder: Annotated[str, typer.Argument(metavar="DIR", help="A folder a class.")],
     plot: Annotated[Path | None, option("--plot", "FILE.png", "Draw the matrix.")] = None,
     fps: options.Fps = None,
     size: options.Size = None,
     json: options.Json = False,
 ) -> None:
     """Measure accuracy, and print a confusion matrix."""
-    classes = folders.classes_in(folder)
+    classes = folders.classes_in(as_path(folder))
     files = [file for files in classes.values() for file in files]
     if plot:
         from edgeshot import plots
 
-        check_output(plots.check_path(plot), files)
+        plots.check_path(plot, files)
     model = _open(path, None)
     with reading("Evaluating", len(files), model.kind, fps, size) as open_file:
         result = edgeshot.evaluate(
@@ -118,6 +142,22 @@ def _open(path: Path, provider: str | None) -> Any:
 
 
 def say_evaluation(result: Evaluation) -> None:
+    if examples := int(result.confusion.sum()):
+        _say_confusion(result)
+        say()
+        say(f"Accuracy: {result.accuracy:.1%} of {count(examples, 'example')}")
+    else:
+        say("No accuracy: no example was read from a folder that is named after a class.")
+    if result.closest_accuracy > result.accuracy:
+        say(f"By the closest label, with nothing unknown: {result.closest_accuracy:.1%}")
+    if result.strangers:
+        say(
+            f"Strangers: {result.strangers_rejected} of {result.stranger_examples} rightly got"
+            f" no label, from {', '.join(result.strangers)}"
+        )
+
+
+def _say_confusion(result: Evaluation) -> None:
     if len(result.labels) <= MOST_COLUMNS:
         rows = zip(result.labels, result.confusion.tolist(), strict=True)
         say_table(
@@ -129,13 +169,4 @@ def say_evaluation(result: Evaluation) -> None:
         say_table(
             ["the commonest mistakes", "taken for", "times"],
             ([true, taken or "(none)", times] for true, taken, times in mistakes),
-        )
-    say()
-    say(f"Accuracy: {result.accuracy:.1%} of {count(int(result.confusion.sum()), 'example')}")
-    if result.closest_accuracy > result.accuracy:
-        say(f"By the closest label, with nothing unknown: {result.closest_accuracy:.1%}")
-    if result.strangers:
-        say(
-            f"Strangers: {result.strangers_rejected} of {result.stranger_examples} rightly got"
-            f" no label, from {', '.join(result.strangers)}"
         )

@@ -22,7 +22,7 @@ def files_of(sources: Iterable[str]) -> list[str]:
     for source in sources:
         if is_url(source) or source == "-":
             raise InputError(f"{without_secrets(source)}: this takes files; `watch` takes streams")
-        files += map(str, folders.files_in(Path(source))) if Path(source).is_dir() else [source]
+        files += map(str, folders.files_of(source))
     return files
 
 
@@ -86,15 +86,3 @@ def reading(
 
     with progress_bar(doing) as show:
         yield open_file
-
-
-def check_output(path: Path, inputs: Iterable[str | Path]) -> None:
-    """Refuse, before any work, an output that cannot be made or would replace what matters."""
-    from edgeshot import store
-
-    if path.is_dir() or not path.parent.is_dir():
-        raise InputError(f"{path}: cannot write: not a file in a folder that exists")
-    if path.is_file() and (
-        store.is_model(path) or any(Path(file).exists() and path.samefile(file) for file in inputs)
-    ):
-        raise InputError(f"{path} is an input or a model, and will not be replaced")

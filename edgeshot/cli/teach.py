@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import os
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
 import edgeshot
-from edgeshot.checks import SEEDS, label_key
+from edgeshot.checks import SEEDS, as_path, label_key
 from edgeshot.cli import options
 from edgeshot.cli.options import option
 from edgeshot.cli.output import count, say, say_json, tell
@@ -26,7 +27,7 @@ def enroll(
     sources: Annotated[
         list[str] | None, typer.Argument(metavar="SOURCE", help="Files, folders, or a camera.")
     ] = None,
-    folder: Annotated[Path | None, option("--from", "DIR", "A folder a class.")] = None,
+    folder: Annotated[Path | None, option("--from", "DIR", "A folder a class.", as_path)] = None,
     kind: options.Kind = None,
     recipe: Annotated[str | None, option("--recipe", "NAME", "default, or a paper's.")] = None,
     seed: Annotated[
@@ -57,6 +58,8 @@ def enroll(
         classes = folders.classes_in(folder)
     elif label is None or not sources or folder:
         raise typer.BadParameter("give LABEL SOURCE..., or --from DIR")
+    elif Path(label).suffix and os.path.isfile(label):  # noqa: PTH113  (never raises)
+        raise typer.BadParameter(f"{label!r} is a file, where a label goes: MODEL LABEL SOURCE...")
     elif not is_recorded(sources, seconds):
         classes = {label: files_of(sources)}
     first = next(iter(classes.values()))[0] if classes else (sources or [])[0]

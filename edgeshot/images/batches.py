@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
 from typing import Any
 
@@ -21,12 +21,14 @@ def batches(pictures: Iterable[Picture], crop: Crop | None, side: int) -> Iterat
         yield np.stack(batch)
 
 
-def sample_of(examples: Iterable[Any], most: int, random: np.random.Generator) -> list[Any]:
-    """A fair sample, taken in one pass."""
+def sample_of(
+    examples: Iterable[Any], most: int, random: np.random.Generator, hold: Callable[[Any], Any]
+) -> list[Any]:
+    """A fair sample, taken in one pass. `hold` gives what to keep of each."""
     kept: list[Any] = []
     for seen, example in enumerate(examples):
         if seen < most:
-            kept.append(example)
+            kept.append(hold(example))
         elif (slot := random.integers(seen + 1)) < most:
-            kept[slot] = example
+            kept[slot] = hold(example)
     return kept

@@ -5,14 +5,13 @@ from __future__ import annotations
 import hashlib
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from functools import cache
 from typing import Any
 
 import numpy as np
-from threadpoolctl import ThreadpoolController
 
 from edgeshot.checks import label_key
 from edgeshot.images import features
+from edgeshot.images.blas import one_thread
 from edgeshot.images.network import Network
 from edgeshot.images.recipe import Recipe
 
@@ -83,11 +82,3 @@ def train_all(jobs: Iterable[tuple[Any, ...]], progress: Callable[[int], object]
             networks.append(network)
             progress(len(networks))
     return networks
-
-
-def one_thread() -> Any:
-    """The matrices are too small to gain from more, and more could change their rounding."""
-    return _libraries().limit(limits=1, user_api="blas")
-
-
-_libraries = cache(ThreadpoolController)

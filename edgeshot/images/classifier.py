@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from math import isqrt
 from typing import Any
 
@@ -33,7 +34,7 @@ class ImageClassifier(ClassifierMixin, BaseEstimator):
         self.recipe, self.seed, self.shape = recipe, seed, shape
 
     def fit(self, X: Any, y: Any) -> ImageClassifier:
-        for fitted in ("model_", "classes_", "white_"):
+        for fitted in ("model_", "classes_", "names_", "white_"):
             self.__dict__.pop(fitted, None)
         return self.partial_fit(X, y)
 
@@ -47,10 +48,11 @@ class ImageClassifier(ClassifierMixin, BaseEstimator):
         unlabelled = groups.pop(None, [])
 
         model = getattr(self, "model_", None) or ImageRecognizer(recipe=self.recipe, seed=self.seed)
-        model.enroll_many({repr(label): examples for label, examples in groups.items()})
-        known = self.classes_.tolist() if hasattr(self, "classes_") else []
+        names = {label: repr(label) for label in groups} | getattr(self, "names_", {})
+        model.enroll_many({names[label]: examples for label, examples in groups.items()})
         self.model_: ImageRecognizer = model
-        self.classes_: np.ndarray = np.unique([*known, *groups])
+        self.names_: dict[Any, str] = names  # by value, so that 1 and 1.0 are one class
+        self.classes_: np.ndarray = np.unique(list(names))
         if unlabelled:
             model.generalize(unlabelled)
         return self
@@ -67,10 +69,12 @@ class ImageClassifier(ClassifierMixin, BaseEstimator):
     def _scores(self, X: Any) -> np.ndarray:
         check_is_fitted(self, "model_")
         columns = {label: column for column, label in enumerate(self.model_.labels)}
-        order = [columns[repr(label)] for label in self.classes_.tolist()]
+        order = [columns[self.names_[label]] for label in self.classes_.tolist()]
         return self.model_.scores(self._pictures(X))[:, order]
 
     def _pictures(self, X: Any) -> list[Any]:
+        if isinstance(X, str | os.PathLike):
+            raise InputError("that is one path, where many are wanted; put it in a list")
         rows = X.to_numpy() if hasattr(X, "to_numpy") else X
         if not len(rows) or not np.ndim(rows[0]):
             return list(rows)

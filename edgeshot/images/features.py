@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Iterable
+
 import numpy as np
 
 from edgeshot.images import edges, warp
@@ -24,6 +26,18 @@ def of_pictures(pictures: np.ndarray, recipe: Recipe) -> np.ndarray:
         features[start : start + CHUNK] = of_levels(
             _levels(pictures[start : start + CHUNK]), recipe
         )
+    return features
+
+
+def of_batches(
+    batches: Iterable[np.ndarray], count: int, recipe: Recipe, progress: Callable[[float], object]
+) -> np.ndarray:
+    """Of `count` pictures in all, only a batch of which is in memory at a time."""
+    features, filled = np.empty((count, recipe.inputs), np.float32), 0
+    for batch in batches:
+        features[filled : filled + len(batch)] = of_pictures(batch, recipe)
+        filled += len(batch)
+        progress(filled / count)
     return features
 
 

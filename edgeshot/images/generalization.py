@@ -7,7 +7,8 @@ from statistics import fmean
 
 import numpy as np
 
-from edgeshot.images.classes import Lesson, Progress, one_thread, train_all
+from edgeshot.images.blas import one_thread
+from edgeshot.images.classes import Lesson, Progress, train_all
 from edgeshot.images.network import Network, scores_of
 from edgeshot.images.training import principal_components
 

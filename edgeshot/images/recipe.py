@@ -44,8 +44,9 @@ class Recipe:
         whole_number("latent", self.latent, range(1, 1025))
         whole_number("linear", self.linear, range(min(self.hidden, self.latent) + 1))
         whole_number("samples", self.samples, range(100_001))
-        for name in ("epochs", "batch", "rounds", "pool", "psi"):
-            whole_number(name, getattr(self, name), range(name != "epochs", 100_001))
+        whole_number("epochs", self.epochs, range(100_001))
+        for name in ("batch", "rounds", "pool", "psi"):
+            whole_number(name, getattr(self, name), range(1, 100_001))
         one_of("measure", self.measure, dict.fromkeys(("pearson", "rmse")))
         for name, most in (DISTORTIONS | {"learning_rate": 0.9}).items():
             value = getattr(self, name)

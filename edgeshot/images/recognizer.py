@@ -14,17 +14,19 @@ from edgeshot.checks import PathLike, as_path, one_of
 from edgeshot.errors import InputError, ModelFullError
 from edgeshot.images import features, saved
 from edgeshot.images.background import MOST_BACKGROUND, report
-from edgeshot.images.batches import batches, sample_of
+from edgeshot.images.batches import sample_of
+from edgeshot.images.blas import one_thread
 from edgeshot.images.classes import Lesson, PictureClass, Progress, class_seed, train_all
 from edgeshot.images.explanation import Explanation, explain
 from edgeshot.images.network import Network, scores_of, weight_count
 from edgeshot.images.recipe import RECIPES, Recipe
+from edgeshot.images.scorer import Scorer
 from edgeshot.images.simulation import simulate
 from edgeshot.images.thresholds import threshold_of
 from edgeshot.images.watcher import PictureWatcher
 from edgeshot.media.crop import CropLike
 from edgeshot.media.examples import each_of
-from edgeshot.media.picture import Picture, working_picture
+from edgeshot.media.picture import Picture, held
 from edgeshot.recognizer import Recognizer
 from edgeshot.results import Calibration, Prediction, Simulation
 from firmware_sim import Board
@@ -36,7 +38,7 @@ def _quietly(share: float) -> None:
     pass
 
 
-class ImageRecognizer(Recognizer):
+class ImageRecognizer(Scorer, Recognizer):
     """Learns a class of pictures from one or more examples, and improves from unlabelled ones.
 
     `crop` is (x, y, width, height) in fractions of the picture.
@@ -57,6 +59,10 @@ class ImageRecognizer(Recognizer):
     @property
     def recipe_name(self) -> str:
         return next((name for name, recipe in RECIPES.items() if recipe == self.recipe), "custom")
+
+    @property
+    def side(self) -> int:
+        return self.recipe.side
 
     @property
     def networks(self) -> list[Network]:
@@ -91,7 +97,7 @@ class ImageRecognizer(Recognizer):
             self._require_room(len(labels), sum(map(len, additions.values())))
             lessons = {}
             for index, sources in additions.items():
-                new = np.stack([working_picture(s, self.crop, self.recipe.side) for s in sources])
+                new = np.concatenate(list(self._batches(sources, None)))
                 lessons[index] = self._lesson(labels[index], index, new)
                 progress(0.5 * len(lessons) / len(additions))
             jobs = ((lesson,) for lesson in lessons.values())
@@ -115,15 +121,12 @@ class ImageRecognizer(Recognizer):
             if len(self._labels) < 2:
                 raise InputError("generalizing tells classes apart, so enroll at least two first")
             random = np.random.default_rng(self.seed)
-            sources = sample_of(each_of(unlabelled), self.recipe.pool, random)
+            sources = sample_of(each_of(unlabelled), self.recipe.pool, random, self._held)
             if not sources:
                 raise InputError("generalizing needs at least one picture")
-            pool, filled = np.empty((len(sources), self.recipe.inputs), np.float32), 0
-            for batch in batches(sources, self.crop, self.recipe.side):
-                pool[filled : filled + len(batch)] = features.of_pictures(batch, self.recipe)
-                filled += len(batch)
-                progress(0.5 * filled / len(pool))
-
+            pool = features.of_batches(
+                self._batches(sources, None), len(sources), self.recipe, lambda s: progress(s / 2)
+            )
             lessons = [self._lesson(label, index) for index, label in enumerate(self._labels)]
             method = generalization.algorithm_1 if self.recipe.paper else generalization.cautiously
             networks, taken = method(lessons, self.networks, pool, lambda s: progress(0.5 + s / 2))
@@ -151,9 +154,10 @@ class ImageRecognizer(Recognizer):
         """Thresholds rise above all but the closest hundredth of the background."""
         with self._turn:
             random, before = np.random.default_rng(self.seed), self._classes
-            sources = sample_of(self._background_in(background), MOST_BACKGROUND, random)
-            new = np.concatenate(list(batches(sources, self.crop, self.recipe.side)))
-            kept = sample_of(chain(self._background, new), MOST_BACKGROUND, random)
+            sources = self._background_in(background)
+            sample = sample_of(sources, MOST_BACKGROUND, random, self._held)
+            new = np.concatenate(list(self._batches(sample, None)))
+            kept = sample_of(chain(self._background, new), MOST_BACKGROUND, random, np.asarray)
             self._background = np.stack(kept)
             self._put(dict(enumerate(before)))
             return report(self._labels, new, before, self._classes)
@@ -165,18 +169,10 @@ class ImageRecognizer(Recognizer):
 
     # Asking
 
-    def predict(self, example: Picture, *, crop: CropLike = None) -> Prediction:
-        return self._predict([example], crop)[0]
-
-    def predict_many(
-        self, examples: Iterable[Picture], *, crop: CropLike = None
-    ) -> list[Prediction]:
-        return self._predict(each_of(examples), crop)
-
     def scores(self, examples: Iterable[Picture], *, crop: CropLike = None) -> np.ndarray:
         """Pictures x labels: `predict_many` without a dictionary for each picture."""
         with self._turn:
-            return self._scores(each_of(examples), crop)
+            return self._scores(self._batches(each_of(examples), crop))
 
     def explain(self, example: Picture, *, crop: CropLike = None) -> Explanation:
         with self._turn:
@@ -202,7 +198,7 @@ class ImageRecognizer(Recognizer):
     def simulate(self, examples: Iterable[Picture], board: str | Board) -> Simulation:
         with self._turn:
             self._require_classes()
-            return simulate(self._classes, self.predict, each_of(examples), boards.find(board))
+            return simulate(self._classes, self.outcomes(examples), boards.find(board))
 
     # Saving and exporting
 
@@ -227,17 +223,21 @@ class ImageRecognizer(Recognizer):
 
     # Bookkeeping
 
-    def _predict(self, examples: Iterable[Picture], crop: CropLike) -> list[Prediction]:
+    def _predict(self, batches: Iterable[np.ndarray]) -> list[Prediction]:
         with self._turn:
-            rows, labels, thresholds = self._scores(examples, crop), self._labels, self.thresholds
+            rows, labels, thresholds = self._scores(batches), self._labels, self.thresholds
             return [Prediction.by_thresholds(labels, row.tolist(), thresholds) for row in rows]
 
-    def _scores(self, examples: Iterable[Picture], crop: CropLike) -> np.ndarray:
+    def _scores(self, batches: Iterable[np.ndarray]) -> np.ndarray:
         self._require_classes()
         rows = [np.empty((0, len(self._labels)), np.float32)]
-        for batch in batches(examples, self._crop_or_own(crop), self.recipe.side):
-            rows.append(scores_of(self.networks, features.of_pictures(batch, self.recipe)))
+        with one_thread():
+            for batch in batches:
+                rows.append(scores_of(self.networks, features.of_pictures(batch, self.recipe)))
         return np.concatenate(rows)
+
+    def _held(self, example: Picture) -> Picture:
+        return held(example, self.crop, self.side)
 
     def _put(self, changed: dict[int, PictureClass]) -> None:
         """Replace or append classes, with their thresholds worked out afresh."""

@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 
 from edgeshot.errors import BudgetError
 from edgeshot.images.classes import PictureClass
-from edgeshot.media.picture import Picture
-from edgeshot.results import Prediction, Simulation, outcome_of
+from edgeshot.results import Outcome, Simulation
 from firmware_sim import BOARDS, Board
 
 PICTURES_A_SECOND = 10
@@ -19,8 +18,7 @@ FLOAT_COST = 2  # NEON multiplies half as many floats at a time as 16-bit intege
 
 def simulate(
     classes: list[PictureClass],
-    predict: Callable[[Picture], Prediction],
-    pictures: Iterable[Picture],
+    outcomes: Iterable[Outcome],
     board: Board,
 ) -> Simulation:
     """For a camera of FRAME_PIXELS, of which PICTURES_A_SECOND are recognised."""
@@ -42,8 +40,7 @@ def simulate(
         "features": FLOAT_COST * FEATURE_STEPS,
         "networks": FLOAT_COST * sum(network.weights.size for network in networks),
     }
-    outcomes = [outcome_of(predict, picture) for picture in pictures]
     stages = {
         stage: board.core.instructions(PICTURES_A_SECOND * count) for stage, count in steps.items()
     }
-    return Simulation.of(board, buffers, 0, stages, outcomes)
+    return Simulation.of(board, buffers, 0, stages, list(outcomes))

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from numbers import Real
-from typing import Protocol, TypeVar, runtime_checkable
+from typing import Any, Protocol, TypeVar, runtime_checkable
 
 import cv2
 import numpy as np
 
+from edgeshot.checks import whole_number
 from edgeshot.errors import InputError
 
 MAX_FRAME_PIXELS = 8192 * 8192
@@ -50,6 +51,27 @@ def check_fps(fps: object) -> float:
     return float(fps)
 
 
+def check_size(size: Any) -> tuple[int, int] | None:
+    if size is None:
+        return None
+    if not isinstance(size, tuple | list) or len(size) != 2:
+        raise InputError(f"a size is (width, height), not {size!r}")
+    width, height = (whole_number("a side", side, range(1, 8193)) for side in size)
+    return width, height
+
+
+def check_pixels(pixels: object, noun: str, most: int) -> None:
+    """Of one frame or picture."""
+    if not isinstance(pixels, np.ndarray):
+        raise InputError(f"a {noun} cannot be this {type(pixels).__name__}; give an array")
+    if pixels.dtype != np.uint8 or pixels.ndim < 2 or pixels.shape[2:] not in ((), (3,)):
+        raise InputError(
+            f"a {noun} is uint8, H x W grey or H x W x 3 RGB, not {pixels.dtype} {pixels.shape}"
+        )
+    if not 0 < pixels.shape[0] * pixels.shape[1] <= most:
+        raise InputError(f"a {noun} must have from 1 to {most:,} pixels")
+
+
 class Clip:
     """Frames at a steady rate: uint8, T x H x W grey or T x H x W x 3 RGB."""
 
@@ -68,8 +90,7 @@ class Clip:
             )
         if shape[0] < 2:
             raise InputError("a clip needs at least two frames")
-        if not 0 < shape[1] * shape[2] <= MAX_FRAME_PIXELS:
-            raise InputError(f"a frame must have from 1 to {MAX_FRAME_PIXELS:,} pixels")
+        check_pixels(self.frames[0], "frame", MAX_FRAME_PIXELS)
 
     def timed_frames(self, gap_ms: int = 0, *, colour: bool = False) -> Iterator[TimedFrame]:
         timed = ((round(1000 * index / self.fps), frame) for index, frame in enumerate(self.frames))

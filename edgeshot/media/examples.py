@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable, Iterator
-from pathlib import Path
 from typing import Any
 
 from edgeshot.errors import InputError
@@ -23,7 +22,7 @@ def flattened(examples: Iterable[Any]) -> Iterator[Any]:
     """Lists and folders are opened; an array is one example."""
     for example in examples:
         if isinstance(example, str | os.PathLike):
-            yield from folders.files_in(Path(example)) if Path(example).is_dir() else [example]
+            yield from folders.files_of(example)
         elif isinstance(example, Iterable) and not hasattr(example, "shape"):
             yield from flattened(example)
         else:

@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import os
+import re
 from pathlib import Path
 
+from edgeshot.checks import PathLike, as_path
 from edgeshot.errors import MediaError
 
 # What operating systems, cameras and NAS boxes leave beside the files that people mean.
@@ -12,6 +15,14 @@ CLUTTER_SUFFIXES = {
     *(".aae", ".xmp", ".thm", ".lrv", ".srt"),
     *(".txt", ".md", ".csv", ".json", ".xml", ".edgeshot", ".onnx"),
 }
+# A Live Photo is such a still, with its motion beside it in a MOV of the same stem.
+IPHONE_STILL = re.compile(r"IMG_E?\d+\.(heic|jpe?g)", re.IGNORECASE)
+
+
+def files_of(source: PathLike) -> list[PathLike]:
+    """A folder's files; or the file itself, spelt as it was given."""
+    path = as_path(source)
+    return [*files_in(path)] if os.path.isdir(path) else [source]  # noqa: PTH112  (never raises)
 
 
 def files_in(folder: Path) -> list[Path]:
@@ -40,9 +51,11 @@ def _walk(folder: Path, above: frozenset[Path]) -> list[Path]:
 
 def _entries(folder: Path) -> list[Path]:
     try:
-        return sorted(entry for entry in folder.iterdir() if not _is_clutter(entry))
+        entries = sorted(entry for entry in folder.iterdir() if not _is_clutter(entry))
     except OSError as error:
         raise MediaError(f"{folder}: {error.strerror}") from None
+    stills = {entry.stem for entry in entries if IPHONE_STILL.fullmatch(entry.name)}
+    return [path for path in entries if path.suffix.lower() != ".mov" or path.stem not in stills]
 
 
 def _is_clutter(path: Path) -> bool:

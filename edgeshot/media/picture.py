@@ -6,6 +6,7 @@ import os
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 from math import ceil
 from pathlib import Path
 
@@ -15,6 +16,7 @@ from PIL import Image, ImageOps, UnidentifiedImageError
 
 from edgeshot.checks import PathLike, as_path
 from edgeshot.errors import InputError, MediaError, missing_extra
+from edgeshot.media.clip import check_pixels
 from edgeshot.media.crop import WHOLE, Crop
 
 with suppress(ImportError):
@@ -22,7 +24,15 @@ with suppress(ImportError):
 
     register_heif_opener()
 
-Picture = np.ndarray | Image.Image | PathLike
+
+@dataclass(frozen=True)
+class Working:
+    """A picture that is already cropped and at working size."""
+
+    pixels: np.ndarray
+
+
+Picture = np.ndarray | Image.Image | PathLike | Working
 
 MAX_PIXELS = 120_000_000
 # A JPEG is decoded small, but at DETAIL times the working size if that is within AMPLE_SIDE.
@@ -35,15 +45,28 @@ UNREADABLE = (OSError, ValueError, SyntaxError, EOFError, RuntimeError)  # as Pi
 
 def working_picture(picture: Picture, crop: Crop | None, side: int) -> np.ndarray:
     """Cropped, then stretched by area averaging to uint8 side x side x 3."""
+    if isinstance(picture, Working):
+        return picture.pixels
     if isinstance(picture, str | os.PathLike):
-        pixels = _read(picture, crop or WHOLE, side)
+        with _reporting(os.fspath(picture)):
+            pixels = _read(as_path(picture), crop or WHOLE, side)
     elif isinstance(picture, Image.Image):
-        pixels = _as_shown(picture.copy(), crop or WHOLE)
+        with _reporting("the picture"):
+            pixels = _as_shown(picture.copy(), crop or WHOLE)
     else:
-        _check(picture)
+        check_pixels(picture, "picture", MAX_PIXELS)
         pixels = crop.of(picture) if crop else picture
     small = cv2.resize(pixels, (side, side), interpolation=cv2.INTER_AREA)
     return small if small.ndim == 3 else cv2.cvtColor(small, cv2.COLOR_GRAY2RGB)
+
+
+def held(picture: Picture, crop: Crop | None, side: int) -> Picture:
+    """What to keep of one that is needed later: little, and not a buffer that a camera reuses."""
+    if isinstance(picture, str | os.PathLike):
+        return picture
+    if isinstance(picture, np.ndarray) and picture.size < 3 * side * side:
+        return picture.copy()
+    return Working(working_picture(picture, crop, side))
 
 
 def is_picture(path: PathLike) -> bool:
@@ -55,27 +78,34 @@ def is_picture(path: PathLike) -> bool:
         return Path(path).suffix.lower() in SUFFIXES
 
 
-def _read(name: PathLike, crop: Crop, side: int) -> np.ndarray:
-    path = as_path(name)
+def _read(path: Path, crop: Crop, side: int) -> np.ndarray:
     needed = ceil(side / max(min(crop.width, crop.height), 1e-6))
     wanted = max(min(DETAIL * needed, AMPLE_SIDE), needed)
+    with _open(path) as image:
+        if _moves(image, path):
+            raise ValueError("a moving picture; clips need a model of actions")
+        image.draft(None, (wanted, wanted))
+        if image.width * image.height > MAX_PIXELS:
+            raise Image.DecompressionBombError
+        return _as_shown(image, crop)
+
+
+@contextmanager
+def _reporting(name: str) -> Iterator[None]:
     try:
-        with _open(path) as image:
-            if _moves(image, path):
-                raise ValueError("a moving picture; clips need a model of actions")
-            image.draft(None, (wanted, wanted))
-            if image.width * image.height > MAX_PIXELS:
-                raise Image.DecompressionBombError
-            return _as_shown(image, crop)
+        yield
+        return
     except Image.DecompressionBombError:
         cause = f"the picture is over the limit of {MAX_PIXELS // 10**6} megapixels"
     except UnidentifiedImageError:
-        cause = "not a picture, or a damaged one; a video needs a model of actions"
-        if "HEIF" not in Image.OPEN:
-            cause += f", and {missing_extra('HEIC', 'heic')}"
+        cause = "not a picture, or a damaged one"
+        if Path(name).suffix.lower() not in SUFFIXES:
+            cause += "; a video needs a model of actions"
+        elif "HEIF" not in Image.OPEN:
+            cause += f"; {missing_extra('HEIC', 'heic')}"
     except UNREADABLE as error:
         cause = getattr(error, "strerror", None) or str(error)
-    raise MediaError(f"{os.fspath(name)}: {cause}")
+    raise MediaError(f"{name}: {cause}")
 
 
 @contextmanager
@@ -96,7 +126,7 @@ def _moves(image: Image.Image, path: Path) -> bool:
 
 
 def _as_shown(image: Image.Image, crop: Crop) -> np.ndarray:
-    """Upright, opaque and cropped. It is cut down first, since an array is two more copies."""
+    """Upright, opaque and cropped. It is cut down in Pillow, since an array is two more copies."""
     if not image.width * image.height:
         raise InputError("the picture has no pixels")
     image.load()
@@ -112,8 +142,9 @@ def _in_8_bits(image: Image.Image) -> Image.Image:
         raise InputError("floating-point pixels have no fixed white; save it with 8 or 16 bits")
     if not image.mode.startswith("I"):
         return image
-    deep = np.maximum(np.asarray(image), 0)  # 16 bits, of which a sensor may use only 10 or 12
-    return Image.fromarray((deep >> max(int(deep.max()).bit_length() - 8, 0)).astype(np.uint8))
+    deep = np.maximum(np.asarray(image), 0)
+    spare = max(int(deep.max()).bit_length() - 8, 0)  # a sensor may use only 10, 12 or 14 of 16
+    return Image.fromarray((deep >> (spare + spare % 2)).astype(np.uint8))
 
 
 def _opaque(image: Image.Image) -> Image.Image:
@@ -127,14 +158,3 @@ def _opaque(image: Image.Image) -> Image.Image:
         sheet.paste("black", (0, 0, *ink.size))
         sheet.paste(ink, mask=ink)
     return sheet
-
-
-def _check(picture: object) -> None:
-    if not isinstance(picture, np.ndarray):
-        raise InputError(f"a picture is a path or an array, not {type(picture).__name__}")
-    if picture.dtype != np.uint8 or picture.ndim < 2 or picture.shape[2:] not in ((), (3,)):
-        raise InputError(
-            f"a picture is uint8, H x W grey or H x W x 3 RGB, not {picture.dtype} {picture.shape}"
-        )
-    if not 0 < picture.shape[0] * picture.shape[1] <= MAX_PIXELS:
-        raise InputError(f"a picture must have from 1 to {MAX_PIXELS:,} pixels")

@@ -6,14 +6,13 @@ import errno
 import os
 from collections.abc import Callable, Iterator
 from io import BufferedReader
-from pathlib import Path
 
 import av
 from av.container import InputContainer
 
-from edgeshot.checks import whole_number
+from edgeshot.checks import PathLike, as_path
 from edgeshot.errors import MediaError
-from edgeshot.media.clip import TimedFrame, check_fps, spaced
+from edgeshot.media.clip import TimedFrame, check_fps, check_size, spaced
 from edgeshot.media.containers import TOO_LARGE, as_shown, is_bare, open_container, video_in
 
 MISSING_SECONDS = 0.25  # a file that ends this much before its stated length was cut
@@ -29,14 +28,14 @@ class Video:
 
     def __init__(
         self,
-        path: str | os.PathLike[str],
+        path: PathLike,
         fps: float | None = None,
         size: tuple[int, int] | None = None,
         progress: Callable[[float], object] = lambda share: None,
     ) -> None:
-        self.path, self.name = Path(path), os.fspath(path)
+        self.path, self.name = as_path(path), os.fspath(path)
         self.fps = None if fps is None else check_fps(fps)
-        self.size = size and [whole_number("a side", side, range(1, 8193)) for side in size]
+        self.size = check_size(size)
         self._progress = progress
 
     def timed_frames(self, gap_ms: int = 0, *, colour: bool = False) -> Iterator[TimedFrame]:
@@ -76,7 +75,9 @@ class Video:
             start = seconds if start is None else start
             yield round(1000 * (seconds - start)), frame
         if index == 0:
-            raise self._error("a single picture, not a clip; pictures need a model of pictures")
+            raise self._error(
+                "a single picture, not a clip; `enroll` or `predict` it with a model of pictures"
+            )
 
     def _decode(self, container: InputContainer, stream: av.VideoStream) -> Iterator[av.VideoFrame]:
         """The frames; and at their end, an error unless the file was whole."""

@@ -1,4 +1,5 @@
 import sys
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -77,7 +78,7 @@ def test_simulate_and_explain(run, path, pictures, tmp_path):
 @pytest.mark.parametrize(
     ("library", "module", "call", "extra"),
     [
-        ("matplotlib.axes", "plots", "predict m a.png --explain b.png", "plot"),
+        ("matplotlib.axes", "plots", "predict room.edgeshot a.png --explain b.png", "plot"),
         ("paho.mqtt", "live.mqtt", "watch room.edgeshot a.mp4 --mqtt mqtt://127.0.0.1", "mqtt"),
         ("uvicorn", "live.web", "serve m a.mp4", "web"),
     ],
@@ -104,3 +105,45 @@ def test_an_empty_folder_says_what_to_do(run, path, tmp_path):
     for call in (("predict", path), ("enroll", path, "a"), ("generalize", path)):
         assert run(*call, tmp_path / "empty").fails_with("put some in it")
     assert run("evaluate", path, tmp_path / "empty").fails_with("put each class's files in")
+
+
+def test_bad_sources_keep_their_places_among_batches_and_crops(run, path, pictures, tmp_path):
+    (tmp_path / "empty").mkdir()
+    sources = [pictures] * 3 + [tmp_path / "missing.png", tmp_path / "empty", pictures / "ring"]
+    outcome = run("predict", path, *sources, "--crop", "0,0,1,1", "--crop", "0,0,1,.99", "--json")
+    assert (outcome.status, len(outcome.records)) == (1, 1 + 2 * (36 + 1 + 4))
+    for record in outcome.records:
+        source = Path(record["source"])
+        assert record.get("best", "error") == (source.parent.name if source.is_file() else "error")
+
+
+def test_an_unset_variable_is_not_the_current_folder(run, path, pictures, monkeypatch):
+    monkeypatch.chdir(pictures)
+    before = path.read_bytes()
+    for call in ("calibrate", "generalize", "enroll a", "enroll --from", "evaluate", "predict"):
+        command, *rest = call.split()
+        outcome = run(command, path, *rest, "")
+        assert outcome.status
+        assert "a path is empty" in outcome.err
+    assert path.read_bytes() == before
+
+
+def test_a_forgotten_label_is_a_wrong_call(run, path, pictures):
+    outcome = run("enroll", path, *(pictures / "ring").iterdir())
+    assert (outcome.status, "where a label goes" in outcome.err) == (2, True)
+
+
+@pytest.mark.parametrize("suffix", [".png", ".jpg", ".svg", ".pdf"])
+def test_a_drawing_replaces_only_an_earlier_drawing(run, path, pictures, tmp_path, suffix):
+    photo, drawing = pictures / "ring" / "1.png", tmp_path / f"drawing{suffix}"
+    for _ in range(2):
+        assert run("predict", path, photo, "--explain", drawing).status == 0
+    drawing.write_bytes(photo.read_bytes())
+    assert run("predict", path, photo, "--explain", drawing).fails_with("not be replaced")
+    assert drawing.read_bytes() == photo.read_bytes()
+
+
+def test_folders_of_no_class_give_no_accuracy(run, path, pictures):
+    for mark in MARKS:
+        (pictures / mark).rename(pictures / f"my {mark}")
+    assert run("evaluate", path, pictures).out.startswith("No accuracy")

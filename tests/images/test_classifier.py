@@ -23,3 +23,10 @@ def test_partial_fit_adds_classes_and_minus_one_is_unlabelled():
     assert classifier.model_.describe()["unlabelled"].keys() == {"'ring'"}
     assert classifier.decision_function(marks("tick", 2)).argmax(axis=1).tolist() == [2, 2]
     assert classifier.predict(marks("cross", 2, first=9)).tolist() == ["cross"] * 2
+
+
+def test_equal_labels_are_one_class():
+    classifier = ImageClassifier().fit(marks("tick", 1) + marks("ring", 1), [0, 1])
+    classifier.partial_fit(marks("tick", 1, first=5) + marks("cross", 1), [0.0, 2.0])
+    assert list(classifier.model_.example_counts().values()) == [2, 1, 1]
+    assert classifier.predict(marks("ring", 1, first=9)).tolist() == [1]

@@ -1,3 +1,4 @@
+import copy
 import tracemalloc
 from dataclasses import replace
 
@@ -170,6 +171,37 @@ def test_memory_does_not_grow_with_the_pictures(picture_model):
     for call in (picture_model.scores, picture_model.generalize):
         peak(call, 600)
         assert peak(call, 3000) < 1.25 * peak(call, 600)
+
+
+def test_a_camera_may_reuse_its_buffer_and_its_frames_are_not_kept_whole(picture_model):
+    frames = [cv2.resize(picture, (1280, 720)) for picture in marks("star", 12)]
+
+    def camera():
+        buffer = np.empty_like(frames[0])
+        for frame in frames:
+            buffer[:] = frame
+            yield buffer
+
+    twin = copy.deepcopy(picture_model)
+    for model, source in ((picture_model, camera), (twin, lambda: frames)):
+        model.enroll("star", source())
+        model.generalize(source())
+        model.calibrate(source())
+    assert state(picture_model) == state(twin)
+
+    tracemalloc.start()
+    picture_model.calibrate(frame.copy() for frame in frames * 4)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 12 * frames[0].nbytes
+
+
+def test_a_recipe_of_numpys_numbers_and_a_new_crop_are_saved(tmp_path):
+    model = ImageRecognizer(recipe=replace(RECIPES["default"], epochs=np.int64(2)))
+    model.crop = (0, 0, 1, 0.5)
+    model.save(tmp_path / "m")
+    loaded = edgeshot.load(tmp_path / "m")
+    assert (loaded.recipe.epochs, loaded.crop.height) == (2, 0.5)
 
 
 @pytest.mark.parametrize(

@@ -27,3 +27,10 @@ def test_a_folder_of_nothing_says_so(tmp_path):
     (tmp_path / "wave").mkdir()
     with pytest.raises(edgeshot.MediaError, match="wave: no clips or pictures"):
         folders.classes_in(tmp_path)
+
+
+def test_a_live_photo_is_its_still(tmp_path):
+    names = ["IMG_0001.HEIC", "IMG_0001.MOV", "IMG_0002.MOV", "wave.jpg", "wave.mov"]
+    for name in names:
+        (tmp_path / name).touch()
+    assert [file.name for file in folders.files_in(tmp_path)] == names[:1] + names[2:]

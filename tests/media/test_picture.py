@@ -99,3 +99,9 @@ def test_an_empty_file_is_called_so(tmp_path):
     assert is_picture(tmp_path / "a.png")
     with pytest.raises(edgeshot.MediaError, match="empty"):
         working_picture(tmp_path / "a.png", None, 56)
+
+
+def test_a_dark_16_bit_picture_stays_dark(tmp_path):
+    dark = np.asarray(GREY) // 2
+    Image.fromarray(dark.astype(np.uint16) * 257).save(tmp_path / "a.png")
+    assert np.array_equal(*(working_picture(p, None, 56) for p in (tmp_path / "a.png", dark)))

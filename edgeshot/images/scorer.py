@@ -1,0 +1,54 @@
+"""Pictures to predictions, for a model and for its ONNX export alike."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator
+from itertools import islice
+
+import numpy as np
+
+from edgeshot.errors import MediaError
+from edgeshot.images.batches import batches
+from edgeshot.media.crop import Crop, CropLike, as_crop
+from edgeshot.media.examples import each_of
+from edgeshot.media.picture import Picture, Working, working_picture
+from edgeshot.results import Outcome, Prediction
+
+AT_ONCE = 32  # of `outcomes`: enough to score efficiently, few enough for answers to keep coming
+
+
+class Scorer(ABC):
+    _crop: Crop | None
+
+    @property
+    @abstractmethod
+    def side(self) -> int:
+        """The working size."""
+
+    @abstractmethod
+    def _predict(self, batches: Iterable[np.ndarray]) -> list[Prediction]:
+        """Each batch is uint8, pictures x side x side x 3."""
+
+    def predict(self, example: Picture, *, crop: CropLike = None) -> Prediction:
+        return self._predict(self._batches([example], crop))[0]
+
+    def predict_many(
+        self, examples: Iterable[Picture], *, crop: CropLike = None
+    ) -> list[Prediction]:
+        return self._predict(self._batches(each_of(examples), crop))
+
+    def outcomes(self, examples: Iterable[Picture], *, crop: CropLike = None) -> Iterator[Outcome]:
+        def read(example: Picture) -> Working | MediaError:
+            try:
+                return Working(working_picture(example, as_crop(crop) or self._crop, self.side))
+            except MediaError as error:
+                return error
+
+        pictures = map(read, each_of(examples))
+        while some := list(islice(pictures, AT_ONCE)):
+            predictions = iter(self.predict_many(one for one in some if isinstance(one, Working)))
+            yield from (next(predictions) if isinstance(one, Working) else one for one in some)
+
+    def _batches(self, examples: Iterable[Picture], crop: CropLike) -> Iterator[np.ndarray]:
+        return batches(examples, as_crop(crop) or self._crop, self.side)
