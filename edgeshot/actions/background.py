@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import deque
 from collections.abc import Iterable, Iterator
 
 import numpy as np
@@ -17,6 +18,7 @@ from edgeshot.results import Calibration
 
 STRETCH_MS = 4000  # of footage, in each background example
 FAMILIAR = 5 * examples.ALIKE // 4  # background this like what is kept already adds nothing
+RECOUNTED = 1000  # the last stretches, judged at the end, since what answers them may make way
 
 
 def room_in(core: Core) -> int:
@@ -34,19 +36,21 @@ def calibrate(
     core: Core, labels: list[str], clips: Iterable[Footage], crop: Crop | None
 ) -> Calibration:
     """Once its room is used up, the background least like any class makes way."""
-    room = room_in(core)
-    before, kept_before = core.copy(), _repeats_kept(core, labels)
+    room, before, kept_before = room_in(core), core.copy(), _repeats_kept(core, labels)
+    threats = [_threat(core, example) for example in np.flatnonzero(core.owners == NOBODY)]
     seen = labelled_before = labelled_after = 0
+    recent: deque[tuple[np.ndarray, int]] = deque()
     for _ in _stretches(core, clips, crop):
         seen += 1
         if not core.saw_motion():
             continue
         histograms, coverage = core.end_views()
-        before.rate(histograms[0], coverage)
-        labelled_before += before.label() != NOBODY
-        _keep(core, histograms, coverage, room)
-        core.rate(histograms[0], coverage)
-        labelled_after += core.label() != NOBODY
+        labelled_before += _is_labelled(before, histograms[0], coverage)
+        _offer(core, histograms, coverage, threats, room)
+        recent.append((histograms[0].copy(), coverage))
+        if len(recent) > RECOUNTED:
+            labelled_after += _is_labelled(core, *recent.popleft())
+    labelled_after += sum(_is_labelled(core, *stretch) for stretch in recent)
     return Calibration(
         seen, labelled_before, labelled_after, kept_before, _repeats_kept(core, labels)
     )
@@ -66,18 +70,32 @@ def _stretches(core: Core, clips: Iterable[Footage], crop: Crop | None) -> Itera
         yield
 
 
-def _keep(core: Core, histograms: list[np.ndarray], coverage: int, room: int) -> None:
+def _offer(
+    core: Core, histograms: list[np.ndarray], coverage: int, threats: list[int], room: int
+) -> None:
+    """Keep a stretch if it is worth its room. `threats` are those of the background kept."""
     likeness = core.rate(histograms[0], coverage)
     threat = likeness[:-1].max()
     if likeness[-1] >= max(FAMILIAR, 1.25 * threat):
         return
-    held = np.flatnonzero(core.owners == NOBODY)
-    if len(held) >= room:
-        threats = [core.rate_example(example)[:-1].max() for example in held]
-        if min(threats) >= threat:
+    if len(threats) >= room:
+        least = threats.index(min(threats))
+        if threats[least] >= threat:
             return
-        core.remove(np.arange(len(core.owners)) == held[np.argmin(threats)])
+        core.remove(np.arange(len(core.owners)) == np.flatnonzero(core.owners == NOBODY)[least])
+        del threats[least]
     core.keep(NOBODY, histograms, coverage)
+    threats.append(_threat(core, len(core.owners) - 1))
+
+
+def _threat(core: Core, example: int | np.integer) -> int:
+    """Its likeness to the closest class."""
+    return int(core.rate_example(example)[:-1].max())
+
+
+def _is_labelled(core: Core, histogram: np.ndarray, coverage: int) -> bool:
+    core.rate(histogram, coverage)
+    return core.label() != NOBODY
 
 
 def _repeats_kept(core: Core, labels: list[str]) -> dict[str, float]:

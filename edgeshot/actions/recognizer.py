@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections import deque
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import asdict
 from typing import Any
 
 import numpy as np
 
 from edgeshot import boards
 from edgeshot.actions import budget as budgets
+from edgeshot.actions import saved
 from edgeshot.actions.arena import NOBODY
 from edgeshot.actions.background import calibrate, room_in
 from edgeshot.actions.core import Core
@@ -22,9 +22,10 @@ from edgeshot.actions.learner import Learner
 from edgeshot.actions.paper import PaperLearner
 from edgeshot.actions.recipe import CAPACITIES, DEFAULT_CAPACITY, RECIPES, PaperRecipe, Recipe
 from edgeshot.actions.simulation import simulate
+from edgeshot.actions.teaching import teach
 from edgeshot.actions.watcher import ActionWatcher
-from edgeshot.checks import label_indices, label_key, one_of, whole_number
-from edgeshot.errors import BudgetError, InputError, ModelFullError, NoMotionError
+from edgeshot.checks import label_indices, label_key, one_of, require_model, whole_number
+from edgeshot.errors import BudgetError, InputError, ModelFullError
 from edgeshot.media.crop import CropLike
 from edgeshot.media.examples import each_of
 from edgeshot.recognizer import Recognizer
@@ -134,10 +135,7 @@ class ActionRecognizer(Recognizer):
             self._require_room(sum(map(len, additions.values())))
             for owner, examples in additions.items():
                 for clip in map(as_footage, examples):
-                    deque(feed(learner, clip, self.crop, teaching=True), maxlen=0)
-                    if not learner.saw_motion():
-                        raise NoMotionError(f"{clip.name}: no motion, so no action to learn")
-                    learner.learn(owner)
+                    teach(learner, owner, clip, self.crop)
                 if one_way and isinstance(learner, Core):
                     learner.learnt.classes["one_way"][owner] = 1
             self._labels = labels
@@ -203,29 +201,15 @@ class ActionRecognizer(Recognizer):
             self._learner, self._labels = core, labels
 
     def _state(self) -> Contents:
-        facts = {
-            "recipe": self.recipe_name,
-            "choices": {name: int(value) for name, value in asdict(self.recipe).items()},
-            "capacity": self.capacity,
-            "board": self.board and asdict(self.board),
-        }
-        return Contents(facts, self._learner.tables())
+        return saved.contents_of(self.recipe_name, self._learner, self.board)
 
     @classmethod
     def _from_state(cls, contents: Contents) -> ActionRecognizer:
-        facts, tables = contents
-        recipe = type(RECIPES[facts["recipe"]])(**facts["choices"])
-        model = cls(
-            recipe=recipe, seed=facts["seed"], capacity=facts["capacity"], crop=facts["crop"]
-        )
-        model.board = None if facts["board"] is None else boards.rebuild(facts["board"])
-        if any(
-            tables[name].shape != table.shape for name, table in model._learner.tables().items()
-        ):
-            raise ValueError("a table of the wrong size")
-        model._learner.fill(tables)
-        if not model._learner.is_sound(len(facts["labels"])):
-            raise ValueError("tables that disagree")
+        facts = contents.facts
+        recipe, capacity = saved.recipe_in(facts), facts["capacity"]
+        model = cls(recipe=recipe, seed=facts["seed"], capacity=capacity, crop=facts["crop"])
+        model.board = saved.board_in(facts)
+        saved.fill(model._learner, contents)
         return model
 
     # Bookkeeping
@@ -254,10 +238,10 @@ class ActionRecognizer(Recognizer):
             )
 
     def _borrow(self, lender: ActionRecognizer) -> None:
-        mine = self._learner.learnt
-        if not isinstance(lender, ActionRecognizer) or lender.recipe_name != self.recipe_name:
-            raise InputError(f"only a model of actions with the {self.recipe_name} recipe can lend")
-        theirs = lender._learner.learnt
+        require_model(lender, "actions", "lend its dictionary")
+        if lender.recipe_name != self.recipe_name:
+            raise InputError(f"only a model with the {self.recipe_name} recipe can lend here")
+        mine, theirs = self._learner.learnt, lender._learner.learnt
         if theirs.atoms.shape != mine.atoms.shape:
             raise InputError("a borrowed dictionary must have as many atoms as this model's")
         mine.atoms[:], mine.weights[:] = theirs.atoms, theirs.weights

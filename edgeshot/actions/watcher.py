@@ -7,7 +7,7 @@ import numpy as np
 from edgeshot.actions.arena import NOBODY
 from edgeshot.actions.core import Core
 from edgeshot.actions.feed import as_sent
-from edgeshot.media.clip import to_grey
+from edgeshot.media.clip import MAX_FRAME_PIXELS, check_pixels, to_grey
 from edgeshot.media.crop import Crop
 from edgeshot.results import Event
 
@@ -24,6 +24,7 @@ class ActionWatcher:
         return dict(zip(self._labels, self._core.latest_scores(), strict=True))
 
     def push(self, frame: np.ndarray, time_ms: int) -> list[Event]:
+        check_pixels(frame, "frame", MAX_FRAME_PIXELS)
         sent = as_sent(to_grey(frame), self._crop, self._core.recipe.frame_pixels)
         ended, started = self._core.watch(sent, time_ms)
         changes = (("end", ended, "ended_peak"), ("start", started, "peak"))

@@ -43,6 +43,24 @@ def test_long_background_keeps_to_half_the_capacity_and_to_what_threatens():
     assert model.predict(threat).label is None
 
 
+def test_the_report_counts_background_whose_example_made_way():
+    model = ActionRecognizer(capacity=4)
+    model.enroll_many({move: [figure(move)] for move in ("walk", "wave", "bend")})
+    clips = [figure(move, seed) for seed in (5, 6) for move in ("bend", "wave", "walk")]
+    result = model.calibrate(clips)
+    assert result.labelled_after == sum(r.label is not None for r in model.predict_many(clips)) > 0
+
+
+def test_a_shaking_camera_is_named_at_enrollment(model, caplog):
+    clip, random = figure("wave", 1), np.random.default_rng(0)
+    tiles = np.kron(random.random((12, 15)) < 0.15, np.ones((12, 12)))
+    frames = (0.8 * clip.frames + 50 * tiles).astype(np.uint8)
+    model.enroll("steady", Clip(frames))
+    assert not caplog.text
+    model.enroll("shaky", Clip([np.roll(f, random.integers(-2, 3, 2), (0, 1)) for f in frames]))
+    assert "rest the camera" in caplog.text
+
+
 def test_a_look_alike_is_named(model):
     model.enroll("hello", figure("wave", 1))
     assert model.confusable_with("hello") == ["wave"]
