@@ -12,6 +12,7 @@ import numpy as np
 from edgeshot.actions.core import Core
 from edgeshot.actions.recipe import CAPACITIES, Recipe
 from edgeshot.actions.recognizer import ActionRecognizer
+from edgeshot.checks import require_model
 from edgeshot.errors import InputError, ModelFileError
 
 MAGIC = b"ESB1"
@@ -34,6 +35,7 @@ def fingerprint(recipe: Recipe) -> int:
 
 
 def to_blob(model: ActionRecognizer) -> bytes:
+    require_model(model, "actions", "make a blob")
     core, labels = model.snapshot("make a blob")
     body = b"".join(core.tables()[name].tobytes() for name in TABLES)
     for label in (label.encode(errors="surrogatepass") for label in labels):
@@ -47,6 +49,9 @@ def from_blob(exported: ActionRecognizer, blob: bytes) -> ActionRecognizer:
 
     Bytes after the blob's end, as in a dump of a whole flash sector, are ignored.
     """
+    require_model(exported, "actions", "take a blob")
+    if not isinstance(blob, bytes | bytearray):
+        raise InputError(f"a blob is bytes, not this {type(blob).__name__}")
     recipe = exported.snapshot("take a blob")[0].recipe
     magic, made_for, capacity, size = HEAD.unpack_from(blob.ljust(HEAD.size, b"\0"))
     if magic != MAGIC or blob[size : size + 4] != struct.pack("<I", zlib.crc32(blob[:size])):

@@ -12,6 +12,7 @@ from edgeshot.actions import work
 from edgeshot.actions.arena import STACK_BYTES
 from edgeshot.actions.feed import as_footage, sent_frames
 from edgeshot.actions.recognizer import ActionRecognizer
+from edgeshot.checks import require_model
 from edgeshot.errors import BudgetError, EmptyModelError, MediaError, missing_extra
 from edgeshot.firmware.blob import from_blob
 from edgeshot.firmware.device import Device
@@ -123,8 +124,7 @@ def emulate(
     recognise_only: bool = False,
 ) -> Simulation:
     """`model.simulate`, measured. `enroll` is taught on the chip first; `model` does not change."""
-    if not isinstance(model, ActionRecognizer):
-        raise BudgetError("a model of pictures does not run on a microcontroller")
+    require_model(model, "actions", "run on a microcontroller")
     clips = [as_footage(example) for example in each_of(examples)]
     lessons = [
         (label, as_footage(e)) for label, each in (enroll or {}).items() for e in each_of(each)

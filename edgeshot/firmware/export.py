@@ -11,7 +11,7 @@ from edgeshot import store
 from edgeshot.actions.core import Core
 from edgeshot.actions.integers import random_state
 from edgeshot.actions.recognizer import ActionRecognizer
-from edgeshot.checks import PathLike
+from edgeshot.checks import PathLike, as_path, require_model
 from edgeshot.errors import InputError
 from edgeshot.firmware import blob
 from edgeshot.media.crop import WHOLE, Crop
@@ -24,15 +24,8 @@ MOST_CELLS = 2048  # past this, the largest view no longer fits EDGESHOT_MAX_SID
 
 def export_c(model: ActionRecognizer, folder: PathLike) -> None:
     """Exporting again replaces `src/`, and leaves the other files as the user has them."""
-    folder = Path(folder)
-    if (
-        folder.exists()
-        and not (folder / CONFIG).is_file()
-        and (folder.is_file() or any(folder.iterdir()))
-    ):
-        raise InputError(
-            f"{folder} holds other files; export to a new folder, or an earlier export"
-        )
+    require_model(model, "actions", "be exported to C")
+    folder = as_path(folder)
     core, labels = model.snapshot("be exported to C")
     if core.recipe.cells > MOST_CELLS:
         raise InputError(f"the C runtime takes a recipe of at most {MOST_CELLS:,} cells")
@@ -40,16 +33,24 @@ def export_c(model: ActionRecognizer, folder: PathLike) -> None:
         CONFIG: _config(core, labels, model.crop or WHOLE),
         "src/edgeshot_model.c": _model(core, labels),
     }
+    try:
+        _write(files, folder)
+    except OSError as error:
+        raise InputError(f"{folder}: cannot write: {error.strerror}") from None
+
+
+def _write(generated: dict[str, str], folder: Path) -> None:
+    is_export = (folder / CONFIG).is_file()
+    if folder.exists() and not is_export and (folder.is_file() or any(folder.iterdir())):
+        raise InputError(f"{folder} holds other files; give a new folder, or an earlier export")
+    files = {folder / name: text for name, text in generated.items()}
     for source in sorted(path for path in LIBRARY.rglob("*") if path.is_file()):
         name = source.relative_to(LIBRARY)
         if name.parts[0] == "src" or not (folder / name).exists():
-            files[name.as_posix()] = source.read_text()
-    try:
-        for name_, text in files.items():
-            (folder / name_).parent.mkdir(parents=True, exist_ok=True)
-            store.write(folder / name_, text.encode())
-    except OSError as error:
-        raise InputError(f"{folder}: cannot write: {error.strerror}") from None
+            files[folder / name] = source.read_text()
+    for path, text in files.items():
+        path.parent.mkdir(parents=True, exist_ok=True)
+        store.write(path, text.encode())
 
 
 def _config(core: Core, labels: list[str], crop: Crop) -> str:

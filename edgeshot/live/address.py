@@ -12,6 +12,7 @@ from urllib.parse import quote
 from av.container import InputContainer
 
 from edgeshot.errors import InputError
+from edgeshot.media.clip import check_size
 from edgeshot.media.containers import open_container
 from edgeshot.text import is_url, without_secrets
 
@@ -47,7 +48,7 @@ class Address:
     def __init__(self, source: str, size: tuple[int, int] | None) -> None:
         self.name = "stdin" if source == "-" else without_secrets(source)
         self.is_pipe = is_pipe(source)  # so it ends for good, where others are reopened
-        self._source, self._size = source, size
+        self._source, self._size = source, check_size(size)
         if is_url(source) and source.split(":")[0].lower() not in SCHEMES:
             raise InputError(f"{self.name}: a stream's URL must start with {', '.join(SCHEMES)}")
 

@@ -22,6 +22,7 @@ STALL_SECONDS = 4.0  # without a frame, after which the source is lost
 FIRST_RETRY_SECONDS, LAST_RETRY_SECONDS = 0.5, 10.0
 BACKLOG_SECONDS = 0.004  # frames that come closer together than this were held up on the way
 USUAL_FRAME_SECONDS = 0.04
+WHAT_PIPES_TAKE = "a pipe takes y4m, MJPEG, H.264 or raw frames, and an MP4 is given by its path"
 
 
 class Sight(NamedTuple):
@@ -61,7 +62,7 @@ class Camera:
             self._changed.wait_for(lambda: self._queue or self._ended, 0.1)
             if not self._queue:
                 if self._ended and self._loss:
-                    raise MediaError(f"{self.address.name}: {self._loss}")
+                    raise MediaError(f"{self.address.name}: {self._loss}; {WHAT_PIPES_TAKE}")
                 silence = time.monotonic() - self._arrival
                 stalled = "no frames are coming" if silence > STALL_SECONDS else None
                 loss = self._loss or stalled

@@ -128,7 +128,7 @@ class Studio:
                 raise NeedsConfirmationError(
                     "The examples were taught in the old crop, and will no longer match."
                 )
-            model.crop = as_crop(crop)
+            model.crop = crop
         return "Saved the crop."
 
     def _see(self, sight: Sight, on_event: Callable[[Event], object]) -> None:

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from edgeshot.checks import PathLike, as_path
-from edgeshot.errors import EdgeshotError
+from edgeshot.errors import EdgeshotError, InputError
 from edgeshot.live.address import is_live
 from edgeshot.live.camera import Camera, Sight
 from edgeshot.media.clip import Clip
@@ -38,6 +38,8 @@ def watch(
 
     `source` is a file, a `Clip`, a URL, a webcam's number or device, or "-" for stdin.
     """
+    if stop is not None and not hasattr(stop, "is_set"):
+        raise InputError(f"`stop` is a threading.Event, not this {type(stop).__name__}")
     lookout = Lookout(model, crops)
     sight = Sight(0)
     try:
@@ -154,8 +156,11 @@ class Lookout:
             self._carried_until = dict.fromkeys(self.open, time_ms + CARRY_MS)
 
     def _adopt(self, model: Recognizer, patient: bool) -> None:
-        crops = self._crops or [None] if model.labels or not patient else []
-        self.watchers, self.model = [model.watcher(crop=crop) for crop in crops], model
+        if patient and not model.labels:
+            self.watchers = []
+        else:
+            self.watchers = [model.watcher(crop=crop) for crop in self._crops or [None]]
+        self.model = model
 
     def _stamp_now(self) -> tuple[int, ...] | None:
         try:

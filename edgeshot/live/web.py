@@ -103,20 +103,19 @@ def serving(studio: Studio, host: str, port: int) -> Iterator[str]:
     server = uvicorn.Server(config)
     thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
     thread.start()
-    name = (
-        socket.gethostname()
-        if host in ("0.0.0.0", "::", "")
-        else f"[{host}]"
-        if ":" in host
-        else host
-    )
     try:
-        yield f"http://{name}:{listener.getsockname()[1]}/" + (
-            f"?token={quote(token)}" if token else ""
-        )
+        yield _link(host, listener.getsockname()[1], token)
     finally:
         server.should_exit = True
         thread.join()
+
+
+def _link(host: str, port: int, token: str | None) -> str:
+    if host in ("0.0.0.0", "::", ""):
+        host = socket.gethostname()
+    elif ":" in host:
+        host = f"[{host}]"
+    return f"http://{host}:{port}/" + (f"?token={quote(token)}" if token else "")
 
 
 def _json(record: object, status: int = 200) -> Response:
