@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from math import inf
 from typing import Any
 
 from edgeshot.errors import BudgetError
@@ -13,8 +12,11 @@ def find(budget: str | Board) -> Board:
     board = BOARDS.get(budget) if isinstance(budget, str) else budget
     if not isinstance(board, Board):
         raise BudgetError(f"unknown board {budget!r}; the boards are {', '.join(BOARDS)}")
-    if not (board.ram_bytes > 0 and 0 < board.mhz < inf):
-        raise BudgetError("a budget's RAM and clock must be above zero")
+    if not (board.ram_bytes > 0 and 0.001 <= board.mhz <= 1e6):
+        raise BudgetError("a budget's RAM must be above zero, and its clock from 0.001 to 1e6 MHz")
+    core = board.core
+    if not (0 < core.cycles_per_instruction <= 1000 and 0 < core.search_instructions <= 10**9):
+        raise BudgetError("a core's cycles and instructions must be above zero, and within reason")
     return board
 
 

@@ -1,15 +1,18 @@
 """The model file: whole or refused, and nobody's work is lost."""
 
 import os
+import re
 import subprocess
 import sys
+import zlib
 
 import pytest
 
 import edgeshot
 from edgeshot import store
 from tests.support import figure
-from tools.fuzz_models import sealed
+from tests.test_fixtures import FIXTURES
+from tools.fuzz_models import sealed, with_body
 
 
 def test_a_model_comes_back_whole(model, saved):
@@ -144,3 +147,22 @@ def test_ten_writers_at_once_all_land(videos, tmp_path, model):
     writers = [subprocess.Popen([*command, label, videos / "wave"]) for label in labels]
     assert [writer.wait() for writer in writers] == [0] * 10
     assert edgeshot.load(tmp_path / "new").example_counts() == dict.fromkeys(labels, 2)
+
+
+@pytest.mark.parametrize("number", [b"1e999", b"-1", b"NaN"])
+@pytest.mark.parametrize(
+    ("fixture", "before"),
+    [
+        ("images", b'"thresholds": ['),
+        ("actions", b'"cycles_per_instruction": '),
+        ("actions", b'"search_instructions": '),
+        ("actions", b'"mhz": '),
+    ],
+)
+def test_a_number_out_of_all_range_is_refused(tmp_path, fixture, before, number):
+    body = zlib.decompress((FIXTURES / f"{fixture}-v1.edgeshot").read_bytes()[store.HEAD.size :])
+    body, changes = re.subn(re.escape(before) + rb"[\d.]+", before + number, body, count=1)
+    (tmp_path / "m").write_bytes(with_body(body))
+    assert changes == 1
+    with pytest.raises(edgeshot.ModelFileError, match="damaged"):
+        edgeshot.load(tmp_path / "m")

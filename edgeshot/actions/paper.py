@@ -122,7 +122,8 @@ class PaperLearner(Learner):
         codes = np.empty(len(patches), CODE)
         codes["atom"] = ATOMS - 1 - keys % ATOMS
         atoms = self.learnt.atoms[codes["atom"]].astype(float)
-        codes["coefficient"] = np.rint(ATOM_NORM * (atoms * patches).sum(1) / _energy(atoms))
+        energies = np.maximum(_energy(atoms), 1)
+        codes["coefficient"] = np.rint(ATOM_NORM * (atoms * patches).sum(1) / energies)
         return codes
 
     def _rebuild(self, codes: np.ndarray) -> np.ndarray:
