@@ -76,20 +76,30 @@ def changes(folder: Path) -> Iterator[Change]:
             yield change
 
 
+def kill(change: Change, at_the_draft: bool, random: np.random.Generator) -> bool:
+    """Whether the kill came before the command had finished."""
+    quiet = subprocess.DEVNULL
+    with subprocess.Popen(
+        change.command, cwd=change.model.parent, stdout=quiet, stderr=quiet
+    ) as run:
+        while at_the_draft and run.poll() is None and not change.draft.exists():
+            time.sleep(0.0001)
+        time.sleep(random.uniform(0, 0.002 if at_the_draft else change.seconds))
+        run.kill()
+    assert run.returncode <= 0
+    return run.returncode < 0
+
+
 def kill_each(times: int, folder: Path) -> Counter[str]:
     random, outcomes = np.random.default_rng(0), Counter[str]()
     for change in changes(folder):
         for _ in range(times):
-            at_the_draft = outcomes.total() % 2
-            with subprocess.Popen(
-                change.command, cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
-            ) as process:
-                while at_the_draft and process.poll() is None and not change.draft.exists():
-                    time.sleep(0.0001)
-                time.sleep(random.uniform(0, 0.002 if at_the_draft else change.seconds))
-                process.kill()
-            killed, outcome = process.returncode < 0, change.outcome()
-            outcomes[outcome if killed or outcome != "new" else "finished first"] += 1
+            # A second try is at a random time, in case the draft is too brief to be seen.
+            at_the_draft = outcomes.total() % 2 == 1
+            while not kill(change, at_the_draft, random):
+                assert change.outcome() == "new"
+                at_the_draft = False
+            outcomes[change.outcome()] += 1
     return outcomes
 
 
@@ -97,4 +107,4 @@ if __name__ == "__main__":
     each = -(-int(sys.argv[1]) // sum(map(len, CALLS.values())))
     with tempfile.TemporaryDirectory() as name:
         print(found := kill_each(each, Path(name)))
-    sys.exit(not found.keys() <= {"old", "new", "finished first"})
+    sys.exit(not found.keys() <= {"old", "new"})
