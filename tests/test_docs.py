@@ -28,7 +28,8 @@ def files(tmp_path_factory, videos):
     for name, clip in clips.items():
         write_video(folder / f"{name}.mp4", clip.frames)
     pictures = {"tick": draw("tick"), "cross": draw("cross"), "new": draw("tick", 1)}
-    pictures |= {"meter": np.hstack([draw("tick", 2), draw("cross", 2)]), "empty/1": draw("star")}
+    pictures["meter"] = np.hstack([draw("tick", 2), draw("cross", 2)])
+    pictures["other-things/1"] = draw("star")
     pictures |= {f"unlabelled/{m}{n}": draw(m, n) for m in ("tick", "cross") for n in range(3, 9)}
     for name, picture in pictures.items():
         (folder / name).parent.mkdir(exist_ok=True)
