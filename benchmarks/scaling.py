@@ -77,7 +77,7 @@ def largest(folder: Path) -> Iterator[list[object]]:
     photo.save(folder / "48.png", compress_level=1)
     write_video(folder / "short.mjpeg", "wave")
     for arguments in (
-        f"-r {FPS} -i short.mjpeg -s 1280x720 -pix_fmt yuv420p 720.mp4",
+        f"-r {FPS} -i short.mjpeg -vf scale=1280:720,setsar=1 -pix_fmt yuv420p 720.mp4",
         "-stream_loop 1799 -i 720.mp4 -c copy hour.mp4",
         "-i 720.mp4 -s 1920x1080 -r 30 1080.mp4",
         "-i 720.mp4 -s 3840x2160 -r 60 -c:v libx265 -preset ultrafast -pix_fmt yuv420p10le 4k.mov",

@@ -52,10 +52,9 @@ def is_bare(container: InputContainer) -> bool:
 def as_shown(frame: av.VideoFrame, pixel_aspect: Any, colour: bool) -> np.ndarray:
     """RGB or grey, with square pixels, and the right way up."""
     pixels: np.ndarray = frame.to_ndarray(format="rgb24")
+    pixels = pixels if colour else to_grey(pixels)
     aspect = min(max(pixel_aspect or 1, 0.25), 4)
     if aspect != 1:
         size = max(round(frame.width * aspect), 1), frame.height
         pixels = cv2.resize(pixels, size, interpolation=cv2.INTER_AREA)
-    return np.ascontiguousarray(
-        np.rot90(pixels if colour else to_grey(pixels), round(frame.rotation / 90))
-    )
+    return np.ascontiguousarray(np.rot90(pixels, round(frame.rotation / 90)))
