@@ -11,6 +11,7 @@ from edgeshot.actions import arena
 from edgeshot.actions.core import Core
 from edgeshot.actions.recipe import Recipe
 from edgeshot.jit import kernel
+from edgeshot.media.containers import AV_VERSION
 from tests.support import figure, python, write_video
 
 COUNT_ALLOCATIONS = """
@@ -56,9 +57,10 @@ def test_a_clip_ten_times_as_long_needs_no_more_memory(recipe, tmp_path):
             yield tracemalloc.get_traced_memory()[1]
             tracemalloc.stop()
 
+    spare_frames = 4 if AV_VERSION >= 18 else 50  # an older PyAV leaves cycles for the collector
     list(peaks(short))  # loads the kernels
     for usual, tenfold in zip(list(peaks(short)), list(peaks(long)), strict=True):
-        assert tenfold < usual + frames.nbytes  # PyAV leaves a little for the collector
+        assert tenfold < usual + spare_frames * frames[0].nbytes
 
 
 @pytest.mark.parametrize("size", [(180, 144), (1, 1), (2000, 3), (3, 900)])
