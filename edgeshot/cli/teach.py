@@ -103,10 +103,11 @@ def enroll(
 
 
 def resize(model: Any, capacity: int | None) -> None:
-    if capacity and model.kind != "actions":
+    if not capacity:
+        return
+    if model.kind != "actions":
         raise InputError("--capacity is for models of actions")
-    if capacity:
-        model.capacity = capacity
+    model.capacity = capacity
 
 
 def _require_same(model: Any, path: Path, asked: dict[str, Any]) -> None:
