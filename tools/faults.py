@@ -1,4 +1,4 @@
-"""Fail each system call of a save in turn, and kill the process at each. It needs strace.
+"""Fail each write of a save in turn, and kill the process at each. It needs strace.
 
     python -m tools.faults
 
