@@ -1,32 +1,32 @@
-"""`@kernel`: numba compilation without an allocator, behind a cache that cannot stop a start."""
+"""`@kernel`: a function that numba compiles, that cannot allocate, and whose code is cached."""
 
 from __future__ import annotations
 
-import hashlib
-import os
-import pickle
-import sys
+import logging
 from collections.abc import Callable
-from contextlib import suppress
 from functools import cache
-from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
-from numba.core import caching, compiler, serialize
+from numba.core import event
 
 Function = TypeVar("Function", bound=Callable[..., Any])
-SEAL_BYTES = 32
+OPTIONS = {"nogil": True, "error_model": "numpy"}
+log = logging.getLogger("edgeshot")
 
 
 def kernel(function: Function) -> Function:
-    """Compile `function` on its first call.
+    """Compile `function` on its first call, or load it from the cache.
 
-    numba's runtime is switched off, so a kernel that tries to allocate does not compile.
+    Caching it and forbidding it to allocate both rest on numba's private names. Under a numba
+    that lacks them, it gives the same results, and is compiled at each start.
     """
-    dispatcher = numba.njit(function, _nrt=False, nogil=True, error_model="numpy")
-    dispatcher._cache = _Cache(function)
-    return cast(Function, dispatcher)
+    try:
+        from edgeshot.jit_cache import cached_without_allocator
+
+        return cast(Function, cached_without_allocator(function, OPTIONS))
+    except (ImportError, AttributeError):
+        return cast(Function, numba.njit(function, **OPTIONS))
 
 
 def inlined(function: Function) -> Function:
@@ -34,61 +34,23 @@ def inlined(function: Function) -> Function:
     return cast(Function, numba.njit(function, inline="always"))
 
 
-class _Cache(caching.NullCache):
-    """One checksummed file for each compilation. A damaged or missing one is only a miss.
+class _CompileListener(event.Listener):
+    """Explains the wait when a kernel is not in the cache."""
 
-    numba's own cache raises on an empty file, as a power cut leaves, and runs a flipped byte as
-    machine code. It reads only from a folder that it can write to. And it loads the whole
-    compiler first, which a kernel without numba's runtime does not need.
-    """
+    def on_start(self, started: Any) -> None:
+        if started.data["dispatcher"].py_func.__module__.startswith("edgeshot."):
+            _say_compiling_once()
 
-    def __init__(self, function: Callable[..., Any]) -> None:
-        self._name = f"{function.__module__}.{function.__name__}"
-        self._package = Path(function.__code__.co_filename).parent
-        self._stamp = _stamp(self._package)
-
-    def load_overload(self, signature: Any, context: Any) -> Any:
-        for path in self._paths(signature, context.codegen()):
-            with suppress(OSError):
-                content = path.read_bytes()
-                seal, payload = content[:SEAL_BYTES], content[SEAL_BYTES:]
-                if seal == self._seal(payload):
-                    return compiler.CompileResult._rebuild(context, *pickle.loads(payload))
-        return None
-
-    def save_overload(self, signature: Any, compiled: Any) -> None:
-        if compiled.library.has_dynamic_globals:  # it holds addresses of this process
-            return
-        payload = serialize.dumps(compiled._reduce())
-        for path in self._paths(signature, compiled.codegen):
-            with suppress(OSError):
-                path.parent.mkdir(parents=True, exist_ok=True)
-                path.write_bytes(self._seal(payload) + payload)
-                return
-
-    def _seal(self, payload: bytes) -> bytes:
-        return hashlib.sha256(self._stamp + payload).digest()
-
-    def _paths(self, signature: Any, codegen: Any) -> list[Path]:
-        key = repr((signature, codegen.magic_tuple(), sys.version, self._package))
-        name = f"{self._name}.{hashlib.sha256(key.encode()).hexdigest()[:16]}.nbc"
-        return [folder / name for folder in _folders(self._package)]
-
-
-def _folders(package: Path) -> list[Path]:
-    if numba.config.CACHE_DIR:
-        return [Path(numba.config.CACHE_DIR, "edgeshot")]
-    folders = [package / "__pycache__"]
-    with suppress(RuntimeError):  # a service's user may have no home
-        users = os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache"
-        folders.append(Path(users, "numba", "edgeshot"))
-    return folders
+    def on_end(self, ended: Any) -> None:
+        pass
 
 
 @cache
-def _stamp(package: Path) -> bytes:
-    """Covers a kernel's whole folder, since its code holds that of the kernels that it calls."""
-    digest = hashlib.sha256(numba.__version__.encode())
-    for source in sorted(package.glob("*.py")):
-        digest.update(source.read_bytes())
-    return digest.digest()
+def _say_compiling_once() -> None:
+    log.info(
+        "compiling for this processor, which can take half a minute, or several on a small"
+        " board; later runs reuse the result"
+    )
+
+
+event.register("numba:compile", _CompileListener())

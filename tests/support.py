@@ -112,5 +112,6 @@ class Outcome(NamedTuple):
         return [json.loads(line) for line in self.out.splitlines()]
 
     def fails_with(self, words):
-        """A failure is status 1 and one line."""
-        return self.status == 1 and len(self.err.splitlines()) == 1 and words in self.err
+        """A failure is status 1 and one line, besides the notice of a first compilation."""
+        lines = [line for line in self.err.splitlines() if "compiling for" not in line]
+        return self.status == 1 and len(lines) == 1 and words in self.err

@@ -8,6 +8,11 @@ RUN = """
 from edgeshot.actions.integers import isqrt
 print(isqrt(50), sum(isqrt.stats.cache_hits.values()))
 """
+NUMBA_IN_USE = """
+import numba
+from numba.core import caching, codegen, compiler, cpu
+numba.njit(lambda: 0)()  # so that numba's own modules have what they need
+"""
 READ_ONLY = """
 import pathlib
 def refuse(*arguments, **options):
@@ -44,3 +49,53 @@ print(edgeshot.load(sys.argv[1]).predict(sys.argv[2]).label, "numba.np.arraymath
 """
     python(code, saved, videos / "wave" / "1.mkv")
     assert python(code, saved, videos / "wave" / "1.mkv") == "wave False\n"
+
+
+def test_an_edit_to_a_callee_in_another_folder_is_not_hidden_by_the_cache(tmp_path):
+    modules = {
+        "one/caller.py": "from product.two.callee import callee\n@kernel\ndef f(): return callee()",
+        "two/callee.py": "@kernel\ndef callee(): return 1",
+    }
+    for name, code in modules.items():
+        path = tmp_path / "product" / name
+        path.parent.mkdir(parents=True)
+        (path.parent / "__init__.py").touch()
+        path.write_text(f"from edgeshot.jit import kernel\n{code}")
+    (tmp_path / "product" / "__init__.py").touch()
+
+    def answer_and_hits():
+        code = "from product.one.caller import f; print(f(), sum(f.stats.cache_hits.values()))"
+        return python(code, PYTHONPATH=tmp_path).split()
+
+    assert [answer_and_hits(), answer_and_hits()] == [["1", "0"], ["1", "1"]]
+    path.write_text(path.read_text().replace("return 1", "return 22"))
+    assert answer_and_hits() == ["22", "0"]
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        "del caching.NullCache",
+        "del cpu.CPUTargetOptions.__base__._nrt",
+        "del compiler.CompileResult._rebuild",
+        "del compiler.CompileResult._reduce",
+        "compiler.CompileResult._rebuild = lambda: None",
+        "del codegen.CPUCodegen.magic_tuple",
+    ],
+)
+def test_a_numba_without_a_private_name_still_works(tmp_path, change):
+    python(RUN, NUMBA_CACHE_DIR=tmp_path / "filled")
+    lacking = f"{NUMBA_IN_USE}{change}"
+    for folder in ("filled", "empty"):
+        assert python(lacking + RUN, NUMBA_CACHE_DIR=tmp_path / folder).startswith("7 ")
+
+
+def test_compiling_is_announced_once_and_only_when_it_happens(tmp_path):
+    code = f"""
+import logging, sys
+logging.basicConfig(stream=sys.stdout, level=logging.INFO)
+{RUN}
+isqrt(2.0)
+"""
+    assert python(code, NUMBA_CACHE_DIR=tmp_path).count("compiling for this processor") == 1
+    assert "compiling" not in python(code, NUMBA_CACHE_DIR=tmp_path)

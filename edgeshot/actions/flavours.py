@@ -8,7 +8,6 @@ from dataclasses import dataclass
 import llvmlite.binding as llvm
 from llvmlite import ir
 from numba.core import cgutils, config
-from numba.core.codegen import get_host_cpu_features
 
 I8, I16, I32, I64 = (ir.IntType(bits) for bits in (8, 16, 32, 64))
 
@@ -61,13 +60,22 @@ FLAVOURS = (  # the fastest first
 
 def supported() -> list[Flavour]:
     """The flavours that numba's target can run; NUMBA_CPU_FEATURES narrows that as usual."""
-    listed = get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES
+    listed = _host_features() if config.CPU_FEATURES is None else config.CPU_FEATURES
     present = {feature[1:] for feature in listed.split(",") if feature.startswith("+")}
     if llvm.get_process_triple().startswith(("aarch64", "arm64")):
         present.add("neon")  # part of the architecture, so not always listed
         if _has_sdot(listed):
             present.add("dotprod")
     return [flavour for flavour in FLAVOURS if flavour.features <= present]
+
+
+def _host_features() -> str:
+    """As numba gives them to LLVM, such as "+avx2,-avx512bw"."""
+    try:
+        features = llvm.get_host_cpu_features().flatten()
+    except RuntimeError:  # LLVM cannot list them on every system
+        return ""
+    return features if config.ENABLE_AVX else features.replace("+avx", "-avx")
 
 
 def _has_sdot(features: str) -> bool:

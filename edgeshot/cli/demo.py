@@ -6,7 +6,7 @@ from itertools import chain
 
 import edgeshot
 from edgeshot.cli.inspect import say_fit
-from edgeshot.cli.output import say, tell
+from edgeshot.cli.output import say
 from edgeshot.cli.recognise import say_evaluation
 
 MOVES = ("walk", "run", "wave", "jack", "bend")
@@ -18,7 +18,6 @@ BOARD = "stm32f411"
 
 def demo() -> None:
     """Enroll and recognise synthetic clips and pictures, and show the budget."""
-    tell("(The first run compiles the kernels, which takes a while. Later runs reuse them.)")
     _actions()
     say()
     _pictures()
