@@ -8,12 +8,13 @@ import sys
 from collections.abc import Callable
 from contextlib import redirect_stderr
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 import typer
 
+import edgeshot
 from edgeshot.cli import demo, export, improve, inspect, live, recognise, teach
-from edgeshot.cli.output import complain, tell
+from edgeshot.cli.output import complain, say, tell
 from edgeshot.errors import EdgeshotError
 from edgeshot.text import is_url, without_secrets
 
@@ -41,6 +42,21 @@ COMMANDS: dict[str, Callable[..., None]] = {
 }
 for name, command in COMMANDS.items():
     app.command(name)(command)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        say(f"edgeshot {edgeshot.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    """Typer takes the options that come before a command from this signature."""
 
 
 class _Messages(logging.Handler):

@@ -157,3 +157,7 @@ def test_a_refusal_comes_before_a_recording(run, saved, videos, tmp_path):
     assert run("enroll", tmp_path / "m", "a", clip, "--seconds", 1, "--capacity", 1).status == 0
     assert run("calibrate", tmp_path / "m", clip, "--seconds", 1).fails_with("full")
     assert edgeshot.evaluate(edgeshot.load(saved), {"wave": str(clip.parent)}).accuracy == 1
+
+
+def test_version(run):
+    assert run("--version") == (0, f"edgeshot {edgeshot.__version__}\n", "")
