@@ -5,7 +5,8 @@ from __future__ import annotations
 import os
 import unicodedata
 from collections.abc import Iterable, Mapping
-from numbers import Integral
+from math import isfinite
+from numbers import Integral, Real
 from pathlib import Path
 from typing import TypeVar
 
@@ -26,6 +27,13 @@ def whole_number(name: str, value: object, allowed: range) -> int:
             f" not {value!r}"
         )
     return int(value)
+
+
+def milliseconds(time_ms: object) -> int:
+    """A frame's time, rounded to whole milliseconds."""
+    if not isinstance(time_ms, Real) or not isfinite(time_ms):
+        raise InputError(f"a frame's time must be a number of milliseconds, not {time_ms!r}")
+    return round(float(time_ms))
 
 
 def one_of(name: str, value: object, choices: Mapping[str, Choice]) -> Choice:

@@ -30,10 +30,10 @@ class Watcher(Protocol):
     def scores(self) -> dict[str, float]:
         """The latest."""
 
-    def push(self, frame: np.ndarray, time_ms: int) -> list[Event]:
+    def push(self, frame: np.ndarray, time_ms: float) -> list[Event]:
         """A uint8 frame, grey or RGB."""
 
-    def close(self, time_ms: int) -> list[Event]:
+    def close(self, time_ms: float) -> list[Event]:
         """End any open event, and be ready for a stream that starts afresh."""
 
 

@@ -42,6 +42,11 @@ MISUSES = {
         lambda a, p: a.watcher().push(np.zeros((8, 8, 3)), 0),
         lambda a, p: p.watcher().push(np.zeros((8, 8, 1), np.uint8), 0),
     ],
+    "number of milliseconds": [
+        lambda a, p: a.watcher().push(np.zeros((8, 8), np.uint8), float("nan")),
+        lambda a, p: p.watcher().push(np.zeros((8, 8), np.uint8), "12"),
+        lambda a, p: a.watcher().close(None),
+    ],
     "too long": [
         lambda a, p: a.enroll("a", "x" * 300),
         lambda a, p: p.enroll("a", "x" * 300),

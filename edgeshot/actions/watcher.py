@@ -7,6 +7,7 @@ import numpy as np
 from edgeshot.actions.arena import NOBODY
 from edgeshot.actions.core import Core
 from edgeshot.actions.feed import as_sent
+from edgeshot.checks import milliseconds
 from edgeshot.media.clip import MAX_FRAME_PIXELS, check_pixels, to_grey
 from edgeshot.media.crop import Crop
 from edgeshot.results import Event
@@ -23,14 +24,16 @@ class ActionWatcher:
     def scores(self) -> dict[str, float]:
         return dict(zip(self._labels, self._core.latest_scores(), strict=True))
 
-    def push(self, frame: np.ndarray, time_ms: int) -> list[Event]:
+    def push(self, frame: np.ndarray, time_ms: float) -> list[Event]:
+        time_ms = milliseconds(time_ms)
         check_pixels(frame, "frame", MAX_FRAME_PIXELS)
         sent = as_sent(to_grey(frame), self._crop, self._core.recipe.frame_pixels)
         ended, started = self._core.watch(sent, time_ms)
         changes = (("end", ended, "ended_peak"), ("start", started, "peak"))
         return [self._event(*change, time_ms) for change in changes if change[1] != NOBODY]
 
-    def close(self, time_ms: int) -> list[Event]:
+    def close(self, time_ms: float) -> list[Event]:
+        time_ms = milliseconds(time_ms)
         owner = int(self._core.scratch.watch["open"][0])
         events = [] if owner == NOBODY else [self._event("end", owner, "peak", time_ms)]
         self._core.begin_watching()

@@ -6,6 +6,7 @@ from collections.abc import Callable
 
 import numpy as np
 
+from edgeshot.checks import milliseconds
 from edgeshot.results import Event, Prediction
 
 LOOK_MS = 100
@@ -25,7 +26,8 @@ class PictureWatcher:
         self._peak = 0.0
         self.close(0)
 
-    def push(self, frame: np.ndarray, time_ms: int) -> list[Event]:
+    def push(self, frame: np.ndarray, time_ms: float) -> list[Event]:
+        time_ms = milliseconds(time_ms)
         if self._looked_ms is not None and 0 <= time_ms - self._looked_ms < LOOK_MS:
             return []
         self._looked_ms = time_ms
@@ -48,7 +50,8 @@ class PictureWatcher:
             events.append(Event("start", label, seen.score, time_ms / 1000))
         return events
 
-    def close(self, time_ms: int) -> list[Event]:
+    def close(self, time_ms: float) -> list[Event]:
+        time_ms = milliseconds(time_ms)
         self.scores = dict.fromkeys(self._thresholds, 0.0)
         self._looked_ms = self._candidate = None
         self._candidate_ms = self._held_ms = time_ms

@@ -91,3 +91,12 @@ def test_lights_and_exposure_fire_nothing(model):
     frames[60:120] *= 0.4
     frames[180:, :, :60] *= np.minimum(1 + np.arange(120) / 15, 1.5)[:, None, None]
     assert not list(edgeshot.watch(model, Clip(frames.astype(np.uint8))))
+
+
+@pytest.mark.parametrize("clock", [lambda ms: ms + 0.25, np.float32, np.uint32])
+def test_a_watcher_takes_any_kind_of_number_for_the_time(model, clock):
+    def events(clock):
+        watcher, frames = model.watcher(), stream_of(figure("wave", 1)).timed_frames()
+        return [event for ms, frame in frames for event in watcher.push(frame, clock(ms))]
+
+    assert events(clock) == events(int) != []
