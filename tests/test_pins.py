@@ -1,0 +1,17 @@
+"""The action core gives exactly the scores that it gave when fixtures/pins.json was written.
+
+A saved file's figures never change. A recipe's change only with a change of method.
+"""
+
+import json
+
+import pytest
+
+from tests import pins
+
+PINNED = json.loads((pins.FIXTURES / "pins.json").read_text())
+
+
+@pytest.mark.parametrize("name", PINNED)
+def test_exact_scores(name):
+    assert pins.measured(name) == PINNED[name]
