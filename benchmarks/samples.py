@@ -6,8 +6,8 @@ from pathlib import Path
 
 import cv2
 
-from edgeshot.media.figures import render
-from edgeshot.media.marks import MARKS, draw
+from edgeshot.synthetic.figures import render
+from edgeshot.synthetic.marks import MARKS, draw
 
 FPS = 10
 

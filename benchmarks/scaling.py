@@ -14,8 +14,8 @@ from PIL import ExifTags, Image
 from benchmarks import process
 from benchmarks.harness import print_table
 from benchmarks.samples import FPS, write_pictures, write_video
-from edgeshot.media.figures import MOVES
-from edgeshot.media.marks import draw
+from edgeshot.synthetic.figures import MOVES
+from edgeshot.synthetic.marks import draw
 
 JOBS = {
     "Enroll 6 minutes of video": f"enroll a{{n}} wave {{n}}.mjpeg --fps {FPS}",

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import settings
 
 import edgeshot
-from edgeshot.media.marks import draw
+from edgeshot.synthetic.marks import draw
 from tests.support import MARKS, MOVES, figure, write_video
 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"

@@ -14,8 +14,8 @@ import pytest
 
 from benchmarks.data import DATA, ROOT
 from edgeshot import Clip, store
-from edgeshot.media.figures import render
-from edgeshot.media.marks import draw
+from edgeshot.synthetic.figures import render
+from edgeshot.synthetic.marks import draw
 
 MOVES = ("walk", "wave", "bend")
 MARKS = ("tick", "cross", "ring")

@@ -13,7 +13,7 @@ import pytest
 
 from benchmarks.data import ROOT
 from edgeshot.cli.app import main
-from edgeshot.media.marks import draw
+from edgeshot.synthetic.marks import draw
 from tests.support import figure, stream_of, write_video
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 import edgeshot
-from edgeshot.media.marks import draw
+from edgeshot.synthetic.marks import draw
 from tests.support import figure
 
 FIXTURES = Path(__file__).with_name("fixtures")

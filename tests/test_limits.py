@@ -8,7 +8,7 @@ from PIL import Image
 
 from benchmarks import process
 from edgeshot import store
-from edgeshot.media.marks import draw
+from edgeshot.synthetic.marks import draw
 from tools.fuzz_models import sealed
 
 CAP_MIB, CAP_SECONDS = 512, 60

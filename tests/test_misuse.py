@@ -7,7 +7,7 @@ import pytest
 from PIL import Image
 
 import edgeshot
-from edgeshot.media.marks import draw
+from edgeshot.synthetic.marks import draw
 from tests.support import figure
 
 

@@ -14,7 +14,7 @@ from edgeshot.actions import work
 from edgeshot.actions.feed import feed
 from edgeshot.actions.recipe import Recipe
 from edgeshot.firmware.emulation import Chip
-from edgeshot.media.figures import MOVES, render
+from edgeshot.synthetic.figures import MOVES, render
 from firmware_sim import BOARDS, Board
 
 RECIPES = [Recipe(views=1, probes=probes, patches_per_second=900) for probes in (0, 2)]

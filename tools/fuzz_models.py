@@ -24,8 +24,8 @@ import numpy as np
 
 import edgeshot
 from edgeshot import store
-from edgeshot.media.figures import render
-from edgeshot.media.marks import draw
+from edgeshot.synthetic.figures import render
+from edgeshot.synthetic.marks import draw
 
 FIXTURES = sorted((Path(__file__).parents[1] / "tests" / "fixtures").glob("*.edgeshot"))
 ODD: list[Any] = [None, True, -1, 0, 1, 2, 7, 4096, 2**31, 10**30, 0.5, float("nan"), float("inf")]

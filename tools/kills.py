@@ -20,8 +20,8 @@ import numpy as np
 
 import edgeshot
 from benchmarks.samples import FPS, write_pictures, write_video
-from edgeshot.media.figures import render
-from edgeshot.media.marks import draw
+from edgeshot.synthetic.figures import render
+from edgeshot.synthetic.marks import draw
 
 CALLS = {
     "images": ["forget ring", "enroll new pictures", "generalize pictures", "calibrate pictures"],

@@ -14,7 +14,7 @@ from edgeshot.actions.coder import ATOM_NORM
 from edgeshot.actions.core import PRIOR, Core
 from edgeshot.actions.patches import mirror
 from edgeshot.actions.recipe import ATOMS, GROUPS, Recipe
-from edgeshot.media.figures import MOVES, render
+from edgeshot.synthetic.figures import MOVES, render
 
 FIGURES = 24
 FIRST_SEED = 10_000  # clear of the seeds that the demo and the tests render

@@ -15,8 +15,8 @@ import numpy as np
 
 import edgeshot
 from edgeshot.actions import coder
-from edgeshot.media.figures import render
-from edgeshot.media.marks import MARKS, draw
+from edgeshot.synthetic.figures import render
+from edgeshot.synthetic.marks import MARKS, draw
 
 MOVES = ("walk", "wave")
 

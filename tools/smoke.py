@@ -7,8 +7,8 @@ from pathlib import Path
 import cv2
 
 from edgeshot.cli.app import main
-from edgeshot.media.figures import render
-from edgeshot.media.marks import draw
+from edgeshot.synthetic.figures import render
+from edgeshot.synthetic.marks import draw
 
 # In one process, since a read-only installation compiles its kernels at each start.
 CALLS = """

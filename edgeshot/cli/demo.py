@@ -26,7 +26,7 @@ def demo() -> None:
 
 
 def _actions() -> None:
-    from edgeshot.media.figures import render
+    from edgeshot.synthetic.figures import render
 
     say(f"ACTIONS. The clips are synthetic: drawn figures. The model is sized for an {BOARD}.")
     say()
@@ -48,7 +48,7 @@ def _actions() -> None:
 
 
 def _pictures() -> None:
-    from edgeshot.media.marks import draw
+    from edgeshot.synthetic.marks import draw
 
     say("PICTURES. These are synthetic too: wobbly marks, in any ink and place.")
     say()

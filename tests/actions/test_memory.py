@@ -18,7 +18,7 @@ COUNT_ALLOCATIONS = """
 from numba.core.runtime import rtsys
 from numba import njit
 import numpy, edgeshot
-from edgeshot.media.figures import render
+from edgeshot.synthetic.figures import render
 
 njit(lambda: numpy.zeros(3))()
 before = rtsys.get_allocation_stats().alloc

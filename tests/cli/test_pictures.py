@@ -7,7 +7,7 @@ import pytest
 
 from edgeshot.cli.recognise import say_evaluation
 from edgeshot.evaluation import Evaluation
-from edgeshot.media.marks import draw
+from edgeshot.synthetic.marks import draw
 from tests.support import MARKS
 
 

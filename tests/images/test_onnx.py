@@ -6,7 +6,7 @@ import onnx
 import pytest
 
 import edgeshot
-from edgeshot.media.marks import MARKS, draw
+from edgeshot.synthetic.marks import MARKS, draw
 from tests.images.test_recognizer import QUICK_PAPER, cap
 from tests.support import marks, python
 

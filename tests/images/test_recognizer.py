@@ -12,7 +12,7 @@ from edgeshot import ImageRecognizer
 from edgeshot.images import generalization
 from edgeshot.images.classes import Lesson
 from edgeshot.images.recipe import RECIPES
-from edgeshot.media.marks import draw
+from edgeshot.synthetic.marks import draw
 from tests.support import MARKS, marks, state
 
 QUICK_PAPER = replace(

@@ -11,7 +11,7 @@ import pytest
 import edgeshot
 from edgeshot.live.camera import Camera
 from edgeshot.live.recording import as_jpeg
-from edgeshot.media.marks import draw
+from edgeshot.synthetic.marks import draw
 from edgeshot.text import without_secrets
 from tests.live.conftest import eventually, free_port, listening
 from tests.support import figure, need_program, stream_of, write_video

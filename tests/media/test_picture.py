@@ -8,8 +8,8 @@ from PIL import Image
 
 import edgeshot
 from edgeshot.media.crop import Crop
-from edgeshot.media.marks import draw
 from edgeshot.media.picture import is_picture, working_picture
+from edgeshot.synthetic.marks import draw
 
 GREY = Image.fromarray(draw("tick")[..., 0])
 BLACK, INK = Image.new("L", GREY.size), GREY.point(lambda level: 255 - level)

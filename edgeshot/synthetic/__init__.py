@@ -1,0 +1,1 @@
+"""Drawn figures and marks, for the demo, the prior dictionary and the tests."""
