@@ -5,7 +5,7 @@ import pytest
 from tests.support import python
 
 RUN = """
-from edgeshot.actions.integers import isqrt
+from edgeshot.sparse.integers import isqrt
 print(isqrt(50), sum(isqrt.stats.cache_hits.values()))
 """
 NUMBA_IN_USE = """

@@ -10,10 +10,10 @@ from __future__ import annotations
 
 import numpy as np
 
-from edgeshot.actions.coder import ATOM_NORM
 from edgeshot.actions.core import PRIOR, Core
 from edgeshot.actions.patches import mirror
 from edgeshot.actions.recipe import ATOMS, GROUPS, Recipe
+from edgeshot.sparse.coder import ATOM_NORM
 from edgeshot.synthetic.figures import MOVES, render
 
 FIGURES = 24

@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 
 import edgeshot
-from edgeshot.actions import coder
+from edgeshot.sparse import coder
 from edgeshot.synthetic.figures import render
 from edgeshot.synthetic.marks import MARKS, draw
 

@@ -7,7 +7,6 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from edgeshot.actions import examples
 from edgeshot.actions.arena import NOBODY
 from edgeshot.actions.core import Core
 from edgeshot.actions.feed import sent_frames
@@ -15,6 +14,7 @@ from edgeshot.errors import ModelFullError
 from edgeshot.media.clip import Footage
 from edgeshot.media.crop import Crop
 from edgeshot.results import Calibration
+from edgeshot.sparse import examples
 
 STRETCH_MS = 4000  # of footage, in each background example
 FAMILIAR = 5 * examples.ALIKE // 4  # background this like what is kept already adds nothing

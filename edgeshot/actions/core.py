@@ -6,13 +6,14 @@ from pathlib import Path
 
 import numpy as np
 
-from edgeshot.actions import examples, spotting, stream
+from edgeshot.actions import stream
 from edgeshot.actions.arena import NOBODY, Arena, Learnt
-from edgeshot.actions.histogram import WHOLE
-from edgeshot.actions.integers import random_state
 from edgeshot.actions.learner import Learner
 from edgeshot.actions.patches import mirror
 from edgeshot.actions.recipe import GROUPS, PATCH_VALUES, TICK_MS, Recipe
+from edgeshot.sparse import examples, spotting
+from edgeshot.sparse.histogram import WHOLE
+from edgeshot.sparse.integers import random_state
 
 PRIOR = Path(__file__).with_name("prior.npy")  # for each group: its leader, then its atoms
 PRIOR_WEIGHT = 1 << 26  # what about two thousand patches would give an atom

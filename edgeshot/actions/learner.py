@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from edgeshot.actions import learning
 from edgeshot.actions.arena import NOBODY
+from edgeshot.sparse import learning
 
 MIN_PATCHES = 8  # a clip with fewer has no motion
 

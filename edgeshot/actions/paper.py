@@ -10,12 +10,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from edgeshot.actions import coder, histogram
 from edgeshot.actions.arena import HEADER, NOBODY
-from edgeshot.actions.coder import ATOM_NORM
-from edgeshot.actions.integers import random_state
 from edgeshot.actions.learner import Learner
 from edgeshot.actions.recipe import ATOMS, MINI_BATCH, PATCH_VALUES, PaperRecipe
+from edgeshot.sparse import coder, histogram
+from edgeshot.sparse.coder import ATOM_NORM
+from edgeshot.sparse.integers import random_state
 
 SIDE = 8
 CODE = np.dtype([("atom", "<u2"), ("coefficient", "<i2")])

@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 
 from edgeshot.actions.flow import DOWN, RIGHT, STRENGTH
-from edgeshot.actions.integers import isqrt, wide
 from edgeshot.jit import kernel
+from edgeshot.sparse.integers import isqrt, wide
 
 SIDE = 4
 MIN_CENTRE_STRENGTH = 48  # summed over the four middle cells, at both moments

@@ -15,7 +15,6 @@ from edgeshot.actions import saved
 from edgeshot.actions.arena import NOBODY
 from edgeshot.actions.background import calibrate, room_in
 from edgeshot.actions.core import Core
-from edgeshot.actions.examples import ALIKE
 from edgeshot.actions.explanation import Explanation, explain
 from edgeshot.actions.feed import Source, as_footage, conclude, feed
 from edgeshot.actions.learner import Learner
@@ -30,6 +29,7 @@ from edgeshot.media.crop import CropLike
 from edgeshot.media.examples import each_of
 from edgeshot.recognizer import Recognizer
 from edgeshot.results import Calibration, Prediction, Simulation
+from edgeshot.sparse.examples import ALIKE
 from edgeshot.store import Contents
 from firmware_sim import Board
 

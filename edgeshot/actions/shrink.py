@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import numpy as np
 
-from edgeshot.actions.integers import isqrt
 from edgeshot.jit import kernel
+from edgeshot.sparse.integers import isqrt
 
 MIN_CELLS = 4  # along either side: one patch
 

@@ -7,13 +7,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from edgeshot.actions import arena, coder, flow, histogram, patches
+from edgeshot.actions import arena, flow, patches
 from edgeshot.actions.arena import BATCH, HISTORY, Learnt, Scratch, View
-from edgeshot.actions.integers import is_picked, next_random, wide
 from edgeshot.actions.recipe import CELL, GROUPS, PATCH_VALUES, TICK_MS
 from edgeshot.actions.shrink import grid, shrink
 from edgeshot.actions.work import MAX_ALLOWANCE_MS
 from edgeshot.jit import inlined, kernel
+from edgeshot.sparse import coder, histogram
+from edgeshot.sparse.integers import is_picked, next_random, wide
 
 MOMENT_GAP_MS = 160  # between the two moments of a patch, as nearly as the frames allow
 REPEAT_MS = 200  # for this long, an unchanged frame may be a recorder's repeat, and is skipped

@@ -7,10 +7,10 @@ from typing import Protocol
 
 import numpy as np
 
-from edgeshot.actions.histogram import WHOLE
 from edgeshot.errors import EdgeshotError, InputError, ModelFileError, ModelFullError, NoMotionError
 from edgeshot.firmware.blob import HEAD
 from edgeshot.results import Prediction
+from edgeshot.sparse.histogram import WHOLE
 
 NO_MOTION = 3
 ERRORS: dict[int, tuple[type[EdgeshotError], str]] = {

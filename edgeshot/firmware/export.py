@@ -9,12 +9,12 @@ import numpy as np
 
 from edgeshot import store
 from edgeshot.actions.core import Core
-from edgeshot.actions.integers import random_state
 from edgeshot.actions.recognizer import ActionRecognizer
 from edgeshot.checks import PathLike, as_path, require_model
 from edgeshot.errors import InputError
 from edgeshot.firmware import blob
 from edgeshot.media.crop import WHOLE, Crop
+from edgeshot.sparse.integers import random_state
 
 LIBRARY = Path(__file__).with_name("library")
 CONFIG = "src/edgeshot_config.h"
@@ -48,6 +48,8 @@ def _write(generated: dict[str, str], folder: Path) -> None:
         name = source.relative_to(LIBRARY)
         if name.parts[0] == "src" or not (folder / name).exists():
             files[folder / name] = source.read_text()
+    for kernel in LIBRARY.parents[1].glob("[sm]*/*.c"):
+        files[folder / "src" / kernel.name] = kernel.read_text()
     for path, text in files.items():
         path.parent.mkdir(parents=True, exist_ok=True)
         store.write(path, text.encode())

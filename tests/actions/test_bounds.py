@@ -17,7 +17,7 @@ KERNEL_TESTS = [
 ]
 OVERRUN = """
 import numpy as np
-from edgeshot.actions.coder import dot
+from edgeshot.sparse.coder import dot
 try:
     dot(np.zeros(64, np.int8), np.zeros(64, np.int8)[:63])
 except IndexError:

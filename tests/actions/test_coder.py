@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from edgeshot.actions import coder, flavours, learning, simd
+from edgeshot.sparse import coder, flavours, learning, simd
 from tests.reference import sparse
 
 seeds = st.integers(0, 2**32 - 1)

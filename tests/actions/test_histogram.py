@@ -2,7 +2,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from edgeshot.actions import histogram
+from edgeshot.sparse import histogram
 from tests.reference import sparse
 
 bins = st.one_of(st.integers(0, 12), st.integers(0, 2**15 - 1))

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from edgeshot.actions import flow, patches, shrink
-from edgeshot.actions.integers import is_picked
+from edgeshot.sparse.integers import is_picked
 from tests.reference import motion
 
 seeds = st.integers(0, 2**32 - 1)

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from edgeshot.actions.arena import BINS, NOBODY, Learnt, Scratch
-from edgeshot.actions.histogram import WHOLE, intersect, keep_largest, normalise
-from edgeshot.actions.integers import isqrt, wide
 from edgeshot.jit import inlined, kernel
+from edgeshot.sparse.histogram import WHOLE, intersect, keep_largest, normalise
+from edgeshot.sparse.integers import isqrt, wide
 
 # A small or quick mover gives a noisy histogram, which intersects little even with its own kind.
 # So a likeness is an intersection divided by how repeatable the two histograms are.

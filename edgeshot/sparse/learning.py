@@ -8,10 +8,10 @@ from __future__ import annotations
 
 import numpy as np
 
-from edgeshot.actions.coder import ATOM_NORM, atom_of, dot, search, size_of
-from edgeshot.actions.integers import isqrt, next_random, wide
 from edgeshot.actions.recipe import MINI_BATCH, PATCH_VALUES
 from edgeshot.jit import kernel
+from edgeshot.sparse.coder import ATOM_NORM, atom_of, dot, search, size_of
+from edgeshot.sparse.integers import isqrt, next_random, wide
 
 MAX_WEIGHT = 1 << 27  # past this, old patches fade, so that an atom never stops learning
 DONE = -1

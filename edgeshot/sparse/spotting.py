@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from typing import Any
 
-from edgeshot.actions import examples, stream
+from edgeshot.actions import stream
 from edgeshot.actions.arena import NOBODY, Learnt, Scratch, View
-from edgeshot.actions.integers import wide
 from edgeshot.actions.recipe import SCORE_MS
 from edgeshot.jit import kernel
+from edgeshot.sparse import examples
+from edgeshot.sparse.integers import wide
 
 WINDOW_MS = 950
 LEAST_PATCHES = 40  # in a window that is worth scoring

@@ -8,8 +8,8 @@ from __future__ import annotations
 
 import numpy as np
 
-from edgeshot.actions.integers import is_picked, wide
 from edgeshot.jit import kernel
+from edgeshot.sparse.integers import is_picked, wide
 
 MASS_BITS = 17
 MASS = (1 << MASS_BITS) - 1

@@ -8,10 +8,10 @@ from __future__ import annotations
 
 import numpy as np
 
-from edgeshot.actions import flavours, simd
 from edgeshot.actions.recipe import ATOMS, GROUPS, PATCH_VALUES
-from edgeshot.actions.simd import INDEX_BITS, SHEET
 from edgeshot.jit import kernel
+from edgeshot.sparse import flavours, simd
+from edgeshot.sparse.simd import INDEX_BITS, SHEET
 
 ATOM_NORM = 127
 

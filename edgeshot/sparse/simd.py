@@ -16,8 +16,8 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from edgeshot.actions.flavours import I8, I32, I64, Flavour
 from edgeshot.actions.recipe import ATOMS, PATCH_VALUES
+from edgeshot.sparse.flavours import I8, I32, I64, Flavour
 
 INDEX_BITS = 10  # a key is |dot| << INDEX_BITS | (ATOMS - 1 - atom): the largest is the best
 ATOM_BLOCK = 32  # a dictionary's size is a multiple of this
