@@ -11,8 +11,8 @@ from __future__ import annotations
 import numpy as np
 
 from edgeshot.actions.core import PRIOR, Core
-from edgeshot.actions.patches import mirror
 from edgeshot.actions.recipe import ATOMS, GROUPS, Recipe
+from edgeshot.motion.patches import mirror
 from edgeshot.sparse.coder import ATOM_NORM
 from edgeshot.synthetic.figures import MOVES, render
 

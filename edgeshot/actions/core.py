@@ -6,11 +6,11 @@ from pathlib import Path
 
 import numpy as np
 
-from edgeshot.actions import stream
 from edgeshot.actions.arena import NOBODY, Arena, Learnt
 from edgeshot.actions.learner import Learner
-from edgeshot.actions.patches import mirror
 from edgeshot.actions.recipe import GROUPS, PATCH_VALUES, TICK_MS, Recipe
+from edgeshot.motion import stream
+from edgeshot.motion.patches import mirror
 from edgeshot.sparse import examples, spotting
 from edgeshot.sparse.histogram import WHOLE
 from edgeshot.sparse.integers import random_state

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from typing import Any
 
-from edgeshot.actions import stream
 from edgeshot.actions.arena import NOBODY, Learnt, Scratch, View
 from edgeshot.actions.recipe import SCORE_MS
 from edgeshot.jit import kernel
+from edgeshot.motion import stream
 from edgeshot.sparse import examples
 from edgeshot.sparse.integers import wide
 

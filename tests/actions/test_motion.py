@@ -2,7 +2,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from edgeshot.actions import flow, patches, shrink
+from edgeshot.motion import flow, patches, shrink
 from edgeshot.sparse.integers import is_picked
 from tests.reference import motion
 

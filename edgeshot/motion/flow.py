@@ -9,9 +9,9 @@ from __future__ import annotations
 import numpy as np
 
 from edgeshot.actions.arena import MOVING_CELLS, WINDOWS
-from edgeshot.actions.blocks import WINDOW, block_distance
 from edgeshot.actions.recipe import CELL
 from edgeshot.jit import kernel
+from edgeshot.motion.blocks import WINDOW, block_distance
 from edgeshot.sparse.integers import divide, is_picked, isqrt, wide
 
 RIGHT, DOWN, STRENGTH = range(3)  # the channels of a field

@@ -7,12 +7,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from edgeshot.actions import arena, flow, patches
+from edgeshot.actions import arena
 from edgeshot.actions.arena import BATCH, HISTORY, Learnt, Scratch, View
 from edgeshot.actions.recipe import CELL, GROUPS, PATCH_VALUES, TICK_MS
-from edgeshot.actions.shrink import grid, shrink
 from edgeshot.actions.work import MAX_ALLOWANCE_MS
 from edgeshot.jit import inlined, kernel
+from edgeshot.motion import flow, patches
+from edgeshot.motion.shrink import grid, shrink
 from edgeshot.sparse import coder, histogram
 from edgeshot.sparse.integers import is_picked, next_random, wide
 

@@ -10,8 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from edgeshot.actions.flow import DOWN, RIGHT, STRENGTH
 from edgeshot.jit import kernel
+from edgeshot.motion.flow import DOWN, RIGHT, STRENGTH
 from edgeshot.sparse.integers import isqrt, wide
 
 SIDE = 4
