@@ -5,30 +5,25 @@ from __future__ import annotations
 import hashlib
 import io
 import json
-import logging
 import os
-import stat
 import struct
 import zlib
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
+from collections.abc import Mapping
 from math import prod
 from pathlib import Path
-from typing import Any, BinaryIO, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
-from filelock import FileLock, Timeout
 
 from edgeshot.errors import ModelFileError
+from edgeshot.store.atomic import reporting
 
-log = logging.getLogger("edgeshot")
 MAGIC = b"EDGESHOT"
 FORMAT_VERSION = 1
 MAX_UNPACKED_BYTES = 1 << 30
 HEAD = struct.Struct("<8sIQ")  # magic, format version, unpacked bytes
 SEAL_BYTES = 32
 DTYPES = {"|u1", "|i1", "<u2", "<i2", "<u4", "<i4", "<f2", "<f4"}
-PATIENCE_SECONDS = 2  # after which a writer says what it is waiting for
 
 
 class Contents(NamedTuple):
@@ -76,7 +71,7 @@ def seal_of(packed: bytes) -> bytes:
 
 def read(path: Path) -> bytes:
     """The bytes of a model file that is whole, and that this version understands."""
-    with _reporting(path, "read"), path.open("rb") as file:
+    with reporting(path, "read"), path.open("rb") as file:
         head = file.peek(HEAD.size)[: HEAD.size]
         if len(head) < HEAD.size or not head.startswith(MAGIC):
             hint = "" if path.suffix == ".edgeshot" else "; a command takes the model first"
@@ -97,80 +92,8 @@ def read(path: Path) -> bytes:
 
 
 def is_model(path: Path) -> bool:
-    with _reporting(path, "read"), path.open("rb") as file:
+    with reporting(path, "read"), path.open("rb") as file:
         return file.read(len(MAGIC)) == MAGIC
-
-
-@contextmanager
-def locked(path: Path) -> Iterator[None]:
-    """Wait to be the only writer of `path`. The lock dies with its process, and can nest."""
-    with _reporting(path, "write"):
-        real = path.resolve()
-        if not real.parent.is_dir() or real.is_dir():
-            raise ModelFileError(f"{path}: cannot write: not a file in a folder that exists")
-        # Open to all, or one run under sudo would shut the model's owner out.
-        lock = FileLock(real.with_name(f".{real.name}.lock"), mode=0o666, is_singleton=True)
-        try:
-            lock.acquire(timeout=PATIENCE_SECONDS)
-        except Timeout:
-            log.info("%s: waiting for another writer to finish", path)
-            lock.acquire()
-    try:
-        yield
-    finally:
-        with suppress(OSError):  # the work is done, and the lock dies with the process
-            lock.release()
-
-
-def write(path: Path, content: bytes) -> None:
-    """Replace `path` so that a power cut leaves it old or new. If this raises, it is the old one.
-
-    Writers of one path share a draft, so they must take turns.
-    """
-    real = path.resolve()
-    draft = real.with_name(f".{real.name}.new")
-    with _reporting(path, "write"):
-        old = real.stat() if real.exists() else None
-        if old and not os.access(real, os.W_OK):
-            raise ModelFileError(f"{path}: cannot write: the file is read-only")
-        try:
-            draft.unlink(missing_ok=True)
-            with _created_like(old, draft) as file:
-                file.write(content)
-                file.flush()
-                os.fsync(file.fileno())
-            draft.replace(real)
-        except BaseException:
-            with suppress(OSError):
-                draft.unlink()
-            raise
-    with suppress(OSError):  # the rename should reach the disk, but not every system syncs folders
-        folder = os.open(real.parent, os.O_RDONLY)
-        try:
-            os.fsync(folder)
-        finally:
-            os.close(folder)
-
-
-@contextmanager
-def _created_like(old: os.stat_result | None, path: Path) -> Iterator[BinaryIO]:
-    """A new file with the owner and mode of the one that it will replace, where that is allowed."""
-    mode = stat.S_IMODE(old.st_mode) if old else 0o666
-    with open(path, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
-        if old and os.name == "posix":
-            with suppress(OSError):  # FAT, as on a card or a stick, has neither
-                os.fchmod(file.fileno(), mode)
-                os.fchown(file.fileno(), -1, old.st_gid)
-                os.fchown(file.fileno(), old.st_uid, -1)  # only root may
-        yield file
-
-
-@contextmanager
-def _reporting(path: Path, verb: str) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise ModelFileError(f"{path}: cannot {verb}: {error.strerror or error}") from None
 
 
 def _too_large(size: int) -> str:
