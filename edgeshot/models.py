@@ -34,7 +34,7 @@ def load(path: PathLike) -> Recognizer:
         )
     except (*MALFORMED, BudgetError) as error:
         raise ModelFileError(f"{path}: the model is damaged ({error})") from None
-    model._seals[path.resolve()] = store.seal_of(packed)
+    model._checksums[path.resolve()] = store.checksum_of(packed)
     return model
 
 

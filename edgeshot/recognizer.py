@@ -47,7 +47,7 @@ class Recognizer(ABC):
         self._crop = as_crop(crop)
         self._labels: list[str] = []
         self._turn = threading.RLock()
-        self._seals: dict[Path, bytes] = {}  # of each file, as this model last read or wrote it
+        self._checksums: dict[Path, bytes] = {}  # of each file, as this model last read or wrote it
 
     @property
     def labels(self) -> list[str]:
@@ -152,16 +152,19 @@ class Recognizer(ABC):
         """
         path = as_path(path)
         with self._turn, store.locked(path):
-            known, exists = self._seals.get(path.resolve()), path.exists() and path.stat().st_size
-            found = store.seal_of(store.read(path)) if exists else known
+            known, exists = (
+                self._checksums.get(path.resolve()),
+                path.exists() and path.stat().st_size,
+            )
+            found = store.checksum_of(store.read(path)) if exists else known
             packed = store.pack(self._to_contents())
-            if not overwrite and found not in (known, store.seal_of(packed)):
+            if not overwrite and found not in (known, store.checksum_of(packed)):
                 cause = "changed since it was loaded" if known else "holds another model"
                 raise ModelFileError(
                     f"{path} {cause}; load it and add to that, or save with overwrite=True"
                 )
             store.write(path, packed)
-            self._seals[path.resolve()] = store.seal_of(packed)
+            self._checksums[path.resolve()] = store.checksum_of(packed)
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Copies and worker processes get the saved form, not views of this one's memory."""

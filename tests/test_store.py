@@ -12,7 +12,7 @@ import edgeshot
 from edgeshot import store
 from tests.support import figure
 from tests.test_fixtures import FIXTURES
-from tools.fuzz_models import sealed, with_body
+from tools.fuzz_models import with_body, with_checksum
 
 
 def test_a_model_comes_back_whole(model, saved):
@@ -42,7 +42,9 @@ def test_any_flipped_byte_or_cut_is_refused(saved):
 
 
 def newer(packed):
-    return sealed(packed[:8] + (store.FORMAT_VERSION + 1).to_bytes(4, "little") + packed[12:-32])
+    return with_checksum(
+        packed[:8] + (store.FORMAT_VERSION + 1).to_bytes(4, "little") + packed[12:-32]
+    )
 
 
 @pytest.mark.parametrize(
@@ -73,7 +75,7 @@ def test_a_damaged_newer_or_foreign_file_is_never_overwritten(model, saved, spoi
         lambda facts, arrays: arrays.pop("atoms"),
     ],
 )
-def test_a_sealed_file_that_is_not_sound_is_refused(saved, lie):
+def test_a_checksummed_file_that_is_not_sound_is_refused(saved, lie):
     contents = store.unpack(saved.read_bytes())
     lie(*contents)
     saved.write_bytes(store.pack(contents))

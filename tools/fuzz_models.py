@@ -2,7 +2,7 @@
 
     python -m tools.fuzz_models SECONDS
 
-A checksum stops random damage, so the fixtures are changed and then resealed: a fact, an array,
+A checksum stops random damage, so the fixtures are changed and then given a new checksum: a fact, an array,
 the index of arrays, the text of the header, or the compressed bytes.
 """
 
@@ -81,16 +81,18 @@ def changed(packed: bytes, dice: random.Random) -> bytes:
         case "text":
             return with_body(change_bytes(header, dice) + b"\n" + rest)
         case _:
-            split = dice.choice([store.HEAD.size, len(packed) - store.SEAL_BYTES])
-            return sealed(change_bytes(packed[:split], dice) + packed[split : -store.SEAL_BYTES])
+            split = dice.choice([store.HEAD.size, len(packed) - store.CHECKSUM_BYTES])
+            return with_checksum(
+                change_bytes(packed[:split], dice) + packed[split : -store.CHECKSUM_BYTES]
+            )
 
 
 def with_body(body: bytes) -> bytes:
     head = store.HEAD.pack(store.MAGIC, store.FORMAT_VERSION, len(body))
-    return sealed(head + zlib.compress(body, 0))
+    return with_checksum(head + zlib.compress(body, 0))
 
 
-def sealed(content: bytes) -> bytes:
+def with_checksum(content: bytes) -> bytes:
     return content + hashlib.sha256(content).digest()
 
 

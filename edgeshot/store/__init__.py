@@ -2,16 +2,16 @@
 
 from edgeshot.store.atomic import locked, write
 from edgeshot.store.container import (
+    CHECKSUM_BYTES,
     FORMAT_VERSION,
     HEAD,
     MAGIC,
     MAX_UNPACKED_BYTES,
-    SEAL_BYTES,
     Contents,
+    checksum_of,
     is_model,
     pack,
     read,
-    seal_of,
     unpack,
 )
 
@@ -20,13 +20,13 @@ __all__ = [
     "HEAD",
     "MAGIC",
     "MAX_UNPACKED_BYTES",
-    "SEAL_BYTES",
+    "CHECKSUM_BYTES",
     "Contents",
     "is_model",
     "locked",
     "pack",
     "read",
-    "seal_of",
+    "checksum_of",
     "unpack",
     "write",
 ]

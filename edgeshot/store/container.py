@@ -22,7 +22,7 @@ MAGIC = b"EDGESHOT"
 FORMAT_VERSION = 1
 MAX_UNPACKED_BYTES = 1 << 30
 HEAD = struct.Struct("<8sIQ")  # magic, format version, unpacked bytes
-SEAL_BYTES = 32
+CHECKSUM_BYTES = 32
 DTYPES = {"|u1", "|i1", "<u2", "<i2", "<u4", "<i4", "<f2", "<f4"}
 
 
@@ -48,9 +48,11 @@ def pack(contents: Contents) -> bytes:
 
 
 def unpack(packed: bytes) -> Contents:
-    """Of what `read` gave. Raises ValueError, or the like, if it is sealed but malformed."""
+    """Of what `read` gave. Raises ValueError, or the like, if it has the right checksum but is malformed."""
     size = HEAD.unpack_from(packed)[2]
-    body = zlib.decompressobj().decompress(memoryview(packed)[HEAD.size : -SEAL_BYTES], size + 1)
+    body = zlib.decompressobj().decompress(
+        memoryview(packed)[HEAD.size : -CHECKSUM_BYTES], size + 1
+    )
     offset = body.index(b"\n") + 1
     header = json.loads(body[:offset], parse_constant=int)  # which refuses NaN and Infinity
     arrays = {}
@@ -64,9 +66,9 @@ def unpack(packed: bytes) -> Contents:
     return Contents(header["facts"], arrays)
 
 
-def seal_of(packed: bytes) -> bytes:
+def checksum_of(packed: bytes) -> bytes:
     """The checksum, which tells one state of a model from another."""
-    return packed[-SEAL_BYTES:]
+    return packed[-CHECKSUM_BYTES:]
 
 
 def read(path: Path) -> bytes:
@@ -86,7 +88,7 @@ def read(path: Path) -> bytes:
         if size > MAX_UNPACKED_BYTES:
             raise ModelFileError(f"{path}: damaged, or {_too_large(size)}")
         packed = file.read()
-    if hashlib.sha256(memoryview(packed)[:-SEAL_BYTES]).digest() != seal_of(packed):
+    if hashlib.sha256(memoryview(packed)[:-CHECKSUM_BYTES]).digest() != checksum_of(packed):
         raise ModelFileError(f"{path}: the model is damaged (its checksum does not match)")
     return packed
 
