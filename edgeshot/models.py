@@ -28,7 +28,7 @@ def load(path: PathLike) -> Recognizer:
     path = as_path(path)
     packed = store.read(path)
     try:
-        contents = store.unpack(packed)
+        contents = store.migrate(store.version_of(packed), store.unpack(packed))
         model: Recognizer = getattr(edgeshot, KINDS[contents.facts["kind"]])._from_contents(
             contents
         )

@@ -13,20 +13,24 @@ from edgeshot.store.container import (
     pack,
     read,
     unpack,
+    version_of,
 )
+from edgeshot.store.migrations import migrate
 
 __all__ = [
+    "CHECKSUM_BYTES",
     "FORMAT_VERSION",
     "HEAD",
     "MAGIC",
     "MAX_UNPACKED_BYTES",
-    "CHECKSUM_BYTES",
     "Contents",
+    "checksum_of",
     "is_model",
     "locked",
+    "migrate",
     "pack",
     "read",
-    "checksum_of",
     "unpack",
+    "version_of",
     "write",
 ]

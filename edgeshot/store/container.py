@@ -19,7 +19,7 @@ from edgeshot.errors import ModelFileError
 from edgeshot.store.atomic import reporting
 
 MAGIC = b"EDGESHOT"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MAX_UNPACKED_BYTES = 1 << 30
 HEAD = struct.Struct("<8sIQ")  # magic, format version, unpacked bytes
 CHECKSUM_BYTES = 32
@@ -64,6 +64,11 @@ def unpack(packed: bytes) -> Contents:
     if not offset == len(body) == size:
         raise ValueError("the wrong length")
     return Contents(header["facts"], arrays)
+
+
+def version_of(packed: bytes) -> int:
+    _, version, _ = HEAD.unpack_from(packed)
+    return version
 
 
 def checksum_of(packed: bytes) -> bytes:
