@@ -23,9 +23,9 @@ ROUNDS = 25
 
 
 def rendered_patches() -> np.ndarray:
-    """The lessons that the core takes from each move of each figure."""
-    core = Core(Recipe(views=1, lesson=1000), capacity=1, seed=0)
-    lessons = []
+    """The enrollments that the core takes from each move of each figure."""
+    core = Core(Recipe(views=1, training_patches=1000), capacity=1, seed=0)
+    enrollments = []
     for figure in range(FIGURES):
         for index, move in enumerate(MOVES):
             seed = FIRST_SEED + figure * len(MOVES) + index
@@ -33,12 +33,12 @@ def rendered_patches() -> np.ndarray:
             core.begin(teaching=True)
             for time_ms, frame in clip.timed_frames():
                 core.push(frame, time_ms)
-            lessons.append(core.scratch.lesson[: core.patches()].copy())
-    return np.concatenate(lessons)
+            enrollments.append(core.scratch.training_patches[: core.patches()].copy())
+    return np.concatenate(enrollments)
 
 
 def both_hands(patches: np.ndarray) -> np.ndarray:
-    """N x 2 x 64. The core orients a lesson by the prior in use, so that is undone by sorting."""
+    """N x 2 x 64. The core orients a training_patches by the prior in use, so that is undone by sorting."""
     pairs = np.stack([patches, patches], axis=1)
     for pair in pairs:
         mirror(pair[0], pair[1])

@@ -100,7 +100,7 @@ class Scratch(NamedTuple):
     pending: np.ndarray  # for each patch of the batch: its slot in the sample, its zone
     keys: np.ndarray  # the coder's answers
     target: np.ndarray  # an atom's column of B
-    lesson: np.ndarray
+    training_patches: np.ndarray
     likeness: np.ndarray  # of the clip to each class; in the last place, to the background
     watch: np.ndarray
 
@@ -142,7 +142,9 @@ def layout(recipe: Recipe, capacity: int) -> list[list[Buffer]]:
         _buffer("pending", "<u2", BATCH, 2),
         _buffer("keys", "<i4", MINI_BATCH),
         _buffer("target", "<i8", PATCH_VALUES),
-        _buffer("lesson", "i1", min(recipe.lesson, recipe.sample), PATCH_VALUES),
+        _buffer(
+            "training_patches", "i1", min(recipe.training_patches, recipe.sample), PATCH_VALUES
+        ),
         _buffer("likeness", "<u2", capacity + 1),
         _buffer("watch", WATCH, 1),
     ]

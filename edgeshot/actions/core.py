@@ -58,7 +58,7 @@ class Core(Learner):
         mode = self._mode
         for view in self._views:
             stream.push(self.learnt, self.scratch, view, self._pace, frame, time_ms, mode)
-            mode = stream.CLIP  # the lesson comes from the first view
+            mode = stream.CLIP  # the training_patches comes from the first view
 
     def begin_watching(self) -> None:
         self.begin(teaching=False)
@@ -92,7 +92,9 @@ class Core(Learner):
     def learn(self, owner: int) -> None:
         scratch = self.scratch
         self.keep(owner, *self.end_views())
-        self.update_dictionary(scratch.lesson[: self.patches()], scratch.keys, scratch.target)
+        self.update_dictionary(
+            scratch.training_patches[: self.patches()], scratch.keys, scratch.target
+        )
 
     def rate(self, histogram: np.ndarray, coverage: int) -> np.ndarray:
         """Its likeness to each class; in the last place, to the background."""

@@ -36,8 +36,8 @@ class Recipe:
     probes: int = 0  # groups searched for a patch, chosen by their leaders. 0: search every atom
     sample: int = 4096  # patches of a clip that its histogram is made of
     bins: int = 512  # kept of an example's histogram
-    lesson: int = 405  # patches of an example that the dictionary learns from
-    passes: int = MAX_PASSES  # over the lesson, at most. 0 freezes the dictionary
+    training_patches: int = 405  # patches of an example that the dictionary learns from
+    passes: int = MAX_PASSES  # over the training_patches, at most. 0 freezes the dictionary
 
     def __post_init__(self) -> None:
         # Kernels do not check bounds, so nothing outside these ranges may reach them.
@@ -52,7 +52,7 @@ class Recipe:
             "probes": range(2 * GROUPS + 1),
             "sample": range(MINI_BATCH, 4097),
             "bins": range(16, 4097),
-            "lesson": range(1, 4097),
+            "training_patches": range(1, 4097),
             "passes": range(MAX_PASSES + 1),
         }
         for field in fields(self):

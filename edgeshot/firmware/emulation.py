@@ -126,21 +126,21 @@ def emulate(
     """`model.simulate`, measured. `enroll` is taught on the chip first; `model` does not change."""
     require_model(model, "actions", "run on a microcontroller")
     clips = [as_footage(example) for example in each_of(examples)]
-    lessons = [
+    enrollments = [
         (label, as_footage(e)) for label, each in (enroll or {}).items() for e in each_of(each)
     ]
-    if lessons and recognise_only:
+    if enrollments and recognise_only:
         raise BudgetError("a build that only recognises cannot enroll")
     shapes = [
         shape
-        for clip in clips + [clip for _, clip in lessons]
+        for clip in clips + [clip for _, clip in enrollments]
         for shape in _first_shape(model, clip)
     ]
     room = max((width if recognise_only else height * width for height, width in shapes), default=1)
     room = max(room, 0 if recognise_only else model.recipe.frame_pixels)
     chip = Chip(model, boards.find(board), room, recognise_only=recognise_only)
-    for lesson in lessons:
-        chip.enroll(*lesson)
+    for enrollment in enrollments:
+        chip.enroll(*enrollment)
     return chip.measured([outcome_of(chip.predict, clip) for clip in clips])
 
 

@@ -74,7 +74,7 @@ def _config(core: Core, labels: list[str], crop: Crop) -> str:
         "PROBES": recipe.probes,
         "SAMPLE": recipe.sample,
         "BINS": recipe.bins,
-        "LESSON": len(core.scratch.lesson),
+        "TRAINING_PATCHES": len(core.scratch.training_patches),
         "PASSES": recipe.passes,
         "RANDOM_STATE": f"{random_state(core.seed)}u",
         "RECIPE": f"{blob.fingerprint(recipe)}u",

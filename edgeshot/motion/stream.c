@@ -51,10 +51,10 @@ static void keep(edgeshot *es, edgeshot_view *view, int32_t slot, uint32_t code,
 #ifdef EDGESHOT_RECOGNISE_ONLY
     (void)es, (void)patch;
 #else
-    if (es->mode == ES_TEACH && view == es->views && slot < EDGESHOT_LESSON) {
-        if (end < EDGESHOT_LESSON && end != slot)
-            es_copy(es->lesson[end], es->lesson[slot], VALUES);
-        es_copy(es->lesson[slot], patch, VALUES);
+    if (es->mode == ES_TEACH && view == es->views && slot < EDGESHOT_TRAINING_PATCHES) {
+        if (end < EDGESHOT_TRAINING_PATCHES && end != slot)
+            es_copy(es->training_patches[end], es->training_patches[slot], VALUES);
+        es_copy(es->training_patches[slot], patch, VALUES);
     }
 #endif
 }

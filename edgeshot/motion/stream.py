@@ -24,7 +24,7 @@ MASS_SHIFT = 11  # a patch's mass is |dot| >> this: its coefficient in sixteens,
 MAX_PATCH_MASS = 31  # up to what keeps the largest sample within one bin's bits
 
 # What becomes of the codes: a sample of the clip; the same, and patches for the dictionary's
-# lesson; or a window, in the first half of the sample's buffer.
+# training_patches; or a window, in the first half of the sample's buffer.
 CLIP, TEACH, WATCH = range(3)
 
 
@@ -195,21 +195,21 @@ def _code_batch(
 def _keep(scratch: Scratch, view: View, slot: int, code: int, patch: np.ndarray, mode: int) -> None:
     """While there is room, what held the slot moves to the end.
 
-    The sample is thus always in random order, and its first slots are a fair lesson. A window
+    The sample is thus always in random order, and its first slots are a fair training_patches. A window
     stays in the order of time.
     """
-    state, lesson = view.state[0], scratch.lesson
+    state, training_patches = view.state[0], scratch.training_patches
     end = wide(state.kept)
     slot = end if mode == WATCH else wide(slot)
     if end < len(view.sample):
         view.sample[end] = view.sample[slot]
         state.kept += 1
     view.sample[slot] = code
-    if mode == TEACH and slot < len(lesson):
+    if mode == TEACH and slot < len(training_patches):
         for value in range(PATCH_VALUES):
-            if end < len(lesson):
-                lesson[end, value] = lesson[slot, value]
-            lesson[slot, value] = patch[value]
+            if end < len(training_patches):
+                training_patches[end, value] = training_patches[slot, value]
+            training_patches[slot, value] = patch[value]
 
 
 @kernel

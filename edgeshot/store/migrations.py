@@ -4,7 +4,9 @@ from __future__ import annotations
 
 from edgeshot.store.container import Contents
 
-RENAMED: dict[str, str] = {}
+RENAMED: dict[str, str] = {
+    "lesson": "training_patches",
+}
 
 
 def migrate(version: int, contents: Contents) -> Contents:

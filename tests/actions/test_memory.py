@@ -66,7 +66,7 @@ def test_a_clip_ten_times_as_long_needs_no_more_memory(recipe, tmp_path):
 @pytest.mark.parametrize("size", [(180, 144), (1, 1), (2000, 3), (3, 900)])
 def test_the_core_writes_only_inside_its_buffers(size):
     """Odd sizes leave padding between the buffers, and noise makes every cell move."""
-    recipe = Recipe(cells=301, sample=51, bins=17, lesson=51)
+    recipe = Recipe(cells=301, sample=51, bins=17, training_patches=51)
     total = sum(arena.ledger(recipe, 3).values())
     memory = bytearray(total + 64)
     core = Core(recipe, 3, 0, memory)

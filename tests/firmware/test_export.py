@@ -16,7 +16,9 @@ M4 = ["-mcpu=cortex-m4", "-mthumb"]
 
 @pytest.fixture(scope="module")
 def small():
-    recipe = Recipe(views=2, cells=120, atoms=64, sample=200, bins=16, lesson=20, passes=2)
+    recipe = Recipe(
+        views=2, cells=120, atoms=64, sample=200, bins=16, training_patches=20, passes=2
+    )
     model = edgeshot.ActionRecognizer(recipe=recipe, capacity=4)
     model.enroll(HOSTILE, figure("wave"))
     model.enroll("bend", figure("bend"))

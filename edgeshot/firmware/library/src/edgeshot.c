@@ -151,7 +151,7 @@ edgeshot_error edgeshot_end_enrolling(edgeshot *es, const char *label) {
     if (owner == EDGESHOT_NONE) return EDGESHOT_BAD_ARGUMENT; /* the clip waits for a better one */
     if (count >= MIN_PATCHES) {
         es_add_example(es, (uint16_t)owner);
-        es_learn(&es->learnt, es->lesson, es_min(count, EDGESHOT_LESSON));
+        es_learn(&es->learnt, es->training_patches, es_min(count, EDGESHOT_TRAINING_PATCHES));
     }
     edgeshot_begin_watching(es);
     return count >= MIN_PATCHES ? EDGESHOT_OK : EDGESHOT_NO_MOTION;

@@ -80,7 +80,7 @@ typedef struct {
 #ifndef EDGESHOT_RECOGNISE_ONLY
     edgeshot_learnt learnt;
     edgeshot_name names[EDGESHOT_CAPACITY];
-    int8_t lesson[EDGESHOT_LESSON][EDGESHOT_VALUES];
+    int8_t training_patches[EDGESHOT_TRAINING_PATCHES][EDGESHOT_VALUES];
 #endif
     edgeshot_view views[EDGESHOT_LIVE_VIEWS];
     edgeshot_watch watch;
