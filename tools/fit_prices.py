@@ -17,7 +17,7 @@ from edgeshot.firmware.emulation import Chip
 from edgeshot.synthetic.figures import MOVES, render
 from firmware_sim import BOARDS, Board
 
-RECIPES = [Recipe(views=1, probes=probes, patches_per_second=900) for probes in (0, 2)]
+RECIPES = [Recipe(scales=1, probes=probes, patches_per_second=900) for probes in (0, 2)]
 FILMINGS = [("run", (180, 144)), ("wave", (96, 72)), ("jack", (320, 240)), ("bend", (200, 130))]
 
 

@@ -24,7 +24,7 @@ ROUNDS = 25
 
 def rendered_patches() -> np.ndarray:
     """The enrollments that the core takes from each move of each figure."""
-    core = Core(Recipe(views=1, training_patches=1000), capacity=1, seed=0)
+    core = Core(Recipe(scales=1, training_patches=1000), capacity=1, seed=0)
     enrollments = []
     for figure in range(FIGURES):
         for index, move in enumerate(MOVES):

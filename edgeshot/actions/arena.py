@@ -28,7 +28,7 @@ CLASS = np.dtype(
         ("runner_up", "<u2"),  # its greatest likeness to any other class, that pairing aside
     ]
 )
-VIEW_STATE = np.dtype(
+SCALE_STATE = np.dtype(
     [
         ("looked_ms", "<i8"),  # when a frame was last looked at
         ("field_ms", "<i8", HISTORY),  # when each flow field ended
@@ -76,12 +76,12 @@ class Learnt(NamedTuple):
     weights: np.ndarray  # the diagonal of A
     classes: np.ndarray
     owners: np.ndarray  # each example's class, or NOBODY
-    steadiness: np.ndarray  # how like itself each example is, across its views
+    steadiness: np.ndarray  # how like itself each example is, across its scales
     lengths: np.ndarray  # the bins in use of each histogram
     histograms: np.ndarray
 
 
-class View(NamedTuple):
+class Scale(NamedTuple):
     """The stream as seen at one size."""
 
     state: np.ndarray
@@ -91,7 +91,7 @@ class View(NamedTuple):
 
 
 class Scratch(NamedTuple):
-    """Shared by the views."""
+    """Shared by the scales."""
 
     work: np.ndarray
     strip: np.ndarray
@@ -121,7 +121,7 @@ def _buffer(name: str, dtype: str | np.dtype, *shape: int) -> Buffer:
 
 
 def layout(recipe: Recipe, capacity: int) -> list[list[Buffer]]:
-    """The buffers of `Learnt`, of `Scratch` and of each `View`, in the arena's order."""
+    """The buffers of `Learnt`, of `Scratch` and of each `Scale`, in the arena's order."""
     stored = recipe.atoms // 2
     learnt = [
         _buffer("header", HEADER, 1),
@@ -131,13 +131,13 @@ def layout(recipe: Recipe, capacity: int) -> list[list[Buffer]]:
         _buffer("classes", CLASS, capacity),
         _buffer("owners", "<u2", capacity),
         _buffer("steadiness", "<u2", capacity),
-        _buffer("lengths", "<u2", capacity, recipe.views),
-        _buffer("histograms", "<u4", capacity, recipe.views, recipe.bins),
+        _buffer("lengths", "<u2", capacity, recipe.scales),
+        _buffer("histograms", "<u4", capacity, recipe.scales, recipe.bins),
     ]
     scratch = [
         _buffer("work", "<i8", COUNTERS),
         _buffer("strip", "<u4", STRIP),
-        _buffer("change", "u1", max(recipe.view_cells())),
+        _buffer("change", "u1", max(recipe.scale_cells())),
         _buffer("batch", "i1", 2 * BATCH, PATCH_VALUES),
         _buffer("pending", "<u2", BATCH, 2),
         _buffer("keys", "<i4", MINI_BATCH),
@@ -148,20 +148,20 @@ def layout(recipe: Recipe, capacity: int) -> list[list[Buffer]]:
         _buffer("likeness", "<u2", capacity + 1),
         _buffer("watch", WATCH, 1),
     ]
-    views = [
+    scales = [
         [
-            _buffer("state", VIEW_STATE, 1),
+            _buffer("state", SCALE_STATE, 1),
             _buffer("pixels", "u1", 2, cells * CELL * CELL),
             _buffer("fields", "i1", HISTORY, cells, 3),
             _buffer("sample", "<u4", recipe.sample),
         ]
-        for cells in recipe.view_cells()
+        for cells in recipe.scale_cells()
     ]
-    return [learnt, scratch, *views]
+    return [learnt, scratch, *scales]
 
 
 def ledger(recipe: Recipe, capacity: int) -> dict[str, int]:
-    """The arena's bytes, buffer by buffer, summed over the views."""
+    """The arena's bytes, buffer by buffer, summed over the scales."""
     sizes: dict[str, int] = {}
     for part in layout(recipe, capacity):
         for buffer in part:
@@ -200,4 +200,4 @@ class Arena:
             parts.append(arrays)
         self.learnt = Learnt(**parts[0])
         self.scratch = Scratch(**parts[1])
-        self.views = [View(**part) for part in parts[2:]]
+        self.scales = [Scale(**part) for part in parts[2:]]

@@ -44,7 +44,7 @@ def calibrate(
         seen += 1
         if not core.saw_motion():
             continue
-        histograms, coverage = core.end_views()
+        histograms, coverage = core.end_scales()
         labelled_before += _is_labelled(before, histograms[0], coverage)
         _offer(core, histograms, coverage, threats, room)
         recent.append((histograms[0].copy(), coverage))
@@ -102,7 +102,7 @@ def _repeats_kept(core: Core, labels: list[str]) -> dict[str, float]:
     """A repeat is about ALIKE its example, so is lost where the background is more so."""
     outcomes: dict[str, list[bool]] = {label: [] for label in labels}
     for example in np.flatnonzero(core.owners != NOBODY):
-        for view in range(core.recipe.views):
-            background = core.rate_example(example, view)[-1]
+        for scale in range(core.recipe.scales):
+            background = core.rate_example(example, scale)[-1]
             outcomes[labels[core.owners[example]]].append(background < examples.ALIKE)
     return {label: float(np.mean(kept)) for label, kept in outcomes.items()}

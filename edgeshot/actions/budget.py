@@ -24,7 +24,7 @@ CUTS: list[dict[str, int]] = [
     {"matches_per_second": 3000, "patches_per_second": 3000},
     {"frame_pixels": 192 * 144},
     {"probes": 8},
-    {"views": 1},
+    {"scales": 1},
     {"training_patches": 100},
     {"capacity": 20},
     {"probes": 4},

@@ -33,7 +33,7 @@ class Core(Learner):
         self.learnt, self.scratch = self.arena.learnt, self.arena.scratch
         self._pace = stream.Pace(*(int(getattr(recipe, name)) for name in stream.Pace._fields))
         self._mode = stream.CLIP
-        self._views = self.arena.views[:1]
+        self._scales = self.arena.scales[:1]
 
         prior = np.load(PRIOR)
         members = len(self.learnt.atoms) // GROUPS  # the most used come first
@@ -50,15 +50,15 @@ class Core(Learner):
 
     def begin(self, *, teaching: bool) -> None:
         self._mode = stream.TEACH if teaching else stream.CLIP
-        self._views = self.arena.views if teaching else self.arena.views[:1]
-        for view in self._views:
-            stream.begin(view, random_state(self.seed))
+        self._scales = self.arena.scales if teaching else self.arena.scales[:1]
+        for scale in self._scales:
+            stream.begin(scale, random_state(self.seed))
 
     def push(self, frame: np.ndarray, time_ms: int) -> None:
         mode = self._mode
-        for view in self._views:
-            stream.push(self.learnt, self.scratch, view, self._pace, frame, time_ms, mode)
-            mode = stream.CLIP  # the training_patches comes from the first view
+        for scale in self._scales:
+            stream.push(self.learnt, self.scratch, scale, self._pace, frame, time_ms, mode)
+            mode = stream.CLIP  # the training_patches comes from the first scale
 
     def begin_watching(self) -> None:
         self.begin(teaching=False)
@@ -68,30 +68,30 @@ class Core(Learner):
     def watch(self, frame: np.ndarray, time_ms: int) -> tuple[int, int]:
         """`push`; then the class whose event ended, and the one whose event began, or NOBODY."""
         self.push(frame, time_ms)
-        return spotting.step(self.learnt, self.scratch, self._views[0], time_ms)
+        return spotting.step(self.learnt, self.scratch, self._scales[0], time_ms)
 
     def patches(self) -> int:
-        return int(self._views[0].state["kept"][0])
+        return int(self._scales[0].state["kept"][0])
 
     def motion(self) -> np.ndarray:
-        view = self._views[0]
-        rows, columns, newest = view.state[["rows", "columns", "newest"]][0]
-        return view.fields[newest, : rows * columns, :2].reshape(rows, columns, 2)
+        scale = self._scales[0]
+        rows, columns, newest = scale.state[["rows", "columns", "newest"]][0]
+        return scale.fields[newest, : rows * columns, :2].reshape(rows, columns, 2)
 
-    def end_views(self) -> tuple[list[np.ndarray], int]:
-        """End the clip. Gives each view's histogram, and the first one's coverage."""
-        samples = [view.sample[: view.state["kept"][0]] for view in self._views]
+    def end_scales(self) -> tuple[list[np.ndarray], int]:
+        """End the clip. Gives each scale's histogram, and the first one's coverage."""
+        samples = [scale.sample[: scale.state["kept"][0]] for scale in self._scales]
         histograms = [codes[: stream.summarise(self.scratch, codes)] for codes in samples]
         return histograms, examples.cover(self.patches(), len(histograms[0]))
 
     def keep(self, owner: int, histograms: list[np.ndarray], coverage: int) -> None:
-        for view, histogram in enumerate(histograms):
-            examples.store(self.learnt, view, histogram)
+        for scale, histogram in enumerate(histograms):
+            examples.store(self.learnt, scale, histogram)
         examples.add(self.learnt, owner, coverage)
 
     def learn(self, owner: int) -> None:
         scratch = self.scratch
-        self.keep(owner, *self.end_views())
+        self.keep(owner, *self.end_scales())
         self.update_dictionary(
             scratch.training_patches[: self.patches()], scratch.keys, scratch.target
         )
@@ -101,12 +101,12 @@ class Core(Learner):
         examples.rate(self.learnt, self.scratch, histogram, coverage)
         return self.scratch.likeness.copy()
 
-    def rate_example(self, example: int | np.integer, view: int = 0) -> np.ndarray:
+    def rate_example(self, example: int | np.integer, scale: int = 0) -> np.ndarray:
         """`rate` for one that is kept. Its steadiness stands in for its coverage."""
         learnt = self.learnt
         coverage = max(int(learnt.steadiness[example]) >> 8, examples.LEAST_COVERAGE)
         return self.rate(
-            learnt.histograms[example, view, : learnt.lengths[example, view]], coverage
+            learnt.histograms[example, scale, : learnt.lengths[example, scale]], coverage
         )
 
     def label(self) -> int:
@@ -121,7 +121,7 @@ class Core(Learner):
         return examples.score_of(int(likeness)) / WHOLE
 
     def scores(self) -> tuple[list[float], bool]:
-        histograms, coverage = self.end_views()
+        histograms, coverage = self.end_scales()
         self.rate(histograms[0], coverage)
         return self.latest_scores(), self.label() != NOBODY
 

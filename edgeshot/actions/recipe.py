@@ -17,16 +17,16 @@ MAX_PASSES = 10
 CAPACITIES = range(1, 4097)
 DEFAULT_CAPACITY = 100
 
-# The area of each view's working frame, in sixteenths of `Recipe.cells`. An example is also
+# The area of each scale's working frame, in sixteenths of `Recipe.cells`. An example is also
 # enrolled at 3/4 and 4/3 of its size, so that a farther or nearer actor still matches.
-VIEW_SIXTEENTHS = (16, 9, 28)
+SCALE_SIXTEENTHS = (16, 9, 28)
 
 
 @dataclass(frozen=True)
 class Recipe:
     """The default learner. A budget lowers these values; see `budget.CUTS`."""
 
-    views: int = 3  # sizes at which an example is enrolled
+    scales: int = 3  # sizes at which an example is enrolled
     cells: int = 720  # in the working frame, whatever its aspect
     frame_pixels: int = 0  # of the incoming frame; larger ones are shrunk to it. 0: no limit
     reach: int = 6  # working pixels that block matching looks sideways, and half that vertically
@@ -42,7 +42,7 @@ class Recipe:
     def __post_init__(self) -> None:
         # Kernels do not check bounds, so nothing outside these ranges may reach them.
         allowed = {
-            "views": range(1, len(VIEW_SIXTEENTHS) + 1),
+            "scales": range(1, len(SCALE_SIXTEENTHS) + 1),
             "cells": range(100, 4097),
             "frame_pixels": range(1 << 27),
             "reach": range(7),
@@ -58,9 +58,9 @@ class Recipe:
         for field in fields(self):
             whole_number(field.name, getattr(self, field.name), allowed[field.name])
 
-    def view_cells(self) -> list[int]:
-        """The cells in each view's working frame. Recognition uses the first alone."""
-        return [self.cells * share // 16 for share in VIEW_SIXTEENTHS[: self.views]]
+    def scale_cells(self) -> list[int]:
+        """The cells in each scale's working frame. Recognition uses the first alone."""
+        return [self.cells * share // 16 for share in SCALE_SIXTEENTHS[: self.scales]]
 
 
 @dataclass(frozen=True)

@@ -48,7 +48,7 @@ def price(counts: np.ndarray, core: Core) -> Counter[str]:
 def worst_second(recipe: Recipe, capacity: int) -> np.ndarray:
     """Counters that no second of video exceeds, with a full model and all moving that can.
 
-    It covers enrolling, which runs every view, and watching, which scores often. Frames may be
+    It covers enrolling, which runs every scale, and watching, which scores often. Frames may be
     up to twice as wide as they are tall.
     """
     ticks = 1000 // TICK_MS + 1
@@ -57,7 +57,7 @@ def worst_second(recipe: Recipe, capacity: int) -> np.ndarray:
     windows = (2 * recipe.reach + 1) * (recipe.reach // 2 * 2 + 1) + 1
 
     counts = np.zeros(arena.COUNTERS)
-    for cells in recipe.view_cells():
+    for cells in recipe.scale_cells():
         pixels = cells * CELL * CELL
         across = 1.05 * isqrt(recipe.frame_pixels * pixels)  # one's rows by the other's columns
         counts[arena.SOURCE_PIXELS] += ticks * (recipe.frame_pixels + across)
@@ -71,5 +71,5 @@ def worst_second(recipe: Recipe, capacity: int) -> np.ndarray:
         counts[arena.SINGLE_DOTS] += patches * recipe.probes * recipe.atoms // (2 * GROUPS)
     window, scorings = min(patches, 3 * recipe.sample // 8 * seconds), 1000 // SCORE_MS + 1
     sorting = window * recipe.sample.bit_length()
-    counts[arena.BINS] = scorings * (sorting + capacity * recipe.views * (window + recipe.bins))
+    counts[arena.BINS] = scorings * (sorting + capacity * recipe.scales * (window + recipe.bins))
     return counts

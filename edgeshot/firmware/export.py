@@ -19,7 +19,7 @@ from edgeshot.sparse.integers import random_state
 LIBRARY = Path(__file__).with_name("library")
 CONFIG = "src/edgeshot_config.h"
 NOTICE = "/* Written by `edgeshot export`, which will replace it. */\n"
-MOST_CELLS = 2048  # past this, the largest view no longer fits EDGESHOT_MAX_SIDE
+MOST_CELLS = 2048  # past this, the largest scale no longer fits EDGESHOT_MAX_SIDE
 
 
 def export_c(model: ActionRecognizer, folder: PathLike) -> None:
@@ -56,13 +56,13 @@ def _write(generated: dict[str, str], folder: Path) -> None:
 
 
 def _config(core: Core, labels: list[str], crop: Crop) -> str:
-    recipe, cells = core.recipe, core.recipe.view_cells()
+    recipe, cells = core.recipe, core.recipe.scale_cells()
     ends = dict(zip(("LEFT", "TOP", "RIGHT", "BOTTOM"), crop.in_millionths(), strict=True))
     values = {
         "CAPACITY": core.capacity,
         "EXPORTED_CLASSES": len(labels),
-        "VIEWS": recipe.views,
-        "VIEW_CELLS": _braced(np.array(cells)),
+        "SCALES": recipe.scales,
+        "SCALE_CELLS": _braced(np.array(cells)),
         "CELLS": cells[0],
         "ALL_CELLS": sum(cells),
         "MOST_CELLS": max(cells),

@@ -42,30 +42,30 @@ void es_gather(const es_moments *moments, int32_t row, int32_t column, int8_t pa
     }
 }
 
-void es_track(edgeshot_view *view, const edgeshot_flow *field, int32_t elapsed_ms) {
+void es_track(edgeshot_scale *scale, const edgeshot_flow *field, int32_t elapsed_ms) {
     const int32_t keep = es_max(256 - elapsed_ms, 0);
-    view->mass = view->mass * keep >> 8;
-    view->mass_x = view->mass_x * keep >> 8;
-    view->mass_y = view->mass_y * keep >> 8;
-    view->mass_yy = view->mass_yy * keep >> 8;
-    for (int32_t y = 1; y < 2 * view->rows; y += 2) { /* in half cells */
-        for (int32_t x = 1; x < 2 * view->columns; x += 2, field++) {
+    scale->mass = scale->mass * keep >> 8;
+    scale->mass_x = scale->mass_x * keep >> 8;
+    scale->mass_y = scale->mass_y * keep >> 8;
+    scale->mass_yy = scale->mass_yy * keep >> 8;
+    for (int32_t y = 1; y < 2 * scale->rows; y += 2) { /* in half cells */
+        for (int32_t x = 1; x < 2 * scale->columns; x += 2, field++) {
             int32_t mass = field->strength * field->strength;
             if (!mass) continue;
-            view->mass += mass;
-            view->mass_x += mass * x;
-            view->mass_y += mass * y;
-            view->mass_yy += mass * y * y;
+            scale->mass += mass;
+            scale->mass_x += mass * x;
+            scale->mass_y += mass * y;
+            scale->mass_yy += mass * y * y;
         }
     }
 }
 
-es_mover es_locate(const edgeshot_view *view) {
-    const uint64_t mass = view->mass ? (uint64_t)view->mass : 1;
+es_mover es_locate(const edgeshot_scale *scale) {
+    const uint64_t mass = scale->mass ? (uint64_t)scale->mass : 1;
     es_mover mover;
-    mover.x = (int32_t)((uint64_t)view->mass_x * FINE / mass);
-    mover.y = (int32_t)((uint64_t)view->mass_y * FINE / mass);
-    int32_t variance = (int32_t)((uint64_t)view->mass_yy * FINE * FINE / mass) - mover.y * mover.y;
+    mover.x = (int32_t)((uint64_t)scale->mass_x * FINE / mass);
+    mover.y = (int32_t)((uint64_t)scale->mass_y * FINE / mass);
+    int32_t variance = (int32_t)((uint64_t)scale->mass_yy * FINE * FINE / mass) - mover.y * mover.y;
     mover.half_height = (int32_t)es_root((uint32_t)es_max(variance, FINE * FINE)) / 2;
     return mover;
 }

@@ -11,10 +11,10 @@ void es_grid(int32_t cells, int32_t width, int32_t height, int32_t *rows, int32_
     *rows = cells / *columns;
 }
 
-void es_shrink_begin(edgeshot_view *view, const edgeshot_frame *frame) {
-    view->shrunk_rows = 0;
-    view->room = frame->height;
-    es_fill(view->sums, 0, sizeof view->sums);
+void es_shrink_begin(edgeshot_scale *scale, const edgeshot_frame *frame) {
+    scale->shrunk_rows = 0;
+    scale->room = frame->height;
+    es_fill(scale->sums, 0, sizeof scale->sums);
 }
 
 static void add_row(uint32_t *sums, uint32_t columns, const uint8_t *row, uint32_t width,
@@ -48,18 +48,18 @@ static void emit_row(uint32_t *sums, int32_t columns, uint32_t area, uint8_t *ou
     }
 }
 
-void es_shrink_row(edgeshot_view *view, const edgeshot_frame *frame, const uint8_t *row,
+void es_shrink_row(edgeshot_scale *scale, const edgeshot_frame *frame, const uint8_t *row,
                    uint8_t *out) {
     const uint32_t area = (uint32_t)(frame->width * frame->height);
-    const int32_t columns = view->columns * CELL;
-    for (int32_t left = view->rows * CELL; left > 0;) {
-        int32_t overlap = es_min(left, view->room);
-        add_row(view->sums, (uint32_t)columns, row, (uint32_t)frame->width, (uint32_t)overlap);
+    const int32_t columns = scale->columns * CELL;
+    for (int32_t left = scale->rows * CELL; left > 0;) {
+        int32_t overlap = es_min(left, scale->room);
+        add_row(scale->sums, (uint32_t)columns, row, (uint32_t)frame->width, (uint32_t)overlap);
         left -= overlap;
-        view->room -= overlap;
-        if (view->room == 0) {
-            emit_row(view->sums, columns, area, out + view->shrunk_rows++ * columns);
-            view->room = frame->height;
+        scale->room -= overlap;
+        if (scale->room == 0) {
+            emit_row(scale->sums, columns, area, out + scale->shrunk_rows++ * columns);
+            scale->room = frame->height;
         }
     }
 }

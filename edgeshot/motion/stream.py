@@ -1,4 +1,4 @@
-"""The core's stream: each frame that is pushed adds its patches' codes to a view's sample."""
+"""The core's stream: each frame that is pushed adds its patches' codes to a scale's sample."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from edgeshot.actions import arena
-from edgeshot.actions.arena import BATCH, HISTORY, Learnt, Scratch, View
+from edgeshot.actions.arena import BATCH, HISTORY, Learnt, Scale, Scratch
 from edgeshot.actions.recipe import CELL, GROUPS, PATCH_VALUES, TICK_MS
 from edgeshot.actions.work import MAX_ALLOWANCE_MS
 from edgeshot.jit import inlined, kernel
@@ -38,9 +38,9 @@ class Pace(NamedTuple):
 
 
 @kernel
-def begin(view: View, random: int) -> None:
+def begin(scale: Scale, random: int) -> None:
     """Start a clip."""
-    state = view.state[0]
+    state = scale.state[0]
     state.rows = state.columns = state.seen = state.kept = 0
     state.random = random
 
@@ -49,15 +49,15 @@ def begin(view: View, random: int) -> None:
 def push(
     learnt: Learnt,
     scratch: Scratch,
-    view: View,
+    scale: Scale,
     pace: Pace,
     frame: np.ndarray,
     time_ms: int,
     mode: int,
 ) -> None:
     """Take in one grey frame."""
-    state = view.state[0]
-    rows, columns = grid(view.fields.shape[1], frame.shape[1], frame.shape[0])
+    state = scale.state[0]
+    rows, columns = grid(scale.fields.shape[1], frame.shape[1], frame.shape[0])
     waited = time_ms - state.looked_ms
     follows = rows == state.rows and columns == state.columns and 0 <= waited <= BREAK_MS
     if follows and waited < TICK_MS:
@@ -65,14 +65,14 @@ def push(
     state.looked_ms = time_ms
 
     size = rows * columns * CELL * CELL
-    before = view.pixels[state.reference, :size].reshape(rows * CELL, columns * CELL)
-    after = view.pixels[1 - state.reference, :size].reshape(rows * CELL, columns * CELL)
+    before = scale.pixels[state.reference, :size].reshape(rows * CELL, columns * CELL)
+    after = scale.pixels[1 - state.reference, :size].reshape(rows * CELL, columns * CELL)
     shrink(frame, after, scratch.strip)
     overlaps = len(frame) + len(after) - gcd(len(frame), len(after))  # of rows in and rows out
     scratch.work[arena.SOURCE_PIXELS] += overlaps * frame.shape[1]
     scratch.work[arena.SHRUNK_COLUMNS] += overlaps * after.shape[1]
     if not follows:
-        _restart(view, rows, columns, time_ms)
+        _restart(scale, rows, columns, time_ms)
         return
 
     strengths = scratch.change[: rows * columns].reshape(rows, columns)
@@ -87,45 +87,45 @@ def push(
 
     allowance = min(elapsed, MAX_ALLOWANCE_MS)
     matches = pace.matches_per_second * allowance // 1000
-    field = _field(view, state.newest)
+    field = _field(scale, state.newest)
     flow.find_flow(before, after, strengths, moving, matches, pace.reach, field, scratch.work)
     patches.track(state, field, elapsed)
     if moving:
         rate = pace.patches_per_second
         if mode == WATCH:  # no more than the window can hold
-            rate = min(rate, 3 * len(view.sample) // 8)
+            rate = min(rate, 3 * len(scale.sample) // 8)
         quota = rate * allowance // 1000
-        _offer_patches(learnt, scratch, view, quota, pace.probes, mode)
+        _offer_patches(learnt, scratch, scale, quota, pace.probes, mode)
 
 
 @inlined
-def _field(view: View, slot: int) -> np.ndarray:
-    rows, columns = view.state[0].rows, view.state[0].columns
-    return view.fields[slot, : rows * columns].reshape(rows, columns, 3)
+def _field(scale: Scale, slot: int) -> np.ndarray:
+    rows, columns = scale.state[0].rows, scale.state[0].columns
+    return scale.fields[slot, : rows * columns].reshape(rows, columns, 3)
 
 
 @kernel
-def _restart(view: View, rows: int, columns: int, time_ms: int) -> None:
+def _restart(scale: Scale, rows: int, columns: int, time_ms: int) -> None:
     """Make the frame just shrunk the reference, with a still past."""
-    state = view.state[0]
+    state = scale.state[0]
     state.rows, state.columns = rows, columns
     state.reference = 1 - state.reference
     state.mass = state.mass_x = state.mass_y = state.mass_yy = 0
     for slot in range(HISTORY):
         state.field_ms[slot] = time_ms
-    view.fields.fill(0)
+    scale.fields.fill(0)
 
 
 @kernel
 def _offer_patches(
-    learnt: Learnt, scratch: Scratch, view: View, quota: int, probes: int, mode: int
+    learnt: Learnt, scratch: Scratch, scale: Scale, quota: int, probes: int, mode: int
 ) -> None:
     """Offer up to `quota` of the newest field's patches, evenly spread, to the sample."""
-    state = view.state[0]
+    state = scale.state[0]
     last, second_last = (state.newest + 2) % HISTORY, (state.newest + 1) % HISTORY
     aim = state.field_ms[state.newest] - MOMENT_GAP_MS
     nearer = abs(state.field_ms[second_last] - aim) <= abs(state.field_ms[last] - aim)
-    earlier, later = _field(view, second_last if nearer else last), _field(view, state.newest)
+    earlier, later = _field(scale, second_last if nearer else last), _field(scale, state.newest)
 
     total = 0
     for row in range(1, state.rows):
@@ -147,8 +147,8 @@ def _offer_patches(
             state.random = next_random(state.random)
             slot = wide(state.random) * state.seen >> 32
             if mode == WATCH:
-                slot = 0 if state.kept + waiting < len(view.sample) // 2 else len(view.sample)
-            if slot >= len(view.sample):
+                slot = 0 if state.kept + waiting < len(scale.sample) // 2 else len(scale.sample)
+            if slot >= len(scale.sample):
                 continue
             patches.gather(earlier, later, row, column, scratch.batch[2 * waiting])
             patches.mirror(scratch.batch[2 * waiting], scratch.batch[2 * waiting + 1])
@@ -156,14 +156,14 @@ def _offer_patches(
             scratch.pending[waiting, 1] = patches.zone(mover, row, column)
             waiting += 1
             if waiting == BATCH:
-                _code_batch(learnt, scratch, view, waiting, probes, mode)
+                _code_batch(learnt, scratch, scale, waiting, probes, mode)
                 waiting = 0
-    _code_batch(learnt, scratch, view, waiting, probes, mode)
+    _code_batch(learnt, scratch, scale, waiting, probes, mode)
 
 
 @kernel
 def _code_batch(
-    learnt: Learnt, scratch: Scratch, view: View, count: int, probes: int, mode: int
+    learnt: Learnt, scratch: Scratch, scale: Scale, count: int, probes: int, mode: int
 ) -> None:
     """Code the waiting patches, and put each in its slot.
 
@@ -188,23 +188,25 @@ def _code_batch(
             patches.bin_of(zone, atom, product < 0, mirrored),
             min(max(abs(product) >> MASS_SHIFT, 1), MAX_PATCH_MASS),
         )
-        _keep(scratch, view, slot, code, pair[mirrored], mode)
+        _keep(scratch, scale, slot, code, pair[mirrored], mode)
 
 
 @kernel
-def _keep(scratch: Scratch, view: View, slot: int, code: int, patch: np.ndarray, mode: int) -> None:
+def _keep(
+    scratch: Scratch, scale: Scale, slot: int, code: int, patch: np.ndarray, mode: int
+) -> None:
     """While there is room, what held the slot moves to the end.
 
     The sample is thus always in random order, and its first slots are a fair training_patches. A window
     stays in the order of time.
     """
-    state, training_patches = view.state[0], scratch.training_patches
+    state, training_patches = scale.state[0], scratch.training_patches
     end = wide(state.kept)
     slot = end if mode == WATCH else wide(slot)
-    if end < len(view.sample):
-        view.sample[end] = view.sample[slot]
+    if end < len(scale.sample):
+        scale.sample[end] = scale.sample[slot]
         state.kept += 1
-    view.sample[slot] = code
+    scale.sample[slot] = code
     if mode == TEACH and slot < len(training_patches):
         for value in range(PATCH_VALUES):
             if end < len(training_patches):

@@ -33,9 +33,9 @@ void es_rate(edgeshot *es, uint32_t *codes, int32_t count) {
     for (int example = 0; example < learnt->examples; example++) {
         const uint16_t owner = learnt->owners[example];
         uint32_t weight = owner == NOBODY ? 256 : mirror_weight(&learnt->classes[owner]), best = 0;
-        for (int view = 0; view < EDGESHOT_VIEWS; view++) {
-            es_shared shared = es_intersect(learnt->histograms[example][view],
-                                            learnt->lengths[example][view], codes, length);
+        for (int scale = 0; scale < EDGESHOT_SCALES; scale++) {
+            es_shared shared = es_intersect(learnt->histograms[example][scale],
+                                            learnt->lengths[example][scale], codes, length);
             best = larger(best, larger(shared.direct, shared.mirrored * weight >> 8));
         }
         uint16_t *likeness = &es->likeness[es_min(owner, EDGESHOT_CAPACITY)];
@@ -57,9 +57,9 @@ uint16_t es_best_label(const edgeshot *es) {
 }
 
 #ifndef EDGESHOT_RECOGNISE_ONLY
-static es_shared compare(const edgeshot_learnt *learnt, int example, int other, int view) {
+static es_shared compare(const edgeshot_learnt *learnt, int example, int other, int scale) {
     return es_intersect(learnt->histograms[example][0], learnt->lengths[example][0],
-                        learnt->histograms[other][view], learnt->lengths[other][view]);
+                        learnt->histograms[other][scale], learnt->lengths[other][scale]);
 }
 
 static void note(edgeshot_class *record, uint16_t rival, uint16_t direct, uint16_t mirrored) {
@@ -92,18 +92,18 @@ void es_add_example(edgeshot *es, uint16_t owner) {
     edgeshot_learnt *learnt = &es->learnt;
     const int example = learnt->examples++;
     uint32_t total = 0, coverage = 0;
-    for (int view = 0; view < EDGESHOT_VIEWS; view++) {
-        uint32_t *codes = es->views[view].sample, *kept = learnt->histograms[example][view];
-        int32_t length = es_summarise(codes, es->views[view].kept);
-        if (!view) coverage = cover(es->views[view].kept, length);
+    for (int scale = 0; scale < EDGESHOT_SCALES; scale++) {
+        uint32_t *codes = es->scales[scale].sample, *kept = learnt->histograms[example][scale];
+        int32_t length = es_summarise(codes, es->scales[scale].kept);
+        if (!scale) coverage = cover(es->scales[scale].kept, length);
         length = es_keep_largest(codes, length, kept);
         es_normalise(kept, length);
-        learnt->lengths[example][view] = (uint16_t)length;
-        if (view) total += compare(learnt, example, example, view).direct;
+        learnt->lengths[example][scale] = (uint16_t)length;
+        if (scale) total += compare(learnt, example, example, scale).direct;
     }
-    total /= (uint32_t)es_max(EDGESHOT_VIEWS - 1, 1);
-    learnt->steadiness[example] =
-        (uint16_t)(EDGESHOT_VIEWS > 1 ? larger(total, LEAST_STEADINESS) : (52 + coverage / 2) << 8);
+    total /= (uint32_t)es_max(EDGESHOT_SCALES - 1, 1);
+    learnt->steadiness[example] = (uint16_t)(EDGESHOT_SCALES > 1 ? larger(total, LEAST_STEADINESS)
+                                                                 : (52 + coverage / 2) << 8);
     learnt->owners[example] = owner;
     learnt->class_count = (uint16_t)es_max(learnt->class_count, owner + 1);
     compare_with_earlier(learnt, example);

@@ -28,16 +28,16 @@ LEAST_MIRROR = 128
 
 
 @inlined
-def stored(learnt: Learnt, example: int, view: int) -> np.ndarray:
-    return learnt.histograms[example, view, : learnt.lengths[example, view]]
+def stored(learnt: Learnt, example: int, scale: int) -> np.ndarray:
+    return learnt.histograms[example, scale, : learnt.lengths[example, scale]]
 
 
 @kernel
-def store(learnt: Learnt, view: int, histogram: np.ndarray) -> None:
-    """Keep a view of the next example, which `add` then completes."""
+def store(learnt: Learnt, scale: int, histogram: np.ndarray) -> None:
+    """Keep a scale of the next example, which `add` then completes."""
     example = learnt.header[0].examples
-    learnt.lengths[example, view] = keep_largest(histogram, learnt.histograms[example, view])
-    normalise(stored(learnt, example, view))
+    learnt.lengths[example, scale] = keep_largest(histogram, learnt.histograms[example, scale])
+    normalise(stored(learnt, example, scale))
 
 
 @kernel
@@ -55,11 +55,11 @@ def add(learnt: Learnt, owner: int, coverage: int) -> None:
 
 @kernel
 def _steadiness(learnt: Learnt, example: int, coverage: int) -> int:
-    """How like its other views it is. With none, that is foretold well by its coverage."""
+    """How like its other scales it is. With none, that is foretold well by its coverage."""
     others = learnt.lengths.shape[1] - 1
     total = 0
-    for view in range(others):
-        total += intersect(stored(learnt, example, 0), stored(learnt, example, view + 1))[0]
+    for scale in range(others):
+        total += intersect(stored(learnt, example, 0), stored(learnt, example, scale + 1))[0]
     return max(total // others, LEAST_STEADINESS) if others else (52 + coverage // 2) << 8
 
 
@@ -112,17 +112,17 @@ def cover(patches: int, bins: int) -> int:
 
 @kernel
 def rate(learnt: Learnt, scratch: Scratch, histogram: np.ndarray, coverage: int) -> None:
-    """A class's likeness is that of the best view of its best example."""
+    """A class's likeness is that of the best scale of its best example."""
     likeness = scratch.likeness
     likeness.fill(0)
     for example in range(learnt.header[0].examples):
         owner = wide(learnt.owners[example])
         weight = 256 if owner == NOBODY else mirror_weight(learnt.classes[owner])
         shared = 0
-        for view in range(learnt.lengths.shape[1]):
-            direct, mirrored = intersect(stored(learnt, example, view), histogram)
+        for scale in range(learnt.lengths.shape[1]):
+            direct, mirrored = intersect(stored(learnt, example, scale), histogram)
             shared = max(shared, direct, mirrored * weight >> 8)
-            scratch.work[BINS] += learnt.lengths[example, view] + len(histogram)
+            scratch.work[BINS] += learnt.lengths[example, scale] + len(histogram)
         repeatable = isqrt(wide(learnt.steadiness[example])) * coverage
         place = min(owner, len(likeness) - 1)
         likeness[place] = max(likeness[place], shared * ALIKE // repeatable)

@@ -92,7 +92,7 @@ def _turn(atom: np.ndarray, target: np.ndarray, random: int) -> None:
         energy += target[value] * target[value]
     # Rounding leaves an atom a little off its norm. Correcting that too would shake every value.
     norm = min(max(isqrt(dot(atom, atom) << 24), (ATOM_NORM - 1) << 12), (ATOM_NORM + 1) << 12)
-    scale = (norm << 28) // isqrt(energy)
+    factor = (norm << 28) // isqrt(energy)
     for value in range(PATCH_VALUES):
         dither = (random * (2 * value + 1)) & 0xFFFFFFFF
-        atom[value] = min(max((target[value] * scale + (dither << 8)) >> 40, -127), 127)
+        atom[value] = min(max((target[value] * factor + (dither << 8)) >> 40, -127), 127)

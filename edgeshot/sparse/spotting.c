@@ -11,8 +11,8 @@ enum {
 };
 
 /* The window is the codes of the last few spans, oldest first. Close one, and drop the old. */
-static void slide(edgeshot_watch *watch, edgeshot_view *view, uint32_t now, int broken) {
-    int32_t fresh = view->kept, old = 0, dropped = 0;
+static void slide(edgeshot_watch *watch, edgeshot_scale *scale, uint32_t now, int broken) {
+    int32_t fresh = scale->kept, old = 0, dropped = 0;
     for (int span = 0; span < watch->spans; span++) fresh -= watch->span_codes[span];
     if (fresh) watch->moved_ms = now;
     watch->span_ms[watch->spans] = now;
@@ -27,9 +27,9 @@ static void slide(edgeshot_watch *watch, edgeshot_view *view, uint32_t now, int 
         watch->span_codes[span] = watch->span_codes[span + old];
         ES_KEEP_ORDER(span);
     }
-    view->kept -= dropped;
-    for (int32_t index = 0; index < view->kept; index++) {
-        view->sample[index] = view->sample[index + dropped];
+    scale->kept -= dropped;
+    for (int32_t index = 0; index < scale->kept; index++) {
+        scale->sample[index] = scale->sample[index + dropped];
         ES_KEEP_ORDER(index);
     }
 }
@@ -59,19 +59,19 @@ static void decide(edgeshot *es, uint32_t now, int broken) {
 }
 
 void es_spot(edgeshot *es) {
-    edgeshot_view *view = &es->views[0];
+    edgeshot_scale *scale = &es->scales[0];
     const uint32_t now = es->frame.time_ms;
     const int32_t waited = es_since(now, es->watch.scored_ms);
     if (waited >= 0 && waited < SCORE_MS) return;
     es->watch.scored_ms = now;
     const int broken = waited < 0 || waited > BREAK_MS;
-    slide(&es->watch, view, now, broken);
-    if (view->kept < LEAST_PATCHES) {
+    slide(&es->watch, scale, now, broken);
+    if (scale->kept < LEAST_PATCHES) {
         es_fill(es->likeness, 0, sizeof es->likeness);
     } else {
-        uint32_t *spare = view->sample + EDGESHOT_SAMPLE / 2;
-        es_copy(spare, view->sample, (size_t)view->kept * sizeof *spare);
-        es_rate(es, spare, view->kept);
+        uint32_t *spare = scale->sample + EDGESHOT_SAMPLE / 2;
+        es_copy(spare, scale->sample, (size_t)scale->kept * sizeof *spare);
+        es_rate(es, spare, scale->kept);
     }
     decide(es, now, broken);
 }

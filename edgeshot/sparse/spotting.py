@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from edgeshot.actions.arena import NOBODY, Learnt, Scratch, View
+from edgeshot.actions.arena import NOBODY, Learnt, Scale, Scratch
 from edgeshot.actions.recipe import SCORE_MS
 from edgeshot.jit import kernel
 from edgeshot.motion import stream
@@ -27,7 +27,7 @@ def begin(scratch: Scratch) -> None:
 
 
 @kernel
-def step(learnt: Learnt, scratch: Scratch, view: View, time_ms: int) -> tuple[int, int]:
+def step(learnt: Learnt, scratch: Scratch, scale: Scale, time_ms: int) -> tuple[int, int]:
     """After a push: the class whose event ended, and the one whose event began, or NOBODY."""
     watch = scratch.watch[0]
     waited = time_ms - watch.scored_ms
@@ -35,25 +35,25 @@ def step(learnt: Learnt, scratch: Scratch, view: View, time_ms: int) -> tuple[in
         return NOBODY, NOBODY
     watch.scored_ms = time_ms
     broken = waited < 0 or waited > stream.BREAK_MS
-    _slide(watch, view, time_ms, broken)
+    _slide(watch, scale, time_ms, broken)
 
-    kept, half = wide(view.state[0].kept), len(view.sample) // 2
+    kept, half = wide(scale.state[0].kept), len(scale.sample) // 2
     if kept < LEAST_PATCHES:
         scratch.likeness.fill(0)
     else:
         for index in range(kept):
-            view.sample[half + index] = view.sample[index]
-        length = stream.summarise(scratch, view.sample[half : half + kept])
+            scale.sample[half + index] = scale.sample[index]
+        length = stream.summarise(scratch, scale.sample[half : half + kept])
         examples.rate(
-            learnt, scratch, view.sample[half : half + length], examples.cover(kept, length)
+            learnt, scratch, scale.sample[half : half + length], examples.cover(kept, length)
         )
     return _decide(learnt, scratch, time_ms, broken)
 
 
 @kernel
-def _slide(watch: Any, view: View, time_ms: int, broken: bool) -> None:
+def _slide(watch: Any, scale: Scale, time_ms: int, broken: bool) -> None:
     """The window is the codes of the last few spans, oldest first. Close one, and drop the old."""
-    state = view.state[0]
+    state = scale.state[0]
     fresh = wide(state.kept)
     for span in range(watch.spans):
         fresh -= watch.span_codes[span]
@@ -75,7 +75,7 @@ def _slide(watch: Any, view: View, time_ms: int, broken: bool) -> None:
         )
     state.kept -= dropped
     for index in range(state.kept):
-        view.sample[index] = view.sample[index + dropped]
+        scale.sample[index] = scale.sample[index + dropped]
 
 
 @kernel

@@ -79,7 +79,7 @@ def test_the_core_writes_only_inside_its_buffers(size):
             core.push(frame, 80 * tick)
         core.learn(owner)
 
-    for part in (core.learnt, core.scratch, *core.arena.views):
+    for part in (core.learnt, core.scratch, *core.arena.scales):
         for buffer in part:
             buffer.ravel().view(np.uint8)[:] = 0
     assert not any(memory)

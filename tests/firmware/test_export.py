@@ -17,7 +17,7 @@ M4 = ["-mcpu=cortex-m4", "-mthumb"]
 @pytest.fixture(scope="module")
 def small():
     recipe = Recipe(
-        views=2, cells=120, atoms=64, sample=200, bins=16, training_patches=20, passes=2
+        scales=2, cells=120, atoms=64, sample=200, bins=16, training_patches=20, passes=2
     )
     model = edgeshot.ActionRecognizer(recipe=recipe, capacity=4)
     model.enroll(HOSTILE, figure("wave"))

@@ -71,7 +71,7 @@ def test_all_of_weizmann(options, tmp_path):
 @pytest.fixture(scope="module")
 def odd(tmp_path_factory):
     recipe = Recipe(
-        views=2, cells=301, reach=3, atoms=192, probes=3, sample=301, bins=33, training_patches=61
+        scales=2, cells=301, reach=3, atoms=192, probes=3, sample=301, bins=33, training_patches=61
     )
     model = ActionRecognizer(recipe=recipe, capacity=5, seed=7, crop=(0.1, 0.05, 0.85, 0.9))
     model.enroll(HOSTILE, figure("walk"), one_way=True)

@@ -4,7 +4,7 @@
 #ifndef EDGESHOT_RECOGNISE_ONLY
 #define MAGIC 0x31425345u /* "ESB1" */
 #define LEARNT_BYTES \
-    ((uint32_t)(offsetof(edgeshot_learnt, lengths) + 2 * EDGESHOT_CAPACITY * EDGESHOT_VIEWS))
+    ((uint32_t)(offsetof(edgeshot_learnt, lengths) + 2 * EDGESHOT_CAPACITY * EDGESHOT_SCALES))
 #define MOST_BYTES (LEARNT_BYTES + 1024u * (EDGESHOT_CAPACITY + 1))
 
 typedef struct {
@@ -94,8 +94,8 @@ static int is_sound(const edgeshot_learnt *learnt) {
         if (learnt->owners[example] >= learnt->class_count && learnt->owners[example] != NOBODY)
             return 0;
         if (learnt->steadiness[example] < LEAST_STEADINESS) return 0;
-        for (int view = 0; view < EDGESHOT_VIEWS; view++) {
-            if (learnt->lengths[example][view] > EDGESHOT_BINS) return 0;
+        for (int scale = 0; scale < EDGESHOT_SCALES; scale++) {
+            if (learnt->lengths[example][scale] > EDGESHOT_BINS) return 0;
         }
     }
     return 1;

@@ -8,17 +8,17 @@ static int is_class(const edgeshot *es, int index) {
     return index >= 0 && index < edgeshot_class_count(es);
 }
 
-static edgeshot_view *end_of_views(edgeshot *es) {
-    return es->views + (es->mode == ES_TEACH ? EDGESHOT_LIVE_VIEWS : 1);
+static edgeshot_scale *end_of_scales(edgeshot *es) {
+    return es->scales + (es->mode == ES_TEACH ? EDGESHOT_LIVE_SCALES : 1);
 }
 
 void edgeshot_init(edgeshot *es) {
-    static const int32_t cells[EDGESHOT_VIEWS] = EDGESHOT_VIEW_CELLS;
+    static const int32_t cells[EDGESHOT_SCALES] = EDGESHOT_SCALE_CELLS;
     int32_t first_cell = 0;
     es_fill(es, 0, sizeof *es);
-    for (int index = 0; index < EDGESHOT_LIVE_VIEWS; index++) {
-        es->views[index].first_cell = first_cell;
-        first_cell += es->views[index].cells = cells[index];
+    for (int index = 0; index < EDGESHOT_LIVE_SCALES; index++) {
+        es->scales[index].first_cell = first_cell;
+        first_cell += es->scales[index].cells = cells[index];
     }
 #ifndef EDGESHOT_RECOGNISE_ONLY
     es_copy(&es->learnt, &edgeshot_exported, sizeof es->learnt);
@@ -44,17 +44,18 @@ edgeshot_error edgeshot_begin_frame(edgeshot *es, int width, int height, uint32_
         return EDGESHOT_BAD_ARGUMENT;
     crop(width, EDGESHOT_CROP_LEFT, EDGESHOT_CROP_RIGHT, &frame.left, &frame.width);
     crop(height, EDGESHOT_CROP_TOP, EDGESHOT_CROP_BOTTOM, &frame.top, &frame.height);
-    for (edgeshot_view *view = es->views; view < end_of_views(es); view++) {
+    for (edgeshot_scale *scale = es->scales; scale < end_of_scales(es); scale++) {
         int32_t rows, columns;
-        es_grid(view->cells, frame.width, frame.height, &rows, &columns);
+        es_grid(scale->cells, frame.width, frame.height, &rows, &columns);
         if (es_max(rows, columns) > EDGESHOT_MAX_SIDE) return EDGESHOT_BAD_ARGUMENT;
     }
-    for (edgeshot_view *view = es->views; view < end_of_views(es); view++) {
-        if (es->frame.rows_left) view->rows = 0; /* the last frame was cut short: start afresh */
+    for (edgeshot_scale *scale = es->scales; scale < end_of_scales(es); scale++) {
+        if (es->frame.rows_left) scale->rows = 0; /* the last frame was cut short: start afresh */
     }
     es->frame = frame;
     es->watch.ended = es->watch.started = NOBODY;
-    for (edgeshot_view *view = es->views; view < end_of_views(es); view++) es_begin_frame(es, view);
+    for (edgeshot_scale *scale = es->scales; scale < end_of_scales(es); scale++)
+        es_begin_frame(es, scale);
     return EDGESHOT_OK;
 }
 
@@ -63,12 +64,12 @@ edgeshot_error edgeshot_push_row(edgeshot *es, const uint8_t *row) {
     if (!frame->rows_left) return EDGESHOT_BAD_ORDER;
     const int32_t y = frame->next_row++ - frame->top;
     if (y >= 0 && y < frame->height) {
-        for (edgeshot_view *view = es->views; view < end_of_views(es); view++)
-            es_take_row(es, view, row + frame->left);
+        for (edgeshot_scale *scale = es->scales; scale < end_of_scales(es); scale++)
+            es_take_row(es, scale, row + frame->left);
     }
     if (--frame->rows_left == 0) {
-        for (edgeshot_view *view = es->views; view < end_of_views(es); view++)
-            es_end_frame(es, view);
+        for (edgeshot_scale *scale = es->scales; scale < end_of_scales(es); scale++)
+            es_end_frame(es, scale);
         if (es->mode == ES_WATCH) es_spot(es);
     }
     return EDGESHOT_OK;
@@ -92,12 +93,12 @@ int edgeshot_started(const edgeshot *es) { return as_class(es->watch.started); }
 void edgeshot_begin_clip(edgeshot *es) { es_begin(es, ES_CLIP); }
 
 edgeshot_error edgeshot_end_clip(edgeshot *es, int *label) {
-    const int32_t count = es->views[0].kept;
+    const int32_t count = es->scales[0].kept;
     *label = EDGESHOT_NONE;
     if (es->mode != ES_CLIP) return EDGESHOT_BAD_ORDER;
     edgeshot_begin_watching(es);
     if (count < MIN_PATCHES) return EDGESHOT_NO_MOTION;
-    es_rate(es, es->views[0].sample, count);
+    es_rate(es, es->scales[0].sample, count);
     *label = as_class(es_best_label(es));
     return EDGESHOT_OK;
 }
@@ -146,7 +147,7 @@ static int class_for(edgeshot *es, const char *label) {
 
 edgeshot_error edgeshot_end_enrolling(edgeshot *es, const char *label) {
     if (es->mode != ES_TEACH) return EDGESHOT_BAD_ORDER;
-    const int32_t count = es->views[0].kept;
+    const int32_t count = es->scales[0].kept;
     const int owner = label && *label ? class_for(es, label) : EDGESHOT_NONE;
     if (owner == EDGESHOT_NONE) return EDGESHOT_BAD_ARGUMENT; /* the clip waits for a better one */
     if (count >= MIN_PATCHES) {

@@ -93,8 +93,8 @@ uint32_t es_wide_root(uint64_t value);
 
 /* shrink.c */
 void es_grid(int32_t cells, int32_t width, int32_t height, int32_t *rows, int32_t *columns);
-void es_shrink_begin(edgeshot_view *view, const edgeshot_frame *frame);
-void es_shrink_row(edgeshot_view *view, const edgeshot_frame *frame, const uint8_t *row,
+void es_shrink_begin(edgeshot_scale *scale, const edgeshot_frame *frame);
+void es_shrink_row(edgeshot_scale *scale, const edgeshot_frame *frame, const uint8_t *row,
                    uint8_t *out);
 
 /* flow.c and blocks.c */
@@ -117,8 +117,8 @@ typedef struct {
 } es_mover;
 int es_is_patch(const es_moments *moments, int32_t row, int32_t column);
 void es_gather(const es_moments *moments, int32_t row, int32_t column, int8_t pair[2][VALUES]);
-void es_track(edgeshot_view *view, const edgeshot_flow *field, int32_t elapsed_ms);
-es_mover es_locate(const edgeshot_view *view);
+void es_track(edgeshot_scale *scale, const edgeshot_flow *field, int32_t elapsed_ms);
+es_mover es_locate(const edgeshot_scale *scale);
 int32_t es_zone(const es_mover *mover, int32_t row, int32_t column);
 
 /* coder.c */
@@ -128,9 +128,9 @@ void es_search_pair(const edgeshot_learnt *learnt, int8_t pair[2][VALUES], int32
 
 /* stream.c */
 void es_begin(edgeshot *es, int32_t mode);
-void es_begin_frame(edgeshot *es, edgeshot_view *view);
-void es_take_row(edgeshot *es, edgeshot_view *view, const uint8_t *row);
-void es_end_frame(edgeshot *es, edgeshot_view *view);
+void es_begin_frame(edgeshot *es, edgeshot_scale *scale);
+void es_take_row(edgeshot *es, edgeshot_scale *scale, const uint8_t *row);
+void es_end_frame(edgeshot *es, edgeshot_scale *scale);
 
 /* histogram.c */
 typedef struct {

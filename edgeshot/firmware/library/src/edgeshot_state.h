@@ -16,10 +16,10 @@
 #define EDGESHOT_NAME_BYTES 22 /* for the label of a class that is first enrolled on the chip */
 
 #ifdef EDGESHOT_RECOGNISE_ONLY
-#define EDGESHOT_LIVE_VIEWS 1
+#define EDGESHOT_LIVE_SCALES 1
 #define EDGESHOT_LIVE_CELLS EDGESHOT_CELLS
 #else
-#define EDGESHOT_LIVE_VIEWS EDGESHOT_VIEWS
+#define EDGESHOT_LIVE_SCALES EDGESHOT_SCALES
 #define EDGESHOT_LIVE_CELLS EDGESHOT_ALL_CELLS
 #endif
 
@@ -34,11 +34,11 @@ typedef struct {
     int8_t atoms[EDGESHOT_STORED_ATOMS][EDGESHOT_VALUES];
     int8_t leaders[EDGESHOT_GROUPS][EDGESHOT_VALUES];
     uint32_t weights[EDGESHOT_STORED_ATOMS];
-    uint32_t histograms[EDGESHOT_CAPACITY][EDGESHOT_VIEWS][EDGESHOT_BINS];
+    uint32_t histograms[EDGESHOT_CAPACITY][EDGESHOT_SCALES][EDGESHOT_BINS];
     edgeshot_class classes[EDGESHOT_CAPACITY];
     uint16_t owners[EDGESHOT_CAPACITY];
     uint16_t steadiness[EDGESHOT_CAPACITY];
-    uint16_t lengths[EDGESHOT_CAPACITY][EDGESHOT_VIEWS];
+    uint16_t lengths[EDGESHOT_CAPACITY][EDGESHOT_SCALES];
 } edgeshot_learnt;
 
 typedef struct {
@@ -62,7 +62,7 @@ typedef struct {
     int32_t shrunk_rows, room; /* how far shrinking it has come */
     uint32_t sums[EDGESHOT_MAX_SIDE * EDGESHOT_CELL];
     uint32_t sample[EDGESHOT_SAMPLE]; /* codes; at a clip's end, its histogram */
-} edgeshot_view;
+} edgeshot_scale;
 
 typedef struct {
     uint32_t scored_ms, moved_ms, strong_ms, candidate_ms, span_ms[EDGESHOT_SPANS];
@@ -82,7 +82,7 @@ typedef struct {
     edgeshot_name names[EDGESHOT_CAPACITY];
     int8_t training_patches[EDGESHOT_TRAINING_PATCHES][EDGESHOT_VALUES];
 #endif
-    edgeshot_view views[EDGESHOT_LIVE_VIEWS];
+    edgeshot_scale scales[EDGESHOT_LIVE_SCALES];
     edgeshot_watch watch;
     edgeshot_frame frame;
     int32_t mode;
