@@ -2,8 +2,8 @@
 
     python -m tools.make_prior
 
-Patches are clustered twice: into 16 groups, each with a leader, and each group into 32 atoms.
-A small board can then search only the groups whose leaders match best.
+Patches are clustered twice: into 16 groups, each with a centroid, and each group into 32 atoms.
+A small board can then search only the groups whose centroids match best.
 """
 
 from __future__ import annotations
@@ -67,13 +67,13 @@ def cluster(pairs: np.ndarray, count: int, random: np.random.Generator) -> np.nd
 def main() -> None:
     random = np.random.default_rng(0)
     pairs = both_hands(rendered_patches())
-    leaders = cluster(pairs, GROUPS, random)
-    group, patches = assign(pairs, leaders)
+    centroids = cluster(pairs, GROUPS, random)
+    group, patches = assign(pairs, centroids)
     groups = [
         cluster(patches[group == index, None], ATOMS // 2 // GROUPS, random)
         for index in range(GROUPS)
     ]
-    prior = np.concatenate([leaders[:, None], groups], axis=1)
+    prior = np.concatenate([centroids[:, None], groups], axis=1)
     np.save(PRIOR, np.rint(prior * ATOM_NORM).astype(np.int8))
     print(f"{PRIOR.name}: {prior.shape}, from {len(pairs):,} patches")
 

@@ -72,7 +72,7 @@ class Learnt(NamedTuple):
 
     header: np.ndarray
     atoms: np.ndarray
-    leaders: np.ndarray
+    centroids: np.ndarray
     weights: np.ndarray  # the diagonal of A
     classes: np.ndarray
     owners: np.ndarray  # each example's class, or NOBODY
@@ -126,7 +126,7 @@ def layout(recipe: Recipe, capacity: int) -> list[list[Buffer]]:
     learnt = [
         _buffer("header", HEADER, 1),
         _buffer("atoms", "i1", stored, PATCH_VALUES),
-        _buffer("leaders", "i1", GROUPS, PATCH_VALUES),
+        _buffer("centroids", "i1", GROUPS, PATCH_VALUES),
         _buffer("weights", "<u4", stored),
         _buffer("classes", CLASS, capacity),
         _buffer("owners", "<u2", capacity),

@@ -15,7 +15,7 @@ from edgeshot.sparse import examples, spotting
 from edgeshot.sparse.histogram import WHOLE
 from edgeshot.sparse.integers import random_state
 
-PRIOR = Path(__file__).with_name("prior.npy")  # for each group: its leader, then its atoms
+PRIOR = Path(__file__).with_name("prior.npy")  # for each group: its centroid, then its atoms
 PRIOR_WEIGHT = 1 << 26  # what about two thousand patches would give an atom
 
 
@@ -37,7 +37,7 @@ class Core(Learner):
 
         prior = np.load(PRIOR)
         members = len(self.learnt.atoms) // GROUPS  # the most used come first
-        self.learnt.leaders[:] = prior[:, 0]
+        self.learnt.centroids[:] = prior[:, 0]
         self.learnt.atoms[:] = prior[:, 1 : 1 + members].reshape(-1, PATCH_VALUES)
         self.learnt.weights[:] = PRIOR_WEIGHT
         self.learnt.header["random"] = random_state(seed)

@@ -8,7 +8,7 @@ from edgeshot.checks import whole_number
 
 PATCH_VALUES = 64  # 2 moments x 4 x 4 cells x (rightward, downward) flow
 ATOMS = 1024
-GROUPS = 16  # the stored atoms form this many equal runs, each with a leader
+GROUPS = 16  # the stored atoms form this many equal runs, each with a centroid
 CELL = 3  # working pixels along a cell's side
 TICK_MS = 64  # the core looks at a frame when this long has passed since the last one
 SCORE_MS = 150  # and, in an endless stream, scores its window this often
@@ -33,7 +33,7 @@ class Recipe:
     matches_per_second: int = 6000  # cells whose displacement is searched for
     patches_per_second: int = 6000
     atoms: int = ATOMS  # half are stored; the rest are their mirror images
-    probes: int = 0  # groups searched for a patch, chosen by their leaders. 0: search every atom
+    probes: int = 0  # groups searched for a patch, chosen by their centroids. 0: search every atom
     sample: int = 4096  # patches of a clip that its histogram is made of
     bins: int = 512  # kept of an example's histogram
     training_patches: int = 405  # patches of an example that the dictionary learns from

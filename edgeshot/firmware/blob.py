@@ -20,7 +20,7 @@ HEAD = struct.Struct("<4sIII")  # magic, the recipe's fingerprint, capacity, byt
 TABLES = (
     "header",
     "atoms",
-    "leaders",
+    "centroids",
     "weights",
     "histograms",
     "classes",

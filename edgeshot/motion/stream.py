@@ -178,7 +178,7 @@ def _code_batch(
     for index in range(count):
         pair = scratch.batch[2 * index : 2 * index + 2]
         if probes:
-            coder.probe(atoms, learnt.leaders, probes, pair, keys)
+            coder.probe(atoms, learnt.centroids, probes, pair, keys)
         answers = keys[0 if probes else 2 * index :]
         mirrored = int(answers[1] > answers[0])
         atom = coder.atom_of(answers[mirrored])

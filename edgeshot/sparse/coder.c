@@ -98,7 +98,7 @@ int32_t es_search(const edgeshot_learnt *learnt, const int8_t *patch) {
     return best_key(learnt, 0, EDGESHOT_STORED_ATOMS, &ready);
 }
 
-/* A patch and its mirror image: in every group, or in those with the best leaders. */
+/* A patch and its mirror image: in every group, or in those with the best centroids. */
 void es_search_pair(const edgeshot_learnt *learnt, int8_t pair[2][VALUES], int32_t keys[2]) {
     prepared ready[2];
     int32_t found[2][2];
@@ -108,7 +108,7 @@ void es_search_pair(const edgeshot_learnt *learnt, int8_t pair[2][VALUES], int32
 #if EDGESHOT_PROBES
     int32_t ranks[2 * EDGESHOT_GROUPS];
     for (int group = 0; group < EDGESHOT_GROUPS; group += 2) {
-        dots(&learnt->leaders[group], ready, 2, found);
+        dots(&learnt->centroids[group], ready, 2, found);
         for (int index = 0; index < 4; index++)
             ranks[2 * group + index] = es_abs(found[index >> 1][index & 1]);
     }

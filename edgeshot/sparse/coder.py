@@ -65,15 +65,15 @@ else:
 
 @kernel
 def probe(
-    atoms: np.ndarray, leaders: np.ndarray, probes: int, pair: np.ndarray, keys: np.ndarray
+    atoms: np.ndarray, centroids: np.ndarray, probes: int, pair: np.ndarray, keys: np.ndarray
 ) -> None:
-    """`search` for a patch and its mirror image, in the `probes` groups with the best leaders.
+    """`search` for a patch and its mirror image, in the `probes` groups with the best centroids.
 
-    `keys` needs room for the two answers and, as scratch, a key for each leader and hand.
+    `keys` needs room for the two answers and, as scratch, a key for each centroid and hand.
     """
     ranks = keys[2 : 2 + 2 * GROUPS]
     for choice in range(2 * GROUPS):
-        ranks[choice] = abs(dot(leaders[choice >> 1], pair[choice & 1]))
+        ranks[choice] = abs(dot(centroids[choice >> 1], pair[choice & 1]))
     keys[0] = keys[1] = 0
     members = len(atoms) // GROUPS
     for _ in range(probes):

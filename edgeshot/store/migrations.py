@@ -7,6 +7,7 @@ from edgeshot.store.container import Contents
 RENAMED: dict[str, str] = {
     "lesson": "training_patches",
     "views": "scales",
+    "leaders": "centroids",
 }
 
 

@@ -57,13 +57,13 @@ def test_the_largest_values_do_not_saturate(sign):
 
 
 @given(seeds, st.integers(1, 32))
-def test_a_probe_searches_the_groups_of_the_best_leaders(seed, probes):
+def test_a_probe_searches_the_groups_of_the_best_centroids(seed, probes):
     random = np.random.default_rng(seed)
-    atoms, leaders, pair = (unit_atoms(random, count) for count in (512, 16, 2))
+    atoms, centroids, pair = (unit_atoms(random, count) for count in (512, 16, 2))
     keys = np.zeros(50, np.int32)
-    coder.probe(atoms, leaders, probes, pair, keys)
+    coder.probe(atoms, centroids, probes, pair, keys)
 
-    ranks = np.argsort(-np.abs(leaders.astype(int) @ pair.T).ravel(), kind="stable")[:probes]
+    ranks = np.argsort(-np.abs(centroids.astype(int) @ pair.T).ravel(), kind="stable")[:probes]
     for hand in (0, 1):
         searched = np.isin(np.arange(512) // 32, ranks[ranks % 2 == hand] // 2)
         best, size = sparse.search(atoms * searched[:, None], pair[[hand]])

@@ -8,7 +8,7 @@
 #include "edgeshot_config.h"
 
 #define EDGESHOT_VALUES 64     /* of a patch or an atom */
-#define EDGESHOT_GROUPS 16     /* of atoms, each with a leader */
+#define EDGESHOT_GROUPS 16     /* of atoms, each with a centroid */
 #define EDGESHOT_CELL 3        /* working pixels along a cell's side */
 #define EDGESHOT_MAX_SIDE 72   /* cells along a working frame's side */
 #define EDGESHOT_HISTORY 3     /* flow fields */
@@ -32,7 +32,7 @@ typedef struct {
     uint16_t examples, class_count;
     uint32_t random;
     int8_t atoms[EDGESHOT_STORED_ATOMS][EDGESHOT_VALUES];
-    int8_t leaders[EDGESHOT_GROUPS][EDGESHOT_VALUES];
+    int8_t centroids[EDGESHOT_GROUPS][EDGESHOT_VALUES];
     uint32_t weights[EDGESHOT_STORED_ATOMS];
     uint32_t histograms[EDGESHOT_CAPACITY][EDGESHOT_SCALES][EDGESHOT_BINS];
     edgeshot_class classes[EDGESHOT_CAPACITY];
