@@ -24,8 +24,8 @@ CLASS = np.dtype(
     [
         ("one_way", "<u2"),  # 1 if its mirror image never counts
         ("twin", "<u2"),  # the other class that its mirror image is most like,
-        ("twin_likeness", "<u2"),  # and how much
-        ("runner_up", "<u2"),  # its greatest likeness to any other class, that pairing aside
+        ("twin_similarity", "<u2"),  # and how much
+        ("runner_up", "<u2"),  # its greatest similarity to any other class, that pairing aside
     ]
 )
 SCALE_STATE = np.dtype(
@@ -57,7 +57,7 @@ WATCH = np.dtype(
         ("spans", "<u2"),
         ("candidate", "<u2"),
         ("open", "<u2"),  # the class whose event has started and not ended
-        ("peak", "<u2"),  # its best likeness so far
+        ("peak", "<u2"),  # its best similarity so far
         ("ended_peak", "<u2"),
     ],
     align=True,
@@ -101,7 +101,7 @@ class Scratch(NamedTuple):
     keys: np.ndarray  # the coder's answers
     target: np.ndarray  # an atom's column of B
     training_patches: np.ndarray
-    likeness: np.ndarray  # of the clip to each class; in the last place, to the background
+    similarity: np.ndarray  # of the clip to each class; in the last place, to the background
     watch: np.ndarray
 
 
@@ -145,7 +145,7 @@ def layout(recipe: Recipe, capacity: int) -> list[list[Buffer]]:
         _buffer(
             "training_patches", "i1", min(recipe.training_patches, recipe.sample), PATCH_VALUES
         ),
-        _buffer("likeness", "<u2", capacity + 1),
+        _buffer("similarity", "<u2", capacity + 1),
         _buffer("watch", WATCH, 1),
     ]
     scales = [

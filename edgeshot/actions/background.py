@@ -74,9 +74,9 @@ def _offer(
     core: Core, histograms: list[np.ndarray], coverage: int, threats: list[int], room: int
 ) -> None:
     """Keep a stretch if it is worth its room. `threats` are those of the background kept."""
-    likeness = core.rate(histograms[0], coverage)
-    threat = likeness[:-1].max()
-    if likeness[-1] >= max(FAMILIAR, 1.25 * threat):
+    similarity = core.rate(histograms[0], coverage)
+    threat = similarity[:-1].max()
+    if similarity[-1] >= max(FAMILIAR, 1.25 * threat):
         return
     if len(threats) >= room:
         least = threats.index(min(threats))
@@ -89,7 +89,7 @@ def _offer(
 
 
 def _threat(core: Core, example: int | np.integer) -> int:
-    """Its likeness to the closest class."""
+    """Its similarity to the closest class."""
     return int(core.rate_example(example)[:-1].max())
 
 

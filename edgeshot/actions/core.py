@@ -97,9 +97,9 @@ class Core(Learner):
         )
 
     def rate(self, histogram: np.ndarray, coverage: int) -> np.ndarray:
-        """Its likeness to each class; in the last place, to the background."""
+        """Its similarity to each class; in the last place, to the background."""
         examples.rate(self.learnt, self.scratch, histogram, coverage)
-        return self.scratch.likeness.copy()
+        return self.scratch.similarity.copy()
 
     def rate_example(self, example: int | np.integer, scale: int = 0) -> np.ndarray:
         """`rate` for one that is kept. Its steadiness stands in for its coverage."""
@@ -114,11 +114,13 @@ class Core(Learner):
         return examples.label(self.learnt, self.scratch)
 
     def latest_scores(self) -> list[float]:
-        return [self.as_score(v) for v in self.scratch.likeness[: self.learnt.header["classes"][0]]]
+        return [
+            self.as_score(v) for v in self.scratch.similarity[: self.learnt.header["classes"][0]]
+        ]
 
     @staticmethod
-    def as_score(likeness: int) -> float:
-        return examples.score_of(int(likeness)) / WHOLE
+    def as_score(similarity: int) -> float:
+        return examples.score_of(int(similarity)) / WHOLE
 
     def scores(self) -> tuple[list[float], bool]:
         histograms, coverage = self.end_scales()

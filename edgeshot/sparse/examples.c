@@ -19,17 +19,17 @@ static uint32_t cover(int32_t patches, int32_t bins) {
 /* In 256ths. It falls as the class's mirror image proves to be another class. */
 static uint32_t mirror_weight(const edgeshot_class *record) {
     if (record->one_way) return 0;
-    int32_t lead = es_clamp(record->twin_likeness - (RUNNER_UP_SHARE * record->runner_up >> 8),
+    int32_t lead = es_clamp(record->twin_similarity - (RUNNER_UP_SHARE * record->runner_up >> 8),
                             LEAD_NONE, LEAD_TWIN);
     return (uint32_t)(256 - (256 - LEAST_MIRROR) * (lead - LEAD_NONE) / (LEAD_TWIN - LEAD_NONE));
 }
 
-/* Turn codes into a histogram, and set each class's likeness to it. */
+/* Turn codes into a histogram, and set each class's similarity to it. */
 void es_rate(edgeshot *es, uint32_t *codes, int32_t count) {
     const edgeshot_learnt *learnt = ES_LEARNT(es);
     const int32_t length = es_summarise(codes, count);
     const uint32_t coverage = cover(count, length);
-    es_fill(es->likeness, 0, sizeof es->likeness);
+    es_fill(es->similarity, 0, sizeof es->similarity);
     for (int example = 0; example < learnt->examples; example++) {
         const uint16_t owner = learnt->owners[example];
         uint32_t weight = owner == NOBODY ? 256 : mirror_weight(&learnt->classes[owner]), best = 0;
@@ -38,19 +38,19 @@ void es_rate(edgeshot *es, uint32_t *codes, int32_t count) {
                                             learnt->lengths[example][scale], codes, length);
             best = larger(best, larger(shared.direct, shared.mirrored * weight >> 8));
         }
-        uint16_t *likeness = &es->likeness[es_min(owner, EDGESHOT_CAPACITY)];
-        *likeness = (uint16_t)larger(
-            *likeness, best * ALIKE / (es_root(learnt->steadiness[example]) * coverage));
+        uint16_t *similarity = &es->similarity[es_min(owner, EDGESHOT_CAPACITY)];
+        *similarity = (uint16_t)larger(
+            *similarity, best * ALIKE / (es_root(learnt->steadiness[example]) * coverage));
     }
 }
 
 uint16_t es_best_label(const edgeshot *es) {
-    uint32_t bar = larger(es->likeness[EDGESHOT_CAPACITY], THRESHOLD - 1);
+    uint32_t bar = larger(es->similarity[EDGESHOT_CAPACITY], THRESHOLD - 1);
     uint16_t best = NOBODY;
     for (uint16_t owner = 0; owner < ES_LEARNT(es)->class_count; owner++) {
-        if (es->likeness[owner] > bar) {
+        if (es->similarity[owner] > bar) {
             best = owner;
-            bar = es->likeness[owner];
+            bar = es->similarity[owner];
         }
     }
     return best;
@@ -66,10 +66,10 @@ static void note(edgeshot_class *record, uint16_t rival, uint16_t direct, uint16
     record->runner_up = (uint16_t)es_max(record->runner_up, direct);
     if (rival != record->twin)
         record->runner_up =
-            (uint16_t)es_max(record->runner_up, es_min(mirrored, record->twin_likeness));
-    if (mirrored > record->twin_likeness) {
+            (uint16_t)es_max(record->runner_up, es_min(mirrored, record->twin_similarity));
+    if (mirrored > record->twin_similarity) {
         record->twin = rival;
-        record->twin_likeness = mirrored;
+        record->twin_similarity = mirrored;
     }
 }
 

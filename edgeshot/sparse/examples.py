@@ -12,8 +12,8 @@ from edgeshot.sparse.histogram import WHOLE, intersect, keep_largest, normalise
 from edgeshot.sparse.integers import isqrt, wide
 
 # A small or quick mover gives a noisy histogram, which intersects little even with its own kind.
-# So a likeness is an intersection divided by how repeatable the two histograms are.
-ALIKE = 4096  # the likeness of two people doing the same; it is a score of one half
+# So a similarity is an intersection divided by how repeatable the two histograms are.
+ALIKE = 4096  # the similarity of two people doing the same; it is a score of one half
 THRESHOLD = 7 * ALIKE // 10  # under this, a clip is unknown
 LEAST_COVERAGE = 64
 LEAST_STEADINESS = WHOLE // 8
@@ -67,7 +67,7 @@ def _steadiness(learnt: Learnt, example: int, coverage: int) -> int:
 def compare_afresh(learnt: Learnt) -> None:
     for owner in range(learnt.header[0].classes):
         record = learnt.classes[owner]
-        record.twin = record.twin_likeness = record.runner_up = 0
+        record.twin = record.twin_similarity = record.runner_up = 0
     for example in range(learnt.header[0].examples):
         _compare_with_earlier(learnt, example)
 
@@ -89,9 +89,9 @@ def _compare_with_earlier(learnt: Learnt, example: int) -> None:
 def _note(record: Any, rival: int, direct: int, mirrored: int) -> None:
     record.runner_up = max(record.runner_up, direct)
     if rival != record.twin:
-        record.runner_up = max(record.runner_up, min(mirrored, record.twin_likeness))
-    if mirrored > record.twin_likeness:
-        record.twin, record.twin_likeness = rival, mirrored
+        record.runner_up = max(record.runner_up, min(mirrored, record.twin_similarity))
+    if mirrored > record.twin_similarity:
+        record.twin, record.twin_similarity = rival, mirrored
 
 
 @kernel
@@ -99,7 +99,7 @@ def mirror_weight(record: Any) -> int:
     """Of a class, in 256ths."""
     if record.one_way:
         return 0
-    lead = record.twin_likeness - (RUNNER_UP_SHARE * wide(record.runner_up) >> 8)
+    lead = record.twin_similarity - (RUNNER_UP_SHARE * wide(record.runner_up) >> 8)
     lead = min(max(lead, LEAD_NONE), LEAD_TWIN)
     return 256 - (256 - LEAST_MIRROR) * (lead - LEAD_NONE) // (LEAD_TWIN - LEAD_NONE)
 
@@ -112,9 +112,9 @@ def cover(patches: int, bins: int) -> int:
 
 @kernel
 def rate(learnt: Learnt, scratch: Scratch, histogram: np.ndarray, coverage: int) -> None:
-    """A class's likeness is that of the best scale of its best example."""
-    likeness = scratch.likeness
-    likeness.fill(0)
+    """A class's similarity is that of the best scale of its best example."""
+    similarity = scratch.similarity
+    similarity.fill(0)
     for example in range(learnt.header[0].examples):
         owner = wide(learnt.owners[example])
         weight = 256 if owner == NOBODY else mirror_weight(learnt.classes[owner])
@@ -124,20 +124,20 @@ def rate(learnt: Learnt, scratch: Scratch, histogram: np.ndarray, coverage: int)
             shared = max(shared, direct, mirrored * weight >> 8)
             scratch.work[BINS] += learnt.lengths[example, scale] + len(histogram)
         repeatable = isqrt(wide(learnt.steadiness[example])) * coverage
-        place = min(owner, len(likeness) - 1)
-        likeness[place] = max(likeness[place], shared * ALIKE // repeatable)
+        place = min(owner, len(similarity) - 1)
+        similarity[place] = max(similarity[place], shared * ALIKE // repeatable)
 
 
 @kernel
 def label(learnt: Learnt, scratch: Scratch) -> int:
     """After `rate`: the closest class, if it passes the threshold and the background."""
-    best, bar = NOBODY, max(wide(scratch.likeness[-1]), THRESHOLD - 1)
+    best, bar = NOBODY, max(wide(scratch.similarity[-1]), THRESHOLD - 1)
     for owner in range(learnt.header[0].classes):
-        if scratch.likeness[owner] > bar:
-            best, bar = wide(owner), wide(scratch.likeness[owner])
+        if scratch.similarity[owner] > bar:
+            best, bar = wide(owner), wide(scratch.similarity[owner])
     return best
 
 
-def score_of(likeness: int) -> int:
+def score_of(similarity: int) -> int:
     """From 0 to WHOLE."""
-    return WHOLE * likeness**2 // (likeness**2 + ALIKE**2)
+    return WHOLE * similarity**2 // (similarity**2 + ALIKE**2)

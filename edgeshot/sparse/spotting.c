@@ -44,8 +44,8 @@ static void decide(edgeshot *es, uint32_t now, int broken) {
     if (watch->open != NOBODY) {
         int32_t strongest = THRESHOLD;
         for (int rival = 0; rival <= EDGESHOT_CAPACITY; rival++)
-            strongest = es_max(strongest, es->likeness[rival]);
-        if (256 * es->likeness[watch->open] >= WEAK * strongest) watch->strong_ms = now;
+            strongest = es_max(strongest, es->similarity[rival]);
+        if (256 * es->similarity[watch->open] >= WEAK * strongest) watch->strong_ms = now;
         if (broken ||
             es_max(es_since(now, watch->strong_ms), es_since(now, watch->moved_ms)) >= RELEASE_MS) {
             watch->ended = watch->open;
@@ -67,7 +67,7 @@ void es_spot(edgeshot *es) {
     const int broken = waited < 0 || waited > BREAK_MS;
     slide(&es->watch, scale, now, broken);
     if (scale->kept < LEAST_PATCHES) {
-        es_fill(es->likeness, 0, sizeof es->likeness);
+        es_fill(es->similarity, 0, sizeof es->similarity);
     } else {
         uint32_t *spare = scale->sample + EDGESHOT_SAMPLE / 2;
         es_copy(spare, scale->sample, (size_t)scale->kept * sizeof *spare);

@@ -23,7 +23,7 @@ def begin(scratch: Scratch) -> None:
     watch = scratch.watch[0]
     watch.spans = watch.scored_ms = 0
     watch.candidate = watch.open = NOBODY
-    scratch.likeness.fill(0)
+    scratch.similarity.fill(0)
 
 
 @kernel
@@ -39,7 +39,7 @@ def step(learnt: Learnt, scratch: Scratch, scale: Scale, time_ms: int) -> tuple[
 
     kept, half = wide(scale.state[0].kept), len(scale.sample) // 2
     if kept < LEAST_PATCHES:
-        scratch.likeness.fill(0)
+        scratch.similarity.fill(0)
     else:
         for index in range(kept):
             scale.sample[half + index] = scale.sample[index]
@@ -80,7 +80,7 @@ def _slide(watch: Any, scale: Scale, time_ms: int, broken: bool) -> None:
 
 @kernel
 def _decide(learnt: Learnt, scratch: Scratch, time_ms: int, broken: bool) -> tuple[int, int]:
-    watch, likeness = scratch.watch[0], scratch.likeness
+    watch, similarity = scratch.watch[0], scratch.similarity
     label = examples.label(learnt, scratch)
     if label != watch.candidate:
         watch.candidate, watch.candidate_ms = label, time_ms
@@ -88,15 +88,15 @@ def _decide(learnt: Learnt, scratch: Scratch, time_ms: int, broken: bool) -> tup
     ended = NOBODY
     if watch.open != NOBODY:
         strongest = examples.THRESHOLD
-        for rival in range(len(likeness)):
-            strongest = max(strongest, likeness[rival])
-        if 256 * wide(likeness[watch.open]) >= WEAK * strongest:
+        for rival in range(len(similarity)):
+            strongest = max(strongest, similarity[rival])
+        if 256 * wide(similarity[watch.open]) >= WEAK * strongest:
             watch.strong_ms = time_ms
-        watch.peak = max(watch.peak, likeness[watch.open])
+        watch.peak = max(watch.peak, similarity[watch.open])
         if broken or time_ms - min(watch.strong_ms, watch.moved_ms) >= RELEASE_MS:
             ended, watch.ended_peak = wide(watch.open), watch.peak
             watch.open = NOBODY
     if watch.open != NOBODY or label == NOBODY or time_ms - watch.candidate_ms < HOLD_MS:
         return ended, NOBODY
-    watch.open, watch.strong_ms, watch.peak = label, time_ms, likeness[label]
+    watch.open, watch.strong_ms, watch.peak = label, time_ms, similarity[label]
     return ended, label

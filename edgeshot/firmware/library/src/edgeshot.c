@@ -84,7 +84,7 @@ edgeshot_error edgeshot_push(edgeshot *es, const uint8_t *frame, int width, int 
 
 void edgeshot_begin_watching(edgeshot *es) {
     es_begin(es, ES_WATCH);
-    es_fill(es->likeness, 0, sizeof es->likeness);
+    es_fill(es->similarity, 0, sizeof es->similarity);
 }
 
 int edgeshot_ended(const edgeshot *es) { return as_class(es->watch.ended); }
@@ -116,7 +116,7 @@ const char *edgeshot_label(const edgeshot *es, int index) {
 
 uint16_t edgeshot_score(const edgeshot *es, int index) {
     const uint64_t square =
-        is_class(es, index) ? (uint32_t)es->likeness[index] * es->likeness[index] : 0;
+        is_class(es, index) ? (uint32_t)es->similarity[index] * es->similarity[index] : 0;
     return (uint16_t)(WHOLE * square / (square + ALIKE * ALIKE));
 }
 

@@ -48,7 +48,7 @@ enum { ES_CLIP, ES_TEACH, ES_WATCH };
 #define MASS_BITS 17  /* a histogram's entry is a bin above its mass */
 #define MASS 0x1FFFFu
 #define WHOLE 65535u
-#define ALIKE 4096u /* the likeness that is a score of one half */
+#define ALIKE 4096u /* the similarity that is a score of one half */
 #define THRESHOLD (7 * ALIKE / 10)
 #define LEAST_STEADINESS (WHOLE / 8)
 #define BREAK_MS 2000

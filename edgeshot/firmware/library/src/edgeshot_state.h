@@ -24,7 +24,7 @@
 #endif
 
 typedef struct {
-    uint16_t one_way, twin, twin_likeness, runner_up;
+    uint16_t one_way, twin, twin_similarity, runner_up;
 } edgeshot_class;
 
 /* What has been learnt. With no padding between its fields, it is also the body of a blob. */
@@ -86,7 +86,7 @@ typedef struct {
     edgeshot_watch watch;
     edgeshot_frame frame;
     int32_t mode;
-    uint16_t likeness[EDGESHOT_CAPACITY + 1]; /* to each class; last, to the background */
+    uint16_t similarity[EDGESHOT_CAPACITY + 1]; /* to each class; last, to the background */
     uint8_t pixels[2 * EDGESHOT_LIVE_CELLS * EDGESHOT_CELL * EDGESHOT_CELL];
     edgeshot_flow fields[EDGESHOT_HISTORY * EDGESHOT_LIVE_CELLS];
     uint8_t change[EDGESHOT_MOST_CELLS];
