@@ -76,7 +76,7 @@ class Learnt(NamedTuple):
     weights: np.ndarray  # the diagonal of A
     classes: np.ndarray
     owners: np.ndarray  # each example's class, or NOBODY
-    steadiness: np.ndarray  # how like itself each example is, across its scales
+    self_similarity: np.ndarray  # how like itself each example is, across its scales
     lengths: np.ndarray  # the bins in use of each histogram
     histograms: np.ndarray
 
@@ -130,7 +130,7 @@ def layout(recipe: Recipe, capacity: int) -> list[list[Buffer]]:
         _buffer("weights", "<u4", stored),
         _buffer("classes", CLASS, capacity),
         _buffer("owners", "<u2", capacity),
-        _buffer("steadiness", "<u2", capacity),
+        _buffer("self_similarity", "<u2", capacity),
         _buffer("lengths", "<u2", capacity, recipe.scales),
         _buffer("histograms", "<u4", capacity, recipe.scales, recipe.bins),
     ]

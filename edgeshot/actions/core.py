@@ -21,7 +21,7 @@ PRIOR_WEIGHT = 1 << 26  # what about two thousand patches would give an atom
 
 class Core(Learner):
     GAP_MS = TICK_MS
-    BY_EXAMPLE = ("owners", "steadiness", "lengths", "histograms")
+    BY_EXAMPLE = ("owners", "self_similarity", "lengths", "histograms")
     recipe: Recipe
     learnt: Learnt
 
@@ -102,9 +102,9 @@ class Core(Learner):
         return self.scratch.similarity.copy()
 
     def rate_example(self, example: int | np.integer, scale: int = 0) -> np.ndarray:
-        """`rate` for one that is kept. Its steadiness stands in for its coverage."""
+        """`rate` for one that is kept. Its self_similarity stands in for its coverage."""
         learnt = self.learnt
-        coverage = max(int(learnt.steadiness[example]) >> 8, examples.LEAST_COVERAGE)
+        coverage = max(int(learnt.self_similarity[example]) >> 8, examples.LEAST_COVERAGE)
         return self.rate(
             learnt.histograms[example, scale, : learnt.lengths[example, scale]], coverage
         )
@@ -143,5 +143,7 @@ class Core(Learner):
     def is_sound(self, classes: int) -> bool:
         return super().is_sound(classes) and bool(
             self.learnt.lengths.max() <= self.recipe.bins
-            and all(self.learnt.steadiness[: len(self.owners)] >= examples.LEAST_STEADINESS)
+            and all(
+                self.learnt.self_similarity[: len(self.owners)] >= examples.LEAST_SELF_SIMILARITY
+            )
         )

@@ -25,7 +25,7 @@ TABLES = (
     "histograms",
     "classes",
     "owners",
-    "steadiness",
+    "self_similarity",
     "lengths",
 )
 

@@ -40,7 +40,7 @@ void es_rate(edgeshot *es, uint32_t *codes, int32_t count) {
         }
         uint16_t *similarity = &es->similarity[es_min(owner, EDGESHOT_CAPACITY)];
         *similarity = (uint16_t)larger(
-            *similarity, best * ALIKE / (es_root(learnt->steadiness[example]) * coverage));
+            *similarity, best * ALIKE / (es_root(learnt->self_similarity[example]) * coverage));
     }
 }
 
@@ -79,10 +79,10 @@ static void compare_with_earlier(edgeshot_learnt *learnt, int example) {
         const uint16_t rival = learnt->owners[other];
         if (rival == owner || rival == NOBODY || owner == NOBODY) continue;
         const es_shared shared = compare(learnt, example, other, 0);
-        const uint32_t steadiness =
-            (uint32_t)learnt->steadiness[example] + learnt->steadiness[other];
-        const uint16_t direct = (uint16_t)(512 * shared.direct / steadiness),
-                       mirrored = (uint16_t)(512 * shared.mirrored / steadiness);
+        const uint32_t self_similarity =
+            (uint32_t)learnt->self_similarity[example] + learnt->self_similarity[other];
+        const uint16_t direct = (uint16_t)(512 * shared.direct / self_similarity),
+                       mirrored = (uint16_t)(512 * shared.mirrored / self_similarity);
         note(&learnt->classes[owner], rival, direct, mirrored);
         note(&learnt->classes[rival], owner, direct, mirrored);
     }
@@ -102,8 +102,9 @@ void es_add_example(edgeshot *es, uint16_t owner) {
         if (scale) total += compare(learnt, example, example, scale).direct;
     }
     total /= (uint32_t)es_max(EDGESHOT_SCALES - 1, 1);
-    learnt->steadiness[example] = (uint16_t)(EDGESHOT_SCALES > 1 ? larger(total, LEAST_STEADINESS)
-                                                                 : (52 + coverage / 2) << 8);
+    learnt->self_similarity[example] =
+        (uint16_t)(EDGESHOT_SCALES > 1 ? larger(total, LEAST_SELF_SIMILARITY)
+                                       : (52 + coverage / 2) << 8);
     learnt->owners[example] = owner;
     learnt->class_count = (uint16_t)es_max(learnt->class_count, owner + 1);
     compare_with_earlier(learnt, example);
@@ -115,7 +116,7 @@ void es_forget(edgeshot_learnt *learnt, uint16_t owner) {
         const uint16_t other = learnt->owners[example];
         if (other == owner) continue;
         learnt->owners[kept] = (uint16_t)(other - (other > owner && other != NOBODY));
-        learnt->steadiness[kept] = learnt->steadiness[example];
+        learnt->self_similarity[kept] = learnt->self_similarity[example];
         if (kept != example) {
             es_copy(learnt->lengths[kept], learnt->lengths[example], sizeof learnt->lengths[0]);
             es_copy(learnt->histograms[kept], learnt->histograms[example],
@@ -124,7 +125,7 @@ void es_forget(edgeshot_learnt *learnt, uint16_t owner) {
         kept++;
     }
     for (int example = kept; example < learnt->examples; example++) {
-        learnt->owners[example] = learnt->steadiness[example] = 0;
+        learnt->owners[example] = learnt->self_similarity[example] = 0;
         es_fill(learnt->lengths[example], 0, sizeof learnt->lengths[0]);
         es_fill(learnt->histograms[example], 0, sizeof learnt->histograms[0]);
     }

@@ -16,7 +16,7 @@ from edgeshot.sparse.integers import isqrt, wide
 ALIKE = 4096  # the similarity of two people doing the same; it is a score of one half
 THRESHOLD = 7 * ALIKE // 10  # under this, a clip is unknown
 LEAST_COVERAGE = 64
-LEAST_STEADINESS = WHOLE // 8
+LEAST_SELF_SIMILARITY = WHOLE // 8
 
 # A mirror image counts in full, so that walking left matches walking right, unless it is itself
 # another class: much more like that class than this one is like anything else. As that lead
@@ -46,7 +46,7 @@ def add(learnt: Learnt, owner: int, coverage: int) -> None:
     header = learnt.header[0]
     example = wide(header.examples)
     learnt.owners[example] = owner
-    learnt.steadiness[example] = _steadiness(learnt, example, coverage)
+    learnt.self_similarity[example] = _self_similarity(learnt, example, coverage)
     header.examples += 1
     if owner != NOBODY:
         header.classes = max(header.classes, owner + 1)
@@ -54,13 +54,13 @@ def add(learnt: Learnt, owner: int, coverage: int) -> None:
 
 
 @kernel
-def _steadiness(learnt: Learnt, example: int, coverage: int) -> int:
+def _self_similarity(learnt: Learnt, example: int, coverage: int) -> int:
     """How like its other scales it is. With none, that is foretold well by its coverage."""
     others = learnt.lengths.shape[1] - 1
     total = 0
     for scale in range(others):
         total += intersect(stored(learnt, example, 0), stored(learnt, example, scale + 1))[0]
-    return max(total // others, LEAST_STEADINESS) if others else (52 + coverage // 2) << 8
+    return max(total // others, LEAST_SELF_SIMILARITY) if others else (52 + coverage // 2) << 8
 
 
 @kernel
@@ -79,8 +79,8 @@ def _compare_with_earlier(learnt: Learnt, example: int) -> None:
         rival = learnt.owners[other]
         if rival != owner and rival != NOBODY and owner != NOBODY:
             direct, mirrored = intersect(stored(learnt, example, 0), stored(learnt, other, 0))
-            steadiness = wide(learnt.steadiness[example]) + learnt.steadiness[other]
-            direct, mirrored = 512 * direct // steadiness, 512 * mirrored // steadiness
+            self_similarity = wide(learnt.self_similarity[example]) + learnt.self_similarity[other]
+            direct, mirrored = 512 * direct // self_similarity, 512 * mirrored // self_similarity
             _note(learnt.classes[owner], rival, direct, mirrored)
             _note(learnt.classes[rival], owner, direct, mirrored)
 
@@ -123,7 +123,7 @@ def rate(learnt: Learnt, scratch: Scratch, histogram: np.ndarray, coverage: int)
             direct, mirrored = intersect(stored(learnt, example, scale), histogram)
             shared = max(shared, direct, mirrored * weight >> 8)
             scratch.work[BINS] += learnt.lengths[example, scale] + len(histogram)
-        repeatable = isqrt(wide(learnt.steadiness[example])) * coverage
+        repeatable = isqrt(wide(learnt.self_similarity[example])) * coverage
         place = min(owner, len(similarity) - 1)
         similarity[place] = max(similarity[place], shared * ALIKE // repeatable)
 

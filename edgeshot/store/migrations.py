@@ -8,6 +8,7 @@ RENAMED: dict[str, str] = {
     "lesson": "training_patches",
     "views": "scales",
     "leaders": "centroids",
+    "steadiness": "self_similarity",
 }
 
 

@@ -93,7 +93,7 @@ static int is_sound(const edgeshot_learnt *learnt) {
     for (int example = 0; example < learnt->examples; example++) {
         if (learnt->owners[example] >= learnt->class_count && learnt->owners[example] != NOBODY)
             return 0;
-        if (learnt->steadiness[example] < LEAST_STEADINESS) return 0;
+        if (learnt->self_similarity[example] < LEAST_SELF_SIMILARITY) return 0;
         for (int scale = 0; scale < EDGESHOT_SCALES; scale++) {
             if (learnt->lengths[example][scale] > EDGESHOT_BINS) return 0;
         }

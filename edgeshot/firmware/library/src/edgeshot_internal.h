@@ -50,7 +50,7 @@ enum { ES_CLIP, ES_TEACH, ES_WATCH };
 #define WHOLE 65535u
 #define ALIKE 4096u /* the similarity that is a score of one half */
 #define THRESHOLD (7 * ALIKE / 10)
-#define LEAST_STEADINESS (WHOLE / 8)
+#define LEAST_SELF_SIMILARITY (WHOLE / 8)
 #define BREAK_MS 2000
 
 typedef struct {
