@@ -71,7 +71,7 @@ def test_a_damaged_newer_or_foreign_file_is_never_overwritten(model, saved, spoi
         lambda facts, arrays: facts.update(kind="sounds"),
         lambda facts, arrays: facts["choices"].update(reach=99),
         lambda facts, arrays: arrays.update(lengths=arrays["lengths"] | 0x7F),
-        lambda facts, arrays: arrays.update(owners=arrays["owners"] + 9),
+        lambda facts, arrays: arrays.update(class_ids=arrays["class_ids"] + 9),
         lambda facts, arrays: arrays.pop("atoms"),
     ],
 )

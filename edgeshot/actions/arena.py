@@ -17,7 +17,7 @@ STRIP = 256  # source columns shrunk at a time
 BATCH = 16  # patches coded at a time, each beside its mirror image
 
 SPANS = 8  # of SCORE_MS: a window's worth, and the one being closed
-NOBODY = 0xFFFF  # in place of a class: no label, or the owner of background
+NO_CLASS = 0xFFFF  # in place of a class: no label, or the class_id of background
 
 HEADER = np.dtype([("examples", "<u2"), ("classes", "<u2"), ("random", "<u4")])
 CLASS = np.dtype(
@@ -75,7 +75,7 @@ class Learnt(NamedTuple):
     centroids: np.ndarray
     weights: np.ndarray  # the diagonal of A
     classes: np.ndarray
-    owners: np.ndarray  # each example's class, or NOBODY
+    class_ids: np.ndarray  # each example's class, or NO_CLASS
     self_similarity: np.ndarray  # how like itself each example is, across its scales
     lengths: np.ndarray  # the bins in use of each histogram
     histograms: np.ndarray
@@ -129,7 +129,7 @@ def layout(recipe: Recipe, capacity: int) -> list[list[Buffer]]:
         _buffer("centroids", "i1", GROUPS, PATCH_VALUES),
         _buffer("weights", "<u4", stored),
         _buffer("classes", CLASS, capacity),
-        _buffer("owners", "<u2", capacity),
+        _buffer("class_ids", "<u2", capacity),
         _buffer("self_similarity", "<u2", capacity),
         _buffer("lengths", "<u2", capacity, recipe.scales),
         _buffer("histograms", "<u4", capacity, recipe.scales, recipe.bins),

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from edgeshot.actions.arena import NOBODY
+from edgeshot.actions.arena import NO_CLASS
 from edgeshot.actions.core import Core
 from edgeshot.actions.feed import sent_frames
 from edgeshot.errors import ModelFullError
@@ -23,7 +23,7 @@ RECOUNTED = 1000  # the last stretches, judged at the end, since what answers th
 
 def room_in(core: Core) -> int:
     """The examples that background may take: at most half the capacity."""
-    enrolled = int(np.count_nonzero(core.owners != NOBODY))
+    enrolled = int(np.count_nonzero(core.class_ids != NO_CLASS))
     if enrolled == core.capacity:
         raise ModelFullError(
             "the model is full, and background needs room too; raise its capacity with"
@@ -37,7 +37,7 @@ def calibrate(
 ) -> Calibration:
     """Once its room is used up, the background least like any class makes way."""
     room, before, kept_before = room_in(core), core.copy(), _repeats_kept(core, labels)
-    threats = [_threat(core, example) for example in np.flatnonzero(core.owners == NOBODY)]
+    threats = [_threat(core, example) for example in np.flatnonzero(core.class_ids == NO_CLASS)]
     seen = labelled_before = labelled_after = 0
     recent: deque[tuple[np.ndarray, int]] = deque()
     for _ in _stretches(core, clips, crop):
@@ -82,10 +82,12 @@ def _offer(
         least = threats.index(min(threats))
         if threats[least] >= threat:
             return
-        core.remove(np.arange(len(core.owners)) == np.flatnonzero(core.owners == NOBODY)[least])
+        core.remove(
+            np.arange(len(core.class_ids)) == np.flatnonzero(core.class_ids == NO_CLASS)[least]
+        )
         del threats[least]
-    core.keep(NOBODY, histograms, coverage)
-    threats.append(_threat(core, len(core.owners) - 1))
+    core.keep(NO_CLASS, histograms, coverage)
+    threats.append(_threat(core, len(core.class_ids) - 1))
 
 
 def _threat(core: Core, example: int | np.integer) -> int:
@@ -95,14 +97,14 @@ def _threat(core: Core, example: int | np.integer) -> int:
 
 def _is_labelled(core: Core, histogram: np.ndarray, coverage: int) -> bool:
     core.rate(histogram, coverage)
-    return core.label() != NOBODY
+    return core.label() != NO_CLASS
 
 
 def _repeats_kept(core: Core, labels: list[str]) -> dict[str, float]:
     """A repeat is about ALIKE its example, so is lost where the background is more so."""
     outcomes: dict[str, list[bool]] = {label: [] for label in labels}
-    for example in np.flatnonzero(core.owners != NOBODY):
+    for example in np.flatnonzero(core.class_ids != NO_CLASS):
         for scale in range(core.recipe.scales):
             background = core.rate_example(example, scale)[-1]
-            outcomes[labels[core.owners[example]]].append(background < examples.ALIKE)
+            outcomes[labels[core.class_ids[example]]].append(background < examples.ALIKE)
     return {label: float(np.mean(kept)) for label, kept in outcomes.items()}

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from edgeshot.actions.arena import NOBODY, Arena, Learnt
+from edgeshot.actions.arena import NO_CLASS, Arena, Learnt
 from edgeshot.actions.learner import Learner
 from edgeshot.actions.recipe import GROUPS, PATCH_VALUES, TICK_MS, Recipe
 from edgeshot.motion import stream
@@ -21,7 +21,7 @@ PRIOR_WEIGHT = 1 << 26  # what about two thousand patches would give an atom
 
 class Core(Learner):
     GAP_MS = TICK_MS
-    BY_EXAMPLE = ("owners", "self_similarity", "lengths", "histograms")
+    BY_EXAMPLE = ("class_ids", "self_similarity", "lengths", "histograms")
     recipe: Recipe
     learnt: Learnt
 
@@ -66,7 +66,7 @@ class Core(Learner):
         spotting.begin(self.scratch)
 
     def watch(self, frame: np.ndarray, time_ms: int) -> tuple[int, int]:
-        """`push`; then the class whose event ended, and the one whose event began, or NOBODY."""
+        """`push`; then the class whose event ended, and the one whose event began, or NO_CLASS."""
         self.push(frame, time_ms)
         return spotting.step(self.learnt, self.scratch, self._scales[0], time_ms)
 
@@ -84,14 +84,14 @@ class Core(Learner):
         histograms = [codes[: stream.summarise(self.scratch, codes)] for codes in samples]
         return histograms, examples.cover(self.patches(), len(histograms[0]))
 
-    def keep(self, owner: int, histograms: list[np.ndarray], coverage: int) -> None:
+    def keep(self, class_id: int, histograms: list[np.ndarray], coverage: int) -> None:
         for scale, histogram in enumerate(histograms):
             examples.store(self.learnt, scale, histogram)
-        examples.add(self.learnt, owner, coverage)
+        examples.add(self.learnt, class_id, coverage)
 
-    def learn(self, owner: int) -> None:
+    def learn(self, class_id: int) -> None:
         scratch = self.scratch
-        self.keep(owner, *self.end_scales())
+        self.keep(class_id, *self.end_scales())
         self.update_dictionary(
             scratch.training_patches[: self.patches()], scratch.keys, scratch.target
         )
@@ -110,7 +110,7 @@ class Core(Learner):
         )
 
     def label(self) -> int:
-        """Of what was last rated, or NOBODY."""
+        """Of what was last rated, or NO_CLASS."""
         return examples.label(self.learnt, self.scratch)
 
     def latest_scores(self) -> list[float]:
@@ -125,11 +125,11 @@ class Core(Learner):
     def scores(self) -> tuple[list[float], bool]:
         histograms, coverage = self.end_scales()
         self.rate(histograms[0], coverage)
-        return self.latest_scores(), self.label() != NOBODY
+        return self.latest_scores(), self.label() != NO_CLASS
 
-    def forget(self, owner: int) -> None:
-        super().forget(owner)
-        self.learnt.classes[owner:-1] = self.learnt.classes[owner + 1 :]
+    def forget(self, class_id: int) -> None:
+        super().forget(class_id)
+        self.learnt.classes[class_id:-1] = self.learnt.classes[class_id + 1 :]
         self.learnt.classes[-1] = 0
         examples.compare_afresh(self.learnt)
 
@@ -144,6 +144,6 @@ class Core(Learner):
         return super().is_sound(classes) and bool(
             self.learnt.lengths.max() <= self.recipe.bins
             and all(
-                self.learnt.self_similarity[: len(self.owners)] >= examples.LEAST_SELF_SIMILARITY
+                self.learnt.self_similarity[: len(self.class_ids)] >= examples.LEAST_SELF_SIMILARITY
             )
         )

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from edgeshot.actions.arena import NOBODY
+from edgeshot.actions.arena import NO_CLASS
 from edgeshot.sparse import learning
 
 MIN_PATCHES = 8  # a clip with fewer has no motion
@@ -25,7 +25,7 @@ class Learner(ABC):
     seed: int
     GAP_MS = 0  # it ignores a frame that comes sooner than this after the last one
     BY_EXAMPLE: tuple[str, ...]  # the tables with a row for each
-    learnt: Any  # a named tuple of arrays, with `header`, `atoms`, `weights` and `owners`
+    learnt: Any  # a named tuple of arrays, with `header`, `atoms`, `weights` and `class_ids`
 
     @abstractmethod
     def begin(self, *, teaching: bool) -> None: ...
@@ -43,8 +43,8 @@ class Learner(ABC):
         """What moved last: rows x columns x (rightward, downward), or x (amount,)."""
 
     @abstractmethod
-    def learn(self, owner: int) -> None:
-        """End the clip as an example of class `owner`. There must be room for it."""
+    def learn(self, class_id: int) -> None:
+        """End the clip as an example of class `class_id`. There must be room for it."""
 
     @abstractmethod
     def scores(self) -> tuple[list[float], bool]:
@@ -55,9 +55,9 @@ class Learner(ABC):
         """Every atom, one a row."""
 
     @property
-    def owners(self) -> np.ndarray:
-        """The class of each example, or NOBODY for background."""
-        return self.learnt.owners[: self.learnt.header["examples"][0]]
+    def class_ids(self) -> np.ndarray:
+        """The class of each example, or NO_CLASS for background."""
+        return self.learnt.class_ids[: self.learnt.header["examples"][0]]
 
     def update_dictionary(self, patches: np.ndarray, keys: np.ndarray, target: np.ndarray) -> None:
         """`keys` and `target` are scratch."""
@@ -85,7 +85,7 @@ class Learner(ABC):
         return bool(
             header["examples"] <= self.capacity
             and header["classes"] == classes
-            and set(self.owners.tolist()) - {NOBODY} == set(range(classes))
+            and set(self.class_ids.tolist()) - {NO_CLASS} == set(range(classes))
         )
 
     def remove(self, unwanted: np.ndarray) -> None:
@@ -96,8 +96,8 @@ class Learner(ABC):
             table[len(kept) :] = 0
         self.learnt.header["examples"] = len(kept)
 
-    def forget(self, owner: int) -> None:
+    def forget(self, class_id: int) -> None:
         """Erase a class. Those after it move down by one."""
-        self.remove(self.owners == owner)
-        self.owners[(self.owners > owner) & (self.owners != NOBODY)] -= 1
+        self.remove(self.class_ids == class_id)
+        self.class_ids[(self.class_ids > class_id) & (self.class_ids != NO_CLASS)] -= 1
         self.learnt.header["classes"] -= 1

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from edgeshot.actions.arena import HEADER, NOBODY
+from edgeshot.actions.arena import HEADER, NO_CLASS
 from edgeshot.actions.learner import Learner
 from edgeshot.actions.recipe import ATOMS, MINI_BATCH, PATCH_VALUES, PaperRecipe
 from edgeshot.sparse import coder, histogram
@@ -26,13 +26,13 @@ class PaperLearnt(NamedTuple):
     header: np.ndarray
     atoms: np.ndarray
     weights: np.ndarray  # the diagonal of A
-    owners: np.ndarray
+    class_ids: np.ndarray
     counts: np.ndarray  # each example's patches,
     codes: np.ndarray  # and their sparse codes
 
 
 class PaperLearner(Learner):
-    BY_EXAMPLE = ("owners", "counts", "codes")
+    BY_EXAMPLE = ("class_ids", "counts", "codes")
     recipe: PaperRecipe
     learnt: PaperLearnt
 
@@ -42,7 +42,7 @@ class PaperLearner(Learner):
             header=np.array([(0, 0, random_state(seed))], HEADER),
             atoms=np.zeros((ATOMS, PATCH_VALUES), np.int8),
             weights=np.zeros(ATOMS, "<u4"),
-            owners=np.zeros(capacity, "<u2"),
+            class_ids=np.zeros(capacity, "<u2"),
             counts=np.zeros(capacity, "<u2"),
             codes=np.zeros((capacity, recipe.patches), CODE),
         )
@@ -75,10 +75,10 @@ class PaperLearner(Learner):
     def motion(self) -> np.ndarray:
         return np.sqrt(self._energies)
 
-    def learn(self, owner: int) -> None:
+    def learn(self, class_id: int) -> None:
         """Algorithm 1."""
         learnt, new = self.learnt, self._patches
-        example = len(self.owners)
+        example = len(self.class_ids)
         if not learnt.atoms.any():  # line 3
             learnt.atoms[:] = _random_atoms(new, np.random.default_rng(self.seed))
         old = [self._rebuild(self._codes(index)) for index in range(example)]  # line 18, by D_old
@@ -88,19 +88,19 @@ class PaperLearner(Learner):
         for index, patches in enumerate([*old, new]):  # equation 5
             learnt.counts[index] = len(patches)
             self._codes(index)[:] = self._code(patches)
-        learnt.owners[example] = owner
+        learnt.class_ids[example] = class_id
         learnt.header["examples"] += 1
-        learnt.header["classes"] = self.owners.max() + 1
+        learnt.header["classes"] = self.class_ids.max() + 1
 
     def scores(self) -> tuple[list[float], bool]:
         """Algorithm 2. A class with several examples takes the best. Nothing is unknown."""
         clip = _histogram(self._code(self._patches))
         scores = [0.0] * int(self.learnt.header["classes"][0])
-        for example, owner in enumerate(self.owners):
+        for example, class_id in enumerate(self.class_ids):
             codes = self._codes(example)
             shared = histogram.intersect(clip, _histogram(codes))[0] / histogram.WHOLE
             deviations = (len(codes) - len(self._patches)) / self.recipe.count_deviation
-            scores[owner] = max(scores[owner], float(shared * np.exp(-0.5 * deviations**2)))
+            scores[class_id] = max(scores[class_id], float(shared * np.exp(-0.5 * deviations**2)))
         return scores, True
 
     def dictionary(self) -> np.ndarray:
@@ -109,7 +109,7 @@ class PaperLearner(Learner):
     def is_sound(self, classes: int) -> bool:
         return super().is_sound(classes) and bool(
             self.learnt.counts.max() <= self.recipe.patches
-            and NOBODY not in self.owners
+            and NO_CLASS not in self.class_ids
             and self.learnt.codes["atom"].max() < ATOMS
         )
 

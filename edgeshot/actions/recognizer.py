@@ -12,7 +12,7 @@ import numpy as np
 from edgeshot import boards
 from edgeshot.actions import budget as budgets
 from edgeshot.actions import saved
-from edgeshot.actions.arena import NOBODY
+from edgeshot.actions.arena import NO_CLASS
 from edgeshot.actions.background import calibrate, room_in
 from edgeshot.actions.core import Core
 from edgeshot.actions.explanation import Explanation, explain
@@ -86,7 +86,7 @@ class ActionRecognizer(Recognizer):
     @capacity.setter
     def capacity(self, capacity: int) -> None:
         with self._turn:
-            allowed = range(max(len(self._learner.owners), 1), CAPACITIES.stop)
+            allowed = range(max(len(self._learner.class_ids), 1), CAPACITIES.stop)
             capacity = whole_number("capacity", capacity, allowed)
             if capacity == self.capacity:
                 return
@@ -109,13 +109,15 @@ class ActionRecognizer(Recognizer):
         return self._learner.dictionary()
 
     def example_counts(self) -> dict[str, int]:
-        owners = self._learner.owners
-        return dict(zip(self._labels, np.bincount(owners[owners != NOBODY]).tolist(), strict=True))
+        class_ids = self._learner.class_ids
+        return dict(
+            zip(self._labels, np.bincount(class_ids[class_ids != NO_CLASS]).tolist(), strict=True)
+        )
 
     def describe(self) -> dict[str, Any]:
         facts = super().describe() | {"capacity": self.capacity}
         if isinstance(self.recipe, Recipe):
-            facts["background"] = int(np.count_nonzero(self._learner.owners == NOBODY))
+            facts["background"] = int(np.count_nonzero(self._learner.class_ids == NO_CLASS))
             facts["one_way"] = self.one_way
             facts |= budgets.Plan(self.recipe, self.capacity).describe(self.board)
         return facts
@@ -133,11 +135,11 @@ class ActionRecognizer(Recognizer):
         with self._turn, self._all_or_nothing() as learner:
             labels, additions = self._sort_out(classes)
             self._require_room(sum(map(len, additions.values())))
-            for owner, examples in additions.items():
+            for class_id, examples in additions.items():
                 for clip in map(as_footage, examples):
-                    teach(learner, owner, clip, self.crop)
+                    teach(learner, class_id, clip, self.crop)
                 if one_way and isinstance(learner, Core):
-                    learner.learnt.classes["one_way"][owner] = 1
+                    learner.learnt.classes["one_way"][class_id] = 1
             self._labels = labels
 
     def calibrate(self, *background: Source) -> Calibration:
@@ -151,7 +153,7 @@ class ActionRecognizer(Recognizer):
 
     def forget_background(self) -> None:
         with self._turn:
-            self._learner.remove(self._learner.owners == NOBODY)
+            self._learner.remove(self._learner.class_ids == NO_CLASS)
 
     # Asking
 
@@ -171,7 +173,7 @@ class ActionRecognizer(Recognizer):
             core, own = self._learner, self._index(label)
             if not isinstance(core, Core):
                 return []
-            rated = [core.rate_example(index) for index in np.flatnonzero(core.owners == own)]
+            rated = [core.rate_example(index) for index in np.flatnonzero(core.class_ids == own)]
             alike = np.flatnonzero(np.mean(rated, axis=0)[:-1] >= ALIKE)
             return [self._labels[other] for other in alike if other != own]
 
@@ -229,7 +231,7 @@ class ActionRecognizer(Recognizer):
             raise
 
     def _require_room(self, examples: int) -> None:
-        held = len(self._learner.owners)
+        held = len(self._learner.class_ids)
         if held + examples > self.capacity:
             raise ModelFullError(
                 f"the model is full: it holds {held} of {self.capacity} examples and cannot take"

@@ -17,7 +17,7 @@ log = logging.getLogger("edgeshot")
 WIDESPREAD = 7  # of a frame's 3 x 3 parts: one mover seldom reaches so many, and a shake does
 
 
-def teach(learner: Learner, owner: int, clip: Footage, crop: Crop | None) -> None:
+def teach(learner: Learner, class_id: int, clip: Footage, crop: Crop | None) -> None:
     moments = widespread = 0
     for _ in feed(learner, clip, crop, teaching=True):
         parts = _moving_parts(learner.motion()) if isinstance(learner, Core) else 0
@@ -31,7 +31,7 @@ def teach(learner: Learner, owner: int, clip: Footage, crop: Crop | None) -> Non
             " and let the mover fill less than half of the frame",
             clip.name,
         )
-    learner.learn(owner)
+    learner.learn(class_id)
 
 
 def _moving_parts(motion: np.ndarray) -> int:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from edgeshot.actions.arena import NOBODY
+from edgeshot.actions.arena import NO_CLASS
 from edgeshot.actions.core import Core
 from edgeshot.actions.feed import as_sent
 from edgeshot.checks import milliseconds
@@ -30,15 +30,15 @@ class ActionWatcher:
         sent = as_sent(to_grey(frame), self._crop, self._core.recipe.frame_pixels)
         ended, started = self._core.watch(sent, time_ms)
         changes = (("end", ended, "ended_peak"), ("start", started, "peak"))
-        return [self._event(*change, time_ms) for change in changes if change[1] != NOBODY]
+        return [self._event(*change, time_ms) for change in changes if change[1] != NO_CLASS]
 
     def close(self, time_ms: float) -> list[Event]:
         time_ms = milliseconds(time_ms)
-        owner = int(self._core.scratch.watch["open"][0])
-        events = [] if owner == NOBODY else [self._event("end", owner, "peak", time_ms)]
+        class_id = int(self._core.scratch.watch["open"][0])
+        events = [] if class_id == NO_CLASS else [self._event("end", class_id, "peak", time_ms)]
         self._core.begin_watching()
         return events
 
-    def _event(self, kind: str, owner: int, peak: str, time_ms: int) -> Event:
+    def _event(self, kind: str, class_id: int, peak: str, time_ms: int) -> Event:
         score = self._core.as_score(self._core.scratch.watch[peak][0])
-        return Event(kind, self._labels[owner], score, time_ms / 1000)
+        return Event(kind, self._labels[class_id], score, time_ms / 1000)

@@ -24,7 +24,7 @@ TABLES = (
     "weights",
     "histograms",
     "classes",
-    "owners",
+    "class_ids",
     "self_similarity",
     "lengths",
 )

@@ -21,7 +21,7 @@ void es_begin(edgeshot *es, int32_t mode) {
         scale->random = EDGESHOT_RANDOM_STATE;
     }
     es_fill(&es->watch, 0, sizeof es->watch);
-    es->watch.candidate = es->watch.open = es->watch.ended = es->watch.started = NOBODY;
+    es->watch.candidate = es->watch.open = es->watch.ended = es->watch.started = NO_CLASS;
 }
 
 void es_begin_frame(edgeshot *es, edgeshot_scale *scale) {

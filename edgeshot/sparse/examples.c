@@ -31,14 +31,15 @@ void es_rate(edgeshot *es, uint32_t *codes, int32_t count) {
     const uint32_t coverage = cover(count, length);
     es_fill(es->similarity, 0, sizeof es->similarity);
     for (int example = 0; example < learnt->examples; example++) {
-        const uint16_t owner = learnt->owners[example];
-        uint32_t weight = owner == NOBODY ? 256 : mirror_weight(&learnt->classes[owner]), best = 0;
+        const uint16_t class_id = learnt->class_ids[example];
+        uint32_t weight = class_id == NO_CLASS ? 256 : mirror_weight(&learnt->classes[class_id]),
+                 best = 0;
         for (int scale = 0; scale < EDGESHOT_SCALES; scale++) {
             es_shared shared = es_intersect(learnt->histograms[example][scale],
                                             learnt->lengths[example][scale], codes, length);
             best = larger(best, larger(shared.direct, shared.mirrored * weight >> 8));
         }
-        uint16_t *similarity = &es->similarity[es_min(owner, EDGESHOT_CAPACITY)];
+        uint16_t *similarity = &es->similarity[es_min(class_id, EDGESHOT_CAPACITY)];
         *similarity = (uint16_t)larger(
             *similarity, best * ALIKE / (es_root(learnt->self_similarity[example]) * coverage));
     }
@@ -46,11 +47,11 @@ void es_rate(edgeshot *es, uint32_t *codes, int32_t count) {
 
 uint16_t es_best_label(const edgeshot *es) {
     uint32_t bar = larger(es->similarity[EDGESHOT_CAPACITY], THRESHOLD - 1);
-    uint16_t best = NOBODY;
-    for (uint16_t owner = 0; owner < ES_LEARNT(es)->class_count; owner++) {
-        if (es->similarity[owner] > bar) {
-            best = owner;
-            bar = es->similarity[owner];
+    uint16_t best = NO_CLASS;
+    for (uint16_t class_id = 0; class_id < ES_LEARNT(es)->class_count; class_id++) {
+        if (es->similarity[class_id] > bar) {
+            best = class_id;
+            bar = es->similarity[class_id];
         }
     }
     return best;
@@ -74,21 +75,21 @@ static void note(edgeshot_class *record, uint16_t rival, uint16_t direct, uint16
 }
 
 static void compare_with_earlier(edgeshot_learnt *learnt, int example) {
-    const uint16_t owner = learnt->owners[example];
+    const uint16_t class_id = learnt->class_ids[example];
     for (int other = 0; other < example; other++) {
-        const uint16_t rival = learnt->owners[other];
-        if (rival == owner || rival == NOBODY || owner == NOBODY) continue;
+        const uint16_t rival = learnt->class_ids[other];
+        if (rival == class_id || rival == NO_CLASS || class_id == NO_CLASS) continue;
         const es_shared shared = compare(learnt, example, other, 0);
         const uint32_t self_similarity =
             (uint32_t)learnt->self_similarity[example] + learnt->self_similarity[other];
         const uint16_t direct = (uint16_t)(512 * shared.direct / self_similarity),
                        mirrored = (uint16_t)(512 * shared.mirrored / self_similarity);
-        note(&learnt->classes[owner], rival, direct, mirrored);
-        note(&learnt->classes[rival], owner, direct, mirrored);
+        note(&learnt->classes[class_id], rival, direct, mirrored);
+        note(&learnt->classes[rival], class_id, direct, mirrored);
     }
 }
 
-void es_add_example(edgeshot *es, uint16_t owner) {
+void es_add_example(edgeshot *es, uint16_t class_id) {
     edgeshot_learnt *learnt = &es->learnt;
     const int example = learnt->examples++;
     uint32_t total = 0, coverage = 0;
@@ -105,17 +106,17 @@ void es_add_example(edgeshot *es, uint16_t owner) {
     learnt->self_similarity[example] =
         (uint16_t)(EDGESHOT_SCALES > 1 ? larger(total, LEAST_SELF_SIMILARITY)
                                        : (52 + coverage / 2) << 8);
-    learnt->owners[example] = owner;
-    learnt->class_count = (uint16_t)es_max(learnt->class_count, owner + 1);
+    learnt->class_ids[example] = class_id;
+    learnt->class_count = (uint16_t)es_max(learnt->class_count, class_id + 1);
     compare_with_earlier(learnt, example);
 }
 
-void es_forget(edgeshot_learnt *learnt, uint16_t owner) {
+void es_forget(edgeshot_learnt *learnt, uint16_t class_id) {
     uint16_t kept = 0;
     for (int example = 0; example < learnt->examples; example++) {
-        const uint16_t other = learnt->owners[example];
-        if (other == owner) continue;
-        learnt->owners[kept] = (uint16_t)(other - (other > owner && other != NOBODY));
+        const uint16_t other = learnt->class_ids[example];
+        if (other == class_id) continue;
+        learnt->class_ids[kept] = (uint16_t)(other - (other > class_id && other != NO_CLASS));
         learnt->self_similarity[kept] = learnt->self_similarity[example];
         if (kept != example) {
             es_copy(learnt->lengths[kept], learnt->lengths[example], sizeof learnt->lengths[0]);
@@ -125,7 +126,7 @@ void es_forget(edgeshot_learnt *learnt, uint16_t owner) {
         kept++;
     }
     for (int example = kept; example < learnt->examples; example++) {
-        learnt->owners[example] = learnt->self_similarity[example] = 0;
+        learnt->class_ids[example] = learnt->self_similarity[example] = 0;
         es_fill(learnt->lengths[example], 0, sizeof learnt->lengths[0]);
         es_fill(learnt->histograms[example], 0, sizeof learnt->histograms[0]);
     }
@@ -134,7 +135,7 @@ void es_forget(edgeshot_learnt *learnt, uint16_t owner) {
     for (int index = 0; index <= learnt->class_count; index++) {
         edgeshot_class fresh = {0, 0, 0, 0};
         if (index < learnt->class_count)
-            fresh.one_way = learnt->classes[index + (index >= owner)].one_way;
+            fresh.one_way = learnt->classes[index + (index >= class_id)].one_way;
         learnt->classes[index] = fresh;
     }
     for (int example = 0; example < kept; example++) compare_with_earlier(learnt, example);

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from edgeshot.actions.arena import BINS, NOBODY, Learnt, Scratch
+from edgeshot.actions.arena import BINS, NO_CLASS, Learnt, Scratch
 from edgeshot.jit import inlined, kernel
 from edgeshot.sparse.histogram import WHOLE, intersect, keep_largest, normalise
 from edgeshot.sparse.integers import isqrt, wide
@@ -41,15 +41,15 @@ def store(learnt: Learnt, scale: int, histogram: np.ndarray) -> None:
 
 
 @kernel
-def add(learnt: Learnt, owner: int, coverage: int) -> None:
-    """Give the stored example to a class: one that exists, the next, or NOBODY."""
+def add(learnt: Learnt, class_id: int, coverage: int) -> None:
+    """Give the stored example to a class: one that exists, the next, or NO_CLASS."""
     header = learnt.header[0]
     example = wide(header.examples)
-    learnt.owners[example] = owner
+    learnt.class_ids[example] = class_id
     learnt.self_similarity[example] = _self_similarity(learnt, example, coverage)
     header.examples += 1
-    if owner != NOBODY:
-        header.classes = max(header.classes, owner + 1)
+    if class_id != NO_CLASS:
+        header.classes = max(header.classes, class_id + 1)
     _compare_with_earlier(learnt, example)
 
 
@@ -65,8 +65,8 @@ def _self_similarity(learnt: Learnt, example: int, coverage: int) -> int:
 
 @kernel
 def compare_afresh(learnt: Learnt) -> None:
-    for owner in range(learnt.header[0].classes):
-        record = learnt.classes[owner]
+    for class_id in range(learnt.header[0].classes):
+        record = learnt.classes[class_id]
         record.twin = record.twin_similarity = record.runner_up = 0
     for example in range(learnt.header[0].examples):
         _compare_with_earlier(learnt, example)
@@ -74,15 +74,15 @@ def compare_afresh(learnt: Learnt) -> None:
 
 @kernel
 def _compare_with_earlier(learnt: Learnt, example: int) -> None:
-    owner = learnt.owners[example]
+    class_id = learnt.class_ids[example]
     for other in range(example):
-        rival = learnt.owners[other]
-        if rival != owner and rival != NOBODY and owner != NOBODY:
+        rival = learnt.class_ids[other]
+        if rival != class_id and rival != NO_CLASS and class_id != NO_CLASS:
             direct, mirrored = intersect(stored(learnt, example, 0), stored(learnt, other, 0))
             self_similarity = wide(learnt.self_similarity[example]) + learnt.self_similarity[other]
             direct, mirrored = 512 * direct // self_similarity, 512 * mirrored // self_similarity
-            _note(learnt.classes[owner], rival, direct, mirrored)
-            _note(learnt.classes[rival], owner, direct, mirrored)
+            _note(learnt.classes[class_id], rival, direct, mirrored)
+            _note(learnt.classes[rival], class_id, direct, mirrored)
 
 
 @kernel
@@ -116,25 +116,25 @@ def rate(learnt: Learnt, scratch: Scratch, histogram: np.ndarray, coverage: int)
     similarity = scratch.similarity
     similarity.fill(0)
     for example in range(learnt.header[0].examples):
-        owner = wide(learnt.owners[example])
-        weight = 256 if owner == NOBODY else mirror_weight(learnt.classes[owner])
+        class_id = wide(learnt.class_ids[example])
+        weight = 256 if class_id == NO_CLASS else mirror_weight(learnt.classes[class_id])
         shared = 0
         for scale in range(learnt.lengths.shape[1]):
             direct, mirrored = intersect(stored(learnt, example, scale), histogram)
             shared = max(shared, direct, mirrored * weight >> 8)
             scratch.work[BINS] += learnt.lengths[example, scale] + len(histogram)
         repeatable = isqrt(wide(learnt.self_similarity[example])) * coverage
-        place = min(owner, len(similarity) - 1)
+        place = min(class_id, len(similarity) - 1)
         similarity[place] = max(similarity[place], shared * ALIKE // repeatable)
 
 
 @kernel
 def label(learnt: Learnt, scratch: Scratch) -> int:
     """After `rate`: the closest class, if it passes the threshold and the background."""
-    best, bar = NOBODY, max(wide(scratch.similarity[-1]), THRESHOLD - 1)
-    for owner in range(learnt.header[0].classes):
-        if scratch.similarity[owner] > bar:
-            best, bar = wide(owner), wide(scratch.similarity[owner])
+    best, bar = NO_CLASS, max(wide(scratch.similarity[-1]), THRESHOLD - 1)
+    for class_id in range(learnt.header[0].classes):
+        if scratch.similarity[class_id] > bar:
+            best, bar = wide(class_id), wide(scratch.similarity[class_id])
     return best
 
 

@@ -41,7 +41,7 @@ static void decide(edgeshot *es, uint32_t now, int broken) {
         watch->candidate = label;
         watch->candidate_ms = now;
     }
-    if (watch->open != NOBODY) {
+    if (watch->open != NO_CLASS) {
         int32_t strongest = THRESHOLD;
         for (int rival = 0; rival <= EDGESHOT_CAPACITY; rival++)
             strongest = es_max(strongest, es->similarity[rival]);
@@ -49,10 +49,11 @@ static void decide(edgeshot *es, uint32_t now, int broken) {
         if (broken ||
             es_max(es_since(now, watch->strong_ms), es_since(now, watch->moved_ms)) >= RELEASE_MS) {
             watch->ended = watch->open;
-            watch->open = NOBODY;
+            watch->open = NO_CLASS;
         }
     }
-    if (watch->open == NOBODY && label != NOBODY && es_since(now, watch->candidate_ms) >= HOLD_MS) {
+    if (watch->open == NO_CLASS && label != NO_CLASS &&
+        es_since(now, watch->candidate_ms) >= HOLD_MS) {
         watch->open = watch->started = label;
         watch->strong_ms = now;
     }

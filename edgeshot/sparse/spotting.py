@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from edgeshot.actions.arena import NOBODY, Learnt, Scale, Scratch
+from edgeshot.actions.arena import NO_CLASS, Learnt, Scale, Scratch
 from edgeshot.actions.recipe import SCORE_MS
 from edgeshot.jit import kernel
 from edgeshot.motion import stream
@@ -22,17 +22,17 @@ WEAK = 180  # in 256ths of the threshold, or of the best rival
 def begin(scratch: Scratch) -> None:
     watch = scratch.watch[0]
     watch.spans = watch.scored_ms = 0
-    watch.candidate = watch.open = NOBODY
+    watch.candidate = watch.open = NO_CLASS
     scratch.similarity.fill(0)
 
 
 @kernel
 def step(learnt: Learnt, scratch: Scratch, scale: Scale, time_ms: int) -> tuple[int, int]:
-    """After a push: the class whose event ended, and the one whose event began, or NOBODY."""
+    """After a push: the class whose event ended, and the one whose event began, or NO_CLASS."""
     watch = scratch.watch[0]
     waited = time_ms - watch.scored_ms
     if 0 <= waited < SCORE_MS:
-        return NOBODY, NOBODY
+        return NO_CLASS, NO_CLASS
     watch.scored_ms = time_ms
     broken = waited < 0 or waited > stream.BREAK_MS
     _slide(watch, scale, time_ms, broken)
@@ -85,8 +85,8 @@ def _decide(learnt: Learnt, scratch: Scratch, time_ms: int, broken: bool) -> tup
     if label != watch.candidate:
         watch.candidate, watch.candidate_ms = label, time_ms
 
-    ended = NOBODY
-    if watch.open != NOBODY:
+    ended = NO_CLASS
+    if watch.open != NO_CLASS:
         strongest = examples.THRESHOLD
         for rival in range(len(similarity)):
             strongest = max(strongest, similarity[rival])
@@ -95,8 +95,8 @@ def _decide(learnt: Learnt, scratch: Scratch, time_ms: int, broken: bool) -> tup
         watch.peak = max(watch.peak, similarity[watch.open])
         if broken or time_ms - min(watch.strong_ms, watch.moved_ms) >= RELEASE_MS:
             ended, watch.ended_peak = wide(watch.open), watch.peak
-            watch.open = NOBODY
-    if watch.open != NOBODY or label == NOBODY or time_ms - watch.candidate_ms < HOLD_MS:
-        return ended, NOBODY
+            watch.open = NO_CLASS
+    if watch.open != NO_CLASS or label == NO_CLASS or time_ms - watch.candidate_ms < HOLD_MS:
+        return ended, NO_CLASS
     watch.open, watch.strong_ms, watch.peak = label, time_ms, similarity[label]
     return ended, label

@@ -9,6 +9,7 @@ RENAMED: dict[str, str] = {
     "views": "scales",
     "leaders": "centroids",
     "steadiness": "self_similarity",
+    "owners": "class_ids",
 }
 
 

@@ -71,13 +71,13 @@ def test_the_core_writes_only_inside_its_buffers(size):
     memory = bytearray(total + 64)
     core = Core(recipe, 3, 0, memory)
     random = np.random.default_rng(0)
-    for owner in range(3):
+    for class_id in range(3):
         core.begin(teaching=True)
         for tick in range(20):
             frame = random.integers(0, 256, size[::-1], np.uint8)
             frame[: size[1] * 3 // 5] = 0
             core.push(frame, 80 * tick)
-        core.learn(owner)
+        core.learn(class_id)
 
     for part in (core.learnt, core.scratch, *core.arena.scales):
         for buffer in part:

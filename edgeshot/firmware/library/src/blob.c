@@ -41,7 +41,7 @@ static void get(cursor *at, void *bytes, uint32_t size) {
 
 static uint16_t label_size(const edgeshot_name *name) {
     uint16_t size = 0;
-    if (name->exported != NOBODY) return edgeshot_exported_labels[name->exported].size;
+    if (name->exported != NO_CLASS) return edgeshot_exported_labels[name->exported].size;
     while (size < EDGESHOT_NAME_BYTES && name->text[size]) size++;
     return size;
 }
@@ -85,13 +85,14 @@ static int is_whole(cursor *at) {
 /* Whether it keeps the rest of the library, which checks nothing, in bounds. */
 static int is_sound(const edgeshot_learnt *learnt) {
     if (learnt->examples > EDGESHOT_CAPACITY || learnt->class_count > learnt->examples) return 0;
-    for (int owner = 0; owner < learnt->class_count; owner++) {
+    for (int class_id = 0; class_id < learnt->class_count; class_id++) {
         int example = 0;
-        while (example < learnt->examples && learnt->owners[example] != owner) example++;
+        while (example < learnt->examples && learnt->class_ids[example] != class_id) example++;
         if (example == learnt->examples) return 0;
     }
     for (int example = 0; example < learnt->examples; example++) {
-        if (learnt->owners[example] >= learnt->class_count && learnt->owners[example] != NOBODY)
+        if (learnt->class_ids[example] >= learnt->class_count &&
+            learnt->class_ids[example] != NO_CLASS)
             return 0;
         if (learnt->self_similarity[example] < LEAST_SELF_SIMILARITY) return 0;
         for (int scale = 0; scale < EDGESHOT_SCALES; scale++) {
@@ -121,7 +122,7 @@ static int get_name(cursor *at, edgeshot_name *name) {
         }
     }
     if (size == 0 || size >= EDGESHOT_NAME_BYTES) return 0;
-    name->exported = NOBODY;
+    name->exported = NO_CLASS;
     get(at, name->text, size);
     return label_size(name) == size;
 }

@@ -3,7 +3,7 @@
 
 enum { MIN_PATCHES = 8 };
 
-static int as_class(uint16_t owner) { return owner == NOBODY ? EDGESHOT_NONE : owner; }
+static int as_class(uint16_t class_id) { return class_id == NO_CLASS ? EDGESHOT_NONE : class_id; }
 static int is_class(const edgeshot *es, int index) {
     return index >= 0 && index < edgeshot_class_count(es);
 }
@@ -53,7 +53,7 @@ edgeshot_error edgeshot_begin_frame(edgeshot *es, int width, int height, uint32_
         if (es->frame.rows_left) scale->rows = 0; /* the last frame was cut short: start afresh */
     }
     es->frame = frame;
-    es->watch.ended = es->watch.started = NOBODY;
+    es->watch.ended = es->watch.started = NO_CLASS;
     for (edgeshot_scale *scale = es->scales; scale < end_of_scales(es); scale++)
         es_begin_frame(es, scale);
     return EDGESHOT_OK;
@@ -108,7 +108,7 @@ int edgeshot_class_count(const edgeshot *es) { return ES_LEARNT(es)->class_count
 const char *edgeshot_label(const edgeshot *es, int index) {
     if (!is_class(es, index)) return NULL;
 #ifndef EDGESHOT_RECOGNISE_ONLY
-    if (es->names[index].exported == NOBODY) return es->names[index].text;
+    if (es->names[index].exported == NO_CLASS) return es->names[index].text;
     index = es->names[index].exported;
 #endif
     return edgeshot_exported_labels[index].text;
@@ -135,7 +135,7 @@ static int class_for(edgeshot *es, const char *label) {
         while (*known && *known == *given) known++, given++;
         if (*known == *given) return index;
     }
-    edgeshot_name name = {NOBODY, {0}};
+    edgeshot_name name = {NO_CLASS, {0}};
     for (int size = 0; size < EDGESHOT_NAME_BYTES; size++) {
         if (!(name.text[size] = label[size])) {
             es->names[count] = name;
@@ -148,10 +148,11 @@ static int class_for(edgeshot *es, const char *label) {
 edgeshot_error edgeshot_end_enrolling(edgeshot *es, const char *label) {
     if (es->mode != ES_TEACH) return EDGESHOT_BAD_ORDER;
     const int32_t count = es->scales[0].kept;
-    const int owner = label && *label ? class_for(es, label) : EDGESHOT_NONE;
-    if (owner == EDGESHOT_NONE) return EDGESHOT_BAD_ARGUMENT; /* the clip waits for a better one */
+    const int class_id = label && *label ? class_for(es, label) : EDGESHOT_NONE;
+    if (class_id == EDGESHOT_NONE)
+        return EDGESHOT_BAD_ARGUMENT; /* the clip waits for a better one */
     if (count >= MIN_PATCHES) {
-        es_add_example(es, (uint16_t)owner);
+        es_add_example(es, (uint16_t)class_id);
         es_learn(&es->learnt, es->training_patches, es_min(count, EDGESHOT_TRAINING_PATCHES));
     }
     edgeshot_begin_watching(es);

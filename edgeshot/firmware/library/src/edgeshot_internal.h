@@ -44,8 +44,8 @@
 
 enum { VALUES = EDGESHOT_VALUES, CELL = EDGESHOT_CELL };
 enum { ES_CLIP, ES_TEACH, ES_WATCH };
-#define NOBODY 0xFFFF /* no label, or the owner of background */
-#define MASS_BITS 17  /* a histogram's entry is a bin above its mass */
+#define NO_CLASS 0xFFFF /* no label, or the class_id of background */
+#define MASS_BITS 17    /* a histogram's entry is a bin above its mass */
 #define MASS 0x1FFFFu
 #define WHOLE 65535u
 #define ALIKE 4096u /* the similarity that is a score of one half */
@@ -145,8 +145,8 @@ es_shared es_intersect(const uint32_t *left, int32_t left_length, const uint32_t
 /* examples.c */
 void es_rate(edgeshot *es, uint32_t *codes, int32_t count);
 uint16_t es_best_label(const edgeshot *es);
-void es_add_example(edgeshot *es, uint16_t owner);
-void es_forget(edgeshot_learnt *learnt, uint16_t owner);
+void es_add_example(edgeshot *es, uint16_t class_id);
+void es_forget(edgeshot_learnt *learnt, uint16_t class_id);
 
 /* spotting.c and learning.c */
 void es_spot(edgeshot *es);

@@ -36,7 +36,7 @@ typedef struct {
     uint32_t weights[EDGESHOT_STORED_ATOMS];
     uint32_t histograms[EDGESHOT_CAPACITY][EDGESHOT_SCALES][EDGESHOT_BINS];
     edgeshot_class classes[EDGESHOT_CAPACITY];
-    uint16_t owners[EDGESHOT_CAPACITY];
+    uint16_t class_ids[EDGESHOT_CAPACITY];
     uint16_t self_similarity[EDGESHOT_CAPACITY];
     uint16_t lengths[EDGESHOT_CAPACITY][EDGESHOT_SCALES];
 } edgeshot_learnt;
