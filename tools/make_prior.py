@@ -37,7 +37,7 @@ def rendered_patches() -> np.ndarray:
     return np.concatenate(enrollments)
 
 
-def both_hands(patches: np.ndarray) -> np.ndarray:
+def with_mirror_images(patches: np.ndarray) -> np.ndarray:
     """N x 2 x 64. The core orients a training_patches by the prior in use, so that is undone by sorting."""
     pairs = np.stack([patches, patches], axis=1)
     for pair in pairs:
@@ -47,10 +47,10 @@ def both_hands(patches: np.ndarray) -> np.ndarray:
 
 
 def assign(pairs: np.ndarray, atoms: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Each patch's best atom, and the patch in the hand that matched it."""
+    """Each patch's best atom, and the patch in the mirrored that matched it."""
     sizes = np.abs(pairs @ atoms.T).reshape(len(pairs), -1)
-    hand, atom = np.divmod(sizes.argmax(axis=1), len(atoms))
-    return atom, pairs[np.arange(len(pairs)), hand]
+    mirrored, atom = np.divmod(sizes.argmax(axis=1), len(atoms))
+    return atom, pairs[np.arange(len(pairs)), mirrored]
 
 
 def cluster(pairs: np.ndarray, count: int, random: np.random.Generator) -> np.ndarray:
@@ -66,7 +66,7 @@ def cluster(pairs: np.ndarray, count: int, random: np.random.Generator) -> np.nd
 
 def main() -> None:
     random = np.random.default_rng(0)
-    pairs = both_hands(rendered_patches())
+    pairs = with_mirror_images(rendered_patches())
     centroids = cluster(pairs, GROUPS, random)
     group, patches = assign(pairs, centroids)
     groups = [

@@ -34,8 +34,8 @@ static void prepare(const int8_t *patch, prepared out) {
         widen(patch + 2 * index, &out[index], &out[index + 1]);
 }
 
-static inline __attribute__((always_inline)) void dots(atom *atoms, prepared *patches, int hands,
-                                                       int32_t out[2][2]) {
+static inline __attribute__((always_inline)) void dots(atom *atoms, prepared *patches,
+                                                       int patch_count, int32_t out[2][2]) {
     int32_t sums[2][2] = {{0, 0}, {0, 0}};
     ES_UNROLL(16)
     for (int index = 0; index < VALUES / 2; index += 2) {
@@ -44,10 +44,10 @@ static inline __attribute__((always_inline)) void dots(atom *atoms, prepared *pa
         widen(atoms[0] + 2 * index, &even[0], &odd[0]);
         widen(atoms[1] + 2 * index, &even[1], &odd[1]);
         ES_UNROLL(2)
-        for (int hand = 0; hand < hands; hand++) {
-            uint32_t first = patches[hand][index], second = patches[hand][index + 1];
-            sums[0][hand] = smlad(odd[0], second, smlad(even[0], first, sums[0][hand]));
-            sums[1][hand] = smlad(odd[1], second, smlad(even[1], first, sums[1][hand]));
+        for (int mirrored = 0; mirrored < patch_count; mirrored++) {
+            uint32_t first = patches[mirrored][index], second = patches[mirrored][index + 1];
+            sums[0][mirrored] = smlad(odd[0], second, smlad(even[0], first, sums[0][mirrored]));
+            sums[1][mirrored] = smlad(odd[1], second, smlad(even[1], first, sums[1][mirrored]));
         }
     }
     es_copy(out, sums, sizeof sums);
@@ -68,10 +68,10 @@ ES_APART static int32_t long_dot(const int8_t *left, const int8_t *right) {
     return total;
 }
 
-static inline void dots(atom *atoms, prepared *patches, int hands, int32_t out[2][2]) {
-    for (int hand = 0; hand < hands; hand++) {
-        out[0][hand] = long_dot(atoms[0], patches[hand]);
-        out[1][hand] = long_dot(atoms[1], patches[hand]);
+static inline void dots(atom *atoms, prepared *patches, int patch_count, int32_t out[2][2]) {
+    for (int mirrored = 0; mirrored < patch_count; mirrored++) {
+        out[0][mirrored] = long_dot(atoms[0], patches[mirrored]);
+        out[1][mirrored] = long_dot(atoms[1], patches[mirrored]);
     }
 }
 #endif
@@ -124,8 +124,9 @@ void es_search_pair(const edgeshot_learnt *learnt, int8_t pair[2][VALUES], int32
 #else
     for (int32_t index = 0; index < EDGESHOT_STORED_ATOMS; index += 2) {
         dots(&learnt->atoms[index], ready, 2, found);
-        for (int hand = 0; hand < 2; hand++)
-            keys[hand] = best_of_two(keys[hand], found[0][hand], found[1][hand], index);
+        for (int mirrored = 0; mirrored < 2; mirrored++)
+            keys[mirrored] =
+                best_of_two(keys[mirrored], found[0][mirrored], found[1][mirrored], index);
     }
 #endif
 }

@@ -69,7 +69,7 @@ def probe(
 ) -> None:
     """`search` for a patch and its mirror image, in the `probes` groups with the best centroids.
 
-    `keys` needs room for the two answers and, as scratch, a key for each centroid and hand.
+    `keys` needs room for the two answers and, as scratch, a key for each centroid and mirrored.
     """
     ranks = keys[2 : 2 + 2 * GROUPS]
     for choice in range(2 * GROUPS):
@@ -82,5 +82,7 @@ def probe(
             if ranks[choice] > ranks[best]:
                 best = choice
         ranks[best] = -1
-        group, hand = best >> 1, best & 1
-        keys[hand] = max(keys[hand], best_key(atoms, group * members, members, pair[hand]))
+        group, mirrored = best >> 1, best & 1
+        keys[mirrored] = max(
+            keys[mirrored], best_key(atoms, group * members, members, pair[mirrored])
+        )

@@ -64,10 +64,10 @@ def test_a_probe_searches_the_groups_of_the_best_centroids(seed, probes):
     coder.probe(atoms, centroids, probes, pair, keys)
 
     ranks = np.argsort(-np.abs(centroids.astype(int) @ pair.T).ravel(), kind="stable")[:probes]
-    for hand in (0, 1):
-        searched = np.isin(np.arange(512) // 32, ranks[ranks % 2 == hand] // 2)
-        best, size = sparse.search(atoms * searched[:, None], pair[[hand]])
-        assert keys[hand] == (size[0] << 10 | 1023 - best[0] if searched.any() else 0)
+    for mirrored in (0, 1):
+        searched = np.isin(np.arange(512) // 32, ranks[ranks % 2 == mirrored] // 2)
+        best, size = sparse.search(atoms * searched[:, None], pair[[mirrored]])
+        assert keys[mirrored] == (size[0] << 10 | 1023 - best[0] if searched.any() else 0)
 
 
 def learn(atoms, weights, patches, passes, random=1):

@@ -33,8 +33,8 @@ typedef enum {
 void edgeshot_init(edgeshot *es);
 
 /* Frames are 8-bit grey, rows packed, of at most 2^23 pixels and at most four times as wide as
- * tall, or as tall as wide. The clock may wrap. A camera that hands over a row at a time needs
- * no frame buffer: begin the frame, then push each of its `height` rows. */
+ * tall, or as tall as wide. The clock may wrap. A camera that patch_count over a row at a time
+ * needs no frame buffer: begin the frame, then push each of its `height` rows. */
 edgeshot_error edgeshot_push(edgeshot *es, const uint8_t *frame, int width, int height,
                              uint32_t time_ms);
 edgeshot_error edgeshot_begin_frame(edgeshot *es, int width, int height, uint32_t time_ms);
