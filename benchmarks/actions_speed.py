@@ -67,7 +67,7 @@ def coding() -> Runners:
     index = faiss.IndexFlatIP(PATCH_VALUES)
     index.add(np.concatenate([atoms, -atoms]))  # its search has no absolute value
     unsigned = (small_patches.astype(int) + 128).astype(np.uint8)  # fast, and inexact on AVX2
-    name = coder.FLAVOUR.name if coder.FLAVOUR else "plain"
+    name = coder.INSTRUCTION_SET.name if coder.INSTRUCTION_SET else "plain"
     return {
         f"edgeshot ({name})": lambda: coder.search(small_atoms, small_patches, keys),
         "numpy GEMM": lambda: np.abs(np.matmul(patches, transposed, dots), dots).argmax(axis=1),

@@ -51,12 +51,14 @@ def answers(folder: Path) -> dict[str, Any]:
     return found
 
 
-def check(folder: Path, flavour: str) -> None:
+def check(folder: Path, instruction_set: str) -> None:
     expected = json.loads((folder / "answers.json").read_text())
     differing = [name for name, found in answers(folder).items() if found != expected[name]]
-    if differing or not coder.FLAVOUR or coder.FLAVOUR.name != flavour:
-        sys.exit(f"with {coder.FLAVOUR and coder.FLAVOUR.name}, these differ: {differing}")
-    print(f"{flavour}: the same")
+    if differing or not coder.INSTRUCTION_SET or coder.INSTRUCTION_SET.name != instruction_set:
+        sys.exit(
+            f"with {coder.INSTRUCTION_SET and coder.INSTRUCTION_SET.name}, these differ: {differing}"
+        )
+    print(f"{instruction_set}: the same")
 
 
 if __name__ == "__main__":

@@ -8,7 +8,7 @@ from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic
 
-from edgeshot.sparse.flavours import I8, I32, I64, call
+from edgeshot.sparse.instruction_sets import I8, I32, I64, call
 
 WINDOW = 7  # a block's side. Each of its rows is read as one 64-bit word
 ROW_MASK = (1 << 8 * WINDOW) - 1

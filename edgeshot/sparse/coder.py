@@ -10,7 +10,7 @@ import numpy as np
 
 from edgeshot.actions.recipe import ATOMS, GROUPS, PATCH_VALUES
 from edgeshot.jit import kernel
-from edgeshot.sparse import flavours, simd
+from edgeshot.sparse import instruction_sets, simd
 from edgeshot.sparse.simd import INDEX_BITS, SHEET
 
 ATOM_NORM = 127
@@ -50,11 +50,11 @@ def plain_search(atoms: np.ndarray, patches: np.ndarray, keys: np.ndarray) -> No
         keys[index] = best_key(atoms, 0, len(atoms), patches[index])
 
 
-FLAVOUR = next(iter(flavours.supported()), None)
-if FLAVOUR is None:
+INSTRUCTION_SET = next(iter(instruction_sets.supported()), None)
+if INSTRUCTION_SET is None:
     search = plain_search
 else:
-    _search_sheet = simd.sheet_search(FLAVOUR)
+    _search_sheet = simd.sheet_search(INSTRUCTION_SET)
 
     @kernel
     def search(atoms: np.ndarray, patches: np.ndarray, keys: np.ndarray) -> None:

@@ -17,7 +17,7 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 
 from edgeshot.actions.recipe import ATOMS, PATCH_VALUES
-from edgeshot.sparse.flavours import I8, I32, I64, Flavour
+from edgeshot.sparse.instruction_sets import I8, I32, I64, InstructionSet
 
 INDEX_BITS = 10  # a key is |dot| << INDEX_BITS | (ATOMS - 1 - atom): the largest is the best
 ATOM_BLOCK = 32  # a dictionary's size is a multiple of this
@@ -25,7 +25,7 @@ ATOMS_AT_ONCE = 4
 SHEET = 64  # patches transposed at a time
 
 
-def sheet_search(flavour: Flavour) -> Any:
+def sheet_search(instruction_set: InstructionSet) -> Any:
     """An intrinsic `(atoms, patches, keys)` that codes the first 1 to SHEET patches."""
 
     @intrinsic
@@ -39,7 +39,7 @@ def sheet_search(flavour: Flavour) -> Any:
                 context.make_array(kind)(context, builder, value)
                 for kind, value in zip(signature.args, arguments, strict=True)
             ]
-            _Emitter(flavour, builder).search(*arrays)
+            _Emitter(instruction_set, builder).search(*arrays)
 
         return types.void(atoms, patches, keys), generate
 
@@ -47,20 +47,24 @@ def sheet_search(flavour: Flavour) -> Any:
 
 
 class _Emitter:
-    def __init__(self, flavour: Flavour, builder: ir.IRBuilder) -> None:
-        self.flavour = flavour
+    def __init__(self, instruction_set: InstructionSet, builder: ir.IRBuilder) -> None:
+        self.instruction_set = instruction_set
         self.builder = builder
-        self.steps = PATCH_VALUES // flavour.depth
-        self.lane = ir.IntType(flavour.element.width * flavour.depth)
-        self.operand = ir.VectorType(self.lane, flavour.lanes)
-        self.sums = ir.VectorType(I32, flavour.lanes)
+        self.steps = PATCH_VALUES // instruction_set.depth
+        self.lane = ir.IntType(instruction_set.element.width * instruction_set.depth)
+        self.operand = ir.VectorType(self.lane, instruction_set.lanes)
+        self.sums = ir.VectorType(I32, instruction_set.lanes)
         self.sheet = self._stack(self.lane, self.steps * SHEET)  # step x patch
         self.block = self._stack(self.lane, ATOM_BLOCK * self.steps)  # atom x step
         self.starts = self._stack(I32, SHEET)
         self.best = self._stack(I32, SHEET)
 
     def search(self, atoms: Any, patches: Any, keys: Any) -> None:
-        builder, lanes, vectors = self.builder, self.flavour.lanes, self.flavour.vectors
+        builder, lanes, vectors = (
+            self.builder,
+            self.instruction_set.lanes,
+            self.instruction_set.vectors,
+        )
         count = self._select("<", builder.extract_value(patches.shape, 0), I64(SHEET))
         end = builder.and_(builder.add(count, I64(lanes - 1)), I64(-lanes))
         middle = builder.and_(end, I64(-lanes * vectors))  # the rest go a vector at a time
@@ -86,8 +90,8 @@ class _Emitter:
                 value = builder.extract_element(row, I32(step))
                 builder.store(value, builder.gep(column, [I64(step * SHEET)]))
             builder.store(I32(0), builder.gep(self.best, [patch]))
-        if self.flavour.unsigned_atoms:
-            with self._loop(I64(0), end, self.flavour.lanes) as column:
+        if self.instruction_set.unsigned_atoms:
+            with self._loop(I64(0), end, self.instruction_set.lanes) as column:
                 builder.store(self._start(column), self._pointer(self.starts, column, self.sums))
 
     def _stage(self, atoms: ir.Value, first: ir.Value) -> None:
@@ -95,7 +99,7 @@ class _Emitter:
         builder = self.builder
         with cgutils.for_range(builder, I64(ATOM_BLOCK)) as atom:
             row = self._row(atoms, builder.add(first, atom.index))
-            if self.flavour.unsigned_atoms:
+            if self.instruction_set.unsigned_atoms:
                 row = builder.xor(row, _every_byte_128(row.type))
             offset = builder.mul(atom.index, I64(self.steps))
             builder.store(row, self._pointer(self.block, offset, row.type), align=1)
@@ -104,7 +108,7 @@ class _Emitter:
         """What a sum starts from, so as to cancel what the atoms' offset will add."""
         zero = excess = self.sums(None)
         for step in range(self.steps):
-            excess = self.flavour.multiply_add(
+            excess = self.instruction_set.multiply_add(
                 self.builder, excess, _every_byte_128(self.operand), self._patches(step, column)
             )
         return self.builder.sub(zero, excess)
@@ -127,17 +131,17 @@ class _Emitter:
 
     def _dots(self, staged: ir.Value, columns: list[ir.Value]) -> list[list[ir.Value]]:
         """Atom x column. The steps are a loop, since LLVM spills registers if all are unrolled."""
-        builder, flavour = self.builder, self.flavour
+        builder, instruction_set = self.builder, self.instruction_set
         sums = [
             [cgutils.alloca_once(builder, self.sums) for _ in columns] for _ in range(ATOMS_AT_ONCE)
         ]
         for vector, column in enumerate(columns):
             start = self.sums(None)
-            if flavour.unsigned_atoms:
+            if instruction_set.unsigned_atoms:
                 start = builder.load(self._pointer(self.starts, column, self.sums))
             for of_atom in sums:
                 builder.store(start, of_atom[vector])
-        unrolled = 128 // self.lane.width if flavour.by_lane else 1
+        unrolled = 128 // self.lane.width if instruction_set.by_lane else 1
         with self._loop(I64(0), I64(self.steps), unrolled) as first:
             values = builder.gep(staged, [first])
             columns = [builder.add(column, builder.mul(first, I64(SHEET))) for column in columns]
@@ -147,7 +151,9 @@ class _Emitter:
                     value = self._broadcast(values, atom * self.steps + step)
                     for total, patches in zip(of_atom, tile, strict=True):
                         so_far = builder.load(total)
-                        builder.store(flavour.multiply_add(builder, so_far, value, patches), total)
+                        builder.store(
+                            instruction_set.multiply_add(builder, so_far, value, patches), total
+                        )
         return sums
 
     @contextmanager
@@ -160,7 +166,7 @@ class _Emitter:
         builder = self.builder
         offset = builder.mul(index, I64(PATCH_VALUES))
         row = builder.load(self._pointer(matrix, offset, ir.VectorType(I8, PATCH_VALUES)), align=1)
-        row = builder.sext(row, ir.VectorType(self.flavour.element, PATCH_VALUES))
+        row = builder.sext(row, ir.VectorType(self.instruction_set.element, PATCH_VALUES))
         return builder.bitcast(row, ir.VectorType(self.lane, self.steps))
 
     def _patches(self, step: int, column: ir.Value) -> ir.Value:
@@ -168,15 +174,17 @@ class _Emitter:
         return self.builder.load(self._pointer(self.sheet, offset, self.operand))
 
     def _broadcast(self, staged: ir.Value, position: int) -> ir.Value:
-        if not self.flavour.by_lane:
+        if not self.instruction_set.by_lane:
             return self._splat(self.builder.load(self.builder.gep(staged, [I64(position)])))
         register = ir.VectorType(self.lane, 128 // self.lane.width)
         lane = position % register.count
         loaded = self.builder.load(self._pointer(staged, I64(position - lane), register), align=1)
-        return self.builder.shuffle_vector(loaded, loaded, self.sums([lane] * self.flavour.lanes))
+        return self.builder.shuffle_vector(
+            loaded, loaded, self.sums([lane] * self.instruction_set.lanes)
+        )
 
     def _splat(self, value: ir.Value) -> ir.Value:
-        empty = ir.VectorType(value.type, self.flavour.lanes)(ir.Undefined)
+        empty = ir.VectorType(value.type, self.instruction_set.lanes)(ir.Undefined)
         vector = self.builder.insert_element(empty, value, I32(0))
         return self.builder.shuffle_vector(vector, empty, self.sums(None))
 

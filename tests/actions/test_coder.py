@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from edgeshot.sparse import coder, flavours, learning, simd
+from edgeshot.sparse import coder, instruction_sets, learning, simd
 from tests.reference import sparse
 
 seeds = st.integers(0, 2**32 - 1)
@@ -16,8 +16,8 @@ seeds = st.integers(0, 2**32 - 1)
 def searches():
     """Every version that this processor can run."""
     versions = {"chosen": coder.search, "plain": coder.plain_search}
-    for flavour in flavours.supported():
-        versions[flavour.name] = _whole(simd.sheet_search(flavour))
+    for instruction_set in instruction_sets.supported():
+        versions[instruction_set.name] = _whole(simd.sheet_search(instruction_set))
     return versions
 
 

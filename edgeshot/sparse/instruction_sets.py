@@ -13,7 +13,7 @@ I8, I16, I32, I64 = (ir.IntType(bits) for bits in (8, 16, 32, 64))
 
 
 @dataclass(frozen=True)
-class Flavour:
+class InstructionSet:
     """How an instruction set multiplies and adds."""
 
     name: str
@@ -50,23 +50,29 @@ def _smlal(builder: ir.IRBuilder, sums: ir.Value, atom: ir.Value, tile: ir.Value
     return builder.add(sums, call(builder, "llvm.aarch64.neon.smull.v4i32", sums.type, tile, atom))
 
 
-FLAVOURS = (  # the fastest first
-    Flavour("vnni", frozenset({"avx512vnni", "avx512bw"}), I8, 4, 16, 2, _vpdpbusd, False, True),
-    Flavour("avx2", frozenset({"avx2"}), I16, 2, 8, 2, _vpmaddwd),
-    Flavour("sdot", frozenset({"neon", "dotprod"}), I8, 4, 4, 4, _sdot, by_lane=True),
-    Flavour("neon", frozenset({"neon"}), I16, 1, 4, 4, _smlal, by_lane=True),
+INSTRUCTION_SETS = (  # the fastest first
+    InstructionSet(
+        "vnni", frozenset({"avx512vnni", "avx512bw"}), I8, 4, 16, 2, _vpdpbusd, False, True
+    ),
+    InstructionSet("avx2", frozenset({"avx2"}), I16, 2, 8, 2, _vpmaddwd),
+    InstructionSet("sdot", frozenset({"neon", "dotprod"}), I8, 4, 4, 4, _sdot, by_lane=True),
+    InstructionSet("neon", frozenset({"neon"}), I16, 1, 4, 4, _smlal, by_lane=True),
 )
 
 
-def supported() -> list[Flavour]:
-    """The flavours that numba's target can run; NUMBA_CPU_FEATURES narrows that as usual."""
+def supported() -> list[InstructionSet]:
+    """The instruction_sets that numba's target can run; NUMBA_CPU_FEATURES narrows that as usual."""
     listed = _host_features() if config.CPU_FEATURES is None else config.CPU_FEATURES
     present = {feature[1:] for feature in listed.split(",") if feature.startswith("+")}
     if llvm.get_process_triple().startswith(("aarch64", "arm64")):
         present.add("neon")  # part of the architecture, so not always listed
         if _has_sdot(listed):
             present.add("dotprod")
-    return [flavour for flavour in FLAVOURS if flavour.features <= present]
+    return [
+        instruction_set
+        for instruction_set in INSTRUCTION_SETS
+        if instruction_set.features <= present
+    ]
 
 
 def _host_features() -> str:
