@@ -46,7 +46,7 @@ class Recognizer(ABC):
         self.seed = whole_number("seed", seed, SEEDS)
         self._crop = as_crop(crop)
         self._labels: list[str] = []
-        self._turn = threading.RLock()
+        self._lock = threading.RLock()
         self._checksums: dict[Path, bytes] = {}  # of each file, as this model last read or wrote it
 
     @property
@@ -95,7 +95,7 @@ class Recognizer(ABC):
 
     def forget(self, label: str) -> None:
         """Erase a class and its examples."""
-        with self._turn:
+        with self._lock:
             index = self._index(label)
             self._erase(index)
             del self._labels[index]
@@ -151,7 +151,7 @@ class Recognizer(ABC):
         are lost. `overwrite` lets it replace any sound model, and still no other file.
         """
         path = as_path(path)
-        with self._turn, store.locked(path):
+        with self._lock, store.locked(path):
             known, exists = (
                 self._checksums.get(path.resolve()),
                 path.exists() and path.stat().st_size,
@@ -168,7 +168,7 @@ class Recognizer(ABC):
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Copies and worker processes get the saved form, not views of this one's memory."""
-        with self._turn:
+        with self._lock:
             return self._from_contents, (store.unpack(store.pack(self._to_contents())),)
 
     def _to_contents(self) -> store.Contents:

@@ -85,7 +85,7 @@ class ActionRecognizer(Recognizer):
 
     @capacity.setter
     def capacity(self, capacity: int) -> None:
-        with self._turn:
+        with self._lock:
             allowed = range(max(len(self._learner.class_ids), 1), CAPACITIES.stop)
             capacity = whole_number("capacity", capacity, allowed)
             if capacity == self.capacity:
@@ -132,7 +132,7 @@ class ActionRecognizer(Recognizer):
     def enroll_many(
         self, classes: Mapping[str, Iterable[Source]], *, one_way: bool = False
     ) -> None:
-        with self._turn, self._all_or_nothing() as learner:
+        with self._lock, self._all_or_nothing() as learner:
             labels, additions = self._sort_out(classes)
             self._require_room(sum(map(len, additions.values())))
             for class_id, examples in additions.items():
@@ -143,7 +143,7 @@ class ActionRecognizer(Recognizer):
             self._labels = labels
 
     def calibrate(self, *background: Source) -> Calibration:
-        with self._turn, self._all_or_nothing():
+        with self._lock, self._all_or_nothing():
             clips = map(as_footage, self._background_in(background))
             return calibrate(self._core("calibrate"), self._labels, clips, self.crop)
 
@@ -152,24 +152,24 @@ class ActionRecognizer(Recognizer):
         room_in(self._core("calibrate"))
 
     def forget_background(self) -> None:
-        with self._turn:
+        with self._lock:
             self._learner.remove(self._learner.class_ids == NO_CLASS)
 
     # Asking
 
     def predict(self, example: Source, *, crop: CropLike = None) -> Prediction:
-        with self._turn:
+        with self._lock:
             self._require_classes()
             deque(feed(self._learner, as_footage(example), self._crop_or_own(crop)), maxlen=0)
             return conclude(self._learner, self._labels)
 
     def explain(self, example: Source, *, crop: CropLike = None) -> Explanation:
-        with self._turn:
+        with self._lock:
             self._require_classes()
             return explain(self._learner, self._labels, example, self._crop_or_own(crop))
 
     def confusable_with(self, label: str) -> list[str]:
-        with self._turn:
+        with self._lock:
             core, own = self._learner, self._index(label)
             if not isinstance(core, Core):
                 return []
@@ -178,12 +178,12 @@ class ActionRecognizer(Recognizer):
             return [self._labels[other] for other in alike if other != own]
 
     def watcher(self, *, crop: CropLike = None) -> ActionWatcher:
-        with self._turn:
+        with self._lock:
             self._require_classes()
             return ActionWatcher(*self.snapshot("watch"), self._crop_or_own(crop))
 
     def simulate(self, examples: Iterable[Source], board: str | Board) -> Simulation:
-        with self._turn:
+        with self._lock:
             self._require_classes()
             core = self._core("run in a budget")
             return simulate(core, self._labels, self.crop, each_of(examples), boards.find(board))
@@ -192,14 +192,14 @@ class ActionRecognizer(Recognizer):
 
     def snapshot(self, job: str) -> tuple[Core, list[str]]:
         """A copy of the core, and the labels. `job` names what the paper's recipe cannot do."""
-        with self._turn:
+        with self._lock:
             return self._core(job).copy(), self.labels
 
     def take_over(self, core: Core, labels: list[str]) -> None:
         """Replace all that has been learnt by what a core of the same recipe has."""
         if len(label_indices(labels)) != len(labels) or not core.is_sound(len(labels)):
             raise InputError("tables and labels that disagree")
-        with self._turn:
+        with self._lock:
             self._learner, self._labels = core, labels
 
     def _state(self) -> Contents:

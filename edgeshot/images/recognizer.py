@@ -92,7 +92,7 @@ class ImageRecognizer(Scorer, Recognizer):
         self, classes: Mapping[str, Iterable[Picture]], *, progress: Progress = _quietly
     ) -> None:
         """The classes train in parallel, through joblib."""
-        with self._turn:
+        with self._lock:
             labels, additions = self._sort_out(classes)
             self._require_room(len(labels), sum(map(len, additions.values())))
             lessons = {}
@@ -116,7 +116,7 @@ class ImageRecognizer(Scorer, Recognizer):
         """Learn from pictures that have no labels. Returns how many each class took."""
         from edgeshot.images import generalization
 
-        with self._turn:
+        with self._lock:
             self._require_classes()
             if len(self._labels) < 2:
                 raise InputError("generalizing tells classes apart, so enroll at least two first")
@@ -141,7 +141,7 @@ class ImageRecognizer(Scorer, Recognizer):
 
     def undo_generalize(self) -> None:
         """Return to the labelled examples alone."""
-        with self._turn:
+        with self._lock:
             changed = [index for index, each in enumerate(self._classes) if each.teacher]
             lessons = (self._lesson(self._labels[index], index) for index in changed)
             jobs = ((replace(lesson, teacher=None, adopted=0),) for lesson in lessons)
@@ -152,7 +152,7 @@ class ImageRecognizer(Scorer, Recognizer):
 
     def calibrate(self, *background: Picture) -> Calibration:
         """Thresholds rise above all but the closest hundredth of the background."""
-        with self._turn:
+        with self._lock:
             random, before = np.random.default_rng(self.seed), self._classes
             sources = self._background_in(background)
             sample = sample_of(sources, MOST_BACKGROUND, random, self._held)
@@ -163,7 +163,7 @@ class ImageRecognizer(Scorer, Recognizer):
             return report(self._labels, new, before, self._classes)
 
     def forget_background(self) -> None:
-        with self._turn:
+        with self._lock:
             self._background = self._background[:0].copy()
             self._put(dict(enumerate(self._classes)))
 
@@ -171,16 +171,16 @@ class ImageRecognizer(Scorer, Recognizer):
 
     def scores(self, examples: Iterable[Picture], *, crop: CropLike = None) -> np.ndarray:
         """Pictures x labels: `predict_many` without a dictionary for each picture."""
-        with self._turn:
+        with self._lock:
             return self._scores(self._batches(each_of(examples), crop))
 
     def explain(self, example: Picture, *, crop: CropLike = None) -> Explanation:
-        with self._turn:
+        with self._lock:
             self._require_classes()
             return explain(self._classes, self._labels, example, self._crop_or_own(crop))
 
     def confusable_with(self, label: str) -> list[str]:
-        with self._turn:
+        with self._lock:
             own = self._index(label)
             seen = features.of_pictures(self._classes[own].examples[:32], self.recipe)
             bars = np.maximum((1 + np.array(self.thresholds)) / 2, LOOK_ALIKE)
@@ -188,7 +188,7 @@ class ImageRecognizer(Scorer, Recognizer):
             return [self._labels[other] for other in alike if other != own]
 
     def watcher(self, *, crop: CropLike = None) -> PictureWatcher:
-        with self._turn:
+        with self._lock:
             self._require_classes()
             model = ImageRecognizer(recipe=self.recipe, crop=self._crop_or_own(crop))
             model._labels, model._classes = self.labels, self._classes
@@ -196,7 +196,7 @@ class ImageRecognizer(Scorer, Recognizer):
             return PictureWatcher(model.predict, thresholds)
 
     def simulate(self, examples: Iterable[Picture], board: str | Board) -> Simulation:
-        with self._turn:
+        with self._lock:
             self._require_classes()
             return simulate(self._classes, self.outcomes(examples), boards.find(board))
 
@@ -206,7 +206,7 @@ class ImageRecognizer(Scorer, Recognizer):
         """One graph for all classes, in int8 or else float32. It needs only onnxruntime."""
         from edgeshot.images.onnx_export import export
 
-        with self._turn:
+        with self._lock:
             self._require_classes()
             metadata = {"labels": self._labels, "thresholds": self.thresholds, "crop": self.crop}
             export(self.networks, metadata, as_path(path), quantize)
@@ -224,7 +224,7 @@ class ImageRecognizer(Scorer, Recognizer):
     # Bookkeeping
 
     def _predict(self, batches: Iterable[np.ndarray]) -> list[Prediction]:
-        with self._turn:
+        with self._lock:
             rows, labels, thresholds = self._scores(batches), self._labels, self.thresholds
             return [Prediction.by_thresholds(labels, row.tolist(), thresholds) for row in rows]
 
