@@ -10,7 +10,8 @@ from matplotlib.figure import Figure
 from benchmarks.harness import FIGURES, arguments, percent, print_table, run_draws
 from benchmarks.weizmann import mean, random_draw
 from edgeshot.actions import budget
-from edgeshot.actions.recipe import ATOMS, PATCH_VALUES, Recipe
+from edgeshot.actions.recipe import Recipe
+from edgeshot.sparse.state import ATOMS, PATCH_VALUES
 from firmware_sim import custom_board
 
 CLASSES = 10

@@ -12,8 +12,8 @@ import numpy as np
 from benchmarks import race
 from benchmarks.data import weizmann
 from benchmarks.weizmann import split, taught
-from edgeshot.actions.recipe import ATOMS, MAX_PASSES, MINI_BATCH, PATCH_VALUES
 from edgeshot.sparse import coder, learning
+from edgeshot.sparse.state import ATOMS, MAX_PASSES, MINI_BATCH, PATCH_VALUES
 
 PATCHES = 405
 Runners = dict[str, Callable[[], object]]

@@ -56,12 +56,12 @@ def full_search() -> int:
         model.snapshot("be measured")[0],
         Chip(model, BOARDS["stm32f411"], clip.frames[0].size),
     )
-    core.begin(teaching=False)
+    core.begin(training=False)
     chip.device.call("begin_clip")
     for time_ms, frame in clip.timed_frames():
         core.push(frame, time_ms)
         chip.device.push(frame, time_ms)
-    return chip.emulator.take_counts()["code"] // core.patches()
+    return chip.emulator.take_counts()["code"] // core.patch_count()
 
 
 def main() -> None:

@@ -24,12 +24,12 @@ def test_a_model_comes_back_whole(model, saved):
 
 
 def test_it_holds_no_frames_and_nothing_of_a_forgotten_class(model, saved):
-    assert set(store.unpack(saved.read_bytes()).arrays) == set(model._learner.learnt._fields)
+    assert set(store.unpack(saved.read_bytes()).arrays) == set(model._learner.arrays())
     for label in model.labels:
         model.forget(label)
     model.save(saved)
     tables = store.unpack(saved.read_bytes()).arrays
-    assert not any(tables[name].any() for name in ("histograms", "lengths", "classes"))
+    assert not any(tables[name].any() for name in ("histograms", "lengths", "classes.twin"))
 
 
 def test_any_flipped_byte_or_cut_is_refused(saved):

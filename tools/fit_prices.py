@@ -23,38 +23,40 @@ FILMINGS = [("run", (180, 144)), ("wave", (96, 72)), ("jack", (320, 240)), ("ben
 
 def measure(
     board: Board, recipe: Recipe, clips: list[Clip]
-) -> list[tuple[np.ndarray, dict[str, int]]]:
+) -> list[tuple[dict[str, int], dict[str, int]]]:
     """For each clip, the Python core's counters and the chip's instructions by stage."""
     model = ActionRecognizer(recipe=recipe, capacity=len(MOVES))
     model.enroll_many({str(index): [clip] for index, clip in enumerate(clips * 2)})
     chip, core = Chip(model, board, 320 * 240), model.snapshot("be measured")[0]
     rows = []
     for clip in clips:
-        core.scratch.work[:] = 0
+        core.take_work()
         chip.device.call("begin_clip")
         chip.emulator.take_counts()
         for time_ms, frame in feed(core, clip, None):
             chip.device.push(frame, time_ms)
         core.scores()
         chip.device.end_clip(model.labels)
-        rows.append((core.scratch.work.copy(), dict(chip.emulator.take_counts())))
+        rows.append((core.take_work(), dict(chip.emulator.take_counts())))
     return rows
 
 
 def main() -> None:
     clips = [render(move, size=size, seconds=1.2) for move, size in FILMINGS]
-    prices: dict[tuple[str, int], list[float]] = {key: [] for key in work.PRICES}
+    prices: dict[tuple[str, str], list[float]] = {key: [] for key in work.PRICES}
     for name in work.CORES:
         board = next(board for board in BOARDS.values() if board.core.name == name)
         rows = [row for recipe in RECIPES for row in measure(board, recipe, clips)]
         for stage in work.STAGES:
             counters = [counter for each, counter in prices if each == stage]
-            shares = np.array([counts[counters] / spent[stage] for counts, spent in rows])
+            shares = np.array(
+                [[counts[name] / spent[stage] for name in counters] for counts, spent in rows]
+            )
             fitted = np.linalg.lstsq(shares, np.ones(len(rows)), rcond=None)[0]
             for counter, price in zip(counters, fitted, strict=True):
                 prices[stage, counter].append(float(f"{price:.3g}"))
     for (stage, counter), row in prices.items():
-        print(stage, counter, tuple(row))
+        print(f'    ("{stage}", "{counter}"): {tuple(row)},')
 
 
 if __name__ == "__main__":

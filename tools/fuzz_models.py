@@ -2,8 +2,8 @@
 
     python -m tools.fuzz_models SECONDS
 
-A checksum stops random damage, so the fixtures are changed and then given a new checksum: a fact, an array,
-the index of arrays, the text of the header, or the compressed bytes.
+A checksum stops random damage, so the fixtures are changed and then given a new checksum: a fact,
+an array, the index of arrays, the text of the header, or the compressed bytes.
 """
 
 from __future__ import annotations

@@ -11,9 +11,10 @@ from __future__ import annotations
 import numpy as np
 
 from edgeshot.actions.core import PRIOR, Core
-from edgeshot.actions.recipe import ATOMS, GROUPS, Recipe
+from edgeshot.actions.recipe import Recipe
 from edgeshot.motion.patches import mirror
 from edgeshot.sparse.coder import ATOM_NORM
+from edgeshot.sparse.state import ATOMS, GROUPS
 from edgeshot.synthetic.figures import MOVES, render
 
 FIGURES = 24
@@ -23,22 +24,22 @@ ROUNDS = 25
 
 
 def rendered_patches() -> np.ndarray:
-    """The enrollments that the core takes from each move of each figure."""
+    """The training patches that the core takes from each move of each figure."""
     core = Core(Recipe(scales=1, training_patches=1000), capacity=1, seed=0)
-    enrollments = []
+    taken = []
     for figure in range(FIGURES):
         for index, move in enumerate(MOVES):
             seed = FIRST_SEED + figure * len(MOVES) + index
             clip = render(move, seed, stature=STATURES[figure % len(STATURES)])
-            core.begin(teaching=True)
+            core.begin(training=True)
             for time_ms, frame in clip.timed_frames():
                 core.push(frame, time_ms)
-            enrollments.append(core.scratch.training_patches[: core.patches()].copy())
-    return np.concatenate(enrollments)
+            taken.append(core.scratch.training_patches[: core.patch_count()].copy())
+    return np.concatenate(taken)
 
 
 def with_mirror_images(patches: np.ndarray) -> np.ndarray:
-    """N x 2 x 64. The core orients a training_patches by the prior in use, so that is undone by sorting."""
+    """N x 2 x 64. The core mirrors a patch to suit the prior in use, which sorting undoes."""
     pairs = np.stack([patches, patches], axis=1)
     for pair in pairs:
         mirror(pair[0], pair[1])
@@ -47,7 +48,7 @@ def with_mirror_images(patches: np.ndarray) -> np.ndarray:
 
 
 def assign(pairs: np.ndarray, atoms: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Each patch's best atom, and the patch in the mirrored that matched it."""
+    """Each patch's best atom, and the patch, mirrored if that is what matched."""
     sizes = np.abs(pairs @ atoms.T).reshape(len(pairs), -1)
     mirrored, atom = np.divmod(sizes.argmax(axis=1), len(atoms))
     return atom, pairs[np.arange(len(pairs)), mirrored]

@@ -54,10 +54,9 @@ def answers(folder: Path) -> dict[str, Any]:
 def check(folder: Path, instruction_set: str) -> None:
     expected = json.loads((folder / "answers.json").read_text())
     differing = [name for name, found in answers(folder).items() if found != expected[name]]
-    if differing or not coder.INSTRUCTION_SET or coder.INSTRUCTION_SET.name != instruction_set:
-        sys.exit(
-            f"with {coder.INSTRUCTION_SET and coder.INSTRUCTION_SET.name}, these differ: {differing}"
-        )
+    used = coder.INSTRUCTION_SET and coder.INSTRUCTION_SET.name
+    if differing or used != instruction_set:
+        sys.exit(f"with {used}, these differ: {differing}")
     print(f"{instruction_set}: the same")
 
 

@@ -1,1 +1,1 @@
-"""Actions in video: frame -> flow -> patches -> sparse codes -> histogram -> scores."""
+"""Actions in video: `ActionRecognizer`, over the kernels of `motion` and `sparse`."""

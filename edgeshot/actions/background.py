@@ -7,18 +7,21 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from edgeshot.actions.arena import NO_CLASS
-from edgeshot.actions.core import Core
+from edgeshot.actions.core import Core, Summary
 from edgeshot.actions.feed import sent_frames
 from edgeshot.errors import ModelFullError
 from edgeshot.media.clip import Footage
 from edgeshot.media.crop import Crop
 from edgeshot.results import Calibration
-from edgeshot.sparse import examples
+from edgeshot.sparse.examples import TYPICAL_SIMILARITY
+from edgeshot.sparse.state import NO_CLASS
 
-STRETCH_MS = 4000  # of footage, in each background example
-FAMILIAR = 5 * examples.ALIKE // 4  # background this like what is kept already adds nothing
-RECOUNTED = 1000  # the last stretches, judged at the end, since what answers them may make way
+PASSAGE_MS = 4000  # of footage, in each background example
+# A passage adds nothing if its similarity to the background already kept is this many times both
+# a typical match and its own best class.
+COVERED_RATIO = 1.25
+# The last passages are judged only at the end, since the example that answers one may be replaced.
+RECOUNTED_PASSAGES = 1000
 
 
 def room_in(core: Core) -> int:
@@ -35,76 +38,75 @@ def room_in(core: Core) -> int:
 def calibrate(
     core: Core, labels: list[str], clips: Iterable[Footage], crop: Crop | None
 ) -> Calibration:
-    """Once its room is used up, the background least like any class makes way."""
-    room, before, kept_before = room_in(core), core.copy(), _repeats_kept(core, labels)
+    """Keep the passages of `clips` that are most like a class, as far as there is room."""
+    room, before, kept_before = room_in(core), core.copy(), _shares_kept(core, labels)
     threats = [_threat(core, example) for example in np.flatnonzero(core.class_ids == NO_CLASS)]
     seen = labelled_before = labelled_after = 0
-    recent: deque[tuple[np.ndarray, int]] = deque()
-    for _ in _stretches(core, clips, crop):
+    recent: deque[Summary] = deque()
+    for _ in _passages(core, clips, crop):
         seen += 1
         if not core.saw_motion():
             continue
-        histograms, coverage = core.end_scales()
-        labelled_before += _is_labelled(before, histograms[0], coverage)
-        _offer(core, histograms, coverage, threats, room)
-        recent.append((histograms[0].copy(), coverage))
-        if len(recent) > RECOUNTED:
-            labelled_after += _is_labelled(core, *recent.popleft())
-    labelled_after += sum(_is_labelled(core, *stretch) for stretch in recent)
-    return Calibration(
-        seen, labelled_before, labelled_after, kept_before, _repeats_kept(core, labels)
-    )
+        passage = core.end_clip()
+        labelled_before += _is_labelled(before, passage)
+        _consider(core, passage, threats, room)
+        recent.append(Summary([passage.histograms[0].copy()], passage.coverage))
+        if len(recent) > RECOUNTED_PASSAGES:
+            labelled_after += _is_labelled(core, recent.popleft())
+    labelled_after += sum(_is_labelled(core, passage) for passage in recent)
+    kept_after = _shares_kept(core, labels)
+    return Calibration(seen, labelled_before, labelled_after, kept_before, kept_after)
 
 
-def _stretches(core: Core, clips: Iterable[Footage], crop: Crop | None) -> Iterator[None]:
-    """Feed the core, pausing after each stretch."""
+def _passages(core: Core, clips: Iterable[Footage], crop: Crop | None) -> Iterator[None]:
+    """Feed the core, pausing after each passage."""
     for clip in clips:
-        core.begin(teaching=True)
+        core.begin(training=True)
         start_ms = 0
         for time_ms, frame in sent_frames(clip, crop, core.recipe.frame_pixels, core.GAP_MS):
-            if time_ms - start_ms >= STRETCH_MS:
+            if time_ms - start_ms >= PASSAGE_MS:
                 yield
-                core.begin(teaching=True)
+                core.begin(training=True)
                 start_ms = time_ms
             core.push(frame, time_ms)
         yield
 
 
-def _offer(
-    core: Core, histograms: list[np.ndarray], coverage: int, threats: list[int], room: int
-) -> None:
-    """Keep a stretch if it is worth its room. `threats` are those of the background kept."""
-    similarity = core.rate(histograms[0], coverage)
-    threat = similarity[:-1].max()
-    if similarity[-1] >= max(FAMILIAR, 1.25 * threat):
+def _consider(core: Core, passage: Summary, threats: list[int], room: int) -> None:
+    """Keep a passage if it is worth its room. `threats` has one for each background example."""
+    similarities = core.compare(passage)
+    threat = int(similarities.classes.max())
+    if similarities.background >= COVERED_RATIO * max(TYPICAL_SIMILARITY, threat):
         return
     if len(threats) >= room:
-        least = threats.index(min(threats))
-        if threats[least] >= threat:
+        mildest = threats.index(min(threats))
+        if threats[mildest] >= threat:
             return
-        core.remove(
-            np.arange(len(core.class_ids)) == np.flatnonzero(core.class_ids == NO_CLASS)[least]
-        )
-        del threats[least]
-    core.keep(NO_CLASS, histograms, coverage)
+        example = np.flatnonzero(core.class_ids == NO_CLASS)[mildest]
+        core.remove(np.arange(len(core.class_ids)) == example)
+        del threats[mildest]
+    core.keep(NO_CLASS, passage)
     threats.append(_threat(core, len(core.class_ids) - 1))
 
 
 def _threat(core: Core, example: int | np.integer) -> int:
-    """Its similarity to the closest class."""
-    return int(core.rate_example(example)[:-1].max())
+    """A background example's similarity to the closest class."""
+    return int(core.compare_example(example).classes.max())
 
 
-def _is_labelled(core: Core, histogram: np.ndarray, coverage: int) -> bool:
-    core.rate(histogram, coverage)
-    return core.label() != NO_CLASS
+def _is_labelled(core: Core, passage: Summary) -> bool:
+    return core.compare(passage).label != NO_CLASS
 
 
-def _repeats_kept(core: Core, labels: list[str]) -> dict[str, float]:
-    """A repeat is about ALIKE its example, so is lost where the background is more so."""
+def _shares_kept(core: Core, labels: list[str]) -> dict[str, float]:
+    """For each class, an estimate of the share of its new occurrences that will get its label.
+
+    Each scale of each example stands in for one. It would have about the typical similarity to its
+    class, so it is lost if it is more like the background than that.
+    """
     outcomes: dict[str, list[bool]] = {label: [] for label in labels}
     for example in np.flatnonzero(core.class_ids != NO_CLASS):
         for scale in range(core.recipe.scales):
-            background = core.rate_example(example, scale)[-1]
-            outcomes[labels[core.class_ids[example]]].append(background < examples.ALIKE)
+            background = core.compare_example(example, scale).background
+            outcomes[labels[core.class_ids[example]]].append(background < TYPICAL_SIMILARITY)
     return {label: float(np.mean(kept)) for label, kept in outcomes.items()}

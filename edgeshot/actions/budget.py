@@ -7,8 +7,9 @@ from math import ceil
 from typing import Any, NamedTuple
 
 from edgeshot.actions import arena, work
-from edgeshot.actions.recipe import DEFAULT_CAPACITY, GROUPS, Recipe
+from edgeshot.actions.recipe import DEFAULT_CAPACITY, Recipe
 from edgeshot.errors import BudgetError
+from edgeshot.sparse.state import GROUPS
 from firmware_sim import Board
 
 CODE_BYTES = 24 * 1024  # flash set aside for the runtime
@@ -51,33 +52,45 @@ CUTS: list[dict[str, int]] = [
 ]
 
 
+class Demands(NamedTuple):
+    """A plan's shares of what it may have of a board. Any over 1 does not fit."""
+
+    ram: float
+    flash: float
+    cpu: float
+
+
 class Plan(NamedTuple):
+    """All that decides what a model costs."""
+
     recipe: Recipe
     capacity: int
 
     def ram_bytes(self) -> int:
         return sum(arena.ram_ledger(*self, self.recipe.frame_pixels).values())
 
+    def arena_bytes(self) -> int:
+        return arena.arena_dtype(*self).itemsize
+
     def flash_bytes(self) -> int:
-        return CODE_BYTES + arena.learnt_bytes(*self)
+        return CODE_BYTES + arena.arena_dtype(*self)["learnt"].itemsize
 
     def instructions(self, board: Board) -> int:
-        """In the worst second of video."""
+        """The instructions of the worst possible second of video."""
         return work.price(work.worst_second(*self), board.core).total()
 
-    def demands(self, board: Board) -> tuple[float, ...]:
-        """Its shares of the RAM, flash and CPU that it may have; over 1 does not fit."""
-        return (
-            self.ram_bytes() / board.ram_bytes,
-            self.flash_bytes() / board.flash_bytes if board.flash_bytes else 0.0,
-            board.cpu_load(self.instructions(board)) / PLANNED_LOAD,
+    def demands(self, board: Board) -> Demands:
+        return Demands(
+            ram=self.ram_bytes() / board.ram_bytes,
+            flash=self.flash_bytes() / board.flash_bytes if board.flash_bytes else 0.0,
+            cpu=board.cpu_load(self.instructions(board)) / PLANNED_LOAD,
         )
 
     def fits(self, board: Board) -> bool:
         return max(self.demands(board)) <= 1
 
     def describe(self, board: Board | None) -> dict[str, Any]:
-        facts: dict[str, Any] = {"arena_bytes": sum(arena.ledger(*self).values())}
+        facts: dict[str, Any] = {"arena_bytes": self.arena_bytes()}
         if board:
             facts["board"] = board.name
             facts["ram_bytes"] = self.ram_bytes()
@@ -87,6 +100,7 @@ class Plan(NamedTuple):
         return facts
 
     def cut(self, limits: dict[str, int]) -> Plan:
+        """This plan with none of its values over `limits`. A value of 0 stands for no limit."""
         values = {**asdict(self.recipe), "capacity": self.capacity}
         values |= {name: min(values[name] or limit, limit) for name, limit in limits.items()}
         capacity = values.pop("capacity")
@@ -125,6 +139,7 @@ def cuts(plan: Plan) -> dict[str, dict[str, int]]:
         {**asdict(recipe), "capacity": capacity}
         for recipe, capacity in (plan, (Recipe(frame_pixels=LARGEST_FRAME), DEFAULT_CAPACITY))
     )
+    # No probes means a full search, which is as much as probing every group both ways.
     defaults["probes"], values["probes"] = 2 * GROUPS, values["probes"] or 2 * GROUPS
     return {
         name: {"from": defaults[name], "to": value}
@@ -134,9 +149,10 @@ def cuts(plan: Plan) -> dict[str, dict[str, int]]:
 
 
 def _shortfall(plan: Plan, board: Board) -> str:
-    """Names the smallest budget that `plan` fits."""
-    mhz = ceil(plan.demands(board)[2] * board.mhz)
-    flash = f", {ceil(plan.flash_bytes() / 1024)}K of flash" if plan.demands(board)[1] > 1 else ""
+    """A message that names the smallest budget that `plan` fits."""
+    demands = plan.demands(board)
+    mhz = ceil(demands.cpu * board.mhz)
+    flash = f", {ceil(plan.flash_bytes() / 1024)}K of flash" if demands.flash > 1 else ""
     return (
         f"{plan.capacity} examples do not fit {board.ram_bytes / 1024:g}K at {board.mhz:g} MHz;"
         f" the smallest budget that would do is {ceil(plan.ram_bytes() / 1024)}K of RAM{flash}"

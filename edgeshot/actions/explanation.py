@@ -14,9 +14,9 @@ from edgeshot.results import Prediction
 
 class Explanation(NamedTuple):
     prediction: Prediction
-    frame: np.ndarray  # the grey frame in which most moved,
-    motion: np.ndarray  # how it moved there, as `Learner.motion` gives it,
-    trail: np.ndarray  # and how much moved in each cell over the whole clip
+    frame: np.ndarray  # the grey frame in which most moved
+    motion: np.ndarray  # how that frame moved, as `Learner.motion` gives it
+    trail: np.ndarray  # how much moved in each cell over the whole clip
 
 
 def explain(learner: Learner, labels: list[str], source: Source, crop: Crop | None) -> Explanation:

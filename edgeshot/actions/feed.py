@@ -32,10 +32,10 @@ def as_footage(source: object) -> Footage:
 
 
 def feed(
-    learner: Learner, footage: Footage, crop: Crop | None, *, teaching: bool = False
+    learner: Learner, footage: Footage, crop: Crop | None, *, training: bool = False
 ) -> Iterator[TimedFrame]:
     """Begin a clip and push its frames, pausing after each."""
-    learner.begin(teaching=teaching)
+    learner.begin(training=training)
     for time_ms, frame in sent_frames(footage, crop, learner.recipe.frame_pixels, learner.GAP_MS):
         learner.push(frame, time_ms)
         yield time_ms, frame
@@ -57,7 +57,7 @@ def sent_frames(
 
 
 def as_sent(frame: np.ndarray, crop: Crop | None, pixels: int) -> np.ndarray:
-    """Cropped, and shrunk to at most `pixels` unless that is 0."""
+    """The frame as a camera would send it: cropped, and within `pixels` unless that is 0."""
     frame = crop.of(frame) if crop else frame
     if not 0 < pixels < frame.size:
         return frame

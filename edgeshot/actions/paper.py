@@ -6,49 +6,56 @@ docs/method.md says how each unclear place in the paper is read.
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from typing import NamedTuple, NoReturn
 
 import numpy as np
 
-from edgeshot.actions.arena import HEADER, NO_CLASS
 from edgeshot.actions.learner import Learner
-from edgeshot.actions.recipe import ATOMS, MINI_BATCH, PATCH_VALUES, PaperRecipe
+from edgeshot.actions.recipe import PaperRecipe
+from edgeshot.errors import InputError
+from edgeshot.layout import dtype_of, field, tables_in
 from edgeshot.sparse import coder, histogram
 from edgeshot.sparse.coder import ATOM_NORM
-from edgeshot.sparse.integers import random_state
+from edgeshot.sparse.integers import LARGEST_INT8, random_state
+from edgeshot.sparse.state import ATOMS, NO_CLASS, PATCH_VALUES, Header, new_workspace
 
-SIDE = 8
-CODE = np.dtype([("atom", "<u2"), ("coefficient", "<i2")])
-MASS_SHIFT = 2  # a coefficient is under 1,024, so that 512 of them fit one bin
+SIDE = 8  # pixels along a patch's side
+MASS_SHIFT = 2  # mass = |coefficient| / 4, which is under 256, so that 512 patches fit one bin
+CANNOT = "the paper's recipe cannot {}; enroll a model with the default recipe"
+
+
+class Code:
+    """One patch's sparse code."""
+
+    atom: int = field("<u2", doc="The atom that matched it best.")
+    coefficient: int = field("<i2", doc="Its projection on that atom.")
 
 
 class PaperLearnt(NamedTuple):
-    header: np.ndarray
-    atoms: np.ndarray
-    weights: np.ndarray  # the diagonal of A
-    class_ids: np.ndarray
-    counts: np.ndarray  # each example's patches,
-    codes: np.ndarray  # and their sparse codes
+    """All that the paper's method has learnt."""
+
+    header: np.ndarray = field(Header, doc="The counts.")
+    atoms: np.ndarray = field("i1", ATOMS, PATCH_VALUES, doc="The dictionary, D.")
+    weights: np.ndarray = field("<u4", ATOMS, doc="The diagonal of the update's A.")
+    class_ids: np.ndarray = field("<u2", "CAPACITY", doc="Each example's class.")
+    counts: np.ndarray = field("<u2", "CAPACITY", doc="How many patches each example has.")
+    codes: np.ndarray = field(Code, "CAPACITY", "PATCHES", doc="Each example's sparse codes.")
 
 
 class PaperLearner(Learner):
-    BY_EXAMPLE = ("class_ids", "counts", "codes")
+    EXAMPLE_TABLES = ("class_ids", "counts", "codes")
     recipe: PaperRecipe
     learnt: PaperLearnt
 
     def __init__(self, recipe: PaperRecipe, capacity: int, seed: int) -> None:
-        self.recipe, self.capacity, self.seed = recipe, capacity, seed
-        self.learnt = PaperLearnt(
-            header=np.array([(0, 0, random_state(seed))], HEADER),
-            atoms=np.zeros((ATOMS, PATCH_VALUES), np.int8),
-            weights=np.zeros(ATOMS, "<u4"),
-            class_ids=np.zeros(capacity, "<u2"),
-            counts=np.zeros(capacity, "<u2"),
-            codes=np.zeros((capacity, recipe.patches), CODE),
-        )
-        self.begin(teaching=False)
+        super().__init__(recipe, capacity, seed)
+        dtype = dtype_of(PaperLearnt, {"CAPACITY": capacity, "PATCHES": recipe.patches})
+        self.learnt = tables_in(PaperLearnt, np.zeros((), dtype))
+        self.learnt.header["random"] = random_state(seed)
+        self.workspace = new_workspace()
+        self.begin(training=False)
 
-    def begin(self, *, teaching: bool) -> None:
+    def begin(self, *, training: bool) -> None:
         self._previous = np.empty((0, 0), np.int16)
         self._energies = np.empty((0, 0, 1))
         self._patches = np.empty((0, PATCH_VALUES), np.int8)
@@ -59,17 +66,16 @@ class PaperLearner(Learner):
         current = frame[: rows * SIDE, : columns * SIDE].astype(np.int16)
         previous = self._previous if self._previous.shape == current.shape else current
         self._previous = current
-        difference = np.clip(current - previous, -127, 127).astype(np.int8)
-        patches = difference.reshape(rows, SIDE, columns, SIDE).swapaxes(1, 2)
-        patches = patches.reshape(rows * columns, PATCH_VALUES)
+        tiles = _as_int8(current - previous).reshape(rows, SIDE, columns, SIDE).swapaxes(1, 2)
+        patches = tiles.reshape(rows * columns, PATCH_VALUES)
         energies = _energy(patches)
         strong = energies >= self.recipe.least_energy
         self._energies = (energies * strong).reshape(rows, columns, 1)
-        held = np.concatenate([self._patches, patches[strong]])
-        strongest = np.argsort(-_energy(held), kind="stable")[: self.recipe.patches]
-        self._patches = held[np.sort(strongest)]
+        candidates = np.concatenate([self._patches, patches[strong]])
+        strongest = np.argsort(-_energy(candidates), kind="stable")[: self.recipe.patches]
+        self._patches = candidates[np.sort(strongest)]
 
-    def patches(self) -> int:
+    def patch_count(self) -> int:
         return len(self._patches)
 
     def motion(self) -> np.ndarray:
@@ -82,9 +88,9 @@ class PaperLearner(Learner):
         if not learnt.atoms.any():  # line 3
             learnt.atoms[:] = _random_atoms(new, np.random.default_rng(self.seed))
         old = [self._rebuild(self._codes(index)) for index in range(example)]  # line 18, by D_old
-        self._update(new)  # lines 10 to 16
+        self.update_dictionary(new)  # lines 10 to 16
         if old:
-            self._update(np.concatenate([new, *old]))  # lines 19 to 21
+            self.update_dictionary(np.concatenate([new, *old]))  # lines 19 to 21
         for index, patches in enumerate([*old, new]):  # equation 5
             learnt.counts[index] = len(patches)
             self._codes(index)[:] = self._code(patches)
@@ -95,16 +101,31 @@ class PaperLearner(Learner):
     def scores(self) -> tuple[list[float], bool]:
         """Algorithm 2. A class with several examples takes the best. Nothing is unknown."""
         clip = _histogram(self._code(self._patches))
-        scores = [0.0] * int(self.learnt.header["classes"][0])
+        scores = [0.0] * self.class_count
         for example, class_id in enumerate(self.class_ids):
             codes = self._codes(example)
-            shared = histogram.intersect(clip, _histogram(codes))[0] / histogram.WHOLE
+            shared, _ = histogram.intersect(clip, _histogram(codes))
             deviations = (len(codes) - len(self._patches)) / self.recipe.count_deviation
-            scores[class_id] = max(scores[class_id], float(shared * np.exp(-0.5 * deviations**2)))
+            score = shared / histogram.TOTAL_MASS * np.exp(-0.5 * deviations**2)
+            scores[class_id] = max(scores[class_id], float(score))
         return scores, True
 
     def dictionary(self) -> np.ndarray:
         return self.learnt.atoms.copy()
+
+    def one_way(self) -> list[int]:
+        """All of them: the method knows nothing of mirror images."""
+        return list(range(self.class_count))
+
+    def make_one_way(self, class_id: int) -> None:
+        pass
+
+    def confusable_with(self, class_id: int) -> list[int]:
+        """None: its scores have no level that means alike."""
+        return []
+
+    def as_core(self, job: str) -> NoReturn:
+        raise InputError(CANNOT.format(job))
 
     def is_sound(self, classes: int) -> bool:
         return super().is_sound(classes) and bool(
@@ -117,24 +138,24 @@ class PaperLearner(Learner):
         return self.learnt.codes[example, : self.learnt.counts[example]]
 
     def _code(self, patches: np.ndarray) -> np.ndarray:
+        """One `Code` for each patch."""
         keys = np.empty(len(patches), np.int32)
         coder.search(self.learnt.atoms, patches, keys)
-        codes = np.empty(len(patches), CODE)
-        codes["atom"] = ATOMS - 1 - keys % ATOMS
+        codes = np.empty(len(patches), dtype_of(Code))
+        codes["atom"] = ATOMS - 1 - keys % ATOMS  # `coder.atom_of`, for an array
         atoms = self.learnt.atoms[codes["atom"]].astype(float)
         energies = np.maximum(_energy(atoms), 1)
         codes["coefficient"] = np.rint(ATOM_NORM * (atoms * patches).sum(1) / energies)
         return codes
 
     def _rebuild(self, codes: np.ndarray) -> np.ndarray:
-        """Equation 4."""
+        """Equation 4: the patches that these codes stand for."""
         patches = self.learnt.atoms[codes["atom"]] / ATOM_NORM * codes["coefficient"][:, None]
-        return np.clip(np.rint(patches), -127, 127).astype(np.int8)
+        return _as_int8(np.rint(patches))
 
-    def _update(self, patches: np.ndarray) -> None:
-        self.update_dictionary(
-            patches, np.empty(MINI_BATCH, np.int32), np.empty(PATCH_VALUES, np.int64)
-        )
+
+def _as_int8(values: np.ndarray) -> np.ndarray:
+    return np.clip(values, -LARGEST_INT8, LARGEST_INT8).astype(np.int8)
 
 
 def _energy(patches: np.ndarray) -> np.ndarray:
@@ -148,9 +169,7 @@ def _random_atoms(patches: np.ndarray, random: np.random.Generator) -> np.ndarra
 
 
 def _histogram(codes: np.ndarray) -> np.ndarray:
-    """Equation 7, over the coefficients' sizes, and scaled to a sum of one."""
+    """Equation 7, over the coefficients' sizes, and normalised."""
     masses = np.maximum(np.abs(codes["coefficient"]) >> MASS_SHIFT, 1).astype(np.uint32)
     entries = codes["atom"].astype(np.uint32) << histogram.MASS_BITS | masses
-    entries = entries[: histogram.sum_rows(entries)]
-    histogram.normalise(entries)
-    return entries
+    return entries[: histogram.summarise(entries)]

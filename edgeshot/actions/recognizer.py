@@ -12,13 +12,12 @@ import numpy as np
 from edgeshot import boards
 from edgeshot.actions import budget as budgets
 from edgeshot.actions import saved
-from edgeshot.actions.arena import NO_CLASS
 from edgeshot.actions.background import calibrate, room_in
 from edgeshot.actions.core import Core
 from edgeshot.actions.explanation import Explanation, explain
 from edgeshot.actions.feed import Source, as_footage, conclude, feed
 from edgeshot.actions.learner import Learner
-from edgeshot.actions.paper import PaperLearner
+from edgeshot.actions.paper import CANNOT, PaperLearner
 from edgeshot.actions.recipe import CAPACITIES, DEFAULT_CAPACITY, RECIPES, PaperRecipe, Recipe
 from edgeshot.actions.simulation import simulate
 from edgeshot.actions.teaching import teach
@@ -29,11 +28,11 @@ from edgeshot.media.crop import CropLike
 from edgeshot.media.examples import each_of
 from edgeshot.recognizer import Recognizer
 from edgeshot.results import Calibration, Prediction, Simulation
-from edgeshot.sparse.examples import ALIKE
+from edgeshot.sparse.state import NO_CLASS
 from edgeshot.store import Contents
 from firmware_sim import Board
 
-PAPER_CANNOT = "the paper's recipe cannot {}; use the default"
+LEARNERS: dict[str, type[Learner]] = {Recipe.name: Core, PaperRecipe.name: PaperLearner}
 
 
 class ActionRecognizer(Recognizer):
@@ -64,9 +63,9 @@ class ActionRecognizer(Recognizer):
         self.board = None if budget is None else boards.find(budget)
         if self.board:
             if not isinstance(recipe, Recipe):
-                raise BudgetError(PAPER_CANNOT.format("run in a budget"))
+                raise BudgetError(CANNOT.format("run in a budget"))
             recipe, capacity = budgets.fit(recipe, capacity, self.board)
-        self._learner = _new_learner(recipe, capacity or DEFAULT_CAPACITY, self.seed)
+        self._learner = LEARNERS[recipe.name](recipe, capacity or DEFAULT_CAPACITY, self.seed)
         if borrow is not None:
             self._borrow(borrow)
 
@@ -76,7 +75,7 @@ class ActionRecognizer(Recognizer):
 
     @property
     def recipe_name(self) -> str:
-        return "default" if isinstance(self.recipe, Recipe) else "paper"
+        return self.recipe.name
 
     @property
     def capacity(self) -> int:
@@ -92,17 +91,12 @@ class ActionRecognizer(Recognizer):
                 return
             if self.board:
                 budgets.require_fit(budgets.Plan(self._learner.recipe, capacity), self.board)
-            learner = _new_learner(self.recipe, capacity, self.seed)
-            learner.fill(self._learner.tables())
-            self._learner = learner
+            self._learner = self._learner.copy(capacity)
 
     @property
     def one_way(self) -> list[str]:
         """The classes whose mirror image never counts."""
-        if not isinstance(self._learner, Core):
-            return self.labels
-        flags = self._learner.learnt.classes["one_way"]
-        return [label for label, flag in zip(self._labels, flags, strict=False) if flag]
+        return [self._labels[class_id] for class_id in self._learner.one_way()]
 
     def dictionary(self) -> np.ndarray:
         """The atoms: int8, one a row."""
@@ -138,18 +132,18 @@ class ActionRecognizer(Recognizer):
             for class_id, examples in additions.items():
                 for clip in map(as_footage, examples):
                     teach(learner, class_id, clip, self.crop)
-                if one_way and isinstance(learner, Core):
-                    learner.learnt.classes["one_way"][class_id] = 1
+                if one_way:
+                    learner.make_one_way(class_id)
             self._labels = labels
 
     def calibrate(self, *background: Source) -> Calibration:
         with self._lock, self._all_or_nothing():
             clips = map(as_footage, self._background_in(background))
-            return calibrate(self._core("calibrate"), self._labels, clips, self.crop)
+            return calibrate(self._learner.as_core("calibrate"), self._labels, clips, self.crop)
 
     def check_can_calibrate(self) -> None:
         super().check_can_calibrate()
-        room_in(self._core("calibrate"))
+        room_in(self._learner.as_core("calibrate"))
 
     def forget_background(self) -> None:
         with self._lock:
@@ -170,12 +164,7 @@ class ActionRecognizer(Recognizer):
 
     def confusable_with(self, label: str) -> list[str]:
         with self._lock:
-            core, own = self._learner, self._index(label)
-            if not isinstance(core, Core):
-                return []
-            rated = [core.rate_example(index) for index in np.flatnonzero(core.class_ids == own)]
-            alike = np.flatnonzero(np.mean(rated, axis=0)[:-1] >= ALIKE)
-            return [self._labels[other] for other in alike if other != own]
+            return [self._labels[c] for c in self._learner.confusable_with(self._index(label))]
 
     def watcher(self, *, crop: CropLike = None) -> ActionWatcher:
         with self._lock:
@@ -185,7 +174,7 @@ class ActionRecognizer(Recognizer):
     def simulate(self, examples: Iterable[Source], board: str | Board) -> Simulation:
         with self._lock:
             self._require_classes()
-            core = self._core("run in a budget")
+            core = self._learner.as_core("run in a budget")
             return simulate(core, self._labels, self.crop, each_of(examples), boards.find(board))
 
     # Saving and exporting
@@ -193,7 +182,7 @@ class ActionRecognizer(Recognizer):
     def snapshot(self, job: str) -> tuple[Core, list[str]]:
         """A copy of the core, and the labels. `job` names what the paper's recipe cannot do."""
         with self._lock:
-            return self._core(job).copy(), self.labels
+            return self._learner.as_core(job).copy(), self.labels
 
     def take_over(self, core: Core, labels: list[str]) -> None:
         """Replace all that has been learnt by what a core of the same recipe has."""
@@ -203,12 +192,12 @@ class ActionRecognizer(Recognizer):
             self._learner, self._labels = core, labels
 
     def _state(self) -> Contents:
-        return saved.contents_of(self.recipe_name, self._learner, self.board)
+        return saved.contents_of(self._learner, self.board)
 
     @classmethod
     def _from_state(cls, contents: Contents) -> ActionRecognizer:
         facts = contents.facts
-        recipe, capacity = saved.recipe_in(facts), facts["capacity"]
+        recipe, capacity = saved.recipe_in(contents), facts["capacity"]
         model = cls(recipe=recipe, seed=facts["seed"], capacity=capacity, crop=facts["crop"])
         model.board = saved.board_in(facts)
         saved.fill(model._learner, contents)
@@ -216,14 +205,9 @@ class ActionRecognizer(Recognizer):
 
     # Bookkeeping
 
-    def _core(self, job: str) -> Core:
-        if not isinstance(self._learner, Core):
-            raise InputError(PAPER_CANNOT.format(job))
-        return self._learner
-
     @contextmanager
     def _all_or_nothing(self) -> Iterator[Learner]:
-        before = {name: table.copy() for name, table in self._learner.tables().items()}
+        before = {name: table.copy() for name, table in self._learner.arrays().items()}
         try:
             yield self._learner
         except BaseException:
@@ -249,10 +233,5 @@ class ActionRecognizer(Recognizer):
         mine.atoms[:], mine.weights[:] = theirs.atoms, theirs.weights
 
     def _erase(self, index: int) -> None:
-        self._learner.forget(index)
-
-
-def _new_learner(recipe: Recipe | PaperRecipe, capacity: int, seed: int) -> Learner:
-    if isinstance(recipe, Recipe):
-        return Core(recipe, capacity, seed)
-    return PaperLearner(recipe, capacity, seed)
+        self._learner.remove(self._learner.class_ids == index)
+        self._learner.drop_class(index)

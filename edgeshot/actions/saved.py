@@ -7,23 +7,23 @@ from typing import Any
 
 from edgeshot import boards
 from edgeshot.actions.learner import Learner
-from edgeshot.actions.recipe import RECIPES, PaperRecipe, Recipe
+from edgeshot.actions.recipe import RECIPES, AnyRecipe
 from edgeshot.store import Contents
 from firmware_sim import Board
 
 
-def contents_of(recipe_name: str, learner: Learner, board: Board | None) -> Contents:
+def contents_of(learner: Learner, board: Board | None) -> Contents:
     facts = {
-        "recipe": recipe_name,
+        "recipe": learner.recipe.name,
         "choices": asdict(learner.recipe),
         "capacity": learner.capacity,
         "board": board and asdict(board),
     }
-    return Contents(facts, learner.tables())
+    return Contents(facts, learner.arrays())
 
 
-def recipe_in(facts: dict[str, Any]) -> Recipe | PaperRecipe:
-    return type(RECIPES[facts["recipe"]])(**facts["choices"])
+def recipe_in(contents: Contents) -> AnyRecipe:
+    return contents.choices_as(type(RECIPES[contents.facts["recipe"]]))
 
 
 def board_in(facts: dict[str, Any]) -> Board | None:
@@ -32,9 +32,8 @@ def board_in(facts: dict[str, Any]) -> Board | None:
 
 def fill(learner: Learner, contents: Contents) -> None:
     """Raises ValueError, or the like, unless the tables are sound."""
-    facts, tables = contents
-    if any(tables[name].shape != table.shape for name, table in learner.tables().items()):
-        raise ValueError("a table of the wrong size")
-    learner.fill(tables)
-    if not learner.is_sound(len(facts["labels"])):
-        raise ValueError("tables that disagree")
+    for name, array in learner.arrays().items():
+        contents.array(name, array.dtype, array.shape)
+    learner.fill(contents.arrays)
+    if not learner.is_sound(len(contents.facts["labels"])):
+        raise ValueError("its tables disagree with each other")

@@ -16,14 +16,17 @@ from firmware_sim import Board, Meter, OutOfRamError, Ram
 def simulate(
     learnt: Core, labels: list[str], crop: Crop | None, sources: Iterable[Source], board: Board
 ) -> Simulation:
-    """An arena too large for the board runs in this machine's memory, so that its work is still
+    """Recognise `sources` with a copy of `learnt`, in the board's RAM.
+
+    An arena too large for the board runs in this machine's memory, so that its work is still
     counted, but gives no predictions.
     """
     recipe, capacity = learnt.recipe, learnt.capacity
-    memory = None
+    plan, memory = budget.Plan(recipe, capacity), None
     with suppress(OutOfRamError):
-        memory = Ram(board.ram_bytes).lend(sum(arena.ledger(recipe, capacity).values()))
-    core, meter = learnt.copy(memory), Meter()
+        memory = Ram(board.ram_bytes).lend(plan.arena_bytes())
+    core, meter = Core(recipe, capacity, learnt.seed, memory), Meter()
+    core.fill(learnt.arrays())
     frame_pixels = recipe.frame_pixels
 
     def predict(source: Source) -> Prediction:
@@ -31,18 +34,12 @@ def simulate(
         meter.restart()
         for time_ms, frame in feed(core, as_footage(source), crop):
             frame_pixels = max(frame_pixels, frame.size)
-            _charge(meter, core, board, time_ms)
+            meter.charge(time_ms, work.price(core.take_work(), board.core))
         prediction = conclude(core, labels)
-        _charge(meter, core, board, time_ms)
+        meter.charge(time_ms, work.price(core.take_work(), board.core))
         return prediction
 
     outcomes = [outcome_of(predict, source) for source in sources]
     buffers = arena.ram_ledger(recipe, capacity, frame_pixels)
     stages = {stage: meter.busiest[stage] for stage in work.STAGES}
-    flash_bytes = budget.Plan(recipe, capacity).flash_bytes()
-    return Simulation.of(board, buffers, flash_bytes, stages, outcomes)
-
-
-def _charge(meter: Meter, core: Core, board: Board, time_ms: int) -> None:
-    meter.charge(time_ms, work.price(core.scratch.work, board.core))
-    core.scratch.work[:] = 0
+    return Simulation.of(board, buffers, plan.flash_bytes(), stages, outcomes)

@@ -2,36 +2,39 @@
 
 from __future__ import annotations
 
-from collections import Counter
+from collections import Counter, defaultdict
+from collections.abc import Mapping
 from math import isqrt
 
-import numpy as np
-
-from edgeshot.actions import arena
-from edgeshot.actions.recipe import CELL, GROUPS, PATCH_VALUES, SCORE_MS, TICK_MS, Recipe
+from edgeshot.actions.recipe import Recipe
+from edgeshot.motion.state import CELL, MAX_ALLOWANCE_MS, TICK_MS
+from edgeshot.sparse.bag import SLIDING_RATE
+from edgeshot.sparse.integers import Q8_ONE
+from edgeshot.sparse.spotting import SCORE_MS
+from edgeshot.sparse.state import GROUPS, PATCH_VALUES
 from firmware_sim import Core
 
-MAX_ALLOWANCE_MS = 100  # a tick may spend the matches and patches of this much video, at most
-
-# Instructions of the C runtime for each thing counted, as `tools/fit_prices.py` prints them.
+# For each stage, and each counter of a `Work` that it is charged for: the C library's instructions
+# on each of CORES, as `tools/fit_prices.py` prints them.
 CORES = ("Cortex-M0+", "Cortex-M4", "Cortex-M7", "RV32IMC")
 PRICES = {
-    ("shrink", arena.SOURCE_PIXELS): (5.23, 4.55, 4.44, 5.27),
-    ("shrink", arena.SHRUNK_COLUMNS): (35.5, 28.1, 28.8, 25.2),
-    ("flow", arena.CELLS): (223, 171, 171, 162),
-    ("flow", arena.MOVING_CELLS): (1990, 1000, 1020, 887),
-    ("match", arena.WINDOWS): (411, 70.4, 71.0, 390),
-    ("patches", arena.CORNERS): (111, 71.1, 71.1, 78.6),
-    ("patches", arena.PATCHES): (2780, 1580, 1570, 1560),
-    ("code", arena.PAIRED_DOTS): (379, 81.3, 81.8, 279),
-    ("code", arena.SINGLE_DOTS): (392, 116, 116, 293),
-    ("score", arena.BINS): (31.6, 18.0, 18.9, 17.9),
+    ("shrink", "source_pixels"): (5.23, 4.55, 4.44, 5.27),
+    ("shrink", "shrunk_columns"): (35.5, 28.1, 28.8, 25.2),
+    ("flow", "cells"): (223, 171, 171, 162),
+    ("flow", "moving_cells"): (1990, 1000, 1020, 887),
+    ("match", "blocks"): (411, 70.4, 71.0, 390),
+    ("patches", "corners"): (111, 71.1, 71.1, 78.6),
+    ("patches", "patches"): (2780, 1580, 1570, 1560),
+    ("code", "paired_dots"): (379, 81.3, 81.8, 279),
+    ("code", "single_dots"): (392, 116, 116, 293),
+    ("score", "bins"): (31.6, 18.0, 18.9, 17.9),
 }
 STAGES = list(dict.fromkeys(stage for stage, _ in PRICES))
+GRID_SLACK = 1.05  # whole rows and columns of cells make the working frame's aspect this far off
 
 
-def price(counts: np.ndarray, core: Core) -> Counter[str]:
-    """Instructions by stage for the counters of `Scratch.work`.
+def price(counts: Mapping[str, float], core: Core) -> Counter[str]:
+    """The instructions that each stage takes for these counts.
 
     A core that runs Python is priced as a Cortex-M7, but with its own vector search.
     """
@@ -45,31 +48,32 @@ def price(counts: np.ndarray, core: Core) -> Counter[str]:
     return stages
 
 
-def worst_second(recipe: Recipe, capacity: int) -> np.ndarray:
-    """Counters that no second of video exceeds, with a full model and all moving that can.
+def worst_second(recipe: Recipe, capacity: int) -> dict[str, float]:
+    """Counts that no second of video exceeds, with a full model and all moving that can.
 
     It covers enrolling, which runs every scale, and watching, which scores often. Frames may be
     up to twice as wide as they are tall.
     """
-    ticks = 1000 // TICK_MS + 1
-    seconds = 1 + MAX_ALLOWANCE_MS / 1000
+    ticks, scorings = 1000 // TICK_MS + 1, 1000 // SCORE_MS + 1
+    seconds = 1 + MAX_ALLOWANCE_MS / 1000  # the first tick may spend an allowance from before
     patches = recipe.patches_per_second * seconds
-    windows = (2 * recipe.reach + 1) * (recipe.reach // 2 * 2 + 1) + 1
+    blocks_a_match = (2 * recipe.reach + 1) * (recipe.reach // 2 * 2 + 1) + 1
 
-    counts = np.zeros(arena.COUNTERS)
-    for cells in recipe.scale_cells():
+    counts: dict[str, float] = defaultdict(float)
+    for cells in recipe.cells_by_scale():
         pixels = cells * CELL * CELL
-        across = 1.05 * isqrt(recipe.frame_pixels * pixels)  # one's rows by the other's columns
-        counts[arena.SOURCE_PIXELS] += ticks * (recipe.frame_pixels + across)
-        counts[arena.SHRUNK_COLUMNS] += ticks * (pixels + across)
-        counts[arena.CELLS] += ticks * cells
-        counts[arena.MOVING_CELLS] += ticks * cells / 2  # the median cell is taken as still
-        counts[arena.CORNERS] += ticks * cells
-        counts[arena.WINDOWS] += recipe.matches_per_second * seconds * windows
-        counts[arena.PATCHES] += patches
-        counts[arena.PAIRED_DOTS] += patches * (2 * GROUPS if recipe.probes else recipe.atoms)
-        counts[arena.SINGLE_DOTS] += patches * recipe.probes * recipe.atoms // (2 * GROUPS)
-    window, scorings = min(patches, 3 * recipe.sample // 8 * seconds), 1000 // SCORE_MS + 1
+        # A row that straddles two of the other frame's is added twice.
+        straddling = GRID_SLACK * isqrt(recipe.frame_pixels * pixels)
+        counts["source_pixels"] += ticks * (recipe.frame_pixels + straddling)
+        counts["shrunk_columns"] += ticks * (pixels + straddling)
+        counts["cells"] += ticks * cells
+        counts["moving_cells"] += ticks * cells / 2  # the median cell is taken as still
+        counts["corners"] += ticks * cells
+        counts["blocks"] += recipe.matches_per_second * seconds * blocks_a_match
+        counts["patches"] += patches
+        counts["paired_dots"] += patches * (2 * GROUPS if recipe.probes else recipe.atoms)
+        counts["single_dots"] += patches * recipe.probes * recipe.atoms // (2 * GROUPS)
+    window = min(patches, SLIDING_RATE * recipe.sample // Q8_ONE * seconds)
     sorting = window * recipe.sample.bit_length()
-    counts[arena.BINS] = scorings * (sorting + capacity * recipe.scales * (window + recipe.bins))
+    counts["bins"] = scorings * (sorting + capacity * recipe.scales * (window + recipe.bins))
     return counts

@@ -21,19 +21,27 @@ def export(
     onnx: Annotated[Path | None, option("--onnx", "FILE", "Pictures: one int8 graph.")] = None,
     as_float: Annotated[bool, typer.Option("--float", help="With --onnx: unquantized.")] = False,
     folder: Annotated[Path | None, option("--c", "DIR", "Actions: a C99 library.")] = None,
+    recognise_only: Annotated[
+        bool, typer.Option("--recognise-only", help="With --c: leave the model in flash.")
+    ] = False,
+    camera_crops: Annotated[
+        bool, typer.Option("--camera-crops", help="With --c: frames arrive already cropped.")
+    ] = False,
     json: options.Json = False,
 ) -> None:
     """Write a model in a form that runs without edgeshot."""
     target = onnx or folder
     if not target or (folder and (onnx or as_float)):
         raise typer.BadParameter("give --onnx FILE, with or without --float, or else --c DIR")
+    if onnx and (recognise_only or camera_crops):
+        raise typer.BadParameter("--recognise-only and --camera-crops go with --c DIR")
     model: Any = edgeshot.load(path)
     if (model.kind == "images") != bool(onnx):
         raise InputError(f"{path} is a model of {model.kind}; pictures take --onnx, actions --c")
     if onnx:
         model.export_onnx(onnx, quantize=not as_float)
     else:
-        edgeshot.export_c(model, target)
+        edgeshot.export_c(model, target, recognise_only=recognise_only, camera_crops=camera_crops)
     size = sum(file.stat().st_size for file in (target, *target.glob("src/*")) if file.is_file())
     if json:
         say_json({"path": str(target), "bytes": size})

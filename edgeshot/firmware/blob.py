@@ -17,17 +17,6 @@ from edgeshot.errors import InputError, ModelFileError
 
 MAGIC = b"ESB1"
 HEAD = struct.Struct("<4sIII")  # magic, the recipe's fingerprint, capacity, bytes before the CRC
-TABLES = (
-    "header",
-    "atoms",
-    "centroids",
-    "weights",
-    "histograms",
-    "classes",
-    "class_ids",
-    "self_similarity",
-    "lengths",
-)
 
 
 def fingerprint(recipe: Recipe) -> int:
@@ -37,7 +26,7 @@ def fingerprint(recipe: Recipe) -> int:
 def to_blob(model: ActionRecognizer) -> bytes:
     require_model(model, "actions", "make a blob")
     core, labels = model.snapshot("make a blob")
-    body = b"".join(core.tables()[name].tobytes() for name in TABLES)
+    body = b"".join(table.tobytes() for table in core.learnt)
     for label in (label.encode(errors="surrogatepass") for label in labels):
         body += struct.pack("<H", len(label)) + label
     body = HEAD.pack(MAGIC, fingerprint(core.recipe), core.capacity, HEAD.size + len(body)) + body
@@ -60,7 +49,7 @@ def from_blob(exported: ActionRecognizer, blob: bytes) -> ActionRecognizer:
         raise ModelFileError("the blob comes from the export of another model")
     core, offset, labels = Core(recipe, capacity, exported.seed), HEAD.size, []
     try:
-        for table in (core.tables()[name] for name in TABLES):
+        for table in (table.ravel().view(np.uint8) for table in core.learnt):
             table[:] = np.frombuffer(blob, np.uint8, len(table), offset)
             offset += len(table)
         while offset < size:

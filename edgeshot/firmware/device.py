@@ -10,11 +10,14 @@ import numpy as np
 from edgeshot.errors import EdgeshotError, InputError, ModelFileError, ModelFullError, NoMotionError
 from edgeshot.firmware.blob import HEAD
 from edgeshot.results import Prediction
-from edgeshot.sparse.histogram import WHOLE
+from edgeshot.sparse.histogram import TOTAL_MASS
 
 NO_MOTION = 3
 ERRORS: dict[int, tuple[type[EdgeshotError], str]] = {
-    1: (InputError, "a new label has 1 to 21 bytes, and a frame an aspect of at most 4 to 1"),
+    1: (
+        InputError,
+        "a new label has 1 to 21 bytes and is not blank; a frame has at most 8 megapixels",
+    ),
     2: (InputError, "a call out of order"),
     NO_MOTION: (NoMotionError, "no motion, so no action to learn"),
     4: (ModelFullError, "the model is full; export one of a larger capacity"),
@@ -66,7 +69,9 @@ class Device:
         _check(self.call("end_enrolling", self.machine.storage))
 
     def scores(self) -> list[float]:
-        return [(self.call("score", i) & 0xFFFF) / WHOLE for i in range(self.call("class_count"))]
+        return [
+            (self.call("score", i) & 0xFFFF) / TOTAL_MASS for i in range(self.call("class_count"))
+        ]
 
     def end_clip(self, labels: list[str]) -> Prediction:
         answer = self.machine.address("clip_label")

@@ -33,10 +33,10 @@ STAGES = {  # the source files whose instructions each stage is charged for
     "shrink": ["shrink", "edgeshot"],
     "flow": ["flow"],
     "match": ["blocks"],
-    "patches": ["patches", "stream"],
+    "patches": ["patches", "zones", "bag", "stream"],
     "code": ["coder"],
-    "score": ["histogram", "examples", "spotting"],
-    "learn": ["learning"],
+    "score": ["histogram", "examples", "mirroring", "spotting"],
+    "learn": ["learning", "enrolling", "blob"],
 }
 
 
@@ -61,10 +61,9 @@ class Chip:
         self.model, self.board, self.labels = model, board, model.labels
         self.meter = Meter()
         self.longest_ending = 0  # instructions, of an enrollment
-        defines = [f"INCOMING_BYTES={frame_pixels}", "EDGESHOT_CAMERA_CROPS"]
-        defines += ["EDGESHOT_RECOGNISE_ONLY"] * recognise_only
+        defines = [f"INCOMING_BYTES={frame_pixels}"]
         with tempfile.TemporaryDirectory() as folder:
-            export_c(model, folder)
+            export_c(model, folder, recognise_only=recognise_only, camera_crops=True)
             sources = [*sorted(Path(folder, "src").glob("*.c")), HARNESS]
             self.image = build(sources, board.core, defines, STAGES, STACK_BYTES)
         self.emulator = Emulator(self.image, board)

@@ -1,113 +1,147 @@
-"""A model of actions as a C library: the runtime's files, and two that hold the model."""
+"""A model of actions as a C library: the runtime's files, and those generated for the model."""
 
 from __future__ import annotations
 
-import textwrap
+import zlib
+from importlib import import_module
 from pathlib import Path
-
-import numpy as np
+from typing import Any
 
 from edgeshot import store
+from edgeshot.actions import arena, learner
 from edgeshot.actions.core import Core
 from edgeshot.actions.recognizer import ActionRecognizer
 from edgeshot.checks import PathLike, as_path, require_model
-from edgeshot.errors import InputError
-from edgeshot.firmware import blob
+from edgeshot.errors import EmptyModelError, InputError
+from edgeshot.firmware import blob, c_source
 from edgeshot.media.crop import WHOLE, Crop
 from edgeshot.sparse.integers import random_state
 
 LIBRARY = Path(__file__).with_name("library")
-CONFIG = "src/edgeshot_config.h"
+KERNEL_FOLDERS = [LIBRARY.parents[1] / package for package in ("sparse", "motion")]
+CONFIG = "edgeshot_config.h"
 NOTICE = "/* Written by `edgeshot export`, which will replace it. */\n"
-MOST_CELLS = 2048  # past this, the largest scale no longer fits EDGESHOT_MAX_SIDE
 
 
-def export_c(model: ActionRecognizer, folder: PathLike) -> None:
-    """Exporting again replaces `src/`, and leaves the other files as the user has them."""
+def export_c(
+    model: ActionRecognizer,
+    folder: PathLike,
+    *,
+    recognise_only: bool = False,
+    camera_crops: bool = False,
+) -> None:
+    """Write the library to a new folder, or over the `src/` of an earlier export.
+
+    With `recognise_only`, the model stays in flash and cannot change. With `camera_crops`, frames
+    arrive with the model's crop already applied.
+    """
     require_model(model, "actions", "be exported to C")
     folder = as_path(folder)
     core, labels = model.snapshot("be exported to C")
-    if core.recipe.cells > MOST_CELLS:
-        raise InputError(f"the C runtime takes a recipe of at most {MOST_CELLS:,} cells")
-    files = {
-        CONFIG: _config(core, labels, model.crop or WHOLE),
-        "src/edgeshot_model.c": _model(core, labels),
+    if recognise_only and not labels:
+        raise EmptyModelError("the model has no classes, and such a chip cannot learn; enroll one")
+    crop = WHOLE if camera_crops else model.crop or WHOLE
+    switches = {"RECOGNISE_ONLY": recognise_only, "CAMERA_CROPS": camera_crops}
+    state = _state(recognise_only)
+    generated = {
+        CONFIG: _config(core, labels, crop, switches, state),
+        "edgeshot_constants.h": _constants(),
+        "edgeshot_state.h": state,
+        "edgeshot_model.c": _model(core, labels),
     }
     try:
-        _write(files, folder)
+        _write({name: NOTICE + text for name, text in generated.items()}, folder)
     except OSError as error:
         raise InputError(f"{folder}: cannot write: {error.strerror}") from None
 
 
 def _write(generated: dict[str, str], folder: Path) -> None:
-    is_export = (folder / CONFIG).is_file()
+    is_export = (folder / "src" / CONFIG).is_file()
     if folder.exists() and not is_export and (folder.is_file() or any(folder.iterdir())):
         raise InputError(f"{folder} holds other files; give a new folder, or an earlier export")
-    files = {folder / name: text for name, text in generated.items()}
+    files = {folder / "src" / name: text for name, text in generated.items()}
+    files |= {folder / "src" / source.name: source.read_text() for source in _kernels("*.[ch]")}
     for source in sorted(path for path in LIBRARY.rglob("*") if path.is_file()):
         name = source.relative_to(LIBRARY)
-        if name.parts[0] == "src" or not (folder / name).exists():
+        if name.is_relative_to("src") or not (folder / name).exists():
             files[folder / name] = source.read_text()
-    for kernel in LIBRARY.parents[1].glob("[sm]*/*.c"):
-        files[folder / "src" / kernel.name] = kernel.read_text()
     for path, text in files.items():
         path.parent.mkdir(parents=True, exist_ok=True)
         store.write(path, text.encode())
 
 
-def _config(core: Core, labels: list[str], crop: Crop) -> str:
-    recipe, cells = core.recipe, core.recipe.scale_cells()
-    ends = dict(zip(("LEFT", "TOP", "RIGHT", "BOTTOM"), crop.in_millionths(), strict=True))
-    values = {
-        "CAPACITY": core.capacity,
-        "EXPORTED_CLASSES": len(labels),
-        "SCALES": recipe.scales,
-        "SCALE_CELLS": _braced(np.array(cells)),
-        "CELLS": cells[0],
-        "ALL_CELLS": sum(cells),
-        "MOST_CELLS": max(cells),
-        "PLANNED_FRAME_PIXELS": f"{recipe.frame_pixels} /* by its budget; 0 if it has none */",
-        "REACH": recipe.reach,
-        "MATCHES_PER_SECOND": recipe.matches_per_second,
-        "PATCHES_PER_SECOND": recipe.patches_per_second,
-        "STORED_ATOMS": recipe.atoms // 2,
-        "PROBES": recipe.probes,
-        "SAMPLE": recipe.sample,
-        "BINS": recipe.bins,
-        "TRAINING_PATCHES": len(core.scratch.training_patches),
-        "PASSES": recipe.passes,
-        "RANDOM_STATE": f"{random_state(core.seed)}u",
-        "RECIPE": f"{blob.fingerprint(recipe)}u",
-        **{f"CROP_{side}": f"{end}u /* millionths */" for side, end in ends.items()},
+def _kernels(pattern: str) -> list[Path]:
+    return sorted(path for folder in KERNEL_FOLDERS for path in folder.glob(pattern))
+
+
+def _config(
+    core: Core, labels: list[str], crop: Crop, switches: dict[str, bool], state: str
+) -> str:
+    recipe, recognise_only = core.recipe, switches["RECOGNISE_ONLY"]
+    sizes = arena.sizes_of(recipe, core.capacity, recognise_only=recognise_only)
+    layout = zlib.crc32(repr((sizes, switches, state)).encode())
+    crop_names = (f"CROP_{side}" for side in ("LEFT", "TOP", "RIGHT", "BOTTOM"))
+    sections: dict[str, dict[str, Any]] = {
+        "The lengths of the arena's arrays.": sizes,
+        "The model's recipe.": {
+            "CELLS_BY_SCALE": c_source.braced(recipe.cells_by_scale()),
+            "REACH": recipe.reach,
+            "MATCHES_PER_SECOND": recipe.matches_per_second,
+            "PATCHES_PER_SECOND": recipe.patches_per_second,
+            "PROBES": recipe.probes,
+            "PASSES": recipe.passes,
+            "RANDOM_STATE": random_state(core.seed),
+        },
+        "The frame size that the model's budget planned for; 0 if it has none.": {
+            "PLANNED_FRAME_PIXELS": recipe.frame_pixels
+        },
+        "The part of a frame to look at, in millionths of its sides.": dict(
+            zip(crop_names, crop.in_millionths(), strict=True)
+        ),
+        "What was exported.": {"EXPORTED_CLASSES": len(labels), "RECIPE": blob.fingerprint(recipe)},
+        "Only a library built for this very arena has a function of this name.": {
+            "LINK_CHECK": f"edgeshot_rebuild_all_with_one_export_{layout:08x}"
+        },
     }
-    return NOTICE + "".join(f"#define EDGESHOT_{name} {value}\n" for name, value in values.items())
+    parts = [_switch(name, is_on) for name, is_on in switches.items()]
+    parts += [f"/* {title} */\n{c_source.defines(v, 'EDGESHOT_')}" for title, v in sections.items()]
+    return c_source.header(CONFIG, "All that depends on the model.", "\n".join(parts))
 
 
-def _model(core: Core, labels: list[str]) -> str:
-    examples, classes, random = core.learnt.header[0].tolist()
-    fields = [f".examples = {examples}", f".class_count = {classes}", f".random = {random}u"]
-    for name in blob.TABLES[1:]:
-        table = getattr(core.learnt, name)
-        if name in (*core.BY_EXAMPLE, "classes"):  # the rest is zero
-            table = table[: max(examples, 1)]
-        fields.append(f".{name} = {_braced(np.array(table.tolist()))}")
-    body = textwrap.fill(", ".join(fields), 100, initial_indent="    ", subsequent_indent="    ")
-    encoded = [label.encode(errors="surrogatepass") for label in labels]
-    names = "".join(f'    {{"{_escaped(label)}", {len(label)}}},\n' for label in encoded)
+def _switch(name: str, is_on: bool) -> str:
+    """Every file then agrees on it. One that differed would have another idea of the arena."""
+    macro, option = f"EDGESHOT_{name}", "--" + name.lower().replace("_", "-")
+    if is_on:
+        return f"#undef {macro}\n#define {macro} 1 /* exported with {option} */\n"
     return (
-        f'{NOTICE}#include "edgeshot_internal.h"\n\n'
-        f"const es_label edgeshot_exported_labels[] = {{\n{names}    {{NULL, 0}}}};\n\n"
-        f"const edgeshot_learnt edgeshot_exported = {{\n{body}}};\n"
+        f'#ifdef {macro}\n#error "Do not define {macro}. Export with {option} instead."\n#endif\n'
     )
 
 
-def _braced(table: np.ndarray) -> str:
-    items = map(_braced, table) if table.ndim > 1 else map(str, table.tolist())
-    return "{" + ", ".join(items) + "}"
+def _constants() -> str:
+    """Those of each module that has a twin in C."""
+    twins = [f"edgeshot.{path.parent.name}.{path.stem}" for path in _kernels("*.c")]
+    states = [f"edgeshot.{folder.name}.state" for folder in KERNEL_FOLDERS]
+    modules = [*map(import_module, states + twins), arena, learner, blob]
+    body = c_source.defines(c_source.constants_of(modules))
+    return c_source.header("edgeshot_constants.h", "The Python modules explain these.", body)
 
 
-def _escaped(label: bytes) -> str:
-    """Octal, which unlike hex has a fixed length, for all but letters, digits and spaces."""
-    return "".join(
-        chr(b) if b < 128 and (chr(b).isalnum() or b == 32) else f"\\{b:03o}" for b in label
+def _state(recognise_only: bool) -> str:
+    includes = f'#include <stddef.h>\n#include <stdint.h>\n\n#include "{CONFIG}"\n'
+    body = "\n".join([includes, *c_source.typedefs(arena.Arena, learning=not recognise_only)])
+    purpose = "The arena. It is here so that its size is a constant; its fields are private."
+    return c_source.header("edgeshot_state.h", purpose, body)
+
+
+def _model(core: Core, labels: list[str]) -> str:
+    tables = core.learnt._asdict() | {"header": core.learnt.header[0]}
+    for name in (*core.EXAMPLE_TABLES, "classes"):  # C fills the unused rows with zeros
+        tables[name] = tables[name][: max(len(core.class_ids), 1)]
+    encoded = [label.encode(errors="surrogatepass") for label in labels]
+    rows = "".join(f"    {{{c_source.string(label)}, {len(label)}}},\n" for label in encoded)
+    return (
+        '#include "edgeshot_internal.h"\n\n'
+        f"const es_exported_label edgeshot_exported_labels[] = {{\n{rows}    {{NULL, 0}}}};\n\n"
+        f"const es_learnt edgeshot_exported =\n{c_source.initialiser(tables)};\n"
     )

@@ -21,6 +21,7 @@ int save_to(void *storage) { return (int)edgeshot_save(&arena, store, storage); 
 int restore_from(void *storage) { return (int)edgeshot_restore(&arena, fetch, storage); }
 #endif
 
+/* The emulator passes at most four arguments. */
 int push(int width, int height, uint32_t time_ms) {
     return (int)edgeshot_push(&arena, incoming, width, height, time_ms);
 }

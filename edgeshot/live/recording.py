@@ -11,10 +11,10 @@ from typing import Any
 import cv2
 import numpy as np
 
-from edgeshot.actions.recipe import TICK_MS
 from edgeshot.errors import InputError, MediaError
 from edgeshot.live.camera import Sight
 from edgeshot.media.clip import TimedFrame, spaced, to_grey
+from edgeshot.motion.state import TICK_MS
 
 MAX_SECONDS = 300
 MAX_WIDTH = 1280

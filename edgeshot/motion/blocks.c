@@ -1,11 +1,9 @@
 /* Block matching: how far the pixels around a cell have moved. */
-#include "edgeshot_internal.h"
+#include "edgeshot_motion.h"
 
-enum { WINDOW = 7, DISTANCE_COST = 7 };
-
-#if ES_DSP
+#if ES_ARM_DSP
 /* A row is two overlapping words; the second is shifted to lose the pixel that they share. */
-typedef uint32_t block[WINDOW][2];
+typedef uint32_t block[BLOCK][2];
 
 static inline uint32_t word_at(const uint8_t *bytes) {
     uint32_t word;
@@ -18,8 +16,8 @@ static inline uint32_t add_differences(uint32_t left, uint32_t right, uint32_t t
     return total;
 }
 
-static void take(block out, const uint8_t *pixels, int32_t width) {
-    for (int y = 0; y < WINDOW; y++) {
+static void load_block(block out, const uint8_t *pixels, int32_t width) {
+    for (int y = 0; y < BLOCK; y++) {
         out[y][0] = word_at(pixels + y * width);
         out[y][1] = word_at(pixels + y * width + 3) >> 8;
     }
@@ -28,24 +26,24 @@ static void take(block out, const uint8_t *pixels, int32_t width) {
 static inline int32_t distance(block one, const uint8_t *pixels, int32_t width) {
     uint32_t total = 0;
     ES_UNROLL(7)
-    for (int y = 0; y < WINDOW; y++) {
+    for (int y = 0; y < BLOCK; y++) {
         total = add_differences(one[y][0], word_at(pixels + y * width), total);
         total = add_differences(one[y][1], word_at(pixels + y * width + 3) >> 8, total);
     }
     return (int32_t)total;
 }
 #else
-typedef uint8_t block[WINDOW][WINDOW];
+typedef uint8_t block[BLOCK][BLOCK];
 
-static void take(block out, const uint8_t *pixels, int32_t width) {
-    for (int y = 0; y < WINDOW; y++) es_copy(out[y], pixels + y * width, WINDOW);
+static void load_block(block out, const uint8_t *pixels, int32_t width) {
+    for (int y = 0; y < BLOCK; y++) es_copy(out[y], pixels + y * width, BLOCK);
 }
 
-ES_APART static int32_t distance(block one, const uint8_t *pixels, int32_t width) {
+ES_NOINLINE static int32_t distance(block one, const uint8_t *pixels, int32_t width) {
     int32_t total = 0;
-    for (int y = 0; y < WINDOW; y++) {
+    for (int y = 0; y < BLOCK; y++) {
         ES_UNROLL(7)
-        for (int x = 0; x < WINDOW; x++) {
+        for (int x = 0; x < BLOCK; x++) {
             total += es_abs(one[y][x] - pixels[y * width + x]);
             ES_KEEP_ORDER(total);
         }
@@ -54,27 +52,32 @@ ES_APART static int32_t distance(block one, const uint8_t *pixels, int32_t width
 }
 #endif
 
-void es_match(const es_frames *frames, int32_t y, int32_t x, int32_t *right, int32_t *down) {
+/* The pixels right and down that the block around the cell at (y, x) has moved. */
+es_shift es_match(const es_frame_pair *frames, int32_t y, int32_t x) {
     const int32_t height = frames->rows * CELL, width = frames->columns * CELL;
-    const int32_t top = es_clamp(y - 2, 0, height - WINDOW),
-                  left = es_clamp(x - 2, 0, width - WINDOW);
-    const int32_t last_down = es_min(EDGESHOT_REACH / 2, top),
-                  last_right = es_min(EDGESHOT_REACH, left);
+    ES_ASSERT(height >= BLOCK && width >= BLOCK);
+    const int32_t top = es_clamp(y - (BLOCK - CELL) / 2, 0, height - BLOCK);
+    const int32_t left = es_clamp(x - (BLOCK - CELL) / 2, 0, width - BLOCK);
+    const int32_t first_down = es_max(-(EDGESHOT_REACH / 2), top + BLOCK - height);
+    const int32_t first_right = es_max(-EDGESHOT_REACH, left + BLOCK - width);
+    const int32_t last_down = es_min(EDGESHOT_REACH / 2, top);
+    const int32_t last_right = es_min(EDGESHOT_REACH, left);
     const uint8_t *origin = frames->before + top * width + left;
     block now;
-    take(now, frames->after + top * width + left, width);
+    load_block(now, frames->after + top * width + left, width);
 
-    int32_t best = distance(now, origin, width);
-    *right = *down = 0;
-    for (int32_t v = es_max(-(EDGESHOT_REACH / 2), top + WINDOW - height); v <= last_down; v++) {
-        for (int32_t u = es_max(-EDGESHOT_REACH, left + WINDOW - width); u <= last_right; u++) {
-            int32_t cost = distance(now, origin - (v * width + u), width);
-            cost += DISTANCE_COST * (es_abs(v) + es_abs(u));
-            if (cost < best) {
-                best = cost;
-                *right = u;
-                *down = v;
+    int32_t best_cost = distance(now, origin, width);
+    es_shift best = {0, 0};
+    for (int32_t down = first_down; down <= last_down; down++) {
+        for (int32_t right = first_right; right <= last_right; right++) {
+            int32_t cost = distance(now, origin - (down * width + right), width);
+            cost += DISTANCE_COST * (es_abs(down) + es_abs(right));
+            if (cost < best_cost) {
+                best_cost = cost;
+                best.right = right;
+                best.down = down;
             }
         }
     }
+    return best;
 }

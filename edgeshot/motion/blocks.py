@@ -1,51 +1,85 @@
-"""The distance between two blocks of pixels, in vector IR that LLVM lowers for any processor."""
+"""Block matching: how far the pixels around a cell have moved between two working frames."""
 
 from __future__ import annotations
 
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic
 
+from edgeshot.jit import kernel
+from edgeshot.motion.state import CELL, Work
 from edgeshot.sparse.instruction_sets import I8, I32, I64, call
+from edgeshot.sparse.integers import clamp
 
-WINDOW = 7  # a block's side. Each of its rows is read as one 64-bit word
-ROW_MASK = (1 << 8 * WINDOW) - 1
-WORDS, BYTES, SUMS = ir.VectorType(I64, 8), ir.VectorType(I8, 64), ir.VectorType(I32, 64)
+BLOCK = 7  # working pixels along a block's side; a cell lies at its middle
+DISTANCE_COST = 7  # for each pixel of displacement, so that flat blocks stay where they are
+
+# A block as vectors: each of its rows is read as one 64-bit word, of which BLOCK bytes count.
+_WORDS, _BYTES, _SUMS = ir.VectorType(I64, 8), ir.VectorType(I8, 64), ir.VectorType(I32, 64)
+_ROW_MASK = (1 << 8 * BLOCK) - 1
+
+
+@kernel
+def match(
+    before: np.ndarray, after: np.ndarray, y: int, x: int, reach: int, work: Work
+) -> tuple[int, int]:
+    """The pixels right and down that the block around the cell at (y, x) has moved."""
+    height, width = after.shape
+    top = clamp(y - (BLOCK - CELL) // 2, 0, height - BLOCK)
+    left = clamp(x - (BLOCK - CELL) // 2, 0, width - BLOCK)
+    downs = range(max(-(reach // 2), top + BLOCK - height), min(reach // 2, top) + 1)
+    rights = range(max(-reach, left + BLOCK - width), min(reach, left) + 1)
+    work.blocks += len(downs) * len(rights) + 1
+
+    best = _block_distance(after, top, left, before, top, left)
+    best_right = best_down = 0
+    for down in downs:
+        for right in rights:
+            cost = _block_distance(after, top, left, before, top - down, left - right)
+            cost += DISTANCE_COST * (abs(down) + abs(right))
+            if cost < best:
+                best, best_right, best_down = cost, right, down
+    return best_right, best_down
 
 
 @intrinsic
-def block_distance(
+def _block_distance(
     typing_context: Any, one: Any, top: Any, left: Any, other: Any, other_top: Any, other_left: Any
 ) -> Any:
-    """The sum of absolute differences between a block of `one` and a block of `other`."""
+    """The sum of absolute differences of two blocks, in vector IR that suits any processor."""
     if any(
         (array.dtype, array.ndim, array.layout) != (types.uint8, 2, "C") for array in (one, other)
     ):
         return None
 
     def generate(context: Any, builder: ir.IRBuilder, signature: Any, arguments: Any) -> ir.Value:
-        blocks = []
-        for first in (0, 3):
-            frame = context.make_array(signature.args[first])(context, builder, arguments[first])
-            blocks.append(_block(builder, frame, *arguments[first + 1 : first + 3]))
-        sizes = call(builder, "llvm.abs.v64i32", SUMS, builder.sub(*blocks), ir.IntType(1)(0))
+        as_array = context.make_array(signature.args[0])
+        blocks = [
+            _load_block(builder, as_array(context, builder, frame), top, left)
+            for frame, top, left in (arguments[:3], arguments[3:])
+        ]
+        sizes = call(builder, "llvm.abs.v64i32", _SUMS, builder.sub(*blocks), ir.IntType(1)(0))
         return builder.zext(call(builder, "llvm.vector.reduce.add.v64i32", I32, sizes), I64)
 
     index = types.int64
     return index(one, index, index, other, index, index), generate
 
 
-def _block(builder: ir.IRBuilder, frame: Any, top: ir.Value, left: ir.Value) -> ir.Value:
-    """The last row's word starts a byte early, so that no read passes the frame's end."""
+def _load_block(builder: ir.IRBuilder, frame: Any, top: ir.Value, left: ir.Value) -> ir.Value:
+    """A block's pixels as 32-bit lanes, with zeros between its rows.
+
+    The last row's word starts a byte early, so that no read passes the frame's end.
+    """
     width = builder.extract_value(frame.shape, 1)
-    words = WORDS(None)
-    for row in range(WINDOW):
-        early = row == WINDOW - 1
+    words = _WORDS(None)
+    for row in range(BLOCK):
+        early = row == BLOCK - 1
         offset = builder.add(builder.mul(builder.add(top, I64(row)), width), left)
         start = builder.gep(frame.data, [builder.sub(offset, I64(int(early)))])
         word = builder.load(builder.bitcast(start, I64.as_pointer()), align=1)
         words = builder.insert_element(words, builder.lshr(word, I64(8 * early)), I32(row))
-    words = builder.and_(words, WORDS([ROW_MASK] * WORDS.count))
-    return builder.zext(builder.bitcast(words, BYTES), SUMS)
+    words = builder.and_(words, _WORDS([_ROW_MASK] * _WORDS.count))
+    return builder.zext(builder.bitcast(words, _BYTES), _SUMS)

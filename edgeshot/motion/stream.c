@@ -1,143 +1,101 @@
-/* The stream: each frame that a scale looks at adds its patches' codes to the scale's sample. */
-#include "edgeshot_internal.h"
+/* One scale's way through a stream: which frames it looks at, and the order of the stages. */
+#include "edgeshot_motion.h"
 
-enum { TICK_MS = 64, MAX_ALLOWANCE_MS = 100, MOMENT_GAP_MS = 160, REPEAT_MS = 200 };
-enum { MASS_SHIFT = 11, MAX_PATCH_MASS = 31 };
-enum { SKIP, RESTART, COMPARE }; /* what a frame is wanted for */
-
-static uint8_t *pixels(edgeshot *es, const edgeshot_scale *scale, int32_t slot) {
-    return es->pixels + (2 * scale->first_cell + slot * scale->cells) * CELL * CELL;
+es_scale es_scale_in(es_pools *pools, int index) {
+    static const int32_t cells[EDGESHOT_SCALES] = EDGESHOT_CELLS_BY_SCALE;
+    ES_ASSERT(index >= 0 && index < EDGESHOT_LIVE_SCALES);
+    int32_t first = 0;
+    for (int earlier = 0; earlier < index && earlier < EDGESHOT_SCALES; earlier++)
+        first += cells[earlier];
+    const es_scale scale = {
+        .state = &pools->states[index],
+        .cells = cells[index],
+        .row_sums = pools->row_sums + (uint32_t)first / MIN_SIDE * CELL,
+        .pixels = (uint8_t *)(pools->pixels + first),
+        .fields = (es_cell *)(pools->fields + first),
+        .strengths = pools->strengths,
+    };
+    return scale;
 }
 
-static edgeshot_flow *field(edgeshot *es, const edgeshot_scale *scale, int32_t slot) {
-    return es->fields + EDGESHOT_HISTORY * scale->first_cell + slot * scale->cells;
+static uint8_t *pixels(const es_scale *scale, int32_t slot) {
+    return scale->pixels + slot * scale->cells * CELL * CELL;
 }
 
-void es_begin(edgeshot *es, int32_t mode) {
-    es->mode = mode;
-    es->frame.rows_left = 0;
-    for (edgeshot_scale *scale = es->scales; scale < es->scales + EDGESHOT_LIVE_SCALES; scale++) {
-        scale->rows = scale->columns = scale->seen = scale->kept = 0;
-        scale->random = EDGESHOT_RANDOM_STATE;
-    }
-    es_fill(&es->watch, 0, sizeof es->watch);
-    es->watch.candidate = es->watch.open = es->watch.ended = es->watch.started = NO_CLASS;
+static es_cell *field(const es_scale *scale, int32_t slot) {
+    ES_ASSERT(slot >= 0 && slot < HISTORY);
+    return scale->fields + slot * scale->cells;
 }
 
-void es_begin_frame(edgeshot *es, edgeshot_scale *scale) {
-    int32_t rows, columns, waited = es_since(es->frame.time_ms, scale->looked_ms);
-    es_grid(scale->cells, es->frame.width, es->frame.height, &rows, &columns);
-    int follows =
-        rows == scale->rows && columns == scale->columns && waited >= 0 && waited <= BREAK_MS;
-    scale->wanted = !follows ? RESTART : waited < TICK_MS ? SKIP : COMPARE;
-    if (scale->wanted == SKIP) return;
-    scale->looked_ms = es->frame.time_ms;
-    scale->rows = rows;
-    scale->columns = columns;
-    es_shrink_begin(scale, &es->frame);
+void es_begin_stream(es_scale_state *state) { state->rows = state->columns = 0; }
+
+static int32_t use_of_frame(const es_scale_state *state, es_grid grid, uint32_t time_ms) {
+    const int32_t waited = es_since(time_ms, state->looked_ms);
+    if (grid.rows != state->rows || grid.columns != state->columns) return RESTART;
+    if (waited < 0 || waited > BREAK_MS) return RESTART;
+    return waited < TICK_MS ? SKIP : COMPARE;
 }
 
-void es_take_row(edgeshot *es, edgeshot_scale *scale, const uint8_t *row) {
-    if (scale->wanted != SKIP)
-        es_shrink_row(scale, &es->frame, row, pixels(es, scale, 1 - scale->reference));
+void es_begin_frame(const es_scale *scale, const es_frame *frame) {
+    es_scale_state *state = scale->state;
+    const es_grid grid = es_grid_for(scale->cells, frame->width, frame->height);
+    state->use = use_of_frame(state, grid, frame->time_ms);
+    if (state->use == SKIP) return;
+    state->looked_ms = frame->time_ms;
+    state->rows = grid.rows;
+    state->columns = grid.columns;
+    es_shrink_begin(scale, frame);
 }
 
-/* While there is room, what held the slot moves to the end, so the sample stays shuffled. */
-static void keep(edgeshot *es, edgeshot_scale *scale, int32_t slot, uint32_t code,
-                 const int8_t *patch) {
-    const int32_t end = scale->kept;
-    if (end < EDGESHOT_SAMPLE) scale->sample[scale->kept++] = scale->sample[slot];
-    scale->sample[slot] = code;
-#ifdef EDGESHOT_RECOGNISE_ONLY
-    (void)es, (void)patch;
-#else
-    if (es->mode == ES_TEACH && scale == es->scales && slot < EDGESHOT_TRAINING_PATCHES) {
-        if (end < EDGESHOT_TRAINING_PATCHES && end != slot)
-            es_copy(es->training_patches[end], es->training_patches[slot], VALUES);
-        es_copy(es->training_patches[slot], patch, VALUES);
-    }
-#endif
-}
-
-static void code_patch(edgeshot *es, edgeshot_scale *scale, int32_t slot, int8_t pair[2][VALUES],
-                       int32_t zone) {
-    int32_t keys[2];
-    es_search_pair(ES_LEARNT(es), pair, keys);
-    const int32_t mirrored = keys[1] > keys[0], atom = es_atom_of(keys[mirrored]);
-    const int32_t product = es_dot(ES_LEARNT(es)->atoms[atom], pair[mirrored]);
-    if (mirrored) zone += 2 - 2 * (zone % 3); /* as the stored atom would see it */
-    const uint32_t bin = (uint32_t)(zone << 11 | atom << 2 | (product < 0) << 1 | mirrored);
-    const uint32_t mass = (uint32_t)es_clamp(es_abs(product) >> MASS_SHIFT, 1, MAX_PATCH_MASS);
-    keep(es, scale, slot, bin << MASS_BITS | mass, pair[mirrored]);
-}
-
-/* Reservoir sampling; or, for a window, the next slot while there is one. */
-static int32_t choose_slot(const edgeshot *es, edgeshot_scale *scale) {
-    scale->seen += scale->seen < INT32_MAX;
-    scale->random = es_next_random(scale->random);
-    if (es->mode == ES_WATCH)
-        return scale->kept < EDGESHOT_SAMPLE / 2 ? scale->kept : EDGESHOT_SAMPLE;
-    return (int32_t)((uint64_t)scale->random * (uint32_t)scale->seen >> 32);
-}
-
-static void offer_patches(edgeshot *es, edgeshot_scale *scale, int32_t quota) {
-    const int32_t last = (scale->newest + 2) % EDGESHOT_HISTORY,
-                  second_last = (scale->newest + 1) % EDGESHOT_HISTORY;
-    const uint32_t aim = scale->field_ms[scale->newest] - MOMENT_GAP_MS;
-    const int nearer = es_abs(es_since(scale->field_ms[second_last], aim)) <=
-                       es_abs(es_since(scale->field_ms[last], aim));
-    const es_moments moments = {field(es, scale, nearer ? second_last : last),
-                                field(es, scale, scale->newest), scale->rows, scale->columns};
-
-    int32_t total = 0, index = 0;
-    for (int32_t row = 1; row < scale->rows; row++) {
-        for (int32_t column = 1; column < scale->columns; column++) {
-            total += es->change[row * scale->columns + column] =
-                (uint8_t)es_is_patch(&moments, row, column);
-        }
-    }
-    const es_mover mover = es_locate(scale);
-    const int32_t phase = (int32_t)(scale->random & 0xFFFF);
-    for (int32_t row = 1; row < scale->rows; row++) {
-        for (int32_t column = 1; column < scale->columns; column++) {
-            if (!es->change[row * scale->columns + column] ||
-                !es_is_picked(++index, quota, total, phase))
-                continue;
-            int32_t slot = choose_slot(es, scale);
-            if (slot >= EDGESHOT_SAMPLE) continue;
-            int8_t pair[2][VALUES];
-            es_gather(&moments, row, column, pair);
-            code_patch(es, scale, slot, pair, es_zone(&mover, row, column));
-        }
-    }
+void es_take_row(const es_scale *scale, const es_frame *frame, const uint8_t *row) {
+    if (scale->state->use != SKIP)
+        es_shrink_row(scale, frame, row, pixels(scale, 1 - scale->state->reference));
 }
 
 /* Make the frame just shrunk the reference, with a still past. */
-static void restart(edgeshot *es, edgeshot_scale *scale) {
-    scale->reference = 1 - scale->reference;
-    scale->mass = scale->mass_x = scale->mass_y = scale->mass_yy = 0;
-    for (int slot = 0; slot < EDGESHOT_HISTORY; slot++) scale->field_ms[slot] = es->frame.time_ms;
-    es_fill(field(es, scale, 0), 0,
-            (size_t)(EDGESHOT_HISTORY * scale->cells) * sizeof(edgeshot_flow));
+static void restart(const es_scale *scale, uint32_t time_ms) {
+    es_scale_state *state = scale->state;
+    state->reference = 1 - state->reference;
+    es_fill(&state->centre, 0, sizeof state->centre);
+    for (int slot = 0; slot < HISTORY; slot++) state->field_ms[slot] = time_ms;
+    es_fill(scale->fields, 0, (size_t)(HISTORY * scale->cells) * sizeof(es_cell));
 }
 
-void es_end_frame(edgeshot *es, edgeshot_scale *scale) {
-    if (scale->wanted == RESTART) restart(es, scale);
-    if (scale->wanted != COMPARE) return;
-    const es_frames frames = {pixels(es, scale, scale->reference),
-                              pixels(es, scale, 1 - scale->reference), scale->rows, scale->columns};
-    const int32_t moving = es_find_change(&frames, es->change);
-    const int32_t elapsed = es_since(es->frame.time_ms, scale->field_ms[scale->newest]);
-    if (!moving && elapsed < REPEAT_MS) return;
-    scale->reference = 1 - scale->reference;
-    scale->newest = (scale->newest + 1) % EDGESHOT_HISTORY;
-    scale->field_ms[scale->newest] = es->frame.time_ms;
+/* Of the two older fields, the one that ended nearer to MOMENT_GAP_MS before the newest. */
+static int32_t earlier_moment(const es_scale_state *state) {
+    const int32_t oldest = (state->newest + 1) % HISTORY, previous = (state->newest + 2) % HISTORY;
+    const uint32_t now = state->field_ms[state->newest];
+    const int32_t oldest_error = es_abs(es_since(now, state->field_ms[oldest]) - MOMENT_GAP_MS);
+    const int32_t previous_error = es_abs(es_since(now, state->field_ms[previous]) - MOMENT_GAP_MS);
+    return oldest_error <= previous_error ? oldest : previous;
+}
 
-    const int32_t allowance = es_min(elapsed, MAX_ALLOWANCE_MS);
-    es_find_flow(&frames, es->change, moving, EDGESHOT_MATCHES_PER_SECOND * allowance / 1000,
-                 field(es, scale, scale->newest));
-    es_track(scale, field(es, scale, scale->newest), elapsed);
-    int32_t rate = EDGESHOT_PATCHES_PER_SECOND;
-    if (es->mode == ES_WATCH) rate = es_min(rate, 3 * EDGESHOT_SAMPLE / 8);
-    if (moving) offer_patches(es, scale, rate * allowance / 1000);
+void es_end_frame(const es_scale *scale, const es_frame *frame, const es_sink *sink) {
+    es_scale_state *state = scale->state;
+    const int32_t rows = state->rows, columns = state->columns;
+    ES_ASSERT(state->use == SKIP || state->rows_done == rows * CELL);
+    if (state->use == RESTART) restart(scale, frame->time_ms);
+    if (state->use != COMPARE) return;
+
+    const es_frame_pair frames = {pixels(scale, state->reference),
+                                  pixels(scale, 1 - state->reference), rows, columns};
+    const int32_t moving = es_find_change(&frames, scale->strengths);
+    const int32_t elapsed_ms = es_since(frame->time_ms, state->field_ms[state->newest]);
+    if (!moving && elapsed_ms < REPEAT_MS) return;
+    state->reference = 1 - state->reference;
+    state->newest = (state->newest + 1) % HISTORY;
+    state->field_ms[state->newest] = frame->time_ms;
+
+    const int32_t allowance_ms = es_min(elapsed_ms, MAX_ALLOWANCE_MS);
+    const int32_t matches = EDGESHOT_MATCHES_PER_SECOND * allowance_ms / MS_PER_SECOND;
+    es_cell *later = field(scale, state->newest);
+    es_find_flow(&frames, scale->strengths, moving, matches, later);
+    es_track(&state->centre, later, rows, columns, elapsed_ms);
+    if (moving) {
+        const int32_t rate = es_limit_rate(sink->bag, EDGESHOT_PATCHES_PER_SECOND);
+        const es_moments moments = {field(scale, earlier_moment(state)), later, rows, columns};
+        const es_mover mover = es_locate(&state->centre);
+        es_offer_patches(sink, &moments, &mover, rate * allowance_ms / MS_PER_SECOND,
+                         scale->strengths);
+    }
 }

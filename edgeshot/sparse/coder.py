@@ -1,17 +1,18 @@
 """Orthogonal matching pursuit with k = 1: a patch's code is the atom with the largest |dot|.
 
-Atoms and patches are rows of 64 int8 values, and an atom's length is `ATOM_NORM`. A search
-answers with a key, which orders by |dot| and then prefers the earlier atom.
+Atoms and patches are rows of 64 int8 values, and an atom's length is `ATOM_NORM`. A search answers
+with a key, `|dot| << INDEX_BITS | (ATOMS - 1 - atom)`, so the largest key is that of the best atom,
+and of equally good atoms the first.
 """
 
 from __future__ import annotations
 
 import numpy as np
 
-from edgeshot.actions.recipe import ATOMS, GROUPS, PATCH_VALUES
 from edgeshot.jit import kernel
 from edgeshot.sparse import instruction_sets, simd
-from edgeshot.sparse.simd import INDEX_BITS, SHEET
+from edgeshot.sparse.simd import INDEX_BITS, TILE
+from edgeshot.sparse.state import ATOMS, GROUPS, PATCH_VALUES
 
 ATOM_NORM = 127
 
@@ -30,8 +31,8 @@ def atom_of(key: int) -> int:
 
 
 @kernel
-def size_of(key: int) -> int:
-    """|dot|, which is the coefficient times `ATOM_NORM`."""
+def magnitude_of(key: int) -> int:
+    """|dot|, which is the size of the patch's coefficient times `ATOM_NORM`."""
     return key >> INDEX_BITS
 
 
@@ -46,6 +47,7 @@ def best_key(atoms: np.ndarray, first: int, count: int, patch: np.ndarray) -> in
 
 @kernel
 def plain_search(atoms: np.ndarray, patches: np.ndarray, keys: np.ndarray) -> None:
+    """`search`, for a processor with none of the known vector instructions."""
     for index in range(len(patches)):
         keys[index] = best_key(atoms, 0, len(atoms), patches[index])
 
@@ -54,35 +56,35 @@ INSTRUCTION_SET = next(iter(instruction_sets.supported()), None)
 if INSTRUCTION_SET is None:
     search = plain_search
 else:
-    _search_sheet = simd.sheet_search(INSTRUCTION_SET)
+    _search_tile = simd.tile_search(INSTRUCTION_SET)
 
     @kernel
     def search(atoms: np.ndarray, patches: np.ndarray, keys: np.ndarray) -> None:
-        """Write each patch's best key. The atoms are a multiple of `simd.ATOM_BLOCK`."""
-        for start in range(0, len(patches), SHEET):
-            _search_sheet(atoms, patches[start:], keys[start:])
+        """Write each patch's best key to `keys`. The atoms number a multiple of `ATOM_BLOCK`."""
+        for start in range(0, len(patches), TILE):
+            _search_tile(atoms, patches[start:], keys[start:])
 
 
 @kernel
 def probe(
     atoms: np.ndarray, centroids: np.ndarray, probes: int, pair: np.ndarray, keys: np.ndarray
 ) -> None:
-    """`search` for a patch and its mirror image, in the `probes` groups with the best centroids.
+    """An approximate `search` for a patch and its mirror image, the two rows of `pair`.
 
-    `keys` needs room for the two answers and, as scratch, a key for each centroid and mirrored.
+    Each row is compared with each group's centroid, and only the `probes` best of those pairings
+    are searched. The two answers go to the start of `keys`, and 2 * GROUPS more are scratch.
     """
     ranks = keys[2 : 2 + 2 * GROUPS]
-    for choice in range(2 * GROUPS):
-        ranks[choice] = abs(dot(centroids[choice >> 1], pair[choice & 1]))
+    for pairing in range(2 * GROUPS):
+        ranks[pairing] = abs(dot(centroids[pairing // 2], pair[pairing % 2]))
     keys[0] = keys[1] = 0
     members = len(atoms) // GROUPS
     for _ in range(probes):
         best = 0
-        for choice in range(2 * GROUPS):
-            if ranks[choice] > ranks[best]:
-                best = choice
-        ranks[best] = -1
-        group, mirrored = best >> 1, best & 1
-        keys[mirrored] = max(
-            keys[mirrored], best_key(atoms, group * members, members, pair[mirrored])
-        )
+        for pairing in range(2 * GROUPS):
+            if ranks[pairing] > ranks[best]:
+                best = pairing
+        ranks[best] = -1  # so that it is not chosen again
+        group, mirrored = best // 2, best % 2
+        found = best_key(atoms, group * members, members, pair[mirrored])
+        keys[mirrored] = max(keys[mirrored], found)

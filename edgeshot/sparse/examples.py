@@ -1,40 +1,48 @@
-"""The enrolled examples: keeping them, scoring against them, and when a mirror image counts."""
+"""The enrolled examples: keeping their histograms, and scoring a clip against them.
+
+A small or quick mover gives a noisy histogram, which intersects little even with its own kind. So
+a similarity is an intersection divided by how repeatable the two histograms are.
+"""
 
 from __future__ import annotations
 
-from typing import Any
-
 import numpy as np
 
-from edgeshot.actions.arena import BINS, NO_CLASS, Learnt, Scratch
 from edgeshot.jit import inlined, kernel
-from edgeshot.sparse.histogram import WHOLE, intersect, keep_largest, normalise
-from edgeshot.sparse.integers import isqrt, wide
+from edgeshot.sparse import mirroring
+from edgeshot.sparse.histogram import TOTAL_MASS, intersect, keep_largest, normalise
+from edgeshot.sparse.integers import Q8_BITS, Q8_ONE, isqrt, wide
+from edgeshot.sparse.state import NO_CLASS, Learnt, Scratch, Workspace
 
-# A small or quick mover gives a noisy histogram, which intersects little even with its own kind.
-# So a similarity is an intersection divided by how repeatable the two histograms are.
-ALIKE = 4096  # the similarity of two people doing the same; it is a score of one half
-THRESHOLD = 7 * ALIKE // 10  # under this, a clip is unknown
-LEAST_COVERAGE = 64
-LEAST_SELF_SIMILARITY = WHOLE // 8
+TYPICAL_SIMILARITY = 4096  # of two people doing the same thing; it gives a score of one half
+THRESHOLD = 7 * TYPICAL_SIMILARITY // 10  # under this similarity, a clip is unknown
 
-# A mirror image counts in full, so that walking left matches walking right, unless it is itself
-# another class: much more like that class than this one is like anything else. As that lead
-# grows from LEAD_NONE to LEAD_TWIN, the mirror image's weight falls to LEAST_MIRROR. In 256ths.
-RUNNER_UP_SHARE = 141
-LEAD_NONE = 154
-LEAD_TWIN = 192
-LEAST_MIRROR = 128
+# Floors under the two divisors, so that noise is never magnified into a match.
+MIN_COVERAGE = Q8_ONE // 4
+MIN_SELF_SIMILARITY = TOTAL_MASS // 8
+
+# With one scale, self-similarity is estimated as 0.20 + 0.5 x coverage; both numbers are Q8. That is
+# close to the least-squares line through what three scales measure on the drawn figures, and is off
+# by 0.05 on average. tests/actions/test_recognizer.py holds it to that.
+SELF_SIMILARITY_BASE = 52
+SELF_SIMILARITY_SLOPE = 128
 
 
 @inlined
 def stored(learnt: Learnt, example: int, scale: int) -> np.ndarray:
+    """An example's histogram at one scale."""
     return learnt.histograms[example, scale, : learnt.lengths[example, scale]]
 
 
 @kernel
+def coverage_of(patches: int, bins: int) -> int:
+    """Coverage, Q8: the share of a clip's patches that fell in a bin that was already in use."""
+    return max(Q8_ONE * (patches - bins) // patches, MIN_COVERAGE)
+
+
+@kernel
 def store(learnt: Learnt, scale: int, histogram: np.ndarray) -> None:
-    """Keep a scale of the next example, which `add` then completes."""
+    """Keep the largest bins of `histogram` as one scale of the next example, for `add`."""
     example = learnt.header[0].examples
     learnt.lengths[example, scale] = keep_largest(histogram, learnt.histograms[example, scale])
     normalise(stored(learnt, example, scale))
@@ -50,94 +58,62 @@ def add(learnt: Learnt, class_id: int, coverage: int) -> None:
     header.examples += 1
     if class_id != NO_CLASS:
         header.classes = max(header.classes, class_id + 1)
-    _compare_with_earlier(learnt, example)
+    mirroring.compare_with_earlier(learnt, example)
 
 
 @kernel
 def _self_similarity(learnt: Learnt, example: int, coverage: int) -> int:
-    """How like its other scales it is. With none, that is foretold well by its coverage."""
+    """Q16: the mean intersection of an example's first scale with its others, or an estimate."""
     others = learnt.lengths.shape[1] - 1
+    if others == 0:
+        return (SELF_SIMILARITY_BASE + SELF_SIMILARITY_SLOPE * coverage // Q8_ONE) << Q8_BITS
     total = 0
-    for scale in range(others):
-        total += intersect(stored(learnt, example, 0), stored(learnt, example, scale + 1))[0]
-    return max(total // others, LEAST_SELF_SIMILARITY) if others else (52 + coverage // 2) << 8
+    for scale in range(1, others + 1):
+        direct, _ = intersect(stored(learnt, example, 0), stored(learnt, example, scale))
+        total += direct
+    return max(total // others, MIN_SELF_SIMILARITY)
 
 
 @kernel
-def compare_afresh(learnt: Learnt) -> None:
-    for class_id in range(learnt.header[0].classes):
-        record = learnt.classes[class_id]
-        record.twin = record.twin_similarity = record.runner_up = 0
-    for example in range(learnt.header[0].examples):
-        _compare_with_earlier(learnt, example)
+def clear_similarities(scratch: Scratch) -> None:
+    scratch.similarity.fill(0)
+    scratch.background_similarity[0] = 0
 
 
 @kernel
-def _compare_with_earlier(learnt: Learnt, example: int) -> None:
-    class_id = learnt.class_ids[example]
-    for other in range(example):
-        rival = learnt.class_ids[other]
-        if rival != class_id and rival != NO_CLASS and class_id != NO_CLASS:
-            direct, mirrored = intersect(stored(learnt, example, 0), stored(learnt, other, 0))
-            self_similarity = wide(learnt.self_similarity[example]) + learnt.self_similarity[other]
-            direct, mirrored = 512 * direct // self_similarity, 512 * mirrored // self_similarity
-            _note(learnt.classes[class_id], rival, direct, mirrored)
-            _note(learnt.classes[rival], class_id, direct, mirrored)
+def compare(
+    learnt: Learnt, scratch: Scratch, workspace: Workspace, histogram: np.ndarray, coverage: int
+) -> None:
+    """Write to `scratch` a histogram's similarity to each class, and to the background.
 
-
-@kernel
-def _note(record: Any, rival: int, direct: int, mirrored: int) -> None:
-    record.runner_up = max(record.runner_up, direct)
-    if rival != record.twin:
-        record.runner_up = max(record.runner_up, min(mirrored, record.twin_similarity))
-    if mirrored > record.twin_similarity:
-        record.twin, record.twin_similarity = rival, mirrored
-
-
-@kernel
-def mirror_weight(record: Any) -> int:
-    """Of a class, in 256ths."""
-    if record.one_way:
-        return 0
-    lead = record.twin_similarity - (RUNNER_UP_SHARE * wide(record.runner_up) >> 8)
-    lead = min(max(lead, LEAD_NONE), LEAD_TWIN)
-    return 256 - (256 - LEAST_MIRROR) * (lead - LEAD_NONE) // (LEAD_TWIN - LEAD_NONE)
-
-
-@kernel
-def cover(patches: int, bins: int) -> int:
-    """The share of a clip's patches that fell in a bin already used, in 256ths."""
-    return max(256 * (patches - bins) // patches, LEAST_COVERAGE)
-
-
-@kernel
-def rate(learnt: Learnt, scratch: Scratch, histogram: np.ndarray, coverage: int) -> None:
-    """A class's similarity is that of the best scale of its best example."""
-    similarity = scratch.similarity
-    similarity.fill(0)
+    A class's is that of its best example, at that example's best scale.
+    """
+    clear_similarities(scratch)
     for example in range(learnt.header[0].examples):
         class_id = wide(learnt.class_ids[example])
-        weight = 256 if class_id == NO_CLASS else mirror_weight(learnt.classes[class_id])
+        is_background = class_id == NO_CLASS
+        weight = Q8_ONE if is_background else mirroring.mirror_weight(learnt.classes[class_id])
         shared = 0
         for scale in range(learnt.lengths.shape[1]):
             direct, mirrored = intersect(stored(learnt, example, scale), histogram)
-            shared = max(shared, direct, mirrored * weight >> 8)
-            scratch.work[BINS] += learnt.lengths[example, scale] + len(histogram)
-        repeatable = isqrt(wide(learnt.self_similarity[example])) * coverage
-        place = min(class_id, len(similarity) - 1)
-        similarity[place] = max(similarity[place], shared * ALIKE // repeatable)
+            shared = max(shared, direct, mirrored * weight // Q8_ONE)
+            workspace.work[0].bins += learnt.lengths[example, scale] + len(histogram)
+        repeatability = isqrt(wide(learnt.self_similarity[example])) * coverage  # Q8 x Q8
+        best = scratch.background_similarity if is_background else scratch.similarity[class_id:]
+        best[0] = max(best[0], shared * TYPICAL_SIMILARITY // repeatability)
 
 
 @kernel
 def label(learnt: Learnt, scratch: Scratch) -> int:
-    """After `rate`: the closest class, if it passes the threshold and the background."""
-    best, bar = NO_CLASS, max(wide(scratch.similarity[-1]), THRESHOLD - 1)
+    """After `compare`: the closest class, or NO_CLASS if the threshold or background beats it."""
+    best, to_beat = NO_CLASS, max(wide(scratch.background_similarity[0]), THRESHOLD - 1)
     for class_id in range(learnt.header[0].classes):
-        if scratch.similarity[class_id] > bar:
-            best, bar = wide(class_id), wide(scratch.similarity[class_id])
+        if scratch.similarity[class_id] > to_beat:
+            best, to_beat = wide(class_id), wide(scratch.similarity[class_id])
     return best
 
 
-def score_of(similarity: int) -> int:
-    """From 0 to WHOLE."""
-    return WHOLE * similarity**2 // (similarity**2 + ALIKE**2)
+def score_of(similarity: int) -> float:
+    """A similarity squeezed into 0 to 1, in the steps of 1 / 65,535 that a chip gives."""
+    squared = int(similarity) ** 2
+    return TOTAL_MASS * squared // (squared + TYPICAL_SIMILARITY**2) / TOTAL_MASS

@@ -20,7 +20,7 @@ class InstructionSet:
     features: frozenset[str]  # as LLVM names them
     element: ir.IntType  # the operands' type
     depth: int  # the values that one instruction sums into a lane
-    lanes: int
+    lanes: int  # 32-bit sums in a register
     vectors: int  # of patches at a time; with four atoms, this fills the registers
     multiply_add: Callable[[ir.IRBuilder, ir.Value, ir.Value, ir.Value], ir.Value]
     by_lane: bool = False  # the instruction can take its broadcast operand from a register's lane
@@ -32,27 +32,29 @@ def call(builder: ir.IRBuilder, name: str, result: ir.Type, *arguments: ir.Value
     return builder.call(cgutils.get_or_insert_function(builder.module, signature, name), arguments)
 
 
-def _vpdpbusd(builder: ir.IRBuilder, sums: ir.Value, atom: ir.Value, tile: ir.Value) -> ir.Value:
-    return call(builder, "llvm.x86.avx512.vpdpbusd.512", sums.type, sums, atom, tile)
+def _vpdpbusd(builder: ir.IRBuilder, sums: ir.Value, atom: ir.Value, patches: ir.Value) -> ir.Value:
+    return call(builder, "llvm.x86.avx512.vpdpbusd.512", sums.type, sums, atom, patches)
 
 
-def _vpmaddwd(builder: ir.IRBuilder, sums: ir.Value, atom: ir.Value, tile: ir.Value) -> ir.Value:
-    words = [builder.bitcast(operand, ir.VectorType(I16, 16)) for operand in (atom, tile)]
+def _vpmaddwd(builder: ir.IRBuilder, sums: ir.Value, atom: ir.Value, patches: ir.Value) -> ir.Value:
+    words = [builder.bitcast(operand, ir.VectorType(I16, 16)) for operand in (atom, patches)]
     return builder.add(sums, call(builder, "llvm.x86.avx2.pmadd.wd", sums.type, *words))
 
 
-def _sdot(builder: ir.IRBuilder, sums: ir.Value, atom: ir.Value, tile: ir.Value) -> ir.Value:
-    octets = [builder.bitcast(operand, ir.VectorType(I8, 16)) for operand in (tile, atom)]
+def _sdot(builder: ir.IRBuilder, sums: ir.Value, atom: ir.Value, patches: ir.Value) -> ir.Value:
+    octets = [builder.bitcast(operand, ir.VectorType(I8, 16)) for operand in (patches, atom)]
     return call(builder, "llvm.aarch64.neon.sdot.v4i32.v16i8", sums.type, sums, *octets)
 
 
-def _smlal(builder: ir.IRBuilder, sums: ir.Value, atom: ir.Value, tile: ir.Value) -> ir.Value:
-    return builder.add(sums, call(builder, "llvm.aarch64.neon.smull.v4i32", sums.type, tile, atom))
+def _smlal(builder: ir.IRBuilder, sums: ir.Value, atom: ir.Value, patches: ir.Value) -> ir.Value:
+    return builder.add(
+        sums, call(builder, "llvm.aarch64.neon.smull.v4i32", sums.type, patches, atom)
+    )
 
 
 INSTRUCTION_SETS = (  # the fastest first
     InstructionSet(
-        "vnni", frozenset({"avx512vnni", "avx512bw"}), I8, 4, 16, 2, _vpdpbusd, False, True
+        "vnni", frozenset({"avx512vnni", "avx512bw"}), I8, 4, 16, 2, _vpdpbusd, unsigned_atoms=True
     ),
     InstructionSet("avx2", frozenset({"avx2"}), I16, 2, 8, 2, _vpmaddwd),
     InstructionSet("sdot", frozenset({"neon", "dotprod"}), I8, 4, 4, 4, _sdot, by_lane=True),
@@ -61,7 +63,7 @@ INSTRUCTION_SETS = (  # the fastest first
 
 
 def supported() -> list[InstructionSet]:
-    """The instruction_sets that numba's target can run; NUMBA_CPU_FEATURES narrows that as usual."""
+    """Those that numba's target can run. NUMBA_CPU_FEATURES narrows them as usual."""
     listed = _host_features() if config.CPU_FEATURES is None else config.CPU_FEATURES
     present = {feature[1:] for feature in listed.split(",") if feature.startswith("+")}
     if llvm.get_process_triple().startswith(("aarch64", "arm64")):

@@ -10,36 +10,54 @@ import numpy as np
 
 from edgeshot.jit import kernel
 
+Q8_BITS = 8
+Q8_ONE = 1 << Q8_BITS
+LARGEST_INT8 = 127  # and -127 is the least that is used, so that negating never overflows
+LARGEST_INT32 = 0x7FFFFFFF
+UINT32_MASK = 0xFFFFFFFF
+GOLDEN_RATIO_Q32 = 0x9E3779B1  # the multiplier of Knuth's hash
+
 # Reads an element of a narrow or unsigned array as a signed 64-bit integer.
 wide: Callable[[Any], int] = np.int64  # type: ignore[assignment]
 
 
 @kernel
+def clamp(value: int, low: int, high: int) -> int:
+    return min(max(value, low), high)
+
+
+@kernel
 def divide(numerator: int, denominator: int) -> int:
-    """Rounds towards zero, so that a mirrored input gives exactly the mirrored result."""
+    """Divide, rounding towards zero, so that a mirrored input gives exactly the mirrored result."""
     return numerator // denominator if numerator >= 0 else -(-numerator // denominator)
 
 
 @kernel
 def isqrt(value: int) -> int:
-    """Exact below 2**52, where a double's correctly rounded root has the right floor."""
+    """The square root, rounded down. Below 2**52, a double's root has the right floor."""
     return int(math.sqrt(value))
 
 
 @kernel
+def since(now_ms: int, then_ms: int) -> int:
+    """The milliseconds from one time to another, on a 32-bit clock that wraps."""
+    return wide(np.int32(wide(now_ms) - wide(then_ms)))
+
+
+@kernel
 def next_random(state: int) -> int:
-    """Marsaglia's xorshift32. The state is never 0."""
-    state = (state ^ (state << 13)) & 0xFFFFFFFF
+    """Marsaglia's xorshift32, with his shifts of 13, 17 and 5. The state is never 0."""
+    state = (state ^ (state << 13)) & UINT32_MASK
     state ^= state >> 17
-    return (state ^ (state << 5)) & 0xFFFFFFFF
+    return (state ^ (state << 5)) & UINT32_MASK
 
 
 @kernel
 def is_picked(index: int, quota: int, total: int, phase: int) -> bool:
-    """True for `quota` of the indices below `total`, evenly spread, and for all if it allows."""
+    """True for `quota` of any `total` consecutive indices, evenly spread. `phase` shifts which."""
     return quota >= total or (index * quota + phase) % total < quota
 
 
 def random_state(seed: int) -> int:
-    """A state for `next_random` in which neighbouring seeds are far apart."""
-    return (seed + 1) * 0x9E3779B1 % 0xFFFFFFFF + 1
+    """A first state for `next_random`, in which neighbouring seeds are far apart."""
+    return (seed + 1) * GOLDEN_RATIO_Q32 % UINT32_MASK + 1

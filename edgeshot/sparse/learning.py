@@ -1,4 +1,4 @@
-"""Online dictionary learning (Mairal et al., 2009) for k = 1.
+"""Online dictionary learning (Mairal et al., 2009, algorithms 1 and 2) for k = 1.
 
 With one atom a patch, A is diagonal and the update makes atom j the normalised B_j / A_jj. So
 B_j is A_jj times the atom, and a weight for each atom stands in for both matrices.
@@ -8,13 +8,19 @@ from __future__ import annotations
 
 import numpy as np
 
-from edgeshot.actions.recipe import MINI_BATCH, PATCH_VALUES
 from edgeshot.jit import kernel
-from edgeshot.sparse.coder import ATOM_NORM, atom_of, dot, search, size_of
-from edgeshot.sparse.integers import isqrt, next_random, wide
+from edgeshot.sparse.coder import ATOM_NORM, atom_of, dot, magnitude_of, search
+from edgeshot.sparse.integers import LARGEST_INT8, UINT32_MASK, clamp, isqrt, next_random, wide
+from edgeshot.sparse.state import MINI_BATCH, PATCH_VALUES
 
 MAX_WEIGHT = 1 << 27  # past this, old patches fade, so that an atom never stops learning
-DONE = -1
+USED_KEY = -1  # replaces the key of a patch that has moved its atom
+
+# The fixed-point steps of normalising an atom, chosen so that no product passes 63 bits.
+TARGET_BITS = 20  # B_j is first shifted down to this many
+NORM_FRACTION_BITS = 12
+GAIN_FRACTION_BITS = 40
+RANDOM_BITS = 32
 
 
 @kernel
@@ -27,18 +33,19 @@ def learn(
     target: np.ndarray,
     random: int,
 ) -> tuple[int, int]:
-    """Pass over the patches until the error stops falling. Returns the passes and `random`.
+    """Update `atoms` and `weights` from `patches`, pass after pass until the error stops falling.
 
-    `keys` (MINI_BATCH) and `target` (64) are scratch.
+    `keys` (MINI_BATCH) and `target` (64) are scratch. Returns the passes made, and the next state
+    of `random`.
     """
     previous = -1
     for done in range(max_passes):
-        captured = 0  # the error is the patches' energy less this
+        captured = 0  # the squared error is the patches' energy less this
         for start in range(0, len(patches), MINI_BATCH):
             batch = patches[start : start + MINI_BATCH]
             search(atoms, batch, keys)
             for index in range(len(batch)):
-                captured += size_of(keys[index]) ** 2
+                captured += magnitude_of(keys[index]) ** 2
             random = update(atoms, weights, batch, keys, target, random)
         if captured <= previous:
             return done + 1, random
@@ -55,17 +62,17 @@ def update(
     target: np.ndarray,
     random: int,
 ) -> int:
-    """Move each atom that `keys` names towards its patches. Uses the keys up."""
+    """Move each atom that `keys` names towards its patches. Overwrites `keys`; returns `random`."""
     for first in range(len(batch)):
-        if keys[first] == DONE or size_of(keys[first]) == 0:
+        if keys[first] == USED_KEY or magnitude_of(keys[first]) == 0:
             continue
         index = atom_of(keys[first])
         atom, weight = atoms[index], wide(weights[index])
         for value in range(PATCH_VALUES):
             target[value] = weight * atom[value]
         for later in range(first, len(batch)):
-            if keys[later] != DONE and atom_of(keys[later]) == index:
-                keys[later] = DONE
+            if keys[later] != USED_KEY and atom_of(keys[later]) == index:
+                keys[later] = USED_KEY
                 patch = batch[later]
                 product = dot(atom, patch)
                 weight += product * product // (ATOM_NORM * ATOM_NORM)
@@ -73,26 +80,33 @@ def update(
                     target[value] += product * patch[value]
         weights[index] = min(weight, MAX_WEIGHT)
         random = next_random(random)
-        _turn(atom, target, random)
+        _point_along(atom, target, random)
     return random
 
 
 @kernel
-def _turn(atom: np.ndarray, target: np.ndarray, random: int) -> None:
-    """Point `atom` along `target`, rounding at random so that small steps are not lost."""
-    spread = 0
+def _point_along(atom: np.ndarray, target: np.ndarray, random: int) -> None:
+    """Give `atom` the direction of `target`, rounding at random so that small steps add up."""
+    all_bits = 0
     for value in range(PATCH_VALUES):
-        spread |= abs(target[value])
+        all_bits |= abs(target[value])
     shift = 0
-    while spread >> shift >= 1 << 20:
+    while all_bits >> shift >= 1 << TARGET_BITS:
         shift += 1
     energy = 0
     for value in range(PATCH_VALUES):
         target[value] >>= shift
         energy += target[value] * target[value]
-    # Rounding leaves an atom a little off its norm. Correcting that too would shake every value.
-    norm = min(max(isqrt(dot(atom, atom) << 24), (ATOM_NORM - 1) << 12), (ATOM_NORM + 1) << 12)
-    factor = (norm << 28) // isqrt(energy)
+
+    # Rounding leaves an atom a little off its norm. Within 1 that is kept, since correcting it
+    # would shake every value.
+    norm = clamp(
+        isqrt(dot(atom, atom) << 2 * NORM_FRACTION_BITS),
+        (ATOM_NORM - 1) << NORM_FRACTION_BITS,
+        (ATOM_NORM + 1) << NORM_FRACTION_BITS,
+    )
+    gain = (norm << GAIN_FRACTION_BITS - NORM_FRACTION_BITS) // isqrt(energy)
     for value in range(PATCH_VALUES):
-        dither = (random * (2 * value + 1)) & 0xFFFFFFFF
-        atom[value] = min(max((target[value] * factor + (dither << 8)) >> 40, -127), 127)
+        dither = (random * (2 * value + 1)) & UINT32_MASK  # another uniform draw for each value
+        exact = target[value] * gain + (dither << GAIN_FRACTION_BITS - RANDOM_BITS)
+        atom[value] = clamp(exact >> GAIN_FRACTION_BITS, -LARGEST_INT8, LARGEST_INT8)

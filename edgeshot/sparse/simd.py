@@ -1,6 +1,6 @@
 """The coder's inner loop as vector code: one LLVM emitter, four instruction sets.
 
-A sheet of patches is transposed so that each lane holds one patch, and atoms are broadcast
+A tile of patches is transposed so that each lane holds one patch, and atoms are broadcast
 against it. Every lane then keeps its own best atom, nothing is reduced across lanes, and the
 dictionary stays in the layout that the model file and a microcontroller use.
 """
@@ -16,17 +16,19 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from edgeshot.actions.recipe import ATOMS, PATCH_VALUES
 from edgeshot.sparse.instruction_sets import I8, I32, I64, InstructionSet
+from edgeshot.sparse.state import ATOMS, PATCH_VALUES
 
 INDEX_BITS = 10  # a key is |dot| << INDEX_BITS | (ATOMS - 1 - atom): the largest is the best
 ATOM_BLOCK = 32  # a dictionary's size is a multiple of this
-ATOMS_AT_ONCE = 4
-SHEET = 64  # patches transposed at a time
+ATOMS_AT_ONCE = 4  # whose sums are kept in registers together
+TILE = 64  # patches transposed at a time
+NEON_REGISTER_BITS = 128
+CACHE_LINE_BYTES = 64
 
 
-def sheet_search(instruction_set: InstructionSet) -> Any:
-    """An intrinsic `(atoms, patches, keys)` that codes the first 1 to SHEET patches."""
+def tile_search(instruction_set: InstructionSet) -> Any:
+    """An intrinsic `(atoms, patches, keys)` that codes the first 1 to TILE patches."""
 
     @intrinsic
     def search(typing_context: Any, atoms: Any, patches: Any, keys: Any) -> Any:
@@ -47,6 +49,8 @@ def sheet_search(instruction_set: InstructionSet) -> Any:
 
 
 class _Emitter:
+    """Writes the search for one instruction set. A step is one multiply-add for each lane."""
+
     def __init__(self, instruction_set: InstructionSet, builder: ir.IRBuilder) -> None:
         self.instruction_set = instruction_set
         self.builder = builder
@@ -54,10 +58,10 @@ class _Emitter:
         self.lane = ir.IntType(instruction_set.element.width * instruction_set.depth)
         self.operand = ir.VectorType(self.lane, instruction_set.lanes)
         self.sums = ir.VectorType(I32, instruction_set.lanes)
-        self.sheet = self._stack(self.lane, self.steps * SHEET)  # step x patch
+        self.tile = self._stack(self.lane, self.steps * TILE)  # step x patch
         self.block = self._stack(self.lane, ATOM_BLOCK * self.steps)  # atom x step
-        self.starts = self._stack(I32, SHEET)
-        self.best = self._stack(I32, SHEET)
+        self.starts = self._stack(I32, TILE)  # what each patch's sums start from
+        self.best = self._stack(I32, TILE)  # each patch's best key so far
 
     def search(self, atoms: Any, patches: Any, keys: Any) -> None:
         builder, lanes, vectors = (
@@ -65,7 +69,7 @@ class _Emitter:
             self.instruction_set.lanes,
             self.instruction_set.vectors,
         )
-        count = self._select("<", builder.extract_value(patches.shape, 0), I64(SHEET))
+        count = self._select("<", builder.extract_value(patches.shape, 0), I64(TILE))
         end = builder.and_(builder.add(count, I64(lanes - 1)), I64(-lanes))
         middle = builder.and_(end, I64(-lanes * vectors))  # the rest go a vector at a time
         self._transpose(patches.data, count, end)
@@ -81,14 +85,14 @@ class _Emitter:
         cgutils.memcpy(builder, keys.data, self.best, count)
 
     def _transpose(self, patches: ir.Value, count: ir.Value, end: ir.Value) -> None:
-        """Fill the sheet. Spare lanes repeat the last patch, so nothing is read past the end."""
+        """Fill the tile. Spare lanes repeat the last patch, so nothing is read past the end."""
         builder = self.builder
         with self._loop(I64(0), end, 1) as patch:
             row = self._row(patches, self._select("<", patch, builder.sub(count, I64(1))))
-            column = builder.gep(self.sheet, [patch])
+            column = builder.gep(self.tile, [patch])
             for step in range(self.steps):
                 value = builder.extract_element(row, I32(step))
-                builder.store(value, builder.gep(column, [I64(step * SHEET)]))
+                builder.store(value, builder.gep(column, [I64(step * TILE)]))
             builder.store(I32(0), builder.gep(self.best, [patch]))
         if self.instruction_set.unsigned_atoms:
             with self._loop(I64(0), end, self.instruction_set.lanes) as column:
@@ -141,15 +145,15 @@ class _Emitter:
                 start = builder.load(self._pointer(self.starts, column, self.sums))
             for of_atom in sums:
                 builder.store(start, of_atom[vector])
-        unrolled = 128 // self.lane.width if instruction_set.by_lane else 1
+        unrolled = NEON_REGISTER_BITS // self.lane.width if instruction_set.by_lane else 1
         with self._loop(I64(0), I64(self.steps), unrolled) as first:
             values = builder.gep(staged, [first])
-            columns = [builder.add(column, builder.mul(first, I64(SHEET))) for column in columns]
+            columns = [builder.add(column, builder.mul(first, I64(TILE))) for column in columns]
             for step in range(unrolled):
-                tile = [self._patches(step, column) for column in columns]
+                operands = [self._patches(step, column) for column in columns]
                 for atom, of_atom in enumerate(sums):
                     value = self._broadcast(values, atom * self.steps + step)
-                    for total, patches in zip(of_atom, tile, strict=True):
+                    for total, patches in zip(of_atom, operands, strict=True):
                         so_far = builder.load(total)
                         builder.store(
                             instruction_set.multiply_add(builder, so_far, value, patches), total
@@ -170,13 +174,13 @@ class _Emitter:
         return builder.bitcast(row, ir.VectorType(self.lane, self.steps))
 
     def _patches(self, step: int, column: ir.Value) -> ir.Value:
-        offset = self.builder.add(column, I64(step * SHEET))
-        return self.builder.load(self._pointer(self.sheet, offset, self.operand))
+        offset = self.builder.add(column, I64(step * TILE))
+        return self.builder.load(self._pointer(self.tile, offset, self.operand))
 
     def _broadcast(self, staged: ir.Value, position: int) -> ir.Value:
         if not self.instruction_set.by_lane:
             return self._splat(self.builder.load(self.builder.gep(staged, [I64(position)])))
-        register = ir.VectorType(self.lane, 128 // self.lane.width)
+        register = ir.VectorType(self.lane, NEON_REGISTER_BITS // self.lane.width)
         lane = position % register.count
         loaded = self.builder.load(self._pointer(staged, I64(position - lane), register), align=1)
         return self.builder.shuffle_vector(
@@ -198,7 +202,7 @@ class _Emitter:
     def _stack(self, kind: ir.Type, count: int) -> ir.Value:
         with self.builder.goto_entry_block():
             memory = self.builder.alloca(kind, count)
-        memory.align = 64
+        memory.align = CACHE_LINE_BYTES
         return memory
 
 

@@ -1,78 +1,87 @@
 /* Spotting actions in an endless stream: a sliding window of codes, and when an event fires. */
-#include "edgeshot_internal.h"
+#include "edgeshot_sparse.h"
 
-enum {
-    SCORE_MS = 150,
-    WINDOW_MS = 950,
-    LEAST_PATCHES = 40,
-    HOLD_MS = 450,
-    RELEASE_MS = 750,
-    WEAK = 180
-};
+void es_begin_spotting(es_scratch *scratch) {
+    es_spotter *spotter = &scratch->spotter;
+    es_fill(spotter, 0, sizeof *spotter);
+    spotter->candidate = spotter->open = spotter->started = spotter->ended = NO_CLASS;
+}
 
-/* The window is the codes of the last few spans, oldest first. Close one, and drop the old. */
-static void slide(edgeshot_watch *watch, edgeshot_scale *scale, uint32_t now, int broken) {
-    int32_t fresh = scale->kept, old = 0, dropped = 0;
-    for (int span = 0; span < watch->spans; span++) fresh -= watch->span_codes[span];
-    if (fresh) watch->moved_ms = now;
-    watch->span_ms[watch->spans] = now;
-    watch->span_codes[watch->spans++] = (uint16_t)fresh;
+/* Close a span with the codes that came since the last, and drop the spans that are old. */
+static void slide(es_spotter *spotter, es_bag *bag, uint32_t now, int broken) {
+    int32_t fresh = bag->state.kept, old = 0, dropped = 0;
+    for (int span = 0; span < spotter->spans; span++) fresh -= spotter->span_codes[span];
+    ES_ASSERT(fresh >= 0 && spotter->spans < SPANS);
+    if (fresh) spotter->moved_ms = now;
+    spotter->span_ms[spotter->spans] = now;
+    spotter->span_codes[spotter->spans++] = (uint16_t)fresh;
 
-    const int stale = broken || es_since(now, watch->moved_ms) >= RELEASE_MS;
-    while (old < watch->spans && (stale || es_since(now, watch->span_ms[old]) >= WINDOW_MS))
-        dropped += watch->span_codes[old++];
-    watch->spans = (uint16_t)(watch->spans - old);
-    for (int span = 0; span < watch->spans; span++) {
-        watch->span_ms[span] = watch->span_ms[span + old];
-        watch->span_codes[span] = watch->span_codes[span + old];
+    const int all_old = broken || es_since(now, spotter->moved_ms) >= RELEASE_MS;
+    while (old < spotter->spans && (all_old || es_since(now, spotter->span_ms[old]) >= WINDOW_MS))
+        dropped += spotter->span_codes[old++];
+    spotter->spans = (uint16_t)(spotter->spans - old);
+    for (int span = 0; span < spotter->spans; span++) {
+        spotter->span_ms[span] = spotter->span_ms[span + old];
+        spotter->span_codes[span] = spotter->span_codes[span + old];
         ES_KEEP_ORDER(span);
     }
-    scale->kept -= dropped;
-    for (int32_t index = 0; index < scale->kept; index++) {
-        scale->sample[index] = scale->sample[index + dropped];
+    bag->state.kept -= dropped;
+    for (int32_t index = 0; index < bag->state.kept; index++) {
+        bag->codes[index] = bag->codes[index + dropped];
         ES_KEEP_ORDER(index);
     }
 }
 
-static void decide(edgeshot *es, uint32_t now, int broken) {
-    edgeshot_watch *watch = &es->watch;
-    const uint16_t label = es_best_label(es);
-    if (label != watch->candidate) {
-        watch->candidate = label;
-        watch->candidate_ms = now;
+/* End the open event if it has faded; then start one if a label has held. */
+static void decide(const es_learnt *learnt, es_scratch *scratch, uint32_t now, int broken) {
+    es_spotter *spotter = &scratch->spotter;
+    const uint16_t *similarity = scratch->similarity, label = es_label_of(learnt, scratch);
+    if (label != spotter->candidate) {
+        spotter->candidate = label;
+        spotter->candidate_ms = now;
     }
-    if (watch->open != NO_CLASS) {
-        int32_t strongest = THRESHOLD;
-        for (int rival = 0; rival <= EDGESHOT_CAPACITY; rival++)
-            strongest = es_max(strongest, es->similarity[rival]);
-        if (256 * es->similarity[watch->open] >= WEAK * strongest) watch->strong_ms = now;
-        if (broken ||
-            es_max(es_since(now, watch->strong_ms), es_since(now, watch->moved_ms)) >= RELEASE_MS) {
-            watch->ended = watch->open;
-            watch->open = NO_CLASS;
+
+    if (spotter->open != NO_CLASS) {
+        ES_ASSERT(spotter->open < learnt->header.classes);
+        int32_t strongest = es_max(THRESHOLD, scratch->background_similarity);
+        for (int rival = 0; rival < learnt->header.classes; rival++)
+            strongest = es_max(strongest, similarity[rival]);
+        if (Q8_ONE * similarity[spotter->open] >= WEAK_SHARE * strongest) spotter->strong_ms = now;
+        spotter->open_peak = (uint16_t)es_max(spotter->open_peak, similarity[spotter->open]);
+        const int32_t faded_ms =
+            es_max(es_since(now, spotter->strong_ms), es_since(now, spotter->moved_ms));
+        if (broken || faded_ms >= RELEASE_MS) {
+            spotter->ended = spotter->open;
+            spotter->ended_peak = spotter->open_peak;
+            spotter->open = NO_CLASS;
         }
     }
-    if (watch->open == NO_CLASS && label != NO_CLASS &&
-        es_since(now, watch->candidate_ms) >= HOLD_MS) {
-        watch->open = watch->started = label;
-        watch->strong_ms = now;
+
+    const int has_held = label != NO_CLASS && es_since(now, spotter->candidate_ms) >= HOLD_MS;
+    if (has_held && spotter->open == NO_CLASS) {
+        spotter->open = spotter->started = label;
+        spotter->strong_ms = now;
+        spotter->open_peak = similarity[label];
     }
 }
 
-void es_spot(edgeshot *es) {
-    edgeshot_scale *scale = &es->scales[0];
-    const uint32_t now = es->frame.time_ms;
-    const int32_t waited = es_since(now, es->watch.scored_ms);
+/* After each frame: score the window if that is due. The caller clears `started` and `ended`. */
+void es_spot(const es_learnt *learnt, es_scratch *scratch, es_bag *bag, uint32_t time_ms) {
+    es_spotter *spotter = &scratch->spotter;
+    const int32_t waited = es_since(time_ms, spotter->scored_ms);
     if (waited >= 0 && waited < SCORE_MS) return;
-    es->watch.scored_ms = now;
+    spotter->scored_ms = time_ms;
     const int broken = waited < 0 || waited > BREAK_MS;
-    slide(&es->watch, scale, now, broken);
-    if (scale->kept < LEAST_PATCHES) {
-        es_fill(es->similarity, 0, sizeof es->similarity);
+    slide(spotter, bag, time_ms, broken);
+
+    const int32_t kept = bag->state.kept;
+    ES_ASSERT(bag->state.mode == SLIDING && kept <= EDGESHOT_SAMPLE / 2);
+    if (kept < MIN_WINDOW_PATCHES) {
+        es_clear_similarities(scratch);
     } else {
-        uint32_t *spare = scale->sample + EDGESHOT_SAMPLE / 2;
-        es_copy(spare, scale->sample, (size_t)scale->kept * sizeof *spare);
-        es_rate(es, spare, scale->kept);
+        uint32_t *copy = bag->codes + EDGESHOT_SAMPLE / 2;
+        es_copy(copy, bag->codes, (size_t)kept * sizeof *copy);
+        es_compare(learnt, scratch, copy, kept);
     }
-    decide(es, now, broken);
+    decide(learnt, scratch, time_ms, broken);
 }

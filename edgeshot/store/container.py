@@ -1,4 +1,4 @@
-"""The model file: JSON and arrays in, JSON and arrays out. docs/format.md is its spec."""
+"""The bytes of a model file: JSON and typed arrays, compressed, under a checksum."""
 
 from __future__ import annotations
 
@@ -9,9 +9,10 @@ import os
 import struct
 import zlib
 from collections.abc import Mapping
+from dataclasses import fields
 from math import prod
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -23,22 +24,42 @@ FORMAT_VERSION = 2
 MAX_UNPACKED_BYTES = 1 << 30
 HEAD = struct.Struct("<8sIQ")  # magic, format version, unpacked bytes
 CHECKSUM_BYTES = 32
-DTYPES = {"|u1", "|i1", "<u2", "<i2", "<u4", "<i4", "<f2", "<f4"}
+DTYPES = {"|u1", "|i1", "<u2", "<i2", "<u4", "<i4", "<i8", "<f2", "<f4"}
+FASTEST_COMPRESSION = 1
+Recipe = TypeVar("Recipe")
 
 
 class Contents(NamedTuple):
+    """What a model file holds. Its methods raise ValueError, or the like, if it is malformed."""
+
     facts: dict[str, Any]
     arrays: Mapping[str, np.ndarray]
+
+    def array(self, name: str, dtype: Any, shape: tuple[int | None, ...]) -> np.ndarray:
+        """The array of this name, which must have this type and shape. None is any length."""
+        array = self.arrays[name]
+        lengths = zip(shape, array.shape, strict=True)
+        if array.dtype != dtype or any(wanted not in (None, found) for wanted, found in lengths):
+            raise ValueError(f"its array {name} has the wrong type or shape")
+        return array
+
+    def choices_as(self, recipe_class: type[Recipe]) -> Recipe:
+        """The saved recipe. It must give every field, so that no default of today creeps in."""
+        choices = dict(self.facts["choices"])
+        recipe = recipe_class(**choices)
+        if len(choices) != len(fields(recipe)):  # type: ignore[arg-type]
+            raise ValueError("its recipe lacks a field")
+        return recipe
 
 
 def pack(contents: Contents) -> bytes:
     index = [[name, array.dtype.str, array.shape] for name, array in contents.arrays.items()]
     tree = {"facts": contents.facts, "arrays": index}
-    header = json.dumps(tree, default=lambda number: number.item()).encode() + b"\n"  # numpy's
+    header = json.dumps(tree, default=lambda numpy_scalar: numpy_scalar.item()).encode() + b"\n"
     unpacked = len(header) + sum(array.nbytes for array in contents.arrays.values())
     if unpacked > MAX_UNPACKED_BYTES:
         raise ModelFileError(_too_large(unpacked))
-    file, deflater = io.BytesIO(), zlib.compressobj(1)
+    file, deflater = io.BytesIO(), zlib.compressobj(FASTEST_COMPRESSION)
     file.write(HEAD.pack(MAGIC, FORMAT_VERSION, unpacked) + deflater.compress(header))
     for array in contents.arrays.values():
         file.write(deflater.compress(array.ravel().data))
@@ -48,8 +69,8 @@ def pack(contents: Contents) -> bytes:
 
 
 def unpack(packed: bytes) -> Contents:
-    """Of what `read` gave. Raises ValueError, or the like, if it has the right checksum but is malformed."""
-    size = HEAD.unpack_from(packed)[2]
+    """The contents of what `read` gave. Raises ValueError, or the like, if they are malformed."""
+    _, _, size = HEAD.unpack_from(packed)
     body = zlib.decompressobj().decompress(
         memoryview(packed)[HEAD.size : -CHECKSUM_BYTES], size + 1
     )
@@ -62,7 +83,7 @@ def unpack(packed: bytes) -> Contents:
         arrays[name] = np.frombuffer(body, dtype, prod(shape), offset).reshape(shape)
         offset += arrays[name].nbytes
     if not offset == len(body) == size:
-        raise ValueError("the wrong length")
+        raise ValueError("its arrays do not fill its body")
     return Contents(header["facts"], arrays)
 
 

@@ -17,15 +17,15 @@ def searches():
     """Every version that this processor can run."""
     versions = {"chosen": coder.search, "plain": coder.plain_search}
     for instruction_set in instruction_sets.supported():
-        versions[instruction_set.name] = _whole(simd.sheet_search(instruction_set))
+        versions[instruction_set.name] = _whole(simd.tile_search(instruction_set))
     return versions
 
 
-def _whole(sheet):
+def _whole(tile):
     @numba.njit
     def search(atoms, patches, keys):
-        for start in range(0, len(patches), simd.SHEET):
-            sheet(atoms, patches[start:], keys[start:])
+        for start in range(0, len(patches), simd.TILE):
+            tile(atoms, patches[start:], keys[start:])
 
     return search
 
@@ -53,7 +53,7 @@ def test_the_largest_values_do_not_saturate(sign):
     for name, search in searches().items():
         keys = np.zeros(1, np.int32)
         search(atoms, patches, keys)
-        assert coder.size_of(keys[0]) == 64 * 127 * 127, name
+        assert coder.magnitude_of(keys[0]) == 64 * 127 * 127, name
 
 
 @given(seeds, st.integers(1, 32))

@@ -14,7 +14,7 @@ def packed(pairs):
 
 
 def unpacked(entries):
-    return {int(entry) >> 17: int(entry) & histogram.MASS for entry in entries}
+    return {int(entry) >> 17: int(entry) & histogram.MASS_MASK for entry in entries}
 
 
 @given(codes)
@@ -30,8 +30,8 @@ def test_a_normalised_histogram_sums_to_exactly_one(pairs):
     entries = packed(masses.items())
     histogram.normalise(entries)
     scaled = np.array(list(unpacked(entries).values()))
-    exact = np.array(list(masses.values())) * histogram.WHOLE / sum(masses.values())
-    assert scaled.sum() == histogram.WHOLE
+    exact = np.array(list(masses.values())) * histogram.TOTAL_MASS / sum(masses.values())
+    assert scaled.sum() == histogram.TOTAL_MASS
     assert np.abs(scaled - exact).max() < 1
 
 

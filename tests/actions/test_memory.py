@@ -67,19 +67,19 @@ def test_a_clip_ten_times_as_long_needs_no_more_memory(recipe, tmp_path):
 def test_the_core_writes_only_inside_its_buffers(size):
     """Odd sizes leave padding between the buffers, and noise makes every cell move."""
     recipe = Recipe(cells=301, sample=51, bins=17, training_patches=51)
-    total = sum(arena.ledger(recipe, 3).values())
+    total = arena.arena_dtype(recipe, 3).itemsize
     memory = bytearray(total + 64)
     core = Core(recipe, 3, 0, memory)
     random = np.random.default_rng(0)
     for class_id in range(3):
-        core.begin(teaching=True)
+        core.begin(training=True)
         for tick in range(20):
             frame = random.integers(0, 256, size[::-1], np.uint8)
             frame[: size[1] * 3 // 5] = 0
             core.push(frame, 80 * tick)
         core.learn(class_id)
 
-    for part in (core.learnt, core.scratch, *core.arena.scales):
+    for part in (core.learnt, core.scratch, *core.bags, *core.scales):
         for buffer in part:
             buffer.ravel().view(np.uint8)[:] = 0
     assert not any(memory)

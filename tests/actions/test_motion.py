@@ -2,7 +2,9 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
+from edgeshot.layout import new_record
 from edgeshot.motion import flow, patches, shrink
+from edgeshot.motion.state import Work
 from edgeshot.sparse.integers import is_picked
 from tests.reference import motion
 
@@ -39,7 +41,7 @@ def moving_scene(seed):
 def field_of(before, after, reach=6):
     change, field = np.empty((6, 8), np.uint8), np.empty((6, 8, 3), np.int8)
     moving = flow.find_change(before, after, change)
-    flow.find_flow(before, after, change, moving, moving, reach, field, np.zeros(10, np.int64))
+    flow.find_flow(before, after, change, moving, moving, reach, field, new_record(Work)[0])
     return field
 
 

@@ -9,7 +9,7 @@ from tests.support import MOVES, figure
 
 
 def fed(learner, clip):
-    learner.begin(teaching=True)
+    learner.begin(training=True)
     for time_ms, frame in clip.timed_frames():
         learner.push(frame, time_ms)
     return learner

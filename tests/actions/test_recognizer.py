@@ -7,6 +7,8 @@ import pytest
 
 import edgeshot
 from edgeshot import ActionRecognizer, Clip
+from edgeshot.actions.recipe import Recipe
+from edgeshot.synthetic import figures
 from tests.support import MOVES, backwards, figure, mirrored, state, still
 
 
@@ -112,6 +114,16 @@ def test_the_first_class_outlasts_fifty_more(model):
     for seed in range(50):
         model.enroll("other", figure(("jack", "hop", "run")[seed % 3], seed % 2))
     assert model.predict(clip).scores["walk"] > 0.85 * before
+
+
+def test_one_scale_estimates_the_self_similarity_that_three_measure():
+    def self_similarities(scales):
+        model = ActionRecognizer(recipe=Recipe(scales=scales, passes=0))
+        model.enroll("any", [figure(move, seed) for move in figures.MOVES for seed in (0, 1)])
+        core, _ = model.snapshot("be measured")
+        return core.learnt.self_similarity[: len(core.class_ids)] / 65535
+
+    assert np.abs(self_similarities(1) - self_similarities(3)).mean() < 0.06
 
 
 def test_a_full_model_says_so_and_can_grow():

@@ -4,6 +4,9 @@ import edgeshot
 def test_export_emulate_and_import(run, saved, videos, tmp_path):
     assert run("export", saved, "--c", tmp_path / "lib").status == 0
     assert (tmp_path / "lib" / "src" / "edgeshot_model.c").exists()
+    assert run("export", saved, "--c", tmp_path / "lib", "--recognise-only").status == 0
+    config = (tmp_path / "lib" / "src" / "edgeshot_config.h").read_text()
+    assert "#define EDGESHOT_RECOGNISE_ONLY" in config
 
     clip, board = videos / "wave" / "1.mkv", ["--ram", "1M", "--mhz", 400]
     [record] = run("simulate", saved, clip, *board, "--emulate", "--json").records

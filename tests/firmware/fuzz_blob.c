@@ -5,7 +5,7 @@
 #include "edgeshot.h"
 
 static edgeshot es;
-static uint8_t blob[sizeof(edgeshot_learnt) + 4096];
+static uint8_t blob[sizeof(es_learnt) + 4096];
 static uint32_t blob_size;
 
 static int store(void *unused, uint32_t offset, const void *bytes, uint32_t size) {

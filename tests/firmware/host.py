@@ -12,8 +12,8 @@ WARNINGS = ("all", "extra", "conversion", "shadow", "vla", "error")
 STRICT = ["-std=c99", "-pedantic", *(f"-W{name}" for name in WARNINGS)]
 
 
-def sources_of(model, folder):
-    edgeshot.export_c(model, folder)
+def sources_of(model, folder, **switches):
+    edgeshot.export_c(model, folder, **switches)
     return [f"-I{folder / 'src'}", *sorted((folder / "src").glob("*.c"))]
 
 
@@ -36,11 +36,11 @@ class Host:
         ctypes.memmove(address, data, len(data))
 
 
-def device_of(model, folder, *defines, by_rows=False):
-    """With `by_rows`, undefined behaviour also traps."""
+def device_of(model, folder, by_rows=False, **switches):
+    """Its assertions are on. With `by_rows`, undefined behaviour also traps."""
     flags = ["-O3", "-shared", "-fPIC"]
     flags += ["-fsanitize=undefined", "-fsanitize-undefined-trap-on-error"] * by_rows
-    flags += [f"-D{define}" for define in ("INCOMING_BYTES=400000", *defines)]
-    sources = [*sources_of(model, folder), HARNESS]
+    flags += ["-DINCOMING_BYTES=400000", "-DEDGESHOT_ASSERTS"]
+    sources = [*sources_of(model, folder, **switches), HARNESS]
     subprocess.check_call([need_program("gcc"), *flags, *sources, "-o", folder / "host.so"])
     return Device(Host(folder / "host.so"), by_rows=by_rows)

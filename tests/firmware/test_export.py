@@ -25,13 +25,15 @@ def small():
     return model
 
 
-@pytest.mark.parametrize("variant", ["-DNDEBUG", "-DEDGESHOT_RECOGNISE_ONLY"])
+@pytest.mark.parametrize("recognise_only", [False, True])
 @pytest.mark.parametrize(
     "compiler", [["gcc"], ["clang"], ["arm-none-eabi-gcc", *M4]], ids=lambda c: c[0]
 )
-def test_it_compiles_without_warnings(small, tmp_path, compiler, variant):
-    command = [need_program(compiler[0]), *compiler[1:], *STRICT, "-O2", variant, "-c"]
-    subprocess.check_call([*command, *sources_of(small, tmp_path)], cwd=tmp_path)
+def test_it_compiles_without_warnings(small, tmp_path, compiler, recognise_only):
+    command = [need_program(compiler[0]), *compiler[1:], *STRICT, "-O2", "-c"]
+    subprocess.check_call(
+        [*command, *sources_of(small, tmp_path, recognise_only=recognise_only)], cwd=tmp_path
+    )
     if compiler[1:]:
         listing = subprocess.check_output(["arm-none-eabi-nm", *tmp_path.glob("*.o")], text=True)
         symbols = [line.split()[-2:] for line in listing.splitlines() if " " in line]
@@ -55,6 +57,7 @@ def test_cpp_can_include_the_header(small, tmp_path):
 def test_the_blob_reader_survives_fuzzing_under_the_sanitizers(small, tmp_path):
     """EDGESHOT_FUZZ_RUNS makes it longer."""
     flags = ["-O1", "-g", "-fsanitize=fuzzer,address,undefined", "-fno-sanitize-recover=all"]
+    flags += ["-DEDGESHOT_ASSERTS"]
     sources = [*sources_of(small, tmp_path), HERE / "fuzz_blob.c"]
     subprocess.check_call([need_program("clang"), *flags, *sources, "-o", tmp_path / "fuzz"])
     runs = os.environ.get("EDGESHOT_FUZZ_RUNS", "120")

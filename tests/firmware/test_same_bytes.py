@@ -136,8 +136,8 @@ def test_the_chip_refuses_what_it_cannot_do(odd):
         enroll(device, "a", edgeshot.Clip(np.zeros((9, 20, 20), np.uint8)))
     with pytest.raises(edgeshot.InputError, match="21 bytes"):
         enroll(device, "x" * 22, figure("wave"))
-    with pytest.raises(edgeshot.InputError, match="aspect"):
-        device.push(np.zeros((4, 900), np.uint8), 0)
+    with pytest.raises(edgeshot.InputError, match="megapixels"):
+        device.push(np.zeros((4, 16385), np.uint8), 0)
     assert device.save() == to_blob(model)
     for _ in range(3):
         enroll(device, "x" * 21, figure("wave"))
@@ -146,6 +146,6 @@ def test_the_chip_refuses_what_it_cannot_do(odd):
 
 
 def test_a_build_that_only_recognises(model, tmp_path):
-    device = device_of(model, tmp_path, "EDGESHOT_RECOGNISE_ONLY")
+    device = device_of(model, tmp_path, recognise_only=True)
     assert predict(device, model.labels, figure("bend", 1)) == model.predict(figure("bend", 1))
     assert assert_same_events(device, model, stream_of(figure("wave", 1))) == 2

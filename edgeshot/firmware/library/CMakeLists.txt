@@ -8,7 +8,6 @@ if(ESP_PLATFORM)
 endif()
 
 project(edgeshot C)
-option(EDGESHOT_RECOGNISE_ONLY "Leave the model in flash, where it cannot change" OFF)
 
 add_library(edgeshot STATIC ${sources})
 target_include_directories(edgeshot PUBLIC src)
@@ -20,9 +19,7 @@ if(TARGET zephyr_interface) # which carries the processor's flags
   target_link_libraries(edgeshot PRIVATE zephyr_interface)
 endif()
 
-if(EDGESHOT_RECOGNISE_ONLY)
-  target_compile_definitions(edgeshot PUBLIC EDGESHOT_RECOGNISE_ONLY)
-elseif(CMAKE_SOURCE_DIR STREQUAL CMAKE_CURRENT_SOURCE_DIR)
+if(CMAKE_SOURCE_DIR STREQUAL CMAKE_CURRENT_SOURCE_DIR)
   add_executable(example example/main.c)
   target_link_libraries(example edgeshot)
 endif()

@@ -1,7 +1,8 @@
 /* A camera loop: hold a button to teach a gesture, and it is announced from then on.
  *
- * The first three functions stand in for a board's drivers. Their camera shows a block that
- * crosses the frame for two seconds in every four, and their button is down for the first four.
+ * `milliseconds`, `camera_read` and `button_is_down` stand in for a board's drivers. The camera
+ * shows a block that crosses the frame for two seconds in every four, and the button is down for
+ * the first four.
  */
 #include <stdio.h>
 
@@ -14,8 +15,6 @@ static uint32_t milliseconds(void) {
     return now += FRAME_MS;
 }
 
-static int button_is_down(uint32_t now) { return now < 4000; }
-
 static void camera_read(uint8_t *frame, uint32_t now) {
     const int left = (int)(now % 4000 < 2000 ? now % 4000 : 2000) / 25;
     for (int y = 0; y < HEIGHT; y++) {
@@ -24,21 +23,30 @@ static void camera_read(uint8_t *frame, uint32_t now) {
     }
 }
 
+#ifndef EDGESHOT_RECOGNISE_ONLY
+static int button_is_down(uint32_t now) { return now < 4000; }
+
+static void teach_while_held(edgeshot *es, uint32_t now) {
+    static int teaching;
+    if (button_is_down(now) && !teaching) {
+        teaching = edgeshot_begin_enrolling(es) == EDGESHOT_OK;
+    } else if (!button_is_down(now) && teaching) {
+        teaching = 0;
+        if (edgeshot_end_enrolling(es, "swipe") == EDGESHOT_OK) puts("learnt swipe");
+        /* Here, edgeshot_save would keep it through a power cut. */
+    }
+}
+#endif
+
 int main(void) {
     static edgeshot es;
     static uint8_t frame[WIDTH * HEIGHT];
-    int teaching = 0;
 
     edgeshot_init(&es);
     for (uint32_t now = 0; now < DEMO_MS; now = milliseconds()) {
-        if (button_is_down(now) && !teaching) {
-            teaching = edgeshot_begin_enrolling(&es) == EDGESHOT_OK;
-        } else if (!button_is_down(now) && teaching) {
-            teaching = 0;
-            if (edgeshot_end_enrolling(&es, "swipe") == EDGESHOT_OK) puts("learnt swipe");
-            /* Here, edgeshot_save would keep it through a power cut. */
-        }
-
+#ifndef EDGESHOT_RECOGNISE_ONLY
+        teach_while_held(&es, now);
+#endif
         camera_read(frame, now);
         if (edgeshot_push(&es, frame, WIDTH, HEIGHT, now) != EDGESHOT_OK) return 1;
         if (edgeshot_ended(&es) != EDGESHOT_NONE)

@@ -1,0 +1,91 @@
+"""The C that is generated from Python: constants, structs, and tables as initialisers."""
+
+from __future__ import annotations
+
+import re
+import textwrap
+from collections.abc import Iterable, Mapping
+from inspect import getdoc
+from types import ModuleType
+from typing import Any
+
+import numpy as np
+
+from edgeshot.layout import Field, fields_of
+from edgeshot.sparse.integers import LARGEST_INT32
+
+LINE_LENGTH = 100
+
+
+def header(name: str, purpose: str, body: str) -> str:
+    """A header file's text, with its guard."""
+    guard = name.upper().replace(".", "_")
+    return f"/* {purpose} */\n#ifndef {guard}\n#define {guard}\n\n{body}\n#endif\n"
+
+
+def defines(values: Mapping[str, object], prefix: str = "") -> str:
+    return "".join(f"#define {prefix}{name} {_literal(value)}\n" for name, value in values.items())
+
+
+def constants_of(modules: Iterable[ModuleType]) -> dict[str, int]:
+    """Every whole number that these modules name in capitals. C has one namespace for them all."""
+    constants: dict[str, int] = {}
+    for module in modules:
+        for name, value in vars(module).items():
+            is_constant = re.fullmatch(r"[A-Z][A-Z0-9_]*", name) and type(value) is int
+            if is_constant and constants.setdefault(name, value) != value:
+                raise ValueError(f"{name} has another value in {module.__name__}")
+    return constants
+
+
+def typedefs(struct: type, *, learning: bool) -> list[str]:
+    """The typedef of a struct of `layout`, after those of the structs in it.
+
+    Without `learning`, the fields that only learning needs are left out, but not their types.
+    """
+    inner, members = [], ""
+    for name, field in fields_of(struct).items():
+        if not isinstance(field.element, str):
+            inner += typedefs(field.element, learning=learning)
+        if learning or not field.for_learning:
+            members += f"    /* {field.doc} */\n    {_member(name, field)};\n"
+    own = f"/* {getdoc(struct)} */\ntypedef struct {{\n{members}}} {_type_name(struct)};\n"
+    return list(dict.fromkeys([*inner, own]))
+
+
+def initialiser(values: Mapping[str, Any]) -> str:
+    """A struct's designated initialiser, from arrays, records and numbers."""
+    text = ", ".join(f".{name} = {braced(np.asarray(v).tolist())}" for name, v in values.items())
+    return textwrap.fill(f"{{{text}}}", LINE_LENGTH, subsequent_indent="    ")
+
+
+def braced(value: Any) -> str:
+    """A number, or nested lists of them."""
+    if isinstance(value, list | tuple):
+        return "{" + ", ".join(map(braced, value)) + "}"
+    return _literal(value)
+
+
+def string(text: bytes) -> str:
+    """A string literal. Escapes are octal, which unlike hex has a fixed length."""
+    plain = re.compile(rb"[A-Za-z0-9 ]")
+    return '"' + "".join(chr(b) if plain.match(bytes([b])) else f"\\{b:03o}" for b in text) + '"'
+
+
+def _literal(value: object) -> str:
+    if isinstance(value, int) and value < 0:
+        return f"({value})"
+    return f"{value}u" if isinstance(value, int) and value > LARGEST_INT32 else str(value)
+
+
+def _type_name(struct: type) -> str:
+    return "es" + re.sub("[A-Z]", lambda capital: f"_{capital[0].lower()}", struct.__name__)
+
+
+def _member(name: str, field: Field) -> str:
+    sides = (f"EDGESHOT_{side}" if isinstance(side, str) else side for side in field.shape)
+    declarator = name + "".join(f"[{side}]" for side in sides)
+    if not isinstance(field.element, str):
+        return f"{_type_name(field.element)} {declarator}"
+    dtype = np.dtype(field.element)
+    return f"char {declarator}" if dtype.kind == "S" else f"{dtype.name}_t {declarator}"

@@ -1,0 +1,109 @@
+"""The fixed sizes of the video front end, and every table that its kernels read or write.
+
+A scale is the stream as seen at one size. Its working frame is a grid of cells.
+"""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from edgeshot.layout import field, new_record
+from edgeshot.sparse.state import PATCH_VALUES
+
+CELL = 3  # working pixels along a cell's side
+MIN_SIDE = 4  # cells along either side of a working frame, which is one patch
+HISTORY = 3  # flow fields: the newest, and the two that a patch's earlier moment may come from
+TICK_MS = 64  # a frame is looked at when this long has passed since the last one that was
+MAX_ALLOWANCE_MS = 100  # a tick may spend the matches and patches of this much video, at most
+
+# The channels of a cell in a flow field.
+RIGHT, DOWN, STRENGTH = range(3)
+CHANNELS = 3
+
+
+class Centre:
+    """Fading sums over the moving cells, which locate the mover. x and y are in half cells."""
+
+    mass: int = field("<i8", doc="The sum of strength squared.")
+    mass_x: int = field("<i8", doc="The same, each times x.")
+    mass_y: int = field("<i8", doc="The same, each times y.")
+    mass_yy: int = field("<i8", doc="The same, each times y squared.")
+
+
+class ScaleState:
+    """Where one scale has got to in the stream. Times are in milliseconds."""
+
+    centre: Centre = field(Centre, doc="Where the mover is.")
+    looked_ms: int = field("<u4", doc="When a frame was last looked at.")
+    field_ms: np.ndarray = field("<u4", HISTORY, doc="When each flow field ended.")
+    rows: int = field("<i4", doc="The rows of cells; 0 before the first frame.")
+    columns: int = field("<i4", doc="The columns of cells.")
+    reference: int = field("<i4", doc="The working frame that the next one is compared with.")
+    newest: int = field("<i4", doc="The flow field that was last written.")
+    use: int = field("<i4", doc="C only: SKIP, RESTART or COMPARE, for the frame that is arriving.")
+    rows_done: int = field("<i4", doc="C only: the working rows of it that are finished.")
+    row_left: int = field("<i4", doc="C only: the height that the next working row still lacks.")
+
+
+class Pools(NamedTuple):
+    """The memory of all scales. Each has a run of each array, in proportion to its cells."""
+
+    states: np.ndarray = field(ScaleState, "LIVE_SCALES", doc="One for each scale.")
+    row_sums: np.ndarray = field("<u4", "LONGEST_ROWS", doc="Sums towards one working row.")
+    pixels: np.ndarray = field("u1", "ALL_CELLS", 2 * CELL * CELL, doc="Two working frames.")
+    fields: np.ndarray = field("i1", "ALL_CELLS", HISTORY * CHANNELS, doc="The flow fields.")
+    strengths: np.ndarray = field("u1", "MOST_CELLS", doc="Shared: each cell's latest change.")
+
+
+class Scale(NamedTuple):
+    """One scale's share of the `Pools`."""
+
+    state: np.ndarray  # one `ScaleState`
+    row_sums: np.ndarray
+    pixels: np.ndarray  # 2 x pixels: the reference working frame and the new one, in either order
+    fields: np.ndarray  # HISTORY x cells x CHANNELS
+    strengths: np.ndarray
+
+
+def longest_row(cells: int) -> int:
+    """The pixels in a row of the widest working frame that has this many cells."""
+    return cells // MIN_SIDE * CELL
+
+
+def scale_in(pools: Pools, index: int, cells_by_scale: list[int]) -> Scale:
+    first, cells = sum(cells_by_scale[:index]), cells_by_scale[index]
+    return Scale(
+        state=pools.states[index : index + 1],
+        row_sums=pools.row_sums[longest_row(first) :][: longest_row(cells)],
+        pixels=pools.pixels[first : first + cells].reshape(2, -1),
+        fields=pools.fields[first : first + cells].reshape(HISTORY, cells, CHANNELS),
+        strengths=pools.strengths,
+    )
+
+
+class Work:
+    """Counts of what the kernels have done, from which a board's load is estimated."""
+
+    source_pixels: int = field("<i8", doc="Additions of a source pixel to a working row.")
+    shrunk_columns: int = field("<i8", doc="Additions of a source row to a working pixel.")
+    cells: int = field("<i8", doc="Cells tested for change.")
+    moving_cells: int = field("<i8", doc="Cells given a flow.")
+    blocks: int = field("<i8", doc="Blocks compared in block matching.")
+    corners: int = field("<i8", doc="Corners tested for a patch.")
+
+
+class FrontEnd(NamedTuple):
+    """What C has as constants, or keeps on its stack."""
+
+    reach: int  # working pixels that block matching looks sideways, and half that vertically
+    matches_per_second: int
+    patches_per_second: int
+    work: np.ndarray  # one `Work`
+    pair: np.ndarray  # 2 x 64: a patch and its mirror image
+
+
+def new_front_end(reach: int, matches_per_second: int, patches_per_second: int) -> FrontEnd:
+    limits = int(reach), int(matches_per_second), int(patches_per_second)
+    return FrontEnd(*limits, new_record(Work), np.zeros((2, PATCH_VALUES), np.int8))

@@ -1,0 +1,87 @@
+/* The sparse core. Each file gives the same bytes as the Python module of its name, which explains
+ * the method. The constants and structs are generated from those modules. */
+#ifndef EDGESHOT_SPARSE_H
+#define EDGESHOT_SPARSE_H
+
+#include "edgeshot_constants.h"
+#include "edgeshot_port.h"
+#include "edgeshot_state.h"
+
+/* integers.c */
+static inline int32_t es_min(int32_t a, int32_t b) { return a < b ? a : b; }
+static inline int32_t es_max(int32_t a, int32_t b) { return a > b ? a : b; }
+static inline int32_t es_abs(int32_t a) { return a < 0 ? -a : a; }
+static inline int32_t es_clamp(int32_t value, int32_t low, int32_t high) {
+    return es_min(es_max(value, low), high);
+}
+
+/* The milliseconds from one time to another, on a clock that wraps. */
+static inline int32_t es_since(uint32_t now_ms, uint32_t then_ms) {
+    return (int32_t)(now_ms - then_ms);
+}
+
+/* Marsaglia's xorshift32, with his shifts of 13, 17 and 5. */
+static inline uint32_t es_next_random(uint32_t state) {
+    state ^= state << 13;
+    state ^= state >> 17;
+    return state ^ state << 5;
+}
+
+/* True for `quota` of any `total` consecutive indices, evenly spread. `phase` shifts which. */
+static inline int es_is_picked(int32_t index, int32_t quota, int32_t total, int32_t phase) {
+    return quota >= total || (index * quota + phase) % total < quota;
+}
+
+uint32_t es_isqrt(uint32_t value);
+uint32_t es_isqrt64(uint64_t value);
+
+/* coder.c. A search answers with a key, which orders by |dot| and then prefers the earlier atom. */
+typedef int8_t es_patch[PATCH_VALUES];
+static inline int32_t es_atom_of(int32_t key) { return ATOMS - 1 - (key & (ATOMS - 1)); }
+static inline int32_t es_magnitude_of(int32_t key) { return key >> INDEX_BITS; }
+int32_t es_dot(const int8_t *left, const int8_t *right);
+int32_t es_search(const es_learnt *learnt, const int8_t *patch);
+/* `pair` is a patch and its mirror image, and `keys` gets the answer for each. */
+void es_search_pair(const es_learnt *learnt, es_patch pair[2], int32_t keys[2]);
+
+/* learning.c: update the dictionary from `count` patches. */
+void es_learn(es_learnt *learnt, es_patch *patches, int32_t count);
+
+/* histogram.c */
+typedef struct {
+    uint32_t direct;   /* the mass that two histograms share as they are */
+    uint32_t mirrored; /* the same, with one of them mirrored */
+} es_shared;
+int32_t es_summarise(uint32_t *codes, int32_t count);
+void es_normalise(uint32_t *histogram, int32_t length);
+int32_t es_keep_largest(const uint32_t *histogram, int32_t length, uint32_t kept[EDGESHOT_BINS]);
+es_shared es_intersect(const uint32_t *left, int32_t left_length, const uint32_t *right,
+                       int32_t right_length);
+
+/* bag.c. For each patch, ask for a slot, and offer the patch unless that gave NO_SLOT. */
+void es_begin_bag(es_bag *bag, int32_t mode);
+int32_t es_limit_rate(const es_bag *bag, int32_t patches_per_second);
+int32_t es_choose_slot(es_bag *bag);
+void es_offer(const es_learnt *learnt, es_scratch *scratch, es_bag *bag, int32_t slot,
+              es_patch pair[2], int32_t zone, int32_t mirrored_zone);
+
+/* examples.c */
+void es_clear_similarities(es_scratch *scratch);
+/* Turn `count` codes into a histogram, in place, and write its similarities to `scratch`. */
+void es_compare(const es_learnt *learnt, es_scratch *scratch, uint32_t *codes, int32_t count);
+uint16_t es_label_of(const es_learnt *learnt, const es_scratch *scratch);
+uint16_t es_score_of(uint16_t similarity);
+/* Keep the clip in `bags`, one for each scale, as an example. This uses their codes up. */
+void es_add_example(es_learnt *learnt, es_bag *bags, uint16_t class_id);
+void es_forget_class(es_learnt *learnt, uint16_t class_id);
+
+/* mirroring.c */
+uint32_t es_mirror_weight(const es_mirroring *record);
+void es_compare_all(es_learnt *learnt);
+void es_compare_with_earlier(es_learnt *learnt, int example);
+
+/* spotting.c */
+void es_begin_spotting(es_scratch *scratch);
+void es_spot(const es_learnt *learnt, es_scratch *scratch, es_bag *bag, uint32_t time_ms);
+
+#endif

@@ -1,0 +1,66 @@
+"""How much a class's mirror image counts as that class.
+
+It counts in full, so that walking left matches walking right, unless it is itself another class:
+the twin. The evidence for that is the lead, by which the mirror image is more like the twin than
+the class is like anything else. All numbers here are Q8.
+"""
+
+from __future__ import annotations
+
+from edgeshot.jit import kernel
+from edgeshot.sparse.histogram import intersect
+from edgeshot.sparse.integers import Q8_ONE, clamp, wide
+from edgeshot.sparse.state import NO_CLASS, Learnt, Mirroring
+
+RUNNER_UP_SHARE = 141  # lead = the twin's similarity - 0.55 x the runner-up's
+LEAD_OF_NO_TWIN = 154  # up to this lead, 0.60, the mirror image counts in full
+LEAD_OF_SURE_TWIN = 192  # from this lead, 0.75, it counts at MIN_MIRROR_WEIGHT
+MIN_MIRROR_WEIGHT = 128
+
+
+@kernel
+def mirror_weight(record: Mirroring) -> int:
+    """The share of an intersection with this class's mirror image that counts."""
+    if record.one_way:
+        return 0
+    lead = record.twin_similarity - RUNNER_UP_SHARE * wide(record.runner_up) // Q8_ONE
+    excess = clamp(lead, LEAD_OF_NO_TWIN, LEAD_OF_SURE_TWIN) - LEAD_OF_NO_TWIN
+    return Q8_ONE - (Q8_ONE - MIN_MIRROR_WEIGHT) * excess // (LEAD_OF_SURE_TWIN - LEAD_OF_NO_TWIN)
+
+
+@kernel
+def compare_all(learnt: Learnt) -> None:
+    """Find every class's twin afresh, after examples have gone or changed class."""
+    for class_id in range(learnt.header[0].classes):
+        record = learnt.classes[class_id]
+        record.twin = record.twin_similarity = record.runner_up = 0
+    for example in range(learnt.header[0].examples):
+        compare_with_earlier(learnt, example)
+
+
+@kernel
+def compare_with_earlier(learnt: Learnt, example: int) -> None:
+    """Update the twins from an example's similarity to each earlier one of another class.
+
+    That similarity is their first scales' intersection, over the mean of their self-similarities.
+    """
+    class_id = learnt.class_ids[example]
+    own = learnt.histograms[example, 0, : learnt.lengths[example, 0]]
+    for other in range(example):
+        rival = learnt.class_ids[other]
+        if rival != class_id and rival != NO_CLASS and class_id != NO_CLASS:
+            theirs = learnt.histograms[other, 0, : learnt.lengths[other, 0]]
+            direct, mirrored = intersect(own, theirs)
+            both = wide(learnt.self_similarity[example]) + learnt.self_similarity[other]
+            direct, mirrored = 2 * Q8_ONE * direct // both, 2 * Q8_ONE * mirrored // both
+            _note_rival(learnt.classes[class_id], rival, direct, mirrored)
+            _note_rival(learnt.classes[rival], class_id, direct, mirrored)
+
+
+@kernel
+def _note_rival(record: Mirroring, rival: int, direct: int, mirrored: int) -> None:
+    record.runner_up = max(record.runner_up, direct)
+    if rival != record.twin:  # of two candidates for the twin, the loser is a runner-up
+        record.runner_up = max(record.runner_up, min(mirrored, record.twin_similarity))
+    if mirrored > record.twin_similarity:
+        record.twin, record.twin_similarity = rival, mirrored

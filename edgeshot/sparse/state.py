@@ -1,0 +1,142 @@
+"""The sparse core's fixed sizes, and every table that its kernels read or write.
+
+A Q8 number is a fraction times 256, and a Q16 number a fraction times 65,535.
+"""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from edgeshot.layout import field, new_record
+
+PATCH_VALUES = 64  # int8 values in a patch, and in an atom
+ATOMS = 1024  # in a full dictionary; half are stored, and the rest are their mirror images
+GROUPS = 16  # equal runs of the stored atoms, each with a centroid
+MINI_BATCH = 50  # patches in one step of the online update
+MAX_PASSES = 10  # of the update over one example's patches
+NO_CLASS = 0xFFFF  # as an example's class, it is background; as an answer, there is no label
+SPANS = 8  # that a sliding window is made of: enough for its length, and one being closed
+PAIRS_AT_ONCE = 16  # patches that the vector search takes together, each with its mirror image
+
+
+class Header:
+    """The counts of what has been learnt."""
+
+    examples: int = field("<u2", doc="The examples held, background included.")
+    classes: int = field("<u2", doc="The classes; each has at least one example.")
+    random: int = field("<u4", doc="The generator that rounds the dictionary's updates.")
+
+
+class Mirroring:
+    """What decides whether a class's mirror image counts as that class."""
+
+    one_way: int = field("<u2", doc="1 if the user has said that it never counts.")
+    twin: int = field("<u2", doc="The other class that is most like its mirror image.")
+    twin_similarity: int = field("<u2", doc="Its mirror image's similarity to the twin, Q8.")
+    runner_up: int = field("<u2", doc="Its greatest similarity to another class otherwise, Q8.")
+
+
+class Learnt(NamedTuple):
+    """All that a model has learnt. A chip's blob holds these bytes as they lie here."""
+
+    header: np.ndarray = field(Header, doc="The counts.")
+    atoms: np.ndarray = field("i1", "STORED_ATOMS", PATCH_VALUES, doc="The dictionary.")
+    centroids: np.ndarray = field("i1", GROUPS, PATCH_VALUES, doc="One for each group of atoms.")
+    weights: np.ndarray = field("<u4", "STORED_ATOMS", doc="The diagonal of the update's A.")
+    histograms: np.ndarray = field(
+        "<u4", "CAPACITY", "SCALES", "BINS", doc="Each example's histogram at each scale."
+    )
+    classes: np.ndarray = field(Mirroring, "CAPACITY", doc="One for each class.")
+    class_ids: np.ndarray = field("<u2", "CAPACITY", doc="Each example's class, or NO_CLASS.")
+    self_similarity: np.ndarray = field(
+        "<u2", "CAPACITY", doc="Each example's mean intersection with itself across scales, Q16."
+    )
+    lengths: np.ndarray = field("<u2", "CAPACITY", "SCALES", doc="Each histogram's bins in use.")
+
+
+class BagState:
+    """How a bag fills, and how far it has."""
+
+    mode: int = field("<i4", doc="SAMPLING, TRAINING or SLIDING.")
+    offered: int = field("<i4", doc="The patches offered since it was emptied.")
+    kept: int = field("<i4", doc="The codes that it holds.")
+    random: int = field("<u4", doc="The generator that picks the sample.")
+
+
+class Bag(NamedTuple):
+    """A bounded sample of one mover's sparse codes."""
+
+    state: np.ndarray = field(BagState, doc="Its mode and counts.")
+    codes: np.ndarray = field("<u4", "SAMPLE", doc="One a patch; at a clip's end, the histogram.")
+
+
+class Spotter:
+    """The sliding window over an endless stream, and its events. Times are in milliseconds."""
+
+    scored_ms: int = field("<u4", doc="When the window was last scored.")
+    moved_ms: int = field("<u4", doc="When the window last gained a code.")
+    strong_ms: int = field("<u4", doc="When the open event's class last scored well.")
+    candidate_ms: int = field("<u4", doc="Since when `candidate` has been the label.")
+    span_ms: np.ndarray = field("<u4", SPANS, doc="When each span of the window closed.")
+    span_codes: np.ndarray = field("<u2", SPANS, doc="The codes in each span.")
+    spans: int = field("<u2", doc="The spans in the window.")
+    candidate: int = field("<u2", doc="The window's label, or NO_CLASS.")
+    open: int = field("<u2", doc="The class whose event has started and not ended, or NO_CLASS.")
+    started: int = field("<u2", doc="The class whose event the last frame started, or NO_CLASS.")
+    ended: int = field("<u2", doc="The class whose event the last frame ended, or NO_CLASS.")
+    open_peak: int = field("<u2", doc="The open event's best similarity so far.")
+    ended_peak: int = field("<u2", doc="The best similarity of the event that ended last.")
+
+
+class Scratch(NamedTuple):
+    """What the bags share, and a model does not save."""
+
+    spotter: np.ndarray = field(Spotter, doc="Used while watching.")
+    similarity: np.ndarray = field("<u2", "CAPACITY", doc="Of the last clip to each class.")
+    background_similarity: np.ndarray = field("<u2", doc="Of the last clip to the background.")
+    training_patches: np.ndarray = field(
+        "i1", "TRAINING_PATCHES", PATCH_VALUES, doc="For the next update.", for_learning=True
+    )
+
+
+class Work:
+    """Counts of what the kernels have done, from which a board's load is estimated."""
+
+    patches: int = field("<i8", doc="Patches coded.")
+    paired_dots: int = field("<i8", doc="Dot products taken for a patch and its mirror together.")
+    single_dots: int = field("<i8", doc="Dot products taken alone.")
+    bins: int = field("<i8", doc="Steps of sorting and intersecting histograms.")
+
+
+class Pending:
+    """Where the code of a patch that waits in `Workspace.pairs` will go."""
+
+    slot: int = field("<u2", doc="Its place in the bag.")
+    zone: int = field("<u2", doc="Where the patch lies on the mover.")
+    mirrored_zone: int = field("<u2", doc="Where its mirror image does.")
+
+
+class Workspace(NamedTuple):
+    """What C keeps on its stack or has as a constant. A kernel cannot allocate, so it is given."""
+
+    probes: int  # groups searched for a patch; 0 searches every atom
+    work: np.ndarray  # one `Work`
+    waiting: np.ndarray  # one count: of the pairs that are not coded yet
+    pairs: np.ndarray  # 2 * PAIRS_AT_ONCE x 64: each patch, then its mirror image
+    pending: np.ndarray  # a `Pending` for each pair
+    keys: np.ndarray  # MINI_BATCH answers of the coder
+    target: np.ndarray  # 64: one atom's column of the update's B
+
+
+def new_workspace(probes: int = 0) -> Workspace:
+    return Workspace(
+        probes=int(probes),
+        work=new_record(Work),
+        waiting=np.zeros(1, np.int64),
+        pairs=np.zeros((2 * PAIRS_AT_ONCE, PATCH_VALUES), np.int8),
+        pending=new_record(Pending).repeat(PAIRS_AT_ONCE),
+        keys=np.zeros(MINI_BATCH, np.int32),
+        target=np.zeros(PATCH_VALUES, np.int64),
+    )
