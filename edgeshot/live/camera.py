@@ -16,6 +16,7 @@ from edgeshot.errors import MediaError
 from edgeshot.live.address import Address
 from edgeshot.media.clip import check_fps
 from edgeshot.media.containers import as_shown, is_bare, video_in
+from edgeshot.media.decoder import Decoder
 
 QUEUE = 8  # frames
 STALL_SECONDS = 4.0  # without a frame, after which the source is lost
@@ -95,12 +96,13 @@ class Camera:
     def _read_until_it_stops(self) -> None:
         with self.address.open() as container:
             stream, bare = video_in(container), is_bare(container)
+            decoder = Decoder(stream)
             previous: Any = None
             for packet in container.demux(stream):
                 if self._closed.is_set():
                     return
                 with suppress(av.InvalidDataError):  # one bad frame is no reason to reconnect
-                    for frame in () if packet.is_corrupt else stream.decode(packet):
+                    for frame in () if packet.is_corrupt else decoder.decode(packet):
                         timed = not bare and frame.time is not None and previous is not None
                         self._advance(frame.time - previous if timed else None)
                         self._offer(frame, stream.sample_aspect_ratio)

@@ -14,13 +14,14 @@ from edgeshot.checks import PathLike, as_path
 from edgeshot.errors import MediaError
 from edgeshot.media.clip import TimedFrame, check_fps, check_size, spaced
 from edgeshot.media.containers import TOO_LARGE, as_shown, is_bare, open_container, video_in
+from edgeshot.media.decoder import Decoder
 
 MISSING_SECONDS = 0.25  # a file that ends this much before its stated length was cut
 RAW_SUFFIXES = {".yuv", ".i420", ".raw"}
 
 
 class Video:
-    """A file of any length; only one frame of it is in memory at a time.
+    """A file of any length; only a few frames of it are in memory at a time.
 
     `fps` times a file that has no timestamps, such as bare H.264 or MJPEG. `size` is the
     (width, height) of raw I420 frames. `progress` is told the share of the file read so far.
@@ -81,7 +82,7 @@ class Video:
 
     def _decode(self, container: InputContainer, stream: av.VideoStream) -> Iterator[av.VideoFrame]:
         """The frames; and at their end, an error unless the file was whole."""
-        end = 0.0
+        decoder, end = Decoder(stream), 0.0
         for packet in container.demux():  # every stream, since sound may outlast the picture
             if packet.is_corrupt:
                 raise self._error("the video is cut short or damaged")
@@ -89,7 +90,7 @@ class Video:
             if time is not None:
                 end = max(end, float((time + (packet.duration or 0)) * packet.time_base))
             if packet.stream is stream:
-                yield from stream.decode(packet)
+                yield from decoder.decode(packet)
         # A streamed AVI states a false length; a cut one has a corrupt last packet.
         truthful = not is_bare(container) and container.format.name != "avi"
         stated = (container.duration or 0) / av.time_base if truthful else 0

@@ -7,23 +7,10 @@ import numpy as np
 import pytest
 
 import edgeshot
-from tests.support import figure, need_data, need_program, write_video
+from tests.support import figure, need_data, write_video
 
 H264 = "-c:v libx264 -preset ultrafast -crf 16 -pix_fmt yuv420p"
 MJPEG = "-c:v mjpeg -q:v 3 -pix_fmt yuvj420p"
-
-
-@pytest.fixture
-def encode(videos, tmp_path):
-    def encode(name, options, source=videos / "wave" / "1.mkv"):
-        command = [need_program("ffmpeg"), "-v", "error", "-i", source, *options.split()]
-        if "pipe:" in options:
-            (tmp_path / name).write_bytes(subprocess.check_output(command))
-        else:
-            subprocess.check_call([*command, tmp_path / name])
-        return tmp_path / name
-
-    return encode
 
 
 def frames_of(path, **options):
