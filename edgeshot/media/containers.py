@@ -9,6 +9,7 @@ import av
 import cv2
 import numpy as np
 from av.container import InputContainer
+from av.sidedata.sidedata import SideDataContainer
 
 from edgeshot.media.clip import MAX_FRAME_PIXELS, to_grey
 
@@ -57,4 +58,22 @@ def as_shown(frame: av.VideoFrame, pixel_aspect: Any, colour: bool) -> np.ndarra
     if aspect != 1:
         size = max(round(frame.width * aspect), 1), frame.height
         pixels = cv2.resize(pixels, size, interpolation=cv2.INTER_AREA)
-    return np.ascontiguousarray(np.rot90(pixels, round(frame.rotation / 90)))
+    return np.ascontiguousarray(_oriented(pixels, frame))
+
+
+def _oriented(pixels: np.ndarray, frame: av.VideoFrame) -> np.ndarray:
+    """Apply the frame's display matrix, as the nearest of the eight turns and mirror images."""
+    try:
+        # `frame.side_data` would make a reference cycle, and leave every frame to the collector.
+        matrix = SideDataContainer(frame).get("DISPLAYMATRIX")  # type: ignore[call-arg]
+    except ValueError:  # PyAV before 18 lists no side data if one kind, such as EXIF, is new to it
+        return np.rot90(pixels, round(frame.rotation / 90))
+    if matrix is None:
+        return pixels
+    # The stored pixel (x, y) is shown at (a x + c y, b x + d y).
+    (a, b, _), (c, d, _), _ = np.frombuffer(bytes(matrix), np.int32).reshape(3, 3).tolist()
+    if abs(b) + abs(c) > abs(a) + abs(d):
+        pixels, x_scale, y_scale = pixels.swapaxes(0, 1), c, b
+    else:
+        x_scale, y_scale = a, d
+    return pixels[:: -1 if y_scale < 0 else 1, :: -1 if x_scale < 0 else 1]

@@ -1,10 +1,11 @@
 """Videos as people bring them. ffmpeg writes each kind from one clean file."""
 
 import os
-import subprocess
+import struct
 
 import numpy as np
 import pytest
+from PIL import ExifTags, Image
 
 import edgeshot
 from tests.support import figure, need_data, write_video
@@ -48,16 +49,38 @@ def test_an_ordinary_form_gives_the_clean_answer(model, encode, name, options):
     assert result.score == pytest.approx(clean.score, abs=0.12)
 
 
-@pytest.mark.parametrize(("turn", "degrees"), [("transpose=clock", 90), ("hflip,vflip", 180)])
-def test_a_phones_rotation_is_undone(encode, turn, degrees):
-    stored = encode("stored.mp4", f"{H264} -vf {turn}")
-    try:
-        tagged = stored.with_name("tagged.mp4")
-        command = ["ffmpeg", "-display_rotation", str(degrees), "-i", stored, "-c", "copy", tagged]
-        subprocess.run(command, check=True, capture_output=True)
-    except subprocess.CalledProcessError:  # before ffmpeg 6
-        tagged = encode("old.mp4", f"-c copy -metadata:s:v:0 rotate={degrees}", stored)
-    assert np.abs(frames_of(tagged).astype(int) - figure("wave", 1).frames).mean() < 2
+def display_matrix(a, b, c, d):
+    """As an MP4 stores it: 16.16 fixed point, and 2.30 in the last column."""
+    return struct.pack(">9i", a << 16, b << 16, 0, c << 16, d << 16, 0, 0, 0, 1 << 30)
+
+
+@pytest.mark.parametrize(
+    ("stored_as", "matrix"),
+    [
+        ("null", (1, 0, 0, 1)),
+        ("hflip", (-1, 0, 0, 1)),
+        ("vflip", (1, 0, 0, -1)),
+        ("hflip,vflip", (-1, 0, 0, -1)),
+        ("transpose=cclock", (0, 1, -1, 0)),
+        ("transpose=clock", (0, -1, 1, 0)),
+        ("transpose=cclock_flip", (0, 1, 1, 0)),
+        ("transpose=clock_flip", (0, -1, -1, 0)),
+    ],
+)
+def test_the_whole_display_matrix_is_obeyed(encode, videos, stored_as, matrix):
+    path = encode("a.mp4", f"{H264} -vf {stored_as}", videos / "walk" / "1.mkv")
+    before, box, track = path.read_bytes().rpartition(b"tkhd")
+    track = track.replace(display_matrix(1, 0, 0, 1), display_matrix(*matrix), 1)
+    path.write_bytes(before + box + track)
+    assert np.abs(frames_of(path).astype(int) - figure("walk", 1).frames).mean() < 2
+
+
+def test_the_exif_rotation_of_mjpeg_is_obeyed(tmp_path):
+    upright, exif = figure("wave").frames[0], Image.Exif()
+    exif[ExifTags.Base.Orientation] = 6
+    Image.fromarray(np.rot90(upright)).save(tmp_path / "a.jpg", exif=exif, quality=95)
+    (tmp_path / "a.mjpeg").write_bytes((tmp_path / "a.jpg").read_bytes() * 3)
+    assert np.abs(frames_of(tmp_path / "a.mjpeg", fps=25).astype(int) - upright).mean() < 2
 
 
 @pytest.mark.parametrize(
