@@ -75,7 +75,7 @@ def _bytes(text: str) -> int:
 Model = Annotated[Path, typer.Argument(metavar="MODEL", help="The model file.")]
 Sources = Annotated[list[str], typer.Argument(metavar="SOURCE...", help="Files or folders.")]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON lines.")]
-Fps = Annotated[Any, option("--fps", "N", "The frame rate, if a file does not say.", _fps)]
+Fps = Annotated[Any, option("--fps", "N", "The frame rate; overrides a file's own.", _fps)]
 Size = Annotated[Any, option("--size", "WxH", "The size of raw I420 frames.", _size)]
 OneCrop = Annotated[
     Any, option("--crop", "X,Y,W,H", "Look only here, in fractions of the frame.", _crop)

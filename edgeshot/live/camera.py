@@ -95,7 +95,10 @@ class Camera:
 
     def _read_until_it_stops(self) -> None:
         with self.address.open() as container:
-            stream, bare = video_in(container), is_bare(container)
+            stream = video_in(container)
+            # A pipe is retimed as a file is. A camera's own timestamps keep it in real time.
+            retimed = self.address.is_pipe and self._fps is not None
+            use_timestamps = not is_bare(container) and not retimed
             decoder = Decoder(stream)
             previous: Any = None
             for packet in container.demux(stream):
@@ -103,7 +106,7 @@ class Camera:
                     return
                 with suppress(av.InvalidDataError):  # one bad frame is no reason to reconnect
                     for frame in () if packet.is_corrupt else decoder.decode(packet):
-                        timed = not bare and frame.time is not None and previous is not None
+                        timed = use_timestamps and frame.time is not None and previous is not None
                         self._advance(frame.time - previous if timed else None)
                         self._offer(frame, stream.sample_aspect_ratio)
                         previous = frame.time

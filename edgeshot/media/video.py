@@ -23,8 +23,10 @@ RAW_SUFFIXES = {".yuv", ".i420", ".raw"}
 class Video:
     """A file of any length; only a few frames of it are in memory at a time.
 
-    `fps` times a file that has no timestamps, such as bare H.264 or MJPEG. `size` is the
-    (width, height) of raw I420 frames. `progress` is told the share of the file read so far.
+    With `fps`, the frames are spaced evenly at that rate, whatever their timestamps say. That
+    retimes a slow-motion clip, and a file without timestamps, such as raw H.264, needs it.
+    `size` is the (width, height) of raw I420 frames. `progress` is called with the fraction of
+    the file that has been read.
     """
 
     def __init__(
@@ -67,10 +69,12 @@ class Video:
     ) -> Iterator[tuple[int, av.VideoFrame]]:
         bare, start, index = is_bare(container), None, 0
         for index, frame in enumerate(self._decode(container, stream)):
-            if not bare and frame.time is not None:
+            if self.fps:
+                seconds = index / self.fps
+            elif not bare and frame.time is not None:
                 seconds = frame.time
-            elif self.fps or index == 0:  # one picture alone gets another message
-                seconds = index / (self.fps or 1)
+            elif index == 0:  # one picture alone gets another message
+                seconds = 0
             else:
                 raise self._error("the file does not say its frame rate; give it with --fps")
             start = seconds if start is None else start

@@ -85,6 +85,13 @@ def test_a_piped_file_loses_no_frames(start, saved, scene, form, options):
     assert watch.remaining() == [*WAVE, ("start", "bend"), ("end", "bend")]
 
 
+@pytest.mark.parametrize(("fps", "times"), [(None, [0, 40, 80]), (5, [0, 200, 400])])
+def test_a_given_rate_retimes_a_pipe(fps, times, tmp_path, monkeypatch):
+    with write_video(tmp_path / "a.mkv", figure("wave").frames[:3]).open("rb") as file:
+        monkeypatch.setattr("sys.stdin", file)
+        assert [s.time_ms for s in Camera("-", fps, None) if s.frame is not None] == times
+
+
 def test_rubbish_on_stdin_is_one_line(start, saved):
     watch = start("watch", saved, "-")
     watch.stdin.write(b"<html>401</html>")

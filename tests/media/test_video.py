@@ -137,9 +137,14 @@ def test_weizmann_as_first_published():
         assert np.abs(frames[0].astype(int) - copy[0]).mean() < 8
 
 
-def test_a_given_rate_does_not_retime_a_file_that_has_its_own(videos):
+def test_a_given_rate_retimes_a_file_that_has_its_own(videos):
     timed = edgeshot.Video(videos / "wave" / "1.mkv", fps=5).timed_frames()
-    assert [time_ms for time_ms, _ in timed][:3] == [0, 40, 80]
+    assert [time_ms for time_ms, _ in timed][:3] == [0, 200, 400]
+
+
+def test_slow_motion_at_its_true_rate_gives_the_clean_answer(model, tmp_path):
+    slowed = write_video(tmp_path / "a.mkv", figure("wave", 1).frames, fps=5)
+    assert model.predict(edgeshot.Video(slowed, fps=25)) == model.predict(figure("wave", 1))
 
 
 @pytest.mark.parametrize("fps", [10, 25, 60])
