@@ -15,7 +15,7 @@ import numpy as np
 from edgeshot.errors import MediaError
 from edgeshot.live.address import Address
 from edgeshot.media.clip import check_fps
-from edgeshot.media.containers import as_shown, is_bare, video_in
+from edgeshot.media.containers import as_shown, is_bare, packets_of, video_in
 from edgeshot.media.decoder import Decoder
 
 QUEUE = 8  # frames
@@ -101,7 +101,7 @@ class Camera:
             use_timestamps = not is_bare(container) and not retimed
             decoder = Decoder(stream)
             previous: Any = None
-            for packet in container.demux(stream):
+            for packet in packets_of(container, stream):
                 if self._closed.is_set():
                     return
                 with suppress(av.InvalidDataError):  # one bad frame is no reason to reconnect

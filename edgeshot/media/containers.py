@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import errno
+from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 
 import av
@@ -43,6 +45,13 @@ def video_in(container: InputContainer) -> av.VideoStream:
     codec.options = PIXEL_LIMIT.copy()  # for frames that grow later
     codec.thread_count = 1  # slice threads can deadlock on HEVC, and frame threads add lag
     return stream
+
+
+def packets_of(container: InputContainer, *streams: av.VideoStream) -> Iterator[av.Packet]:
+    """Yield the packets of `streams`, or of all streams, and then an empty one for each."""
+    # A garbled MPEG-TS header can add a stream. PyAV trips over that after its last packet.
+    with suppress(IndexError):
+        yield from container.demux(*streams)
 
 
 def is_bare(container: InputContainer) -> bool:

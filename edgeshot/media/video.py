@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import errno
+import logging
 import os
 from collections.abc import Callable, Iterator
 from io import BufferedReader
@@ -12,10 +13,21 @@ from av.container import InputContainer
 
 from edgeshot.checks import PathLike, as_path
 from edgeshot.errors import MediaError
+from edgeshot.media import transport_stream
 from edgeshot.media.clip import TimedFrame, check_fps, check_size, spaced
-from edgeshot.media.containers import TOO_LARGE, as_shown, is_bare, open_container, video_in
+from edgeshot.media.containers import (
+    TOO_LARGE,
+    as_shown,
+    is_bare,
+    open_container,
+    packets_of,
+    video_in,
+)
 from edgeshot.media.decoder import Decoder
 
+log = logging.getLogger("edgeshot")
+# Some decoders return -1 for damage, which PyAV reads as EPERM.
+DAMAGED_PACKET_ERRORS = (av.InvalidDataError, av.error.PermissionError, av.PatchWelcomeError)
 MISSING_SECONDS = 0.25  # a file that ends this much before its stated length was cut
 RAW_SUFFIXES = {".yuv", ".i420", ".raw"}
 
@@ -40,12 +52,17 @@ class Video:
         self.fps = None if fps is None else check_fps(fps)
         self.size = check_size(size)
         self._progress = progress
+        self._damage_reported = False  # enrolling reads a file more than once
 
     def timed_frames(self, gap_ms: int = 0, *, colour: bool = False) -> Iterator[TimedFrame]:
         try:
             with self.path.open("rb") as file, self._open(file) as container:
                 stream, length = video_in(container), os.fstat(file.fileno()).st_size
-                for time_ms, frame in spaced(self._timed(container, stream), gap_ms):
+                if container.format.name == "mpegts":
+                    frames = self._decode_despite_losses(file, container, stream)
+                else:
+                    frames = self._decode_whole(container, stream)
+                for time_ms, frame in spaced(self._timed(container, frames), gap_ms):
                     yield time_ms, as_shown(frame, stream.sample_aspect_ratio, colour)
                     self._progress(file.tell() / length if length else 0)
         except av.FFmpegError as error:
@@ -65,10 +82,10 @@ class Video:
         return open_container(file, "rawvideo", {"video_size": "{}x{}".format(*self.size)})
 
     def _timed(
-        self, container: InputContainer, stream: av.VideoStream
+        self, container: InputContainer, frames: Iterator[av.VideoFrame]
     ) -> Iterator[tuple[int, av.VideoFrame]]:
         bare, start, index = is_bare(container), None, 0
-        for index, frame in enumerate(self._decode(container, stream)):
+        for index, frame in enumerate(frames):
             if self.fps:
                 seconds = index / self.fps
             elif not bare and frame.time is not None:
@@ -84,10 +101,12 @@ class Video:
                 "a single picture, not a clip; `enroll` or `predict` it with a model of pictures"
             )
 
-    def _decode(self, container: InputContainer, stream: av.VideoStream) -> Iterator[av.VideoFrame]:
-        """The frames; and at their end, an error unless the file was whole."""
+    def _decode_whole(
+        self, container: InputContainer, stream: av.VideoStream
+    ) -> Iterator[av.VideoFrame]:
+        """Yield the frames, and raise `MediaError` if the file is damaged or cut short."""
         decoder, end = Decoder(stream), 0.0
-        for packet in container.demux():  # every stream, since sound may outlast the picture
+        for packet in packets_of(container):  # every stream, since sound may outlast the picture
             if packet.is_corrupt:
                 raise self._error("the video is cut short or damaged")
             time = packet.dts if packet.pts is None else packet.pts
@@ -100,6 +119,39 @@ class Video:
         stated = (container.duration or 0) / av.time_base if truthful else 0
         if end < stated - MISSING_SECONDS:
             raise self._error(f"the video is cut short: it ends at {end:.1f} s of {stated:.1f} s")
+
+    def _decode_despite_losses(
+        self, file: BufferedReader, container: InputContainer, stream: av.VideoStream
+    ) -> Iterator[av.VideoFrame]:
+        """Yield what decodes of a transport stream, which is made to survive lost packets.
+
+        Damage is logged. `MediaError` is raised if the file is cut short, or nothing decodes.
+        """
+        decoder, frame_count = Decoder(stream), 0
+        last_error: int | None = None  # the index of the packet at which decoding last went wrong
+        for index, packet in enumerate(packets_of(container, stream)):
+            try:
+                frames = decoder.decode(packet)
+            except DAMAGED_PACKET_ERRORS:
+                frames, last_error = [], index
+            if any(frame.is_corrupt for frame in frames):
+                last_error = index
+            frame_count += len(frames)
+            yield from frames
+        yield from decoder.flush()
+
+        losses = transport_stream.find_losses(file)
+        damaged = losses.anywhere or last_error is not None
+        # The last packet only drains the decoder, so the last frame is in the one before it.
+        last_frame_failed = last_error is not None and last_error >= index - 1
+        damaged_at_end = losses.pids_at_end | ({stream.id} if last_frame_failed else set())
+        if transport_stream.is_cut_short(file, damaged_at_end):
+            raise self._error("the video is cut short")
+        if damaged and frame_count < 2:
+            raise self._error("the video is too damaged to decode")
+        if damaged and not self._damage_reported:
+            log.warning("%s: the video is damaged; using the frames that decode", self.name)
+            self._damage_reported = True
 
     def _error(self, cause: str) -> MediaError:
         return MediaError(f"{self.name}: {cause}")
