@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import struct
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -40,7 +41,10 @@ DETAIL, AMPLE_SIDE = 8, 2048
 FORMATS = ("JPEG", "PNG", "WEBP", "TIFF", "BMP", "GIF", "PPM", "AVIF", "HEIF")
 SUFFIXES = {".jpg", ".jpeg", ".png", ".webp", ".tif", ".tiff", ".bmp", ".avif", ".heic", ".heif"}
 STREAM_SUFFIXES = {".mjpeg", ".mjpg"}  # a run of JPEGs, which Pillow would take for its first
-UNREADABLE = (OSError, ValueError, SyntaxError, EOFError, RuntimeError)  # as Pillow says so
+ANIMATED_FORMATS = ("GIF", "PNG", "WEBP", "AVIF")  # the pages of a TIFF or a HEIF are not a clip
+NEARLY_WHITE = 250  # ink with no darker level than this would not show on white
+# What Pillow raises for a file that it cannot read.
+UNREADABLE = (OSError, ValueError, SyntaxError, EOFError, RuntimeError, IndexError, struct.error)
 
 
 def working_picture(picture: Picture, crop: Crop | None, side: int) -> np.ndarray:
@@ -72,7 +76,7 @@ def held(picture: Picture, crop: Crop | None, side: int) -> Picture:
 def is_picture(path: PathLike) -> bool:
     """By its content if that can be read, and else by its name."""
     try:
-        with _open(Path(path)) as image:
+        with open_image(Path(path)) as image:
             return not _moves(image, Path(path))
     except (*UNREADABLE, Image.DecompressionBombError):
         return Path(path).suffix.lower() in SUFFIXES
@@ -81,7 +85,7 @@ def is_picture(path: PathLike) -> bool:
 def _read(path: Path, crop: Crop, side: int) -> np.ndarray:
     needed = ceil(side / max(min(crop.width, crop.height), 1e-6))
     wanted = max(min(DETAIL * needed, AMPLE_SIDE), needed)
-    with _open(path) as image:
+    with open_image(path) as image, _without_warnings():
         if _moves(image, path):
             raise ValueError("a moving picture; clips need a model of actions")
         image.draft(None, (wanted, wanted))
@@ -109,20 +113,38 @@ def _reporting(name: str) -> Iterator[None]:
 
 
 @contextmanager
-def _open(path: Path) -> Iterator[Image.Image]:
+def open_image(path: Path) -> Iterator[Image.Image]:
     """From an open file: given a name, Pillow maps a turned TIFF with its sides swapped."""
     Image.init()
     formats = [name for name in FORMATS if name in Image.OPEN]
-    with path.open("rb") as file, warnings.catch_warnings():
-        warnings.simplefilter("ignore")  # of odd EXIF, and of sizes that `_read` checks
+    with path.open("rb") as file:
         if not file.peek(1):
             raise ValueError("the file is empty")
-        yield Image.open(file, formats=formats)
+        with _without_warnings():
+            image = Image.open(file, formats=formats)
+        yield image
+
+
+@contextmanager
+def _without_warnings() -> Iterator[None]:
+    """Silence Pillow's warnings, which are of odd EXIF and of sizes that are checked here."""
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        yield
 
 
 def _moves(image: Image.Image, path: Path) -> bool:
-    animated = image.format in ("GIF", "PNG", "WEBP") and getattr(image, "is_animated", False)
-    return animated or path.suffix.lower() in STREAM_SUFFIXES
+    return is_animated(image) or path.suffix.lower() in STREAM_SUFFIXES
+
+
+def is_animated(image: Image.Image) -> bool:
+    """Return whether an open file is an animation, and so a clip and not a picture."""
+    return image.format in ANIMATED_FORMATS and len(frame_indices(image)) > 1
+
+
+def frame_indices(image: Image.Image) -> range:
+    """Return the indices of an animation's frames, without the still cover that a PNG may have."""
+    return range(int(getattr(image, "default_image", False)), getattr(image, "n_frames", 1))
 
 
 def _as_shown(image: Image.Image, crop: Crop) -> np.ndarray:
@@ -131,13 +153,14 @@ def _as_shown(image: Image.Image, crop: Crop) -> np.ndarray:
         raise InputError("the picture has no pixels")
     image.load()
     ImageOps.exif_transpose(image, in_place=True)
-    image = _opaque(_in_8_bits(image))
+    image = in_8_bits(image)
+    image = opaque(image, backdrop_for(image))
     left, top, right, bottom = box = crop.box(*image.size)
     steps = ceil((right - left) / (2 * AMPLE_SIDE)), ceil((bottom - top) / (2 * AMPLE_SIDE))
     return np.asarray(image.reduce(steps, box) if max(steps) > 1 else image.crop(box))
 
 
-def _in_8_bits(image: Image.Image) -> Image.Image:
+def in_8_bits(image: Image.Image) -> Image.Image:
     if image.mode == "F":
         raise InputError("floating-point pixels have no fixed white; save it with 8 or 16 bits")
     if not image.mode.startswith("I"):
@@ -147,14 +170,18 @@ def _in_8_bits(image: Image.Image) -> Image.Image:
     return Image.fromarray((deep >> (spare + spare % 2)).astype(np.uint8))
 
 
-def _opaque(image: Image.Image) -> Image.Image:
-    """Grey or RGB."""
+def backdrop_for(image: Image.Image) -> str:
+    """Return the colour to show through transparency: white, or black if the ink is white."""
+    if not image.has_transparency_data:
+        return "white"
+    return "black" if np.min(opaque(image, "white").getextrema()) >= NEARLY_WHITE else "white"
+
+
+def opaque(image: Image.Image, backdrop: str) -> Image.Image:
+    """Return the image as grey or RGB, laid on the colour `backdrop` if it has transparency."""
     if not image.has_transparency_data:
         return image if image.mode in ("L", "RGB") else image.convert("RGB")
     ink = image if image.mode == "RGBA" else image.convert("RGBA")
-    sheet = Image.new("RGB", ink.size, "white")
+    sheet = Image.new("RGB", ink.size, backdrop)
     sheet.paste(ink, mask=ink)
-    if np.min(sheet.getextrema()) >= 250:  # white ink shows only on black
-        sheet.paste("black", (0, 0, *ink.size))
-        sheet.paste(ink, mask=ink)
     return sheet

@@ -13,7 +13,7 @@ from av.container import InputContainer
 
 from edgeshot.checks import PathLike, as_path
 from edgeshot.errors import MediaError
-from edgeshot.media import transport_stream
+from edgeshot.media import animation, transport_stream
 from edgeshot.media.clip import TimedFrame, check_fps, check_size, spaced
 from edgeshot.media.containers import (
     TOO_LARGE,
@@ -24,6 +24,7 @@ from edgeshot.media.containers import (
     video_in,
 )
 from edgeshot.media.decoder import Decoder
+from edgeshot.media.picture import is_picture
 
 log = logging.getLogger("edgeshot")
 # Some decoders return -1 for damage, which PyAV reads as EPERM.
@@ -56,21 +57,28 @@ class Video:
 
     def timed_frames(self, gap_ms: int = 0, *, colour: bool = False) -> Iterator[TimedFrame]:
         try:
-            with self.path.open("rb") as file, self._open(file) as container:
-                stream, length = video_in(container), os.fstat(file.fileno()).st_size
-                if container.format.name == "mpegts":
-                    frames = self._decode_despite_losses(file, container, stream)
-                else:
-                    frames = self._decode_whole(container, stream)
-                for time_ms, frame in spaced(self._timed(container, frames), gap_ms):
-                    yield time_ms, as_shown(frame, stream.sample_aspect_ratio, colour)
-                    self._progress(file.tell() / length if length else 0)
+            if animation.is_animation(self.path):
+                frames = animation.read_frames(self.path, self.fps, colour, self._progress)
+                yield from spaced(frames, gap_ms)
+            else:
+                yield from self._read_with_ffmpeg(gap_ms, colour)
         except av.FFmpegError as error:
             # Some decoders say no more than this of a frame that is too large.
             detail = f"or {TOO_LARGE}" if error.errno == errno.EINVAL else error.strerror
             raise self._error(f"not a video, or a damaged one ({detail})") from None
         except (OSError, ValueError) as error:
             raise self._error(getattr(error, "strerror", None) or str(error)) from None
+
+    def _read_with_ffmpeg(self, gap_ms: int, colour: bool) -> Iterator[TimedFrame]:
+        with self.path.open("rb") as file, self._open(file) as container:
+            stream, length = video_in(container), os.fstat(file.fileno()).st_size
+            if container.format.name == "mpegts":
+                frames = self._decode_despite_losses(file, container, stream)
+            else:
+                frames = self._decode_whole(container, stream)
+            for time_ms, frame in spaced(self._timed(container, frames), gap_ms):
+                yield time_ms, as_shown(frame, stream.sample_aspect_ratio, colour)
+                self._progress(file.tell() / length if length else 0)
 
     def _open(self, file: BufferedReader) -> InputContainer:
         if not file.peek(1):
@@ -96,10 +104,12 @@ class Video:
                 raise self._error("the file does not say its frame rate; give it with --fps")
             start = seconds if start is None else start
             yield round(1000 * (seconds - start)), frame
-        if index == 0:
+        if index == 0 and is_picture(self.path):
             raise self._error(
                 "a single picture, not a clip; `enroll` or `predict` it with a model of pictures"
             )
+        if index == 0:
+            raise self._error("the video is too short: a clip needs at least two frames")
 
     def _decode_whole(
         self, container: InputContainer, stream: av.VideoStream
