@@ -34,7 +34,7 @@ def kind_of(file: str | Path) -> str:
 
 def is_recorded(sources: list[str], seconds: float | None) -> bool:
     """Whether they stand for one recording, and not for whole files."""
-    from edgeshot.live.address import is_live
+    from edgeshot.live.sources.address import is_live
 
     recorded = seconds is not None or any(map(is_live, sources))
     if recorded and len(sources) > 1:
@@ -44,7 +44,8 @@ def is_recorded(sources: list[str], seconds: float | None) -> bool:
 
 def recording_of(source: str, seconds: float, countdown: float | None, fps: Any, size: Any) -> Any:
     """A file or a pipe that nobody is watching gets no countdown unless it is asked for."""
-    from edgeshot.live import address, recording, watching
+    from edgeshot.live import watching
+    from edgeshot.live.sources import address, recording
 
     if countdown is None:
         attended = sys.stderr.isatty() if address.is_pipe(source) else address.is_live(source)

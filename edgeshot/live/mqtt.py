@@ -12,7 +12,7 @@ from typing import Any
 from urllib.parse import unquote, urlsplit
 
 from edgeshot.errors import InputError, missing_extra
-from edgeshot.live.address import with_password
+from edgeshot.live.sources.address import with_password
 from edgeshot.results import Event
 from edgeshot.text import printable
 

@@ -12,9 +12,9 @@ from typing import Any
 from edgeshot import store
 from edgeshot.checks import label_key
 from edgeshot.errors import EdgeshotError, InputError
-from edgeshot.live.address import is_live
-from edgeshot.live.camera import Sight
-from edgeshot.live.recording import Recording, as_jpeg
+from edgeshot.live.sources.address import is_live
+from edgeshot.live.sources.camera import Sight
+from edgeshot.live.sources.recording import Recording, as_jpeg
 from edgeshot.live.watching import Lookout, log, sights_of
 from edgeshot.media.crop import CropLike, as_crop
 from edgeshot.models import create, editing

@@ -10,8 +10,8 @@ from dataclasses import replace
 
 from edgeshot.checks import PathLike, as_path
 from edgeshot.errors import EdgeshotError, InputError
-from edgeshot.live.address import is_live
-from edgeshot.live.camera import Camera, Sight
+from edgeshot.live.sources.address import is_live
+from edgeshot.live.sources.camera import Camera, Sight
 from edgeshot.media.clip import Clip
 from edgeshot.media.crop import CropLike
 from edgeshot.media.video import Video

@@ -9,8 +9,8 @@ from itertools import cycle
 import pytest
 
 import edgeshot
-from edgeshot.live.camera import Camera
-from edgeshot.live.recording import as_jpeg
+from edgeshot.live.sources.camera import Camera
+from edgeshot.live.sources.recording import as_jpeg
 from edgeshot.synthetic.marks import draw
 from edgeshot.text import without_secrets
 from tests.live.conftest import eventually, free_port, listening

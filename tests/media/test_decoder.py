@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import edgeshot
-from edgeshot.live.camera import Camera
+from edgeshot.live.sources.camera import Camera
 from edgeshot.media.decoder import MAX_B_FRAMES, Decoder
 from tests.support import figure
 
@@ -79,7 +79,9 @@ def test_a_packet_that_gives_no_frame_is_not_waited_for_long(encode):
 @pytest.mark.parametrize("codec", ["xvid, 1 packed", "h264"])
 def test_a_live_source_is_timed_as_the_file_is(encode, codec, monkeypatch):
     path = encode("a.avi", B_FRAMES[codec])
-    monkeypatch.setattr("edgeshot.live.camera.QUEUE", 50)  # so that a busy machine drops none
+    monkeypatch.setattr(
+        "edgeshot.live.sources.camera.QUEUE", 50
+    )  # so that a busy machine drops none
     with path.open("rb") as file:
         monkeypatch.setattr("sys.stdin", file)
         times = [sight.time_ms for sight in Camera("-", None, None) if sight.frame is not None]

@@ -13,7 +13,7 @@ import av
 import numpy as np
 
 from edgeshot.errors import MediaError
-from edgeshot.live.address import Address
+from edgeshot.live.sources.address import Address
 from edgeshot.media.clip import check_fps
 from edgeshot.media.containers import as_shown, is_bare, packets_of, video_in
 from edgeshot.media.decoder import Decoder

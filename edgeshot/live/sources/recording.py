@@ -12,7 +12,7 @@ import cv2
 import numpy as np
 
 from edgeshot.errors import InputError, MediaError
-from edgeshot.live.camera import Sight
+from edgeshot.live.sources.camera import Sight
 from edgeshot.media.clip import TimedFrame, spaced, to_grey
 from edgeshot.motion.state import TICK_MS
 
