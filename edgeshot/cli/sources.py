@@ -44,13 +44,12 @@ def is_recorded(sources: list[str], seconds: float | None) -> bool:
 
 def recording_of(source: str, seconds: float, countdown: float | None, fps: Any, size: Any) -> Any:
     """A file or a pipe that nobody is watching gets no countdown unless it is asked for."""
-    from edgeshot.live import watching
-    from edgeshot.live.sources import address, recording
+    from edgeshot.live.sources import address, opening, recording
 
     if countdown is None:
         attended = sys.stderr.isatty() if address.is_pipe(source) else address.is_live(source)
         countdown = COUNTDOWN_SECONDS * attended
-    return recording.record(watching.sights_of(source, fps, size), seconds, countdown, tell)
+    return recording.record(opening.sights_of(source, fps, size), seconds, countdown, tell)
 
 
 @contextmanager

@@ -5,7 +5,7 @@ from __future__ import annotations
 import threading
 import time
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -14,8 +14,9 @@ from edgeshot.checks import label_key
 from edgeshot.errors import EdgeshotError, InputError
 from edgeshot.live.sources.address import is_live
 from edgeshot.live.sources.camera import Sight
+from edgeshot.live.sources.opening import replay, sights_of
 from edgeshot.live.sources.recording import Recording, as_jpeg
-from edgeshot.live.watching import Lookout, log, sights_of
+from edgeshot.live.watching import Lookout
 from edgeshot.media.crop import CropLike, as_crop
 from edgeshot.models import create, editing
 from edgeshot.results import Event
@@ -46,7 +47,7 @@ class Studio:
             pass
         self._lookout = Lookout(path, patient=True)
         self._sights = (
-            sights_of(source, fps, size) if is_live(source) else _replay(source, fps, size)
+            sights_of(source, fps, size) if is_live(source) else replay(source, fps, size)
         )
         self._latest = Sight(0)
         self._events: deque[dict[str, Any]] = deque(maxlen=RECENT_EVENTS)
@@ -140,20 +141,3 @@ class Studio:
         for event in self._lookout.see(sight):
             self._events.appendleft(event.as_json() | {"clock": time.time()})
             on_event(event)
-
-
-def _replay(file: str, fps: float | None, size: tuple[int, int] | None) -> Iterator[Sight]:
-    """A file, over and over at its own pace, as a stand-in for a camera."""
-    next(sights_of(file, fps, size))  # fail now, before the page is up
-
-    def forever() -> Iterator[Sight]:
-        origin = time.monotonic()
-        log.info("%s: playing it in a loop", file)
-        while True:
-            offset_ms = round(1000 * (time.monotonic() - origin)) + 40
-            for sight in sights_of(file, fps, size):
-                time_ms = offset_ms + sight.time_ms
-                time.sleep(min(max(origin + time_ms / 1000 - time.monotonic(), 0), 1))
-                yield sight._replace(time_ms=time_ms)
-
-    return forever()

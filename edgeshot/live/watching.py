@@ -10,11 +10,10 @@ from dataclasses import replace
 
 from edgeshot.checks import PathLike, as_path
 from edgeshot.errors import EdgeshotError, InputError
-from edgeshot.live.sources.address import is_live
-from edgeshot.live.sources.camera import Camera, Sight
+from edgeshot.live.sources.camera import Sight
+from edgeshot.live.sources.opening import sights_of
 from edgeshot.media.clip import Clip
 from edgeshot.media.crop import CropLike
-from edgeshot.media.video import Video
 from edgeshot.models import load
 from edgeshot.recognizer import Recognizer, Watcher
 from edgeshot.results import Event
@@ -22,7 +21,6 @@ from edgeshot.results import Event
 log = logging.getLogger("edgeshot")
 CHECK_SECONDS = 0.25  # between looks at the model's file
 CARRY_MS = 2500  # an event outlives a reload for this long, for the new model to confirm it
-REPORT_SECONDS = 60.0
 
 
 def watch(
@@ -51,30 +49,6 @@ def watch(
         yield from lookout.close(sight.time_ms)
         raise
     yield from lookout.close(sight.time_ms)
-
-
-def sights_of(
-    source: PathLike | Clip | int, fps: float | None, size: tuple[int, int] | None
-) -> Iterator[Sight]:
-    if isinstance(source, Clip):
-        return (Sight(*timed) for timed in source.timed_frames(colour=True))
-    name = str(source if isinstance(source, int | str) else as_path(source))
-    if is_live(name):
-        return _counting_drops(Camera(name, fps, size))
-    return (Sight(*timed) for timed in Video(name, fps, size).timed_frames(colour=True))
-
-
-def _counting_drops(camera: Camera) -> Iterator[Sight]:
-    reported, due = 0, time.monotonic() + REPORT_SECONDS
-    try:
-        for sight in camera:
-            yield sight._replace(loss=sight.loss and f"{camera.address.name}: {sight.loss}")
-            if time.monotonic() > due and camera.dropped > reported:
-                reported, due = camera.dropped, time.monotonic() + REPORT_SECONDS
-                log.warning("%d frames dropped so far, to keep up", reported)
-    finally:
-        if camera.dropped > reported:
-            log.warning("%d frames dropped in all, to keep up", camera.dropped)
 
 
 class Lookout:

@@ -1,0 +1,57 @@
+"""Opens any source, live or not, as one kind of iterator."""
+
+from __future__ import annotations
+
+import logging
+import time
+from collections.abc import Iterator
+
+from edgeshot.checks import PathLike, as_path
+from edgeshot.live.sources.address import is_live
+from edgeshot.live.sources.camera import Camera, Sight
+from edgeshot.media.clip import Clip
+from edgeshot.media.video import Video
+
+log = logging.getLogger("edgeshot")
+REPORT_SECONDS = 60.0
+
+
+def sights_of(
+    source: PathLike | Clip | int, fps: float | None, size: tuple[int, int] | None
+) -> Iterator[Sight]:
+    if isinstance(source, Clip):
+        return (Sight(*timed) for timed in source.timed_frames(colour=True))
+    name = str(source if isinstance(source, int | str) else as_path(source))
+    if is_live(name):
+        return _counting_drops(Camera(name, fps, size))
+    return (Sight(*timed) for timed in Video(name, fps, size).timed_frames(colour=True))
+
+
+def _counting_drops(camera: Camera) -> Iterator[Sight]:
+    reported, due = 0, time.monotonic() + REPORT_SECONDS
+    try:
+        for sight in camera:
+            yield sight._replace(loss=sight.loss and f"{camera.address.name}: {sight.loss}")
+            if time.monotonic() > due and camera.dropped > reported:
+                reported, due = camera.dropped, time.monotonic() + REPORT_SECONDS
+                log.warning("%d frames dropped so far, to keep up", reported)
+    finally:
+        if camera.dropped > reported:
+            log.warning("%d frames dropped in all, to keep up", camera.dropped)
+
+
+def replay(file: str, fps: float | None, size: tuple[int, int] | None) -> Iterator[Sight]:
+    """A file, over and over at its own pace, as a stand-in for a camera."""
+    next(sights_of(file, fps, size))  # fail now, before the page is up
+
+    def forever() -> Iterator[Sight]:
+        origin = time.monotonic()
+        log.info("%s: playing it in a loop", file)
+        while True:
+            offset_ms = round(1000 * (time.monotonic() - origin)) + 40
+            for sight in sights_of(file, fps, size):
+                time_ms = offset_ms + sight.time_ms
+                time.sleep(min(max(origin + time_ms / 1000 - time.monotonic(), 0), 1))
+                yield sight._replace(time_ms=time_ms)
+
+    return forever()
