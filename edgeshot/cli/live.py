@@ -65,8 +65,8 @@ def serve(
     json: options.Json = False,
 ) -> None:
     """Watch, and serve a web page from which to teach. MODEL need not exist yet."""
-    from edgeshot.live.studio import Studio
-    from edgeshot.live.web import serving
+    from edgeshot.live.web.server import serving
+    from edgeshot.live.web.studio import Studio
 
     asked = {"crop": crop, "capacity": capacity, "budget": board}
     asked = {key: value for key, value in asked.items() if value is not None}

@@ -7,8 +7,8 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 import edgeshot
-from edgeshot.live import web
-from edgeshot.live.studio import Studio
+from edgeshot.live.web import server
+from edgeshot.live.web.studio import Studio
 from tests.live.conftest import PATIENCE, eventually
 from tests.support import figure, need_program, write_video
 
@@ -101,7 +101,7 @@ def status(link, path, body=None, **headers):
 
 def test_other_sites_are_refused(studio, saved):
     forget, before = ("/api/forget", '{"label": "wave"}'), saved.read_bytes()
-    with web.serving(studio, "127.0.0.1", 0) as link:
+    with server.serving(studio, "127.0.0.1", 0) as link:
         assert status(link, "/picture.jpg") == 200
         assert status(link, "/picture.jpg", Host="other.example") == 403
         assert status(link, "/picture.jpg", Sec_Fetch_Site="cross-site") == 403
@@ -114,8 +114,8 @@ def test_other_sites_are_refused(studio, saved):
 
 
 def test_off_loopback_everything_needs_the_token(studio, monkeypatch):
-    monkeypatch.setattr(web.guard, "is_loopback", lambda host: False)
-    with web.serving(studio, "127.0.0.1", 0) as link:
+    monkeypatch.setattr(server.guard, "is_loopback", lambda host: False)
+    with server.serving(studio, "127.0.0.1", 0) as link:
         token, port = link.partition("token=")[2], urlsplit(link).port
         for path in ("/", "/page.js", "/picture.jpg", "/model", "/api/state"):
             assert status(link, path) == status(link, f"{path}?token=wrong") == 401

@@ -15,7 +15,7 @@ from urllib.parse import quote
 
 from edgeshot import store
 from edgeshot.errors import EdgeshotError, InputError, missing_extra
-from edgeshot.live.studio import NeedsConfirmationError, Studio
+from edgeshot.live.web.studio import NeedsConfirmationError, Studio
 
 try:
     import uvicorn
@@ -28,7 +28,7 @@ try:
     from starlette.routing import Mount, Route
     from starlette.staticfiles import StaticFiles
 
-    from edgeshot.live import guard
+    from edgeshot.live.web import guard
 except ImportError:
     raise missing_extra("serve", "web") from None
 
