@@ -49,7 +49,7 @@ def recording_of(source: str, seconds: float, countdown: float | None, fps: Any,
     if countdown is None:
         attended = sys.stderr.isatty() if address.is_pipe(source) else address.is_live(source)
         countdown = COUNTDOWN_SECONDS * attended
-    return recording.record(opening.sights_of(source, fps, size), seconds, countdown, tell)
+    return recording.record(opening.open_source(source, fps, size), seconds, countdown, tell)
 
 
 @contextmanager

@@ -10,8 +10,8 @@ from dataclasses import replace
 
 from edgeshot.checks import PathLike, as_path
 from edgeshot.errors import EdgeshotError, InputError
-from edgeshot.live.sources.camera import Sight
-from edgeshot.live.sources.opening import sights_of
+from edgeshot.live.sources.camera import SourceUpdate
+from edgeshot.live.sources.opening import open_source
 from edgeshot.media.clip import Clip
 from edgeshot.media.crop import CropLike
 from edgeshot.models import load
@@ -39,16 +39,16 @@ def watch(
     if stop is not None and not hasattr(stop, "is_set"):
         raise InputError(f"`stop` is a threading.Event, not this {type(stop).__name__}")
     lookout = Lookout(model, crops)
-    sight = Sight(0)
+    update = SourceUpdate(0)
     try:
-        for sight in sights_of(source, fps, size):
+        for update in open_source(source, fps, size):
             if stop and stop.is_set():
                 break
-            yield from lookout.see(sight)
+            yield from lookout.see(update)
     except EdgeshotError:
-        yield from lookout.close(sight.time_ms)
+        yield from lookout.close(update.time_ms)
         raise
-    yield from lookout.close(sight.time_ms)
+    yield from lookout.close(update.time_ms)
 
 
 class Lookout:
@@ -68,27 +68,27 @@ class Lookout:
         if self._stamp or not patient:
             self._adopt(model if isinstance(model, Recognizer) else load(model), patient)
 
-    def see(self, sight: Sight) -> list[Event]:
-        self._refresh(sight.time_ms)
+    def see(self, update: SourceUpdate) -> list[Event]:
+        self._refresh(update.time_ms)
         events = []
-        if sight.loss and not self.loss:
-            log.warning("%s", sight.loss)
+        if update.loss and not self.loss:
+            log.warning("%s", update.loss)
             events = [
-                *self.close(sight.time_ms),
-                Event("source_lost", None, None, sight.time_ms / 1000),
+                *self.close(update.time_ms),
+                Event("source_lost", None, None, update.time_ms / 1000),
             ]
-            self.loss = sight.loss
-        if sight.frame is None:
+            self.loss = update.loss
+        if update.frame is None:
             return events
         if self.loss:
-            events.append(Event("source_back", None, None, sight.time_ms / 1000))
+            events.append(Event("source_back", None, None, update.time_ms / 1000))
             self.loss = None
         for index, until_ms in list(self._carried_until.items()):
-            if sight.time_ms >= until_ms:
-                events.append(self._end(index, sight.time_ms))
+            if update.time_ms >= until_ms:
+                events.append(self._end(index, update.time_ms))
         for index, watcher in enumerate(self.watchers):
-            for event in watcher.push(sight.frame, sight.time_ms):
-                events += self._note(index, event, sight.time_ms)
+            for event in watcher.push(update.frame, update.time_ms):
+                events += self._note(index, event, update.time_ms)
         return events
 
     def close(self, time_ms: int) -> list[Event]:

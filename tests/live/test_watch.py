@@ -132,13 +132,13 @@ def test_a_stall_a_reload_and_sigterm(start, marks_path, mjpeg_camera):
 
 def test_a_slow_reader_gets_fresh_frames(mjpeg_camera):
     camera, began = Camera(mjpeg_camera.url, None, None), None
-    for count, sight in enumerate(s for s in camera if s.frame is not None):
-        began = began or time.monotonic() - sight.time_ms / 1000
+    for count, update in enumerate(s for s in camera if s.frame is not None):
+        began = began or time.monotonic() - update.time_ms / 1000
         if count == 8:
             break
         time.sleep(0.4)
     assert camera.dropped > 20
-    assert time.monotonic() - began - sight.time_ms / 1000 < 1.5
+    assert time.monotonic() - began - update.time_ms / 1000 < 1.5
 
 
 def test_enrolling_from_a_camera(start, mjpeg_camera, tmp_path):

@@ -84,5 +84,5 @@ def test_a_live_source_is_timed_as_the_file_is(encode, codec, monkeypatch):
     )  # so that a busy machine drops none
     with path.open("rb") as file:
         monkeypatch.setattr("sys.stdin", file)
-        times = [sight.time_ms for sight in Camera("-", None, None) if sight.frame is not None]
+        times = [update.time_ms for update in Camera("-", None, None) if update.frame is not None]
     assert times == times_of(path)

@@ -26,7 +26,7 @@ USUAL_FRAME_SECONDS = 0.04
 WHAT_PIPES_TAKE = "a pipe takes y4m, MJPEG, H.264 or raw frames, and an MP4 is given by its path"
 
 
-class Sight(NamedTuple):
+class SourceUpdate(NamedTuple):
     """A frame; or none, if there is no new one yet or, with a `loss`, the source is down."""
 
     time_ms: int
@@ -35,7 +35,7 @@ class Sight(NamedTuple):
 
 
 class Camera:
-    """Iterating gives a `Sight` at least ten times a second, until a pipe ends."""
+    """Iterating gives a `SourceUpdate` at least ten times a second, until a pipe ends."""
 
     def __init__(self, source: str, fps: float | None, size: tuple[int, int] | None) -> None:
         self.address = Address(source, size)
@@ -48,17 +48,17 @@ class Camera:
         self._arrival = time.monotonic()  # when that came,
         self._origin: float | None = None  # and when the first did
 
-    def __iter__(self) -> Iterator[Sight]:
+    def __iter__(self) -> Iterator[SourceUpdate]:
         reader = threading.Thread(target=self._read, daemon=True)
         reader.start()
         try:
-            while sight := self._next():
-                yield sight
+            while update := self._next():
+                yield update
         finally:
             self._closed.set()
             reader.join(0.5)
 
-    def _next(self) -> Sight | None:
+    def _next(self) -> SourceUpdate | None:
         with self._changed:
             self._changed.wait_for(lambda: self._queue or self._ended, 0.1)
             if not self._queue:
@@ -68,10 +68,10 @@ class Camera:
                 stalled = "no frames are coming" if silence > STALL_SECONDS else None
                 loss = self._loss or stalled
                 now = self._seconds + (silence if loss else 0)
-                return None if self._ended else Sight(round(1000 * now), None, loss)
+                return None if self._ended else SourceUpdate(round(1000 * now), None, loss)
             seconds, frame, aspect = self._queue.popleft()
             self._changed.notify_all()
-        return Sight(round(1000 * seconds), as_shown(frame, aspect, colour=True))
+        return SourceUpdate(round(1000 * seconds), as_shown(frame, aspect, colour=True))
 
     def _read(self) -> None:
         pause = FIRST_RETRY_SECONDS

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 from edgeshot.checks import PathLike, as_path
 from edgeshot.live.sources.address import is_live
-from edgeshot.live.sources.camera import Camera, Sight
+from edgeshot.live.sources.camera import Camera, SourceUpdate
 from edgeshot.media.clip import Clip
 from edgeshot.media.video import Video
 
@@ -16,22 +16,22 @@ log = logging.getLogger("edgeshot")
 REPORT_SECONDS = 60.0
 
 
-def sights_of(
+def open_source(
     source: PathLike | Clip | int, fps: float | None, size: tuple[int, int] | None
-) -> Iterator[Sight]:
+) -> Iterator[SourceUpdate]:
     if isinstance(source, Clip):
-        return (Sight(*timed) for timed in source.timed_frames(colour=True))
+        return (SourceUpdate(*timed) for timed in source.timed_frames(colour=True))
     name = str(source if isinstance(source, int | str) else as_path(source))
     if is_live(name):
         return _counting_drops(Camera(name, fps, size))
-    return (Sight(*timed) for timed in Video(name, fps, size).timed_frames(colour=True))
+    return (SourceUpdate(*timed) for timed in Video(name, fps, size).timed_frames(colour=True))
 
 
-def _counting_drops(camera: Camera) -> Iterator[Sight]:
+def _counting_drops(camera: Camera) -> Iterator[SourceUpdate]:
     reported, due = 0, time.monotonic() + REPORT_SECONDS
     try:
-        for sight in camera:
-            yield sight._replace(loss=sight.loss and f"{camera.address.name}: {sight.loss}")
+        for update in camera:
+            yield update._replace(loss=update.loss and f"{camera.address.name}: {update.loss}")
             if time.monotonic() > due and camera.dropped > reported:
                 reported, due = camera.dropped, time.monotonic() + REPORT_SECONDS
                 log.warning("%d frames dropped so far, to keep up", reported)
@@ -40,18 +40,18 @@ def _counting_drops(camera: Camera) -> Iterator[Sight]:
             log.warning("%d frames dropped in all, to keep up", camera.dropped)
 
 
-def replay(file: str, fps: float | None, size: tuple[int, int] | None) -> Iterator[Sight]:
+def replay(file: str, fps: float | None, size: tuple[int, int] | None) -> Iterator[SourceUpdate]:
     """A file, over and over at its own pace, as a stand-in for a camera."""
-    next(sights_of(file, fps, size))  # fail now, before the page is up
+    next(open_source(file, fps, size))  # fail now, before the page is up
 
-    def forever() -> Iterator[Sight]:
+    def forever() -> Iterator[SourceUpdate]:
         origin = time.monotonic()
         log.info("%s: playing it in a loop", file)
         while True:
             offset_ms = round(1000 * (time.monotonic() - origin)) + 40
-            for sight in sights_of(file, fps, size):
-                time_ms = offset_ms + sight.time_ms
+            for update in open_source(file, fps, size):
+                time_ms = offset_ms + update.time_ms
                 time.sleep(min(max(origin + time_ms / 1000 - time.monotonic(), 0), 1))
-                yield sight._replace(time_ms=time_ms)
+                yield update._replace(time_ms=time_ms)
 
     return forever()

@@ -12,7 +12,7 @@ import cv2
 import numpy as np
 
 from edgeshot.errors import InputError, MediaError
-from edgeshot.live.sources.camera import Sight
+from edgeshot.live.sources.camera import SourceUpdate
 from edgeshot.media.clip import TimedFrame, spaced, to_grey
 from edgeshot.motion.state import TICK_MS
 
@@ -60,26 +60,29 @@ class Recording:
 
 
 def record(
-    sights: Iterator[Sight], seconds: float, countdown: float, announce: Callable[[str], object]
+    updates: Iterator[SourceUpdate],
+    seconds: float,
+    countdown: float,
+    announce: Callable[[str], object],
 ) -> Recording:
     """The countdown starts with the first frame, so the camera is known to work by then."""
     if not 0 < seconds <= MAX_SECONDS:
         raise InputError(f"a recording lasts from 0 to {MAX_SECONDS} seconds, not {seconds:g}")
     recording, start, said, waiting_since = Recording(), None, None, time.monotonic()
-    with closing(sights):  # type: ignore[type-var]
-        for sight in sights:
-            if sight.loss and (start is not None or time.monotonic() - waiting_since > 10):
-                raise MediaError(sight.loss)
-            if sight.frame is None:
+    with closing(updates):  # type: ignore[type-var]
+        for update in updates:
+            if update.loss and (start is not None or time.monotonic() - waiting_since > 10):
+                raise MediaError(update.loss)
+            if update.frame is None:
                 continue
-            start = sight.time_ms / 1000 + countdown if start is None else start
-            left = max(ceil(start - sight.time_ms / 1000), 0)
+            start = update.time_ms / 1000 + countdown if start is None else start
+            left = max(ceil(start - update.time_ms / 1000), 0)
             if left != said:
                 announce(f"{left}..." if left else f"Recording for {seconds:g} s")
                 said = left
             if not left:
-                recording.add(sight.frame, sight.time_ms)
-                if sight.time_ms / 1000 - start >= seconds:
+                recording.add(update.frame, update.time_ms)
+                if update.time_ms / 1000 - start >= seconds:
                     break
     return recording
 

@@ -13,8 +13,8 @@ from edgeshot import store
 from edgeshot.checks import label_key
 from edgeshot.errors import EdgeshotError, InputError
 from edgeshot.live.sources.address import is_live
-from edgeshot.live.sources.camera import Sight
-from edgeshot.live.sources.opening import replay, sights_of
+from edgeshot.live.sources.camera import SourceUpdate
+from edgeshot.live.sources.opening import open_source, replay
 from edgeshot.live.sources.recording import Recording, as_jpeg
 from edgeshot.live.watching import Lookout
 from edgeshot.media.crop import CropLike, as_crop
@@ -46,10 +46,10 @@ class Studio:
         with store.locked(path):  # fail now if it could never be saved
             pass
         self._lookout = Lookout(path, patient=True)
-        self._sights = (
-            sights_of(source, fps, size) if is_live(source) else replay(source, fps, size)
+        self._updates = (
+            open_source(source, fps, size) if is_live(source) else replay(source, fps, size)
         )
-        self._latest = Sight(0)
+        self._latest = SourceUpdate(0)
         self._events: deque[dict[str, Any]] = deque(maxlen=RECENT_EVENTS)
         self._recording: Recording | None = None
         self._ended: str | None = None
@@ -58,15 +58,15 @@ class Studio:
     def run(self, stop: threading.Event, on_event: Callable[[Event], object]) -> None:
         """Watch until `stop` is set. If the source ends first, the page says so and stays up."""
         try:
-            for sight in self._sights:
+            for update in self._updates:
                 if stop.is_set():
                     break
-                self._see(sight, on_event)
+                self._see(update, on_event)
             self._ended = "the source has ended"
         except EdgeshotError as error:
             self._ended = str(error)
         while not stop.is_set():
-            self._see(Sight(self._latest.time_ms, loss=self._ended), on_event)
+            self._see(SourceUpdate(self._latest.time_ms, loss=self._ended), on_event)
             stop.wait(0.1)
         for event in self._lookout.close(self._latest.time_ms):
             on_event(event)
@@ -132,12 +132,12 @@ class Studio:
             model.crop = crop
         return "Saved the crop."
 
-    def _see(self, sight: Sight, on_event: Callable[[Event], object]) -> None:
-        if sight.frame is not None:
+    def _see(self, update: SourceUpdate, on_event: Callable[[Event], object]) -> None:
+        if update.frame is not None:
             with self._turn:
-                self._latest = sight
+                self._latest = update
                 if self._recording and self._recording.seconds < LONGEST_HOLD_SECONDS:
-                    self._recording.add(sight.frame, sight.time_ms)
-        for event in self._lookout.see(sight):
+                    self._recording.add(update.frame, update.time_ms)
+        for event in self._lookout.see(update):
             self._events.appendleft(event.as_json() | {"clock": time.time()})
             on_event(event)
