@@ -19,8 +19,8 @@ from edgeshot.recognizer import Recognizer, Watcher
 from edgeshot.results import Event
 
 log = logging.getLogger("edgeshot")
-CHECK_SECONDS = 0.25  # between looks at the model's file
-CARRY_MS = 2500  # an event outlives a reload for this long, for the new model to confirm it
+RELOAD_CHECK_SECONDS = 0.25  # between looks at the model's file
+CONFIRM_MS = 2500  # an event outlives a reload for this long, for the new model to confirm it
 
 
 def watch(
@@ -38,20 +38,20 @@ def watch(
     """
     if stop is not None and not hasattr(stop, "is_set"):
         raise InputError(f"`stop` is a threading.Event, not this {type(stop).__name__}")
-    lookout = Lookout(model, crops)
+    monitor = Monitor(model, crops)
     update = SourceUpdate(0)
     try:
         for update in open_source(source, fps, size):
             if stop and stop.is_set():
                 break
-            yield from lookout.see(update)
+            yield from monitor.process(update)
     except EdgeshotError:
-        yield from lookout.close(update.time_ms)
+        yield from monitor.close(update.time_ms)
         raise
-    yield from lookout.close(update.time_ms)
+    yield from monitor.close(update.time_ms)
 
 
-class Lookout:
+class Monitor:
     """A watcher for each crop. With `patient`, the model's file need not exist or have classes."""
 
     def __init__(
@@ -60,16 +60,16 @@ class Lookout:
         self.model: Recognizer | None = None
         self.watchers: list[Watcher] = []
         self.loss: str | None = None
-        self.open: dict[int, Event] = {}  # by watcher: the start that has no end yet
+        self.open_events: dict[int, Event] = {}  # by watcher: the start that has no end yet
         self._crops = list(crops)
-        self._carried_until: dict[int, int] = {}
+        self._confirm_by_ms: dict[int, int] = {}
         self._path = None if isinstance(model, Recognizer) else as_path(model)
-        self._stamp, self._checked = self._stamp_now(), time.monotonic()
-        if self._stamp or not patient:
-            self._adopt(model if isinstance(model, Recognizer) else load(model), patient)
+        self._signature, self._last_check = self._file_signature(), time.monotonic()
+        if self._signature or not patient:
+            self._use_model(model if isinstance(model, Recognizer) else load(model), patient)
 
-    def see(self, update: SourceUpdate) -> list[Event]:
-        self._refresh(update.time_ms)
+    def process(self, update: SourceUpdate) -> list[Event]:
+        self._reload_if_changed(update.time_ms)
         events = []
         if update.loss and not self.loss:
             log.warning("%s", update.loss)
@@ -83,60 +83,60 @@ class Lookout:
         if self.loss:
             events.append(Event("source_back", None, None, update.time_ms / 1000))
             self.loss = None
-        for index, until_ms in list(self._carried_until.items()):
+        for index, until_ms in list(self._confirm_by_ms.items()):
             if update.time_ms >= until_ms:
                 events.append(self._end(index, update.time_ms))
         for index, watcher in enumerate(self.watchers):
             for event in watcher.push(update.frame, update.time_ms):
-                events += self._note(index, event, update.time_ms)
+                events += self._track(index, event, update.time_ms)
         return events
 
     def close(self, time_ms: int) -> list[Event]:
         events = []
         for index, watcher in enumerate(self.watchers):
             for event in watcher.close(time_ms):
-                events += self._note(index, event, time_ms)
-        return events + [self._end(index, time_ms) for index in list(self.open)]
+                events += self._track(index, event, time_ms)
+        return events + [self._end(index, time_ms) for index in list(self.open_events)]
 
-    def _note(self, index: int, event: Event, time_ms: int) -> list[Event]:
+    def _track(self, index: int, event: Event, time_ms: int) -> list[Event]:
         event = replace(event, crop=index if self._crops else None)
-        carried = self._carried_until.pop(index, None) is not None
+        unconfirmed = self._confirm_by_ms.pop(index, None) is not None
         if event.event == "end":
-            del self.open[index]
+            del self.open_events[index]
             return [event]
-        if carried and event.label == self.open[index].label:
+        if unconfirmed and event.label == self.open_events[index].label:
             return []
-        events = [self._end(index, time_ms), event] if carried else [event]
-        self.open[index] = event
+        events = [self._end(index, time_ms), event] if unconfirmed else [event]
+        self.open_events[index] = event
         return events
 
     def _end(self, index: int, time_ms: int) -> Event:
-        self._carried_until.pop(index, None)
-        return replace(self.open.pop(index), event="end", time=time_ms / 1000)
+        self._confirm_by_ms.pop(index, None)
+        return replace(self.open_events.pop(index), event="end", time=time_ms / 1000)
 
-    def _refresh(self, time_ms: int) -> None:
-        if not self._path or time.monotonic() - self._checked < CHECK_SECONDS:
+    def _reload_if_changed(self, time_ms: int) -> None:
+        if not self._path or time.monotonic() - self._last_check < RELOAD_CHECK_SECONDS:
             return
-        stamp, self._checked = self._stamp_now(), time.monotonic()
-        if stamp == self._stamp:
+        signature, self._last_check = self._file_signature(), time.monotonic()
+        if signature == self._signature:
             return
-        self._stamp = stamp
+        self._signature = signature
         try:
-            self._adopt(load(self._path), patient=True)
+            self._use_model(load(self._path), patient=True)
         except EdgeshotError as error:
             log.warning("%s; going on with the model as it was", error)
         else:
             log.info("%s: reloaded", self._path)
-            self._carried_until = dict.fromkeys(self.open, time_ms + CARRY_MS)
+            self._confirm_by_ms = dict.fromkeys(self.open_events, time_ms + CONFIRM_MS)
 
-    def _adopt(self, model: Recognizer, patient: bool) -> None:
+    def _use_model(self, model: Recognizer, patient: bool) -> None:
         if patient and not model.labels:
             self.watchers = []
         else:
             self.watchers = [model.watcher(crop=crop) for crop in self._crops or [None]]
         self.model = model
 
-    def _stamp_now(self) -> tuple[int, ...] | None:
+    def _file_signature(self) -> tuple[int, ...] | None:
         try:
             status = self._path.stat() if self._path else None
         except OSError:

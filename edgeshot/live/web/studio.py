@@ -16,7 +16,7 @@ from edgeshot.live.sources.address import is_live
 from edgeshot.live.sources.camera import SourceUpdate
 from edgeshot.live.sources.opening import open_source, replay
 from edgeshot.live.sources.recording import Recording, as_jpeg
-from edgeshot.live.watching import Lookout
+from edgeshot.live.watching import Monitor
 from edgeshot.media.crop import CropLike, as_crop
 from edgeshot.models import create, editing
 from edgeshot.results import Event
@@ -45,7 +45,7 @@ class Studio:
         self.path, self._options = path, options
         with store.locked(path):  # fail now if it could never be saved
             pass
-        self._lookout = Lookout(path, patient=True)
+        self._monitor = Monitor(path, patient=True)
         self._updates = (
             open_source(source, fps, size) if is_live(source) else replay(source, fps, size)
         )
@@ -61,24 +61,24 @@ class Studio:
             for update in self._updates:
                 if stop.is_set():
                     break
-                self._see(update, on_event)
+                self._process(update, on_event)
             self._ended = "the source has ended"
         except EdgeshotError as error:
             self._ended = str(error)
         while not stop.is_set():
-            self._see(SourceUpdate(self._latest.time_ms, loss=self._ended), on_event)
+            self._process(SourceUpdate(self._latest.time_ms, loss=self._ended), on_event)
             stop.wait(0.1)
-        for event in self._lookout.close(self._latest.time_ms):
+        for event in self._monitor.close(self._latest.time_ms):
             on_event(event)
 
     def state(self) -> dict[str, Any]:
-        lookout = self._lookout
-        watchers, starts = lookout.watchers, list(lookout.open.values())
+        monitor = self._monitor
+        watchers, starts = monitor.watchers, list(monitor.open_events.values())
         return {
             "name": self.path.name,
-            "model": lookout.model and lookout.model.describe(),
+            "model": monitor.model and monitor.model.describe(),
             "file_bytes": self.path.stat().st_size if self.path.exists() else 0,
-            "loss": lookout.loss,
+            "loss": monitor.loss,
             "scores": list(watchers[0].scores.items()) if watchers else [],
             "seeing": starts[0].label if starts else None,
             "events": list(self._events),
@@ -98,7 +98,7 @@ class Studio:
         label_key(label)
         with self._turn:
             self._recording = Recording()
-            if self._latest.frame is not None and not self._lookout.loss:
+            if self._latest.frame is not None and not self._monitor.loss:
                 self._recording.add(self._latest.frame, self._latest.time_ms)
         return "Recording…"
 
@@ -132,12 +132,12 @@ class Studio:
             model.crop = crop
         return "Saved the crop."
 
-    def _see(self, update: SourceUpdate, on_event: Callable[[Event], object]) -> None:
+    def _process(self, update: SourceUpdate, on_event: Callable[[Event], object]) -> None:
         if update.frame is not None:
             with self._turn:
                 self._latest = update
                 if self._recording and self._recording.seconds < LONGEST_HOLD_SECONDS:
                     self._recording.add(update.frame, update.time_ms)
-        for event in self._lookout.see(update):
+        for event in self._monitor.process(update):
             self._events.appendleft(event.as_json() | {"clock": time.time()})
             on_event(event)
