@@ -52,10 +52,14 @@ def watch(
 
 
 class Monitor:
-    """A watcher for each crop. With `patient`, the model's file need not exist or have classes."""
+    """A watcher for each crop. With `allow_untaught`, the model's file need not exist or have classes."""
 
     def __init__(
-        self, model: Recognizer | PathLike, crops: Sequence[CropLike] = (), *, patient: bool = False
+        self,
+        model: Recognizer | PathLike,
+        crops: Sequence[CropLike] = (),
+        *,
+        allow_untaught: bool = False,
     ) -> None:
         self.model: Recognizer | None = None
         self.watchers: list[Watcher] = []
@@ -65,8 +69,8 @@ class Monitor:
         self._confirm_by_ms: dict[int, int] = {}
         self._path = None if isinstance(model, Recognizer) else as_path(model)
         self._signature, self._last_check = self._file_signature(), time.monotonic()
-        if self._signature or not patient:
-            self._use_model(model if isinstance(model, Recognizer) else load(model), patient)
+        if self._signature or not allow_untaught:
+            self._use_model(model if isinstance(model, Recognizer) else load(model), allow_untaught)
 
     def process(self, update: SourceUpdate) -> list[Event]:
         self._reload_if_changed(update.time_ms)
@@ -122,15 +126,15 @@ class Monitor:
             return
         self._signature = signature
         try:
-            self._use_model(load(self._path), patient=True)
+            self._use_model(load(self._path), allow_untaught=True)
         except EdgeshotError as error:
             log.warning("%s; going on with the model as it was", error)
         else:
             log.info("%s: reloaded", self._path)
             self._confirm_by_ms = dict.fromkeys(self.open_events, time_ms + CONFIRM_MS)
 
-    def _use_model(self, model: Recognizer, patient: bool) -> None:
-        if patient and not model.labels:
+    def _use_model(self, model: Recognizer, allow_untaught: bool) -> None:
+        if allow_untaught and not model.labels:
             self.watchers = []
         else:
             self.watchers = [model.watcher(crop=crop) for crop in self._crops or [None]]

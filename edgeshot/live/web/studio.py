@@ -45,7 +45,7 @@ class Studio:
         self.path, self._options = path, options
         with store.locked(path):  # fail now if it could never be saved
             pass
-        self._monitor = Monitor(path, patient=True)
+        self._monitor = Monitor(path, allow_untaught=True)
         self._updates = (
             open_source(source, fps, size) if is_live(source) else replay(source, fps, size)
         )
