@@ -65,23 +65,23 @@ def serve(
     json: options.Json = False,
 ) -> None:
     """Watch, and serve a web page from which to teach. MODEL need not exist yet."""
+    from edgeshot.live.web.controller import PageController
     from edgeshot.live.web.server import serving
-    from edgeshot.live.web.studio import Studio
 
     asked = {"crop": crop, "capacity": capacity, "budget": board}
     asked = {key: value for key, value in asked.items() if value is not None}
     if asked and path.exists():
         tell(f"{path} exists, so it keeps its own crop, capacity and budget")
     with _until_signalled() as stop:
-        studio = Studio(path, source, fps, size, asked)
+        controller = PageController(path, source, fps, size, asked)
         if kind:
-            studio.create(kind)
+            controller.create(kind)
         with (
             _reporter(name or path.stem, mqtt, mqtt_ca, 0, json) as report,
-            serving(studio, host, port) as link,
+            serving(controller, host, port) as link,
         ):
             tell(f"Open {link}")
-            studio.run(stop, report)
+            controller.run(stop, report)
 
 
 @contextmanager

@@ -8,7 +8,7 @@ from playwright.sync_api import expect, sync_playwright
 
 import edgeshot
 from edgeshot.live.web import server
-from edgeshot.live.web.studio import Studio
+from edgeshot.live.web.controller import PageController
 from tests.live.conftest import PATIENCE, eventually
 from tests.support import figure, need_program, write_video
 
@@ -82,12 +82,12 @@ def test_teaching_from_nothing_on_a_phone(start, waving, tmp_path):
 
 
 @pytest.fixture
-def studio(saved, waving):
-    studio, stop = Studio(saved, str(waving), None, None, {}), threading.Event()
-    thread = threading.Thread(target=studio.run, args=(stop, lambda event: None))
+def controller(saved, waving):
+    controller, stop = PageController(saved, str(waving), None, None, {}), threading.Event()
+    thread = threading.Thread(target=controller.run, args=(stop, lambda event: None))
     thread.start()
-    eventually(studio.picture)
-    yield studio
+    eventually(controller.picture)
+    yield controller
     stop.set()
     thread.join()
 
@@ -99,9 +99,9 @@ def status(link, path, body=None, **headers):
     return connection.getresponse().status
 
 
-def test_other_sites_are_refused(studio, saved):
+def test_other_sites_are_refused(controller, saved):
     forget, before = ("/api/forget", '{"label": "wave"}'), saved.read_bytes()
-    with server.serving(studio, "127.0.0.1", 0) as link:
+    with server.serving(controller, "127.0.0.1", 0) as link:
         assert status(link, "/picture.jpg") == 200
         assert status(link, "/picture.jpg", Host="other.example") == 403
         assert status(link, "/picture.jpg", Sec_Fetch_Site="cross-site") == 403
@@ -113,9 +113,9 @@ def test_other_sites_are_refused(studio, saved):
         assert status(link, *forget, Origin=link.rstrip("/")) == 200
 
 
-def test_off_loopback_everything_needs_the_token(studio, monkeypatch):
+def test_off_loopback_everything_needs_the_token(controller, monkeypatch):
     monkeypatch.setattr(server.guard, "is_loopback", lambda host: False)
-    with server.serving(studio, "127.0.0.1", 0) as link:
+    with server.serving(controller, "127.0.0.1", 0) as link:
         token, port = link.partition("token=")[2], urlsplit(link).port
         for path in ("/", "/page.js", "/picture.jpg", "/model", "/api/state"):
             assert status(link, path) == status(link, f"{path}?token=wrong") == 401

@@ -15,7 +15,7 @@ from urllib.parse import quote
 
 from edgeshot import store
 from edgeshot.errors import EdgeshotError, InputError, missing_extra
-from edgeshot.live.web.studio import NeedsConfirmationError, Studio
+from edgeshot.live.web.controller import NeedsConfirmationError, PageController
 
 try:
     import uvicorn
@@ -36,14 +36,14 @@ PAGE = Path(__file__).with_name("page")
 MAX_BODY_BYTES = 8192
 
 
-def application(studio: Studio, token: str | None) -> Starlette:
+def application(controller: PageController, token: str | None) -> Starlette:
     actions: dict[str, Callable[..., str]] = {
-        "create": studio.create,
-        "start": studio.start_recording,
-        "finish": studio.finish_recording,
-        "cancel": studio.cancel_recording,
-        "forget": studio.forget,
-        "crop": studio.move_crop,
+        "create": controller.create,
+        "start": controller.start_recording,
+        "finish": controller.finish_recording,
+        "cancel": controller.cancel_recording,
+        "forget": controller.forget,
+        "crop": controller.move_crop,
     }
 
     async def guarded(request: Request, call_next: RequestResponseEndpoint) -> Response:
@@ -67,16 +67,16 @@ def application(studio: Studio, token: str | None) -> Starlette:
         return _json({"message": await run_in_threadpool(action, **arguments)})
 
     def picture(request: Request) -> Response:
-        jpeg = studio.picture()
+        jpeg = controller.picture()
         return Response(jpeg, 200 if jpeg else 204, media_type="image/jpeg")
 
     def download(request: Request) -> Response:
-        name = quote(studio.path.name, safe="", errors="replace")
+        name = quote(controller.path.name, safe="", errors="replace")
         headers = {"Content-Disposition": f"attachment; filename*=UTF-8''{name}"}
-        return Response(store.read(studio.path), 200, headers, "application/octet-stream")
+        return Response(store.read(controller.path), 200, headers, "application/octet-stream")
 
     routes = [
-        Route("/api/state", lambda request: _json(studio.state())),
+        Route("/api/state", lambda request: _json(controller.state())),
         Route("/api/{action}", act, methods=["POST"]),
         Route("/picture.jpg", picture),
         Route("/model", download),
@@ -86,7 +86,7 @@ def application(studio: Studio, token: str | None) -> Starlette:
 
 
 @contextmanager
-def serving(studio: Studio, host: str, port: int) -> Iterator[str]:
+def serving(controller: PageController, host: str, port: int) -> Iterator[str]:
     """Serve on a thread for as long as the block lasts. Gives the link to open."""
     token = os.environ.get("EDGESHOT_TOKEN") or None
     if not guard.is_loopback(host):
@@ -98,7 +98,10 @@ def serving(studio: Studio, host: str, port: int) -> Iterator[str]:
         raise InputError(f"cannot listen on {host} port {port}: {error}") from None
     # No access log: it would hold the token.
     config = uvicorn.Config(
-        application(studio, token), log_level="error", access_log=False, timeout_graceful_shutdown=5
+        application(controller, token),
+        log_level="error",
+        access_log=False,
+        timeout_graceful_shutdown=5,
     )
     server = uvicorn.Server(config)
     thread = threading.Thread(target=server.run, args=([listener],), daemon=True)

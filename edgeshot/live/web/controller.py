@@ -30,7 +30,7 @@ class NeedsConfirmationError(EdgeshotError):
     """The change would cost something, so the page must ask first."""
 
 
-class Studio:
+class PageController:
     """Every change locks, reloads, changes and saves, so it keeps other writers' changes."""
 
     def __init__(
