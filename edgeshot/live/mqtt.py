@@ -60,7 +60,7 @@ class Publisher:
         self._base = f"edgeshot/{self._node}"
         self._states = {crop: self._state(None) for crop in range(crops) or [None]}
         self._source = "online"
-        self._answered, self._turn = threading.Event(), threading.RLock()
+        self._answered, self._lock = threading.Event(), threading.RLock()
         self._complaint = ""
 
         self._client = client = paho.Client(CallbackAPIVersion.VERSION2)
@@ -90,7 +90,7 @@ class Publisher:
         self._client.loop_stop()
 
     def publish(self, event: Event) -> None:
-        with self._turn:
+        with self._lock:
             if event.label is None:
                 self._source = "offline" if event.event == "source_lost" else "online"
             else:
@@ -145,7 +145,7 @@ class Publisher:
             }
             where = f"{DISCOVERY}/{component}/edgeshot_{self._node}/{topic}/config"
             self._client.publish(where, json.dumps(config), qos=1, retain=True)
-        with self._turn:
+        with self._lock:
             self._send_states()
         self._send("availability", "online")
 

@@ -53,7 +53,7 @@ class PageController:
         self._events: deque[dict[str, Any]] = deque(maxlen=RECENT_EVENTS)
         self._recording: Recording | None = None
         self._ended: str | None = None
-        self._turn = threading.Lock()
+        self._lock = threading.Lock()
 
     def run(self, stop: threading.Event, on_event: Callable[[Event], object]) -> None:
         """Watch until `stop` is set. If the source ends first, the page says so and stays up."""
@@ -96,7 +96,7 @@ class PageController:
 
     def start_recording(self, label: str) -> str:
         label_key(label)
-        with self._turn:
+        with self._lock:
             self._recording = Recording()
             if self._latest.frame is not None and not self._monitor.loss:
                 self._recording.add(self._latest.frame, self._latest.time_ms)
@@ -107,7 +107,7 @@ class PageController:
         return "Nothing was recorded."
 
     def finish_recording(self, label: str) -> str:
-        with self._turn:
+        with self._lock:
             recording, self._recording = self._recording, None
         if not recording:
             raise InputError("nothing was being recorded")
@@ -134,7 +134,7 @@ class PageController:
 
     def _process(self, update: SourceUpdate, on_event: Callable[[Event], object]) -> None:
         if update.frame is not None:
-            with self._turn:
+            with self._lock:
                 self._latest = update
                 if self._recording and self._recording.seconds < LONGEST_HOLD_SECONDS:
                     self._recording.add(update.frame, update.time_ms)
