@@ -26,7 +26,7 @@ def is_loopback(host: str | None) -> bool:
         return False
 
 
-def turn_away(request: Request, token: str | None) -> Response | None:
+def intercept(request: Request, token: str | None) -> Response | None:
     """The answer that a request gets in place of what it asked for, if any."""
     host = request.headers.get("host", "")
     name = host[1:].partition("]")[0] if host.startswith("[") else host.partition(":")[0]

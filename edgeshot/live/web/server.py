@@ -48,7 +48,7 @@ def application(controller: PageController, token: str | None) -> Starlette:
 
     async def guarded(request: Request, call_next: RequestResponseEndpoint) -> Response:
         try:
-            response = guard.turn_away(request, token) or await call_next(request)
+            response = guard.intercept(request, token) or await call_next(request)
         except EdgeshotError as error:
             status = 409 if isinstance(error, NeedsConfirmationError) else 400
             response = _json({"message": str(error)}, status)
