@@ -22,7 +22,7 @@ GUARDS = {"protocol_whitelist": "none"} | PIXEL_LIMIT
 AV_VERSION = int(av.__version__.split(".")[0])
 # Before version 19, which dropped this argument, PyAV raised on a title that is not UTF-8.
 ANY_TITLE: dict[str, Any] = {"metadata_errors": "replace"} if AV_VERSION < 19 else {}
-BARE_FORMATS = ("h264", "hevc", "mjpeg", "mpjpeg", "rawvideo", "image2", "_pipe")
+FORMATS_WITHOUT_TIMESTAMPS = ("h264", "hevc", "mjpeg", "mpjpeg", "rawvideo", "image2", "_pipe")
 
 
 def open_container(
@@ -54,9 +54,9 @@ def packets_of(container: InputContainer, *streams: av.VideoStream) -> Iterator[
         yield from container.demux(*streams)
 
 
-def is_bare(container: InputContainer) -> bool:
+def lacks_timestamps(container: InputContainer) -> bool:
     """Whether it carries no timestamps, and so claims 25 frames a second whatever its rate."""
-    return container.format.name.endswith(BARE_FORMATS)
+    return container.format.name.endswith(FORMATS_WITHOUT_TIMESTAMPS)
 
 
 def as_shown(frame: av.VideoFrame, pixel_aspect: Any, colour: bool) -> np.ndarray:

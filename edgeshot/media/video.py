@@ -18,7 +18,7 @@ from edgeshot.media.clip import TimedFrame, check_fps, check_size, spaced
 from edgeshot.media.containers import (
     TOO_LARGE,
     as_shown,
-    is_bare,
+    lacks_timestamps,
     open_container,
     packets_of,
     video_in,
@@ -92,11 +92,11 @@ class Video:
     def _timed(
         self, container: InputContainer, frames: Iterator[av.VideoFrame]
     ) -> Iterator[tuple[int, av.VideoFrame]]:
-        bare, start, index = is_bare(container), None, 0
+        untimed, start, index = lacks_timestamps(container), None, 0
         for index, frame in enumerate(frames):
             if self.fps:
                 seconds = index / self.fps
-            elif not bare and frame.time is not None:
+            elif not untimed and frame.time is not None:
                 seconds = frame.time
             elif index == 0:  # one picture alone gets another message
                 seconds = 0
@@ -125,7 +125,7 @@ class Video:
             if packet.stream is stream:
                 yield from decoder.decode(packet)
         # A streamed AVI states a false length; a cut one has a corrupt last packet.
-        truthful = not is_bare(container) and container.format.name != "avi"
+        truthful = not lacks_timestamps(container) and container.format.name != "avi"
         stated = (container.duration or 0) / av.time_base if truthful else 0
         if end < stated - MISSING_SECONDS:
             raise self._error(f"the video is cut short: it ends at {end:.1f} s of {stated:.1f} s")

@@ -91,7 +91,7 @@ def test_the_exif_rotation_of_mjpeg_is_obeyed(tmp_path):
         ("bare.yuv", "-pix_fmt yuv420p", {"size": (180, 144)}),
     ],
 )
-def test_a_bare_stream_asks_for_its_rate(model, encode, name, options, given):
+def test_a_raw_stream_asks_for_its_rate(model, encode, name, options, given):
     path = encode(name, options)
     with pytest.raises(edgeshot.MediaError, match="--fps"):
         model.predict(path)

@@ -15,7 +15,7 @@ import numpy as np
 from edgeshot.errors import MediaError
 from edgeshot.live.sources.address import Address
 from edgeshot.media.clip import check_fps
-from edgeshot.media.containers import as_shown, is_bare, packets_of, video_in
+from edgeshot.media.containers import as_shown, lacks_timestamps, packets_of, video_in
 from edgeshot.media.decoder import Decoder
 
 QUEUE = 8  # frames
@@ -98,7 +98,7 @@ class Camera:
             stream = video_in(container)
             # A pipe is retimed as a file is. A camera's own timestamps keep it in real time.
             retimed = self.address.is_pipe and self._fps is not None
-            use_timestamps = not is_bare(container) and not retimed
+            use_timestamps = not lacks_timestamps(container) and not retimed
             decoder = Decoder(stream)
             previous: Any = None
             for packet in packets_of(container, stream):
