@@ -29,7 +29,9 @@ class Footage(Protocol):
         """Without the frames that come sooner than `gap_ms` after the last one given."""
 
 
-def spaced(frames: Iterable[tuple[int, Frame]], gap_ms: int) -> Iterator[tuple[int, Frame]]:
+def drop_close_frames(
+    frames: Iterable[tuple[int, Frame]], gap_ms: int
+) -> Iterator[tuple[int, Frame]]:
     """Drops frames before they are converted, which can cost more than decoding them."""
     last_ms = None
     for time_ms, frame in frames:
@@ -94,5 +96,5 @@ class Clip:
 
     def timed_frames(self, gap_ms: int = 0, *, colour: bool = False) -> Iterator[TimedFrame]:
         timed = ((round(1000 * index / self.fps), frame) for index, frame in enumerate(self.frames))
-        for time_ms, frame in spaced(timed, gap_ms):
+        for time_ms, frame in drop_close_frames(timed, gap_ms):
             yield time_ms, frame if colour else to_grey(frame)

@@ -16,12 +16,12 @@ from av.sidedata.sidedata import SideDataContainer
 from edgeshot.media.clip import MAX_FRAME_PIXELS, to_grey
 
 TOO_LARGE = f"its frames are over the limit of {MAX_FRAME_PIXELS // 10**6} megapixels"
-PIXEL_LIMIT = {"max_pixels": str(MAX_FRAME_PIXELS)}
+PIXEL_LIMIT_OPTION = {"max_pixels": str(MAX_FRAME_PIXELS)}
 # Without the whitelist, a playlist under a video's name would fetch what it lists.
-GUARDS = {"protocol_whitelist": "none"} | PIXEL_LIMIT
+SAFE_OPTIONS = {"protocol_whitelist": "none"} | PIXEL_LIMIT_OPTION
 AV_VERSION = int(av.__version__.split(".")[0])
 # Before version 19, which dropped this argument, PyAV raised on a title that is not UTF-8.
-ANY_TITLE: dict[str, Any] = {"metadata_errors": "replace"} if AV_VERSION < 19 else {}
+LENIENT_METADATA: dict[str, Any] = {"metadata_errors": "replace"} if AV_VERSION < 19 else {}
 FORMATS_WITHOUT_TIMESTAMPS = ("h264", "hevc", "mjpeg", "mpjpeg", "rawvideo", "image2", "_pipe")
 
 
@@ -29,10 +29,12 @@ def open_container(
     source: Any, form: str | None = None, options: dict[str, str] | None = None, **arguments: Any
 ) -> InputContainer:
     """`source` is an open file, a URL or a device. `options` are FFmpeg's; the rest are PyAV's."""
-    return av.open(source, "r", form, GUARDS | (options or {}), **arguments | ANY_TITLE)
+    return av.open(
+        source, "r", form, SAFE_OPTIONS | (options or {}), **arguments | LENIENT_METADATA
+    )
 
 
-def video_in(container: InputContainer) -> av.VideoStream:
+def video_stream_of(container: InputContainer) -> av.VideoStream:
     """Raises OSError, as a source that cannot be opened does, if it has none that can be used."""
     if not container.streams.video:
         raise OSError(errno.EINVAL, "it holds no video")
@@ -42,7 +44,7 @@ def video_in(container: InputContainer) -> av.VideoStream:
         raise OSError(errno.EINVAL, "its codec is one that FFmpeg cannot decode; save it as H.264")
     if codec.width * codec.height > MAX_FRAME_PIXELS:
         raise OSError(errno.EFBIG, TOO_LARGE)
-    codec.options = PIXEL_LIMIT.copy()  # for frames that grow later
+    codec.options = PIXEL_LIMIT_OPTION.copy()  # for frames that grow later
     codec.thread_count = 1  # slice threads can deadlock on HEVC, and frame threads add lag
     return stream
 

@@ -10,7 +10,7 @@ import numpy as np
 from edgeshot.errors import InputError
 
 MILLION = 1_000_000
-SLACK = 1e-6  # 0.7 + 0.3 may exceed 1
+ROUNDING_TOLERANCE = 1e-6  # 0.7 + 0.3 may exceed 1
 
 
 class Crop(NamedTuple):
@@ -55,7 +55,7 @@ def as_crop(value: CropLike) -> Crop | None:
     except (TypeError, ValueError):
         raise InputError(f"a crop is four numbers, X,Y,W,H, not {value!r}") from None
     for start, length in ((crop.x, crop.width), (crop.y, crop.height)):
-        if not (start >= 0 and length > 0 and start + length <= 1 + SLACK):
+        if not (start >= 0 and length > 0 and start + length <= 1 + ROUNDING_TOLERANCE):
             raise InputError(
                 f"the crop {crop} is not inside the frame; X,Y,W,H are fractions from 0 to 1"
             )

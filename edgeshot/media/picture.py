@@ -36,8 +36,8 @@ class Working:
 Picture = np.ndarray | Image.Image | PathLike | Working
 
 MAX_PIXELS = 120_000_000
-# A JPEG is decoded small, but at DETAIL times the working size if that is within AMPLE_SIDE.
-DETAIL, AMPLE_SIDE = 8, 2048
+# A JPEG is decoded small, but at OVERSAMPLING times the working size if that is within AMPLE_SIDE.
+OVERSAMPLING, AMPLE_SIDE = 8, 2048
 FORMATS = ("JPEG", "PNG", "WEBP", "TIFF", "BMP", "GIF", "PPM", "AVIF", "HEIF")
 SUFFIXES = {".jpg", ".jpeg", ".png", ".webp", ".tif", ".tiff", ".bmp", ".avif", ".heic", ".heif"}
 STREAM_SUFFIXES = {".mjpeg", ".mjpg"}  # a run of JPEGs, which Pillow would take for its first
@@ -52,10 +52,10 @@ def working_picture(picture: Picture, crop: Crop | None, side: int) -> np.ndarra
     if isinstance(picture, Working):
         return picture.pixels
     if isinstance(picture, str | os.PathLike):
-        with _reporting(os.fspath(picture)):
+        with _as_media_error(os.fspath(picture)):
             pixels = _read(as_path(picture), crop or WHOLE, side)
     elif isinstance(picture, Image.Image):
-        with _reporting("the picture"):
+        with _as_media_error("the picture"):
             pixels = _as_shown(picture.copy(), crop or WHOLE)
     else:
         check_pixels(picture, "picture", MAX_PIXELS)
@@ -77,16 +77,16 @@ def is_picture(path: PathLike) -> bool:
     """By its content if that can be read, and else by its name."""
     try:
         with open_image(Path(path)) as image:
-            return not _moves(image, Path(path))
+            return not _is_clip(image, Path(path))
     except (*UNREADABLE, Image.DecompressionBombError):
         return Path(path).suffix.lower() in SUFFIXES
 
 
 def _read(path: Path, crop: Crop, side: int) -> np.ndarray:
     needed = ceil(side / max(min(crop.width, crop.height), 1e-6))
-    wanted = max(min(DETAIL * needed, AMPLE_SIDE), needed)
+    wanted = max(min(OVERSAMPLING * needed, AMPLE_SIDE), needed)
     with open_image(path) as image, _without_warnings():
-        if _moves(image, path):
+        if _is_clip(image, path):
             raise ValueError("a moving picture; clips need a model of actions")
         image.draft(None, (wanted, wanted))
         if image.width * image.height > MAX_PIXELS:
@@ -95,7 +95,7 @@ def _read(path: Path, crop: Crop, side: int) -> np.ndarray:
 
 
 @contextmanager
-def _reporting(name: str) -> Iterator[None]:
+def _as_media_error(name: str) -> Iterator[None]:
     try:
         yield
         return
@@ -133,7 +133,7 @@ def _without_warnings() -> Iterator[None]:
         yield
 
 
-def _moves(image: Image.Image, path: Path) -> bool:
+def _is_clip(image: Image.Image, path: Path) -> bool:
     return is_animated(image) or path.suffix.lower() in STREAM_SUFFIXES
 
 

@@ -14,14 +14,14 @@ from av.container import InputContainer
 from edgeshot.checks import PathLike, as_path
 from edgeshot.errors import MediaError
 from edgeshot.media import animation, transport_stream
-from edgeshot.media.clip import TimedFrame, check_fps, check_size, spaced
+from edgeshot.media.clip import TimedFrame, check_fps, check_size, drop_close_frames
 from edgeshot.media.containers import (
     TOO_LARGE,
     as_shown,
     lacks_timestamps,
     open_container,
     packets_of,
-    video_in,
+    video_stream_of,
 )
 from edgeshot.media.decoder import Decoder
 from edgeshot.media.picture import is_picture
@@ -29,7 +29,7 @@ from edgeshot.media.picture import is_picture
 log = logging.getLogger("edgeshot")
 # Some decoders return -1 for damage, which PyAV reads as EPERM.
 DAMAGED_PACKET_ERRORS = (av.InvalidDataError, av.error.PermissionError, av.PatchWelcomeError)
-MISSING_SECONDS = 0.25  # a file that ends this much before its stated length was cut
+LENGTH_TOLERANCE_SECONDS = 0.25  # a file that ends this much before its stated length was cut
 RAW_SUFFIXES = {".yuv", ".i420", ".raw"}
 
 
@@ -59,7 +59,7 @@ class Video:
         try:
             if animation.is_animation(self.path):
                 frames = animation.read_frames(self.path, self.fps, colour, self._progress)
-                yield from spaced(frames, gap_ms)
+                yield from drop_close_frames(frames, gap_ms)
             else:
                 yield from self._read_with_ffmpeg(gap_ms, colour)
         except av.FFmpegError as error:
@@ -71,12 +71,12 @@ class Video:
 
     def _read_with_ffmpeg(self, gap_ms: int, colour: bool) -> Iterator[TimedFrame]:
         with self.path.open("rb") as file, self._open(file) as container:
-            stream, length = video_in(container), os.fstat(file.fileno()).st_size
+            stream, length = video_stream_of(container), os.fstat(file.fileno()).st_size
             if container.format.name == "mpegts":
                 frames = self._decode_despite_losses(file, container, stream)
             else:
                 frames = self._decode_whole(container, stream)
-            for time_ms, frame in spaced(self._timed(container, frames), gap_ms):
+            for time_ms, frame in drop_close_frames(self._timed(container, frames), gap_ms):
                 yield time_ms, as_shown(frame, stream.sample_aspect_ratio, colour)
                 self._progress(file.tell() / length if length else 0)
 
@@ -127,7 +127,7 @@ class Video:
         # A streamed AVI states a false length; a cut one has a corrupt last packet.
         truthful = not lacks_timestamps(container) and container.format.name != "avi"
         stated = (container.duration or 0) / av.time_base if truthful else 0
-        if end < stated - MISSING_SECONDS:
+        if end < stated - LENGTH_TOLERANCE_SECONDS:
             raise self._error(f"the video is cut short: it ends at {end:.1f} s of {stated:.1f} s")
 
     def _decode_despite_losses(

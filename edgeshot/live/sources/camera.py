@@ -15,7 +15,7 @@ import numpy as np
 from edgeshot.errors import MediaError
 from edgeshot.live.sources.address import Address
 from edgeshot.media.clip import check_fps
-from edgeshot.media.containers import as_shown, lacks_timestamps, packets_of, video_in
+from edgeshot.media.containers import as_shown, lacks_timestamps, packets_of, video_stream_of
 from edgeshot.media.decoder import Decoder
 
 QUEUE = 8  # frames
@@ -95,7 +95,7 @@ class Camera:
 
     def _read_until_it_stops(self) -> None:
         with self.address.open() as container:
-            stream = video_in(container)
+            stream = video_stream_of(container)
             # A pipe is retimed as a file is. A camera's own timestamps keep it in real time.
             retimed = self.address.is_pipe and self._fps is not None
             use_timestamps = not lacks_timestamps(container) and not retimed

@@ -13,7 +13,7 @@ import numpy as np
 
 from edgeshot.errors import InputError, MediaError
 from edgeshot.live.sources.camera import SourceUpdate
-from edgeshot.media.clip import TimedFrame, spaced, to_grey
+from edgeshot.media.clip import TimedFrame, drop_close_frames, to_grey
 from edgeshot.motion.state import TICK_MS
 
 MAX_SECONDS = 300
@@ -45,7 +45,7 @@ class Recording:
             self._frames.append((time_ms, as_jpeg(frame, MAX_WIDTH, 95)))
 
     def timed_frames(self, gap_ms: int = 0) -> Iterator[TimedFrame]:
-        for time_ms, jpeg in spaced(self._frames, gap_ms):
+        for time_ms, jpeg in drop_close_frames(self._frames, gap_ms):
             yield time_ms - self._frames[0][0], to_grey(_decode(jpeg))
 
     def examples(self, kind: str, most: int = MOST_EXAMPLES) -> Iterator[Any]:
