@@ -24,8 +24,8 @@ except ImportError:
 
 log = logging.getLogger("edgeshot")
 PORTS = {"mqtt": 1883, "mqtts": 8883}
-DISCOVERY = "homeassistant"
-EVENTS = ["start", "end", "source_lost", "source_back"]
+DISCOVERY_PREFIX = "homeassistant"
+EVENT_TYPES = ["start", "end", "source_lost", "source_back"]
 WAIT_SECONDS = 3.0
 
 
@@ -59,9 +59,9 @@ class Publisher:
         self._name, self._node = printable(name), node_id(name)
         self._base = f"edgeshot/{self._node}"
         self._states = {crop: self._state(None) for crop in range(crops) or [None]}
-        self._source = "online"
-        self._answered, self._lock = threading.Event(), threading.RLock()
-        self._complaint = ""
+        self._source_status = "online"
+        self._first_attempt_done, self._lock = threading.Event(), threading.RLock()
+        self._last_warning = ""
 
         self._client = client = paho.Client(CallbackAPIVersion.VERSION2)
         if parts.username:
@@ -73,14 +73,14 @@ class Publisher:
         client.will_set(f"{self._base}/availability", "offline", qos=1, retain=True)
         client.reconnect_delay_set(1, 10)
         client.on_connect, client.on_message = self._on_connect, self._on_status
-        client.on_connect_fail = lambda *_: self._complain(
+        client.on_connect_fail = lambda *_: self._warn_once(
             "cannot be reached, or its certificate is not trusted"
         )
 
     def __enter__(self) -> Publisher:
         self._client.connect_async(self._host, self._port, keepalive=30)
         self._client.loop_start()
-        self._answered.wait(WAIT_SECONDS)  # so that the first events are not lost
+        self._first_attempt_done.wait(WAIT_SECONDS)  # so that the first events are not lost
         return self
 
     def __exit__(self, *error: object) -> None:
@@ -92,7 +92,7 @@ class Publisher:
     def publish(self, event: Event) -> None:
         with self._lock:
             if event.label is None:
-                self._source = "offline" if event.event == "source_lost" else "online"
+                self._source_status = "offline" if event.event == "source_lost" else "online"
             else:
                 self._states[event.crop] = self._state(event if event.event == "start" else None)
             if self._client.is_connected():
@@ -104,27 +104,27 @@ class Publisher:
         self, client: paho.Client, data: Any, flags: Any, reason: Any, rest: Any
     ) -> None:
         if reason.is_failure:
-            self._complain(f"refused the connection: {reason}")
+            self._warn_once(f"refused the connection: {reason}")
             return
-        client.subscribe(f"{DISCOVERY}/status")
+        client.subscribe(f"{DISCOVERY_PREFIX}/status")
         self._announce()
-        self._complaint = ""
-        self._answered.set()
+        self._last_warning = ""
+        self._first_attempt_done.set()
 
     def _on_status(self, client: paho.Client, data: Any, message: paho.MQTTMessage) -> None:
         if message.payload == b"online":  # Home Assistant has started
             self._announce()
 
-    def _complain(self, cause: str) -> None:
-        if cause != self._complaint:
+    def _warn_once(self, cause: str) -> None:
+        if cause != self._last_warning:
             log.warning("the broker at %s:%d %s; still trying", self._host, self._port, cause)
-        self._complaint = cause
-        self._answered.set()
+        self._last_warning = cause
+        self._first_attempt_done.set()
 
     def _announce(self) -> None:
         label = "{{ 'nothing' if value_json.label is none else value_json.label }}"
         entities: dict[tuple[str, str], dict[str, Any]] = {
-            ("event", "event"): {"name": "Event", "event_types": EVENTS},
+            ("event", "event"): {"name": "Event", "event_types": EVENT_TYPES},
             ("binary_sensor", "source"): {
                 "name": "Camera",
                 "device_class": "connectivity",
@@ -143,14 +143,14 @@ class Publisher:
                 "availability_topic": f"{self._base}/availability",
                 "device": device,
             }
-            where = f"{DISCOVERY}/{component}/edgeshot_{self._node}/{topic}/config"
+            where = f"{DISCOVERY_PREFIX}/{component}/edgeshot_{self._node}/{topic}/config"
             self._client.publish(where, json.dumps(config), qos=1, retain=True)
         with self._lock:
             self._send_states()
         self._send("availability", "online")
 
     def _send_states(self) -> None:
-        self._send("source", self._source)
+        self._send("source", self._source_status)
         for crop, state in self._states.items():
             self._send(_state_topic(crop), state)
 

@@ -80,7 +80,7 @@ def test_a_packet_that_gives_no_frame_is_not_waited_for_long(encode):
 def test_a_live_source_is_timed_as_the_file_is(encode, codec, monkeypatch):
     path = encode("a.avi", B_FRAMES[codec])
     monkeypatch.setattr(
-        "edgeshot.live.sources.camera.QUEUE", 50
+        "edgeshot.live.sources.camera.MAX_QUEUED_FRAMES", 50
     )  # so that a busy machine drops none
     with path.open("rb") as file:
         monkeypatch.setattr("sys.stdin", file)

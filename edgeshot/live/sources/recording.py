@@ -18,7 +18,7 @@ from edgeshot.motion.state import TICK_MS
 
 MAX_SECONDS = 300
 MAX_WIDTH = 1280
-MOST_EXAMPLES = 5  # pictures taken from one recording, to enroll
+MAX_PICTURES = 5  # pictures taken from one recording, to enroll
 
 
 def as_jpeg(frame: np.ndarray, width: int, quality: int) -> bytes:
@@ -48,7 +48,7 @@ class Recording:
         for time_ms, jpeg in drop_close_frames(self._frames, gap_ms):
             yield time_ms - self._frames[0][0], to_grey(_decode(jpeg))
 
-    def examples(self, kind: str, most: int = MOST_EXAMPLES) -> Iterator[Any]:
+    def examples(self, kind: str, most: int = MAX_PICTURES) -> Iterator[Any]:
         """Itself, for actions. For pictures, up to `most` frames, spread evenly."""
         if not self._frames:
             raise MediaError("the recording is empty: no frames came")

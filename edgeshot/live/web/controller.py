@@ -21,7 +21,7 @@ from edgeshot.media.crop import CropLike, as_crop
 from edgeshot.models import create, editing
 from edgeshot.results import Event
 
-LONGEST_HOLD_SECONDS = 30  # after which a recording stops growing
+MAX_RECORDING_SECONDS = 30  # after which a recording stops growing
 PREVIEW_WIDTH = 640
 RECENT_EVENTS = 12
 
@@ -52,7 +52,7 @@ class PageController:
         self._latest = SourceUpdate(0)
         self._events: deque[dict[str, Any]] = deque(maxlen=RECENT_EVENTS)
         self._recording: Recording | None = None
-        self._ended: str | None = None
+        self._end_reason: str | None = None
         self._lock = threading.Lock()
 
     def run(self, stop: threading.Event, on_event: Callable[[Event], object]) -> None:
@@ -62,11 +62,11 @@ class PageController:
                 if stop.is_set():
                     break
                 self._process(update, on_event)
-            self._ended = "the source has ended"
+            self._end_reason = "the source has ended"
         except EdgeshotError as error:
-            self._ended = str(error)
+            self._end_reason = str(error)
         while not stop.is_set():
-            self._process(SourceUpdate(self._latest.time_ms, loss=self._ended), on_event)
+            self._process(SourceUpdate(self._latest.time_ms, loss=self._end_reason), on_event)
             stop.wait(0.1)
         for event in self._monitor.close(self._latest.time_ms):
             on_event(event)
@@ -136,7 +136,7 @@ class PageController:
         if update.frame is not None:
             with self._lock:
                 self._latest = update
-                if self._recording and self._recording.seconds < LONGEST_HOLD_SECONDS:
+                if self._recording and self._recording.seconds < MAX_RECORDING_SECONDS:
                     self._recording.add(update.frame, update.time_ms)
         for event in self._monitor.process(update):
             self._events.appendleft(event.as_json() | {"clock": time.time()})
