@@ -26,13 +26,17 @@ log = logging.getLogger("edgeshot")
 PORTS = {"mqtt": 1883, "mqtts": 8883}
 DISCOVERY_PREFIX = "homeassistant"
 EVENT_TYPES = ["start", "end", "source_lost", "source_back"]
-WAIT_SECONDS = 3.0
+WAIT_SECONDS = 3.0  # for the broker, at the first connection and at the last message
+KEEPALIVE_SECONDS = 30
+FIRST_RETRY_SECONDS, LONGEST_RETRY_SECONDS = 1, 10  # pauses before reconnecting
+MAX_ID_CHARACTERS = 40  # of a name that are kept in its id
+ID_HASH_CHARACTERS = 6
 
 
 def node_id(name: str) -> str:
     """Only what a discovery topic allows. Names that differ keep ids that differ."""
-    plain = re.sub(r"[^a-zA-Z0-9_-]", "_", name)[:40]
-    digest = hashlib.sha256(name.encode(errors="surrogatepass")).hexdigest()[:6]
+    plain = re.sub(r"[^a-zA-Z0-9_-]", "_", name)[:MAX_ID_CHARACTERS]
+    digest = hashlib.sha256(name.encode(errors="surrogatepass")).hexdigest()[:ID_HASH_CHARACTERS]
     return plain if plain == name and name else f"{plain}_{digest}"
 
 
@@ -71,14 +75,14 @@ class Publisher:
         if parts.scheme == "mqtts":
             client.tls_set(ca_file)
         client.will_set(f"{self._base}/availability", "offline", qos=1, retain=True)
-        client.reconnect_delay_set(1, 10)
+        client.reconnect_delay_set(FIRST_RETRY_SECONDS, LONGEST_RETRY_SECONDS)
         client.on_connect, client.on_message = self._on_connect, self._on_status
         client.on_connect_fail = lambda *_: self._warn_once(
             "cannot be reached, or its certificate is not trusted"
         )
 
     def __enter__(self) -> Publisher:
-        self._client.connect_async(self._host, self._port, keepalive=30)
+        self._client.connect_async(self._host, self._port, keepalive=KEEPALIVE_SECONDS)
         self._client.loop_start()
         self._first_attempt_done.wait(WAIT_SECONDS)  # so that the first events are not lost
         return self

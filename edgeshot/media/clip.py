@@ -12,8 +12,9 @@ import numpy as np
 from edgeshot.checks import whole_number
 from edgeshot.errors import InputError
 
-MAX_FRAME_PIXELS = 8192 * 8192
-MAX_FPS = 10_000
+MAX_SIDE = 8192  # of a size that the user gives, in pixels
+MAX_FRAME_PIXELS = MAX_SIDE * MAX_SIDE
+MIN_FPS, MAX_FPS = 0.001, 10_000
 
 TimedFrame = tuple[int, np.ndarray]  # milliseconds into the footage; uint8, H x W
 Frame = TypeVar("Frame")
@@ -48,8 +49,8 @@ def to_grey(frame: np.ndarray) -> np.ndarray:
 
 
 def check_fps(fps: object) -> float:
-    if not isinstance(fps, Real) or not 0.001 <= float(fps) <= MAX_FPS:
-        raise InputError(f"fps must be a number from 0.001 to {MAX_FPS:,}, not {fps!r}")
+    if not isinstance(fps, Real) or not MIN_FPS <= float(fps) <= MAX_FPS:
+        raise InputError(f"fps must be a number from {MIN_FPS} to {MAX_FPS:,}, not {fps!r}")
     return float(fps)
 
 
@@ -58,7 +59,7 @@ def check_size(size: Any) -> tuple[int, int] | None:
         return None
     if not isinstance(size, tuple | list) or len(size) != 2:
         raise InputError(f"a size is (width, height), not {size!r}")
-    width, height = (whole_number("a side", side, range(1, 8193)) for side in size)
+    width, height = (whole_number("a side", side, range(1, MAX_SIDE + 1)) for side in size)
     return width, height
 
 

@@ -23,6 +23,7 @@ AV_VERSION = int(av.__version__.split(".")[0])
 # Before version 19, which dropped this argument, PyAV raised on a title that is not UTF-8.
 LENIENT_METADATA: dict[str, Any] = {"metadata_errors": "replace"} if AV_VERSION < 19 else {}
 FORMATS_WITHOUT_TIMESTAMPS = ("h264", "hevc", "mjpeg", "mpjpeg", "rawvideo", "image2", "_pipe")
+MAX_PIXEL_ASPECT = 4  # either way; a header that claims more would blow the frame up
 
 
 def open_container(
@@ -65,7 +66,7 @@ def as_shown(frame: av.VideoFrame, pixel_aspect: Any, colour: bool) -> np.ndarra
     """RGB or grey, with square pixels, and the right way up."""
     pixels: np.ndarray = frame.to_ndarray(format="rgb24")
     pixels = pixels if colour else to_grey(pixels)
-    aspect = min(max(pixel_aspect or 1, 0.25), 4)
+    aspect = min(max(pixel_aspect or 1, 1 / MAX_PIXEL_ASPECT), MAX_PIXEL_ASPECT)
     if aspect != 1:
         size = max(round(frame.width * aspect), 1), frame.height
         pixels = cv2.resize(pixels, size, interpolation=cv2.INTER_AREA)

@@ -36,8 +36,11 @@ class Working:
 Picture = np.ndarray | Image.Image | PathLike | Working
 
 MAX_PIXELS = 120_000_000
-# A JPEG is decoded small, but at OVERSAMPLING times the working size if that is within AMPLE_SIDE.
+# A JPEG is decoded at a reduced scale: OVERSAMPLING times the size that is needed, so that area
+# averaging has detail to work on, but no more than AMPLE_SIDE pixels unless that much is needed.
 OVERSAMPLING, AMPLE_SIDE = 8, 2048
+MAX_ARRAY_SIDE = 2 * AMPLE_SIDE  # a larger picture is reduced before it is copied to an array
+MIN_CROP_FRACTION = 1e-6  # keeps the size that a tiny crop needs finite
 FORMATS = ("JPEG", "PNG", "WEBP", "TIFF", "BMP", "GIF", "PPM", "AVIF", "HEIF")
 SUFFIXES = {".jpg", ".jpeg", ".png", ".webp", ".tif", ".tiff", ".bmp", ".avif", ".heic", ".heif"}
 STREAM_SUFFIXES = {".mjpeg", ".mjpg"}  # a run of JPEGs, which Pillow would take for its first
@@ -83,7 +86,7 @@ def is_picture(path: PathLike) -> bool:
 
 
 def _read(path: Path, crop: Crop, side: int) -> np.ndarray:
-    needed = ceil(side / max(min(crop.width, crop.height), 1e-6))
+    needed = ceil(side / max(min(crop.width, crop.height), MIN_CROP_FRACTION))
     wanted = max(min(OVERSAMPLING * needed, AMPLE_SIDE), needed)
     with open_image(path) as image, _without_warnings():
         if _is_clip(image, path):
@@ -156,7 +159,7 @@ def _as_shown(image: Image.Image, crop: Crop) -> np.ndarray:
     image = in_8_bits(image)
     image = opaque(image, backdrop_for(image))
     left, top, right, bottom = box = crop.box(*image.size)
-    steps = ceil((right - left) / (2 * AMPLE_SIDE)), ceil((bottom - top) / (2 * AMPLE_SIDE))
+    steps = ceil((right - left) / MAX_ARRAY_SIDE), ceil((bottom - top) / MAX_ARRAY_SIDE)
     return np.asarray(image.reduce(steps, box) if max(steps) > 1 else image.crop(box))
 
 

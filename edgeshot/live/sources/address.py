@@ -18,7 +18,9 @@ from edgeshot.text import is_url, without_secrets
 
 SCHEMES = ("rtsp", "rtsps", "http", "https")
 PROTOCOLS = "rtsp,rtsps,rtp,udp,tcp,tls,http,https,crypto"
-OPEN_SECONDS, READ_SECONDS = 8.0, 4.0
+OPEN_SECONDS, READ_SECONDS = 8.0, 4.0  # timeouts
+PROBE_MICROSECONDS = 300_000  # FFmpeg holds frames back while it probes, so this is kept short
+MACOS_WEBCAM_FPS = 30  # FFmpeg would ask for 29.97, which many cameras refuse
 
 
 def with_password(url: str, variable: str) -> str:
@@ -53,8 +55,7 @@ class Address:
             raise InputError(f"{self.name}: a stream's URL must start with {', '.join(SCHEMES)}")
 
     def open(self) -> AbstractContextManager[InputContainer]:
-        # Probing holds frames back, so it is kept short.
-        options = {"analyzeduration": "300000", "fpsprobesize": "0"}
+        options = {"analyzeduration": str(PROBE_MICROSECONDS), "fpsprobesize": "0"}
         if self._size:
             options["video_size"] = "{}x{}".format(*self._size)
         if self.is_pipe:
@@ -68,6 +69,7 @@ class Address:
             options |= {"rtsp_transport": "tcp", "protocol_whitelist": PROTOCOLS}
             return open_container(url, None, options, timeout=timeout)
         if sys.platform == "darwin":
-            return open_container(self._source, "avfoundation", options | {"framerate": "30"})
+            options["framerate"] = str(MACOS_WEBCAM_FPS)
+            return open_container(self._source, "avfoundation", options)
         device = f"/dev/video{self._source}" if self._source.isdecimal() else self._source
         return open_container(device, "v4l2", options, timeout=timeout)

@@ -18,11 +18,15 @@ from edgeshot.media.clip import check_fps
 from edgeshot.media.containers import as_shown, lacks_timestamps, packets_of, video_stream_of
 from edgeshot.media.decoder import Decoder
 
-MAX_QUEUED_FRAMES = 8  # frames
-STALL_SECONDS = 4.0  # without a frame, after which the source is lost
+MAX_QUEUED_FRAMES = 8
+STALL_SECONDS = 4.0  # a source that gives no frame for this long is lost
+# The pause before a lost source is reopened doubles from the first to the longest.
 FIRST_RETRY_SECONDS, LONGEST_RETRY_SECONDS = 0.5, 10.0
-BACKLOG_SECONDS = 0.004  # frames that come closer together than this were held up on the way
-USUAL_FRAME_SECONDS = 0.04
+BACKLOG_SECONDS = 0.004  # frames that arrive closer together than this were buffered on the way
+USUAL_FRAME_SECONDS = 0.04  # the interval assumed between such frames: 25 a second
+UPDATE_SECONDS = 0.1  # the longest that the consumer waits for an update
+FULL_QUEUE_POLL_SECONDS = 0.02  # how often a reader that is ahead of the clock checks the clock
+READER_EXIT_SECONDS = 0.5  # a reader that is blocked on its source is abandoned after this long
 PIPE_FORMATS_HINT = "a pipe takes y4m, MJPEG, H.264 or raw frames, and an MP4 is given by its path"
 
 
@@ -56,11 +60,11 @@ class Camera:
                 yield update
         finally:
             self._closed.set()
-            reader.join(0.5)
+            reader.join(READER_EXIT_SECONDS)
 
     def _next(self) -> SourceUpdate | None:
         with self._changed:
-            self._changed.wait_for(lambda: self._queue or self._ended, 0.1)
+            self._changed.wait_for(lambda: self._queue or self._ended, UPDATE_SECONDS)
             if not self._queue:
                 if self._ended and self._loss:
                     raise MediaError(f"{self.address.name}: {self._loss}; {PIPE_FORMATS_HINT}")
@@ -132,7 +136,7 @@ class Camera:
         with self._changed:
             while len(self._queue) >= MAX_QUEUED_FRAMES and not self._closed.is_set():
                 if self._stream_seconds > time.monotonic() - (self._clock_start or 0):
-                    self._changed.wait(0.02)
+                    self._changed.wait(FULL_QUEUE_POLL_SECONDS)
                 else:
                     self._queue.popleft()
                     self.dropped += 1

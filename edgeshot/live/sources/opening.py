@@ -13,7 +13,9 @@ from edgeshot.media.clip import Clip
 from edgeshot.media.video import Video
 
 log = logging.getLogger("edgeshot")
-REPORT_SECONDS = 60.0
+DROP_REPORT_SECONDS = 60.0  # the shortest time between two warnings of dropped frames
+LOOP_GAP_MS = 40  # between the end of a replayed file and its start: one frame at 25 a second
+LONGEST_SLEEP_SECONDS = 1.0  # so that a long gap in a replayed file does not delay a shutdown
 
 
 def open_source(
@@ -28,12 +30,12 @@ def open_source(
 
 
 def _counting_drops(camera: Camera) -> Iterator[SourceUpdate]:
-    reported, due = 0, time.monotonic() + REPORT_SECONDS
+    reported, due = 0, time.monotonic() + DROP_REPORT_SECONDS
     try:
         for update in camera:
             yield update._replace(loss=update.loss and f"{camera.address.name}: {update.loss}")
             if time.monotonic() > due and camera.dropped > reported:
-                reported, due = camera.dropped, time.monotonic() + REPORT_SECONDS
+                reported, due = camera.dropped, time.monotonic() + DROP_REPORT_SECONDS
                 log.warning("%d frames dropped so far, to keep up", reported)
     finally:
         if camera.dropped > reported:
@@ -48,10 +50,11 @@ def replay(file: str, fps: float | None, size: tuple[int, int] | None) -> Iterat
         origin = time.monotonic()
         log.info("%s: playing it in a loop", file)
         while True:
-            offset_ms = round(1000 * (time.monotonic() - origin)) + 40
+            offset_ms = round(1000 * (time.monotonic() - origin)) + LOOP_GAP_MS
             for update in open_source(file, fps, size):
                 time_ms = offset_ms + update.time_ms
-                time.sleep(min(max(origin + time_ms / 1000 - time.monotonic(), 0), 1))
+                early_by = origin + time_ms / 1000 - time.monotonic()
+                time.sleep(min(max(early_by, 0), LONGEST_SLEEP_SECONDS))
                 yield update._replace(time_ms=time_ms)
 
     return forever()

@@ -17,8 +17,11 @@ from edgeshot.media.clip import TimedFrame, drop_close_frames, to_grey
 from edgeshot.motion.state import TICK_MS
 
 MAX_SECONDS = 300
-MAX_WIDTH = 1280
+MAX_WIDTH = 1280  # wider frames are shrunk to this many pixels
+JPEG_QUALITY = 95
 MAX_PICTURES = 5  # pictures taken from one recording, to enroll
+PICTURES_PER_SECOND = 2  # at most; frames that are closer together are near copies
+FIRST_FRAME_SECONDS = 10  # how long a source that is down is waited for, before its first frame
 
 
 def as_jpeg(frame: np.ndarray, width: int, quality: int) -> bytes:
@@ -42,7 +45,7 @@ class Recording:
 
     def add(self, frame: np.ndarray, time_ms: int) -> None:
         if not self._frames or time_ms - self._frames[-1][0] >= TICK_MS:
-            self._frames.append((time_ms, as_jpeg(frame, MAX_WIDTH, 95)))
+            self._frames.append((time_ms, as_jpeg(frame, MAX_WIDTH, JPEG_QUALITY)))
 
     def timed_frames(self, gap_ms: int = 0) -> Iterator[TimedFrame]:
         for time_ms, jpeg in drop_close_frames(self._frames, gap_ms):
@@ -54,7 +57,7 @@ class Recording:
             raise MediaError("the recording is empty: no frames came")
         if kind == "actions":
             return iter([self])
-        count = min(most, 1 + int(2 * self.seconds), len(self._frames))
+        count = min(most, 1 + int(PICTURES_PER_SECOND * self.seconds), len(self._frames))
         picks = (np.arange(count) + 0.5) * len(self._frames) // count
         return (_decode(self._frames[int(pick)][1]) for pick in picks)
 
@@ -71,7 +74,8 @@ def record(
     recording, start, said, waiting_since = Recording(), None, None, time.monotonic()
     with closing(updates):  # type: ignore[type-var]
         for update in updates:
-            if update.loss and (start is not None or time.monotonic() - waiting_since > 10):
+            waited_too_long = time.monotonic() - waiting_since > FIRST_FRAME_SECONDS
+            if update.loss and (start is not None or waited_too_long):
                 raise MediaError(update.loss)
             if update.frame is None:
                 continue

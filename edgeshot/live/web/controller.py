@@ -21,9 +21,10 @@ from edgeshot.media.crop import CropLike, as_crop
 from edgeshot.models import create, editing
 from edgeshot.results import Event
 
-MAX_RECORDING_SECONDS = 30  # after which a recording stops growing
-PREVIEW_WIDTH = 640
-RECENT_EVENTS = 12
+MAX_RECORDING_SECONDS = 30  # a recording stops growing at this length
+PREVIEW_WIDTH, PREVIEW_JPEG_QUALITY = 640, 80
+RECENT_EVENTS = 12  # listed on the page
+IDLE_SECONDS = 0.1  # between checks of the model's file, once the source has ended
 
 
 class NeedsConfirmationError(EdgeshotError):
@@ -67,7 +68,7 @@ class PageController:
             self._end_reason = str(error)
         while not stop.is_set():
             self._process(SourceUpdate(self._latest.time_ms, loss=self._end_reason), on_event)
-            stop.wait(0.1)
+            stop.wait(IDLE_SECONDS)
         for event in self._monitor.close(self._latest.time_ms):
             on_event(event)
 
@@ -86,7 +87,7 @@ class PageController:
 
     def picture(self) -> bytes | None:
         frame = self._latest.frame
-        return None if frame is None else as_jpeg(frame, PREVIEW_WIDTH, 80)
+        return None if frame is None else as_jpeg(frame, PREVIEW_WIDTH, PREVIEW_JPEG_QUALITY)
 
     def create(self, kind: str) -> str:
         with editing(self.path, lambda: create(kind, **self._options)) as model:

@@ -34,6 +34,8 @@ except ImportError:
 
 PAGE = Path(__file__).with_name("page")
 MAX_BODY_BYTES = 8192
+TOKEN_BYTES = 16  # of randomness
+SHUTDOWN_SECONDS = 5  # given to open requests when the server stops
 
 
 def application(controller: PageController, token: str | None) -> Starlette:
@@ -90,7 +92,7 @@ def serving(controller: PageController, host: str, port: int) -> Iterator[str]:
     """Serve on a thread for as long as the block lasts. Gives the link to open."""
     token = os.environ.get("EDGESHOT_TOKEN") or None
     if not guard.is_loopback(host):
-        token = token or secrets.token_urlsafe(16)
+        token = token or secrets.token_urlsafe(TOKEN_BYTES)
     try:
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
         listener = socket.create_server((host, port), family=family)
@@ -101,7 +103,7 @@ def serving(controller: PageController, host: str, port: int) -> Iterator[str]:
         application(controller, token),
         log_level="error",
         access_log=False,
-        timeout_graceful_shutdown=5,
+        timeout_graceful_shutdown=SHUTDOWN_SECONDS,
     )
     server = uvicorn.Server(config)
     thread = threading.Thread(target=server.run, args=([listener],), daemon=True)

@@ -6,6 +6,10 @@ const kib = (bytes) => `${Math.round(bytes / 1024).toLocaleString()} KiB`;
 
 // Talking to the device
 
+const STATE_POLL_MS = 200;
+const PICTURE_POLL_MS = 80;
+const NEEDS_CONFIRMATION = 409; // the HTTP status of a change that the user must confirm
+
 function say(text, failed = false) {
   $("message").textContent = text;
   $("message").classList.toggle("failed", failed);
@@ -15,8 +19,8 @@ async function act(action, body = {}) {
   try {
     const response = await fetch(`api/${action}`, { method: "POST", body: JSON.stringify(body) });
     const { message } = await response.json();
-    if (response.status !== 409) say(message, !response.ok);
-    return { ok: response.ok, unconfirmed: response.status === 409, message };
+    if (response.status !== NEEDS_CONFIRMATION) say(message, !response.ok);
+    return { ok: response.ok, unconfirmed: response.status === NEEDS_CONFIRMATION, message };
   } catch {
     say("The device did not answer.", true);
     return { ok: false };
@@ -211,5 +215,5 @@ $("crop").onsubmit = async (event) => {
 for (const button of $("choose").querySelectorAll("button")) {
   button.onclick = () => act("create", { kind: button.dataset.kind });
 }
-repeat(200, async () => showState(await (await fetch("api/state")).json()));
-repeat(80, showPicture);
+repeat(STATE_POLL_MS, async () => showState(await (await fetch("api/state")).json()));
+repeat(PICTURE_POLL_MS, showPicture);
