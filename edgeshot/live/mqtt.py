@@ -1,4 +1,4 @@
-"""Events, state and availability on an MQTT broker, announced to Home Assistant."""
+"""Publishes events, state and availability to an MQTT broker, with Home Assistant discovery."""
 
 from __future__ import annotations
 
@@ -34,17 +34,25 @@ ID_HASH_CHARACTERS = 6
 
 
 def node_id(name: str) -> str:
-    """Only what a discovery topic allows. Names that differ keep ids that differ."""
+    """Return `name` in the characters that a discovery topic allows.
+
+    A name that had to be changed gets a hash as a suffix, so that different names keep different
+    ids.
+    """
     plain = re.sub(r"[^a-zA-Z0-9_-]", "_", name)[:MAX_ID_CHARACTERS]
     digest = hashlib.sha256(name.encode(errors="surrogatepass")).hexdigest()[:ID_HASH_CHARACTERS]
     return plain if plain == name and name else f"{plain}_{digest}"
 
 
 class Publisher:
-    """Labels go only into payloads, never into a topic or a template.
+    """A connection to the broker at `url`, open for the length of a `with` block.
 
-    It reconnects by itself. An event while the broker is down is dropped, since a gesture that
-    arrives minutes late should switch nothing; the state is published afresh.
+    It reconnects by itself, and then publishes the state afresh. An event while the broker is down
+    is dropped, since a gesture that arrives minutes late should switch nothing. Labels go only into
+    payloads, never into a topic or a template.
+
+    `name` identifies the device, `crops` is how many crops are watched, and `ca_file` is the
+    authority that TLS trusts.
     """
 
     def __init__(self, url: str, name: str, crops: int = 0, ca_file: str | None = None) -> None:
@@ -53,7 +61,7 @@ class Publisher:
             self._host, self._port = parts.hostname or "", parts.port or PORTS[parts.scheme]
             if parts.scheme not in PORTS or not self._host or (ca_file and parts.scheme != "mqtts"):
                 raise ValueError
-            if "@" in parts.path + parts.query + parts.fragment:  # a password, read as the host
+            if "@" in parts.path + parts.query + parts.fragment:  # an unescaped password
                 raise ValueError
         except (ValueError, KeyError):
             raise InputError(
@@ -94,6 +102,7 @@ class Publisher:
         self._client.loop_stop()
 
     def publish(self, event: Event) -> None:
+        """Update the state from `event`, and send both if the broker is connected."""
         with self._lock:
             if event.label is None:
                 self._source_status = "offline" if event.event == "source_lost" else "online"
@@ -120,12 +129,14 @@ class Publisher:
             self._announce()
 
     def _warn_once(self, cause: str) -> None:
+        """Log why the connection failed, unless the last attempt failed in the same way."""
         if cause != self._last_warning:
             log.warning("the broker at %s:%d %s; still trying", self._host, self._port, cause)
         self._last_warning = cause
         self._first_attempt_done.set()
 
     def _announce(self) -> None:
+        """Publish the entities for Home Assistant to discover, and then their states."""
         label = "{{ 'nothing' if value_json.label is none else value_json.label }}"
         entities: dict[tuple[str, str], dict[str, Any]] = {
             ("event", "event"): {"name": "Event", "event_types": EVENT_TYPES},
@@ -163,6 +174,7 @@ class Publisher:
 
     @staticmethod
     def _state(start: Event | None) -> str:
+        """Return a state topic's payload: the open event's label and score, or nulls."""
         return json.dumps({"label": start and start.label, "score": start and start.score})
 
 

@@ -1,4 +1,4 @@
-"""The watch loop: a source in, events out, and the model reloaded when its file changes."""
+"""The watch loop, which turns a source into events and reloads a model that changes on disk."""
 
 from __future__ import annotations
 
@@ -19,8 +19,8 @@ from edgeshot.recognizer import Recognizer, Watcher
 from edgeshot.results import Event
 
 log = logging.getLogger("edgeshot")
-RELOAD_CHECK_SECONDS = 0.25  # between looks at the model's file
-CONFIRM_MS = 2500  # an event outlives a reload for this long, for the new model to confirm it
+RELOAD_CHECK_SECONDS = 0.25  # between checks of the model's file
+CONFIRM_MS = 2500  # after a reload, an open event ends unless the new model starts it this soon
 
 
 def watch(
@@ -32,9 +32,11 @@ def watch(
     size: tuple[int, int] | None = None,
     stop: threading.Event | None = None,
 ) -> Iterator[Event]:
-    """Events, until the source ends or `stop` is set. Give a model's path to follow its changes.
+    """Yield the events that `model` finds in `source`, until it ends or `stop` is set.
 
-    `source` is a file, a `Clip`, a URL, a webcam's number or device, or "-" for stdin.
+    `model` is a recognizer, or the path of one, which is then reloaded whenever its file changes.
+    `source` is a file, a `Clip`, a URL, a webcam's number or device, or "-" for stdin. Each of
+    `crops` is watched on its own. `fps` and `size` are as for `Video`.
     """
     if stop is not None and not hasattr(stop, "is_set"):
         raise InputError(f"`stop` is a threading.Event, not this {type(stop).__name__}")
@@ -52,7 +54,11 @@ def watch(
 
 
 class Monitor:
-    """A watcher for each crop. With `allow_untaught`, the model's file need not exist or have classes."""
+    """Runs one watcher for each crop, and pairs every start with an end.
+
+    The pairing holds when the source is lost and when the model is reloaded. With `allow_untaught`,
+    the model's file need not exist yet, or have any classes.
+    """
 
     def __init__(
         self,
@@ -63,16 +69,17 @@ class Monitor:
     ) -> None:
         self.model: Recognizer | None = None
         self.watchers: list[Watcher] = []
-        self.loss: str | None = None
+        self.loss: str | None = None  # why the source is down, if it is
         self.open_events: dict[int, Event] = {}  # by watcher: the start that has no end yet
         self._crops = list(crops)
-        self._confirm_by_ms: dict[int, int] = {}
+        self._confirm_by_ms: dict[int, int] = {}  # by watcher: the deadline after a reload
         self._path = None if isinstance(model, Recognizer) else as_path(model)
         self._signature, self._last_check = self._file_signature(), time.monotonic()
         if self._signature or not allow_untaught:
             self._use_model(model if isinstance(model, Recognizer) else load(model), allow_untaught)
 
     def process(self, update: SourceUpdate) -> list[Event]:
+        """Take one update from the source, and return the events that it causes."""
         self._reload_if_changed(update.time_ms)
         events = []
         if update.loss and not self.loss:
@@ -96,6 +103,7 @@ class Monitor:
         return events
 
     def close(self, time_ms: int) -> list[Event]:
+        """End every open event at `time_ms`, and return the resulting events."""
         events = []
         for index, watcher in enumerate(self.watchers):
             for event in watcher.close(time_ms):
@@ -103,6 +111,11 @@ class Monitor:
         return events + [self._end(index, time_ms) for index in list(self.open_events)]
 
     def _track(self, index: int, event: Event, time_ms: int) -> list[Event]:
+        """Record an event from watcher `index`, and return the events to report for it.
+
+        After a reload, a start with the label of the open event continues that event and is not
+        reported. A start with another label ends it first.
+        """
         event = replace(event, crop=index if self._crops else None)
         unconfirmed = self._confirm_by_ms.pop(index, None) is not None
         if event.event == "end":
@@ -115,10 +128,12 @@ class Monitor:
         return events
 
     def _end(self, index: int, time_ms: int) -> Event:
+        """Close the open event of watcher `index`, and return its end."""
         self._confirm_by_ms.pop(index, None)
         return replace(self.open_events.pop(index), event="end", time=time_ms / 1000)
 
     def _reload_if_changed(self, time_ms: int) -> None:
+        """Load the model's file if it has changed. If it cannot be read, keep the old model."""
         if not self._path or time.monotonic() - self._last_check < RELOAD_CHECK_SECONDS:
             return
         signature, self._last_check = self._file_signature(), time.monotonic()
@@ -141,6 +156,7 @@ class Monitor:
         self.model = model
 
     def _file_signature(self) -> tuple[int, ...] | None:
+        """Return a value that changes whenever the model's file does, or None without a file."""
         try:
             status = self._path.stat() if self._path else None
         except OSError:

@@ -1,1 +1,1 @@
-"""Files, folders and arrays, as timed frames or as pictures."""
+"""Reads files, folders and arrays as timed frames or as pictures."""

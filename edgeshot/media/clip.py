@@ -1,4 +1,4 @@
-"""Footage in memory, and what all footage has in common."""
+"""The `Footage` protocol, its checks, and `Clip`, which is footage in memory."""
 
 from __future__ import annotations
 
@@ -27,13 +27,16 @@ class Footage(Protocol):
     name: str
 
     def timed_frames(self, gap_ms: int = 0) -> Iterator[TimedFrame]:
-        """Without the frames that come sooner than `gap_ms` after the last one given."""
+        """Yield grey frames with their times, skipping any within `gap_ms` of the last yielded."""
 
 
 def drop_close_frames(
     frames: Iterable[tuple[int, Frame]], gap_ms: int
 ) -> Iterator[tuple[int, Frame]]:
-    """Drops frames before they are converted, which can cost more than decoding them."""
+    """Yield the timed frames, skipping any that follows the last yielded by under `gap_ms`.
+
+    Call it before converting the frames, which can cost more than decoding them.
+    """
     last_ms = None
     for time_ms, frame in frames:
         if last_ms is None or not 0 <= time_ms - last_ms < gap_ms:
@@ -42,19 +45,21 @@ def drop_close_frames(
 
 
 def to_grey(frame: np.ndarray) -> np.ndarray:
-    """The one formula (BT.601 luma) by which files and arrays become grey."""
+    """Return an RGB or grey frame as contiguous grey, by BT.601 luma for every source alike."""
     grey = cv2.cvtColor(frame, cv2.COLOR_RGB2GRAY) if frame.ndim == 3 else frame
     # A strided or read-only frame would make numba compile the core a second time.
     return grey if grey.flags.c_contiguous and grey.flags.writeable else grey.copy()
 
 
 def check_fps(fps: object) -> float:
+    """Return a frame rate as a float, or raise `InputError` if it is out of range."""
     if not isinstance(fps, Real) or not MIN_FPS <= float(fps) <= MAX_FPS:
         raise InputError(f"fps must be a number from {MIN_FPS} to {MAX_FPS:,}, not {fps!r}")
     return float(fps)
 
 
 def check_size(size: Any) -> tuple[int, int] | None:
+    """Return a size as (width, height), or None for None. Raise `InputError` if it is not one."""
     if size is None:
         return None
     if not isinstance(size, tuple | list) or len(size) != 2:
@@ -64,7 +69,10 @@ def check_size(size: Any) -> tuple[int, int] | None:
 
 
 def check_pixels(pixels: object, noun: str, most: int) -> None:
-    """Of one frame or picture."""
+    """Raise `InputError` unless `pixels` is a grey or RGB uint8 array of at most `most` pixels.
+
+    `noun` is what the message calls it: "frame" or "picture".
+    """
     if not isinstance(pixels, np.ndarray):
         raise InputError(f"a {noun} cannot be this {type(pixels).__name__}; give an array")
     if pixels.dtype != np.uint8 or pixels.ndim < 2 or pixels.shape[2:] not in ((), (3,)):
@@ -96,6 +104,7 @@ class Clip:
         check_pixels(self.frames[0], "frame", MAX_FRAME_PIXELS)
 
     def timed_frames(self, gap_ms: int = 0, *, colour: bool = False) -> Iterator[TimedFrame]:
+        """Yield frames at least `gap_ms` apart with their times, in grey unless `colour`."""
         timed = ((round(1000 * index / self.fps), frame) for index, frame in enumerate(self.frames))
         for time_ms, frame in drop_close_frames(timed, gap_ms):
             yield time_ms, frame if colour else to_grey(frame)

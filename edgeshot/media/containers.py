@@ -1,4 +1,4 @@
-"""What files and live sources ask of PyAV alike."""
+"""The PyAV calls that video files and live sources share."""
 
 from __future__ import annotations
 
@@ -29,14 +29,21 @@ MAX_PIXEL_ASPECT = 4  # either way; a header that claims more would blow the fra
 def open_container(
     source: Any, form: str | None = None, options: dict[str, str] | None = None, **arguments: Any
 ) -> InputContainer:
-    """`source` is an open file, a URL or a device. `options` are FFmpeg's; the rest are PyAV's."""
+    """Open a file object, a URL or a device for reading, with `SAFE_OPTIONS`.
+
+    `form` names the format, which is otherwise detected. `options` go to FFmpeg, and the other
+    arguments to `av.open`.
+    """
     return av.open(
         source, "r", form, SAFE_OPTIONS | (options or {}), **arguments | LENIENT_METADATA
     )
 
 
 def video_stream_of(container: InputContainer) -> av.VideoStream:
-    """Raises OSError, as a source that cannot be opened does, if it has none that can be used."""
+    """Return the first video stream, set up for decoding.
+
+    If there is no usable one, raise `OSError`, as a source that cannot be opened does.
+    """
     if not container.streams.video:
         raise OSError(errno.EINVAL, "it holds no video")
     stream = container.streams.video[0]
@@ -58,12 +65,12 @@ def packets_of(container: InputContainer, *streams: av.VideoStream) -> Iterator[
 
 
 def lacks_timestamps(container: InputContainer) -> bool:
-    """Whether it carries no timestamps, and so claims 25 frames a second whatever its rate."""
+    """Return whether the format has no timestamps, so that FFmpeg assumes 25 frames a second."""
     return container.format.name.endswith(FORMATS_WITHOUT_TIMESTAMPS)
 
 
 def as_shown(frame: av.VideoFrame, pixel_aspect: Any, colour: bool) -> np.ndarray:
-    """RGB or grey, with square pixels, and the right way up."""
+    """Return the frame upright and with square pixels, in RGB if `colour` and else in grey."""
     pixels: np.ndarray = frame.to_ndarray(format="rgb24")
     pixels = pixels if colour else to_grey(pixels)
     aspect = min(max(pixel_aspect or 1, 1 / MAX_PIXEL_ASPECT), MAX_PIXEL_ASPECT)

@@ -10,11 +10,11 @@ import numpy as np
 from edgeshot.errors import InputError
 
 MILLION = 1_000_000
-ROUNDING_TOLERANCE = 1e-6  # 0.7 + 0.3 may exceed 1
+ROUNDING_TOLERANCE = 1e-6  # in floating point, fractions that add up to 1 may exceed it
 
 
 class Crop(NamedTuple):
-    """Fractions of the frame, from its top left corner."""
+    """A rectangle in fractions of the frame, measured from its top left corner."""
 
     x: float
     y: float
@@ -25,18 +25,21 @@ class Crop(NamedTuple):
         return ",".join(f"{value:g}" for value in self)
 
     def of(self, frame: np.ndarray) -> np.ndarray:
-        """A contiguous copy of this part of `frame`."""
+        """Return a contiguous copy of this part of `frame`."""
         left, top, right, bottom = self.box(frame.shape[1], frame.shape[0])
         return frame[top:bottom, left:right].copy()
 
     def box(self, width: int, height: int) -> tuple[int, int, int, int]:
-        """Its left, top, right and bottom in a frame of this size, at least one pixel."""
+        """Return (left, top, right, bottom) in a frame of this size. It has at least one pixel."""
         left, top, right, bottom = self.in_millionths()
         (left, right), (top, bottom) = _span(left, right, width), _span(top, bottom, height)
         return left, top, right, bottom
 
     def in_millionths(self) -> list[int]:
-        """Its left, top, right and bottom, in which a microcontroller finds the same pixels."""
+        """Return the left, top, right and bottom edges in millionths of the frame.
+
+        The C library is given these integers, so that it picks the same pixels as Python.
+        """
         ends = self.x, self.y, self.x + self.width, self.y + self.height
         return [min(round(MILLION * end), MILLION) for end in ends]
 
@@ -47,7 +50,7 @@ CropLike = Sequence[float] | str | None
 
 
 def as_crop(value: CropLike) -> Crop | None:
-    """From four numbers, or from "X,Y,W,H"."""
+    """Return a checked `Crop` from four numbers or the text "X,Y,W,H", or None for None."""
     if value is None:
         return None
     try:
@@ -63,6 +66,7 @@ def as_crop(value: CropLike) -> Crop | None:
 
 
 def _span(start: int, end: int, pixels: int) -> tuple[int, int]:
+    """Convert two edges from millionths to a range of pixels that is not empty."""
     first, last = ((pixels * millionths + MILLION // 2) // MILLION for millionths in (start, end))
     first = min(first, pixels - 1)
     return first, max(last, first + 1)

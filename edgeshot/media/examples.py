@@ -1,4 +1,4 @@
-"""Many examples, in whatever form a caller has them, one by one."""
+"""Iterates over examples that are given as lists, folders or arrays."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from edgeshot.media import folders
 
 
 def each_of(examples: Iterable[Any]) -> Iterator[Any]:
-    """From a list, a folder, or the first axis of an array."""
+    """Iterate over the examples in a list, in a folder, or along the first axis of an array."""
     shape = getattr(examples, "shape", ())
     if len(shape) == 2 or shape[2:] == (3,):
         raise InputError("that is one picture, where many are wanted; put it in a list")
@@ -19,7 +19,7 @@ def each_of(examples: Iterable[Any]) -> Iterator[Any]:
 
 
 def flattened(examples: Iterable[Any]) -> Iterator[Any]:
-    """Lists and folders are opened; an array is one example."""
+    """Yield single examples, expanding nested lists and folders. An array is one example."""
     for example in examples:
         if isinstance(example, str | os.PathLike):
             yield from folders.files_of(example)

@@ -1,4 +1,4 @@
-"""The files that a folder stands for."""
+"""Lists the clips and pictures in a folder."""
 
 from __future__ import annotations
 
@@ -20,13 +20,13 @@ IPHONE_STILL = re.compile(r"IMG_E?\d+\.(heic|jpe?g)", re.IGNORECASE)
 
 
 def files_of(source: PathLike) -> list[PathLike]:
-    """A folder's files; or the file itself, spelt as it was given."""
+    """Return the files in a folder, or a list of the one file, spelt as it was given."""
     path = as_path(source)
     return [*files_in(path)] if os.path.isdir(path) else [source]  # noqa: PTH112  (never raises)
 
 
 def files_in(folder: Path) -> list[Path]:
-    """The files in a folder and its subfolders, by name, without the clutter."""
+    """Return the files in a folder and its subfolders, sorted by name and without the clutter."""
     files = _walk(folder, frozenset())
     if not files:
         raise MediaError(f"{folder}: no clips or pictures; put some in it, or leave it out")
@@ -34,7 +34,7 @@ def files_in(folder: Path) -> list[Path]:
 
 
 def classes_in(folder: Path) -> dict[str, list[Path]]:
-    """A folder a class: each subfolder's name, and its files."""
+    """Return the files in each subfolder, by the subfolder's name, which is a class's label."""
     classes = {entry.name: files_in(entry) for entry in _entries(folder) if entry.is_dir()}
     if not classes:
         raise MediaError(f"{folder}: no subfolders; put each class's files in a folder of its name")
@@ -42,6 +42,7 @@ def classes_in(folder: Path) -> dict[str, list[Path]]:
 
 
 def _walk(folder: Path, above: frozenset[Path]) -> list[Path]:
+    """Return the files under `folder`. `above` holds its parents, to detect a loop of links."""
     if folder.resolve() in above:  # a link that leads back up
         return []
     above |= {folder.resolve()}
@@ -50,6 +51,7 @@ def _walk(folder: Path, above: frozenset[Path]) -> list[Path]:
 
 
 def _entries(folder: Path) -> list[Path]:
+    """Return a folder's sorted entries, without clutter or the videos of Live Photos."""
     try:
         entries = sorted(entry for entry in folder.iterdir() if not _is_clutter(entry))
     except OSError as error:

@@ -1,4 +1,4 @@
-"""A picture, from a file or an array, at a working size."""
+"""Reads a picture from a file or an array, at the small square size that a model works on."""
 
 from __future__ import annotations
 
@@ -28,7 +28,7 @@ with suppress(ImportError):
 
 @dataclass(frozen=True)
 class Working:
-    """A picture that is already cropped and at working size."""
+    """The result of `working_picture`, marked so that it is not cropped and resized again."""
 
     pixels: np.ndarray
 
@@ -51,7 +51,7 @@ UNREADABLE = (OSError, ValueError, SyntaxError, EOFError, RuntimeError, IndexErr
 
 
 def working_picture(picture: Picture, crop: Crop | None, side: int) -> np.ndarray:
-    """Cropped, then stretched by area averaging to uint8 side x side x 3."""
+    """Return the picture cropped, and resized by area averaging to uint8 `side` x `side` x 3."""
     if isinstance(picture, Working):
         return picture.pixels
     if isinstance(picture, str | os.PathLike):
@@ -68,7 +68,11 @@ def working_picture(picture: Picture, crop: Crop | None, side: int) -> np.ndarra
 
 
 def held(picture: Picture, crop: Crop | None, side: int) -> Picture:
-    """What to keep of one that is needed later: little, and not a buffer that a camera reuses."""
+    """Return a small stand-in for `picture` that is safe to keep until it is needed.
+
+    A path is kept as it is. Pixels are copied, since a camera may reuse its buffer, and are reduced
+    to the working size if that is smaller.
+    """
     if isinstance(picture, str | os.PathLike):
         return picture
     if isinstance(picture, np.ndarray) and picture.size < 3 * side * side:
@@ -77,7 +81,7 @@ def held(picture: Picture, crop: Crop | None, side: int) -> Picture:
 
 
 def is_picture(path: PathLike) -> bool:
-    """By its content if that can be read, and else by its name."""
+    """Return whether a file is a still picture, judging by its suffix if it cannot be read."""
     try:
         with open_image(Path(path)) as image:
             return not _is_clip(image, Path(path))
@@ -86,6 +90,7 @@ def is_picture(path: PathLike) -> bool:
 
 
 def _read(path: Path, crop: Crop, side: int) -> np.ndarray:
+    """Return the cropped pixels of a file, decoding no more detail than `side` pixels need."""
     needed = ceil(side / max(min(crop.width, crop.height), MIN_CROP_FRACTION))
     wanted = max(min(OVERSAMPLING * needed, AMPLE_SIDE), needed)
     with open_image(path) as image, _without_warnings():
@@ -99,6 +104,7 @@ def _read(path: Path, crop: Crop, side: int) -> np.ndarray:
 
 @contextmanager
 def _as_media_error(name: str) -> Iterator[None]:
+    """Turn Pillow's errors into a `MediaError` that names the file and says what is wrong."""
     try:
         yield
         return
@@ -117,7 +123,11 @@ def _as_media_error(name: str) -> Iterator[None]:
 
 @contextmanager
 def open_image(path: Path) -> Iterator[Image.Image]:
-    """From an open file: given a name, Pillow maps a turned TIFF with its sides swapped."""
+    """Open a file in one of `FORMATS`, without decoding it.
+
+    Pillow is given a file object because, given a name, it memory-maps a rotated TIFF with its
+    sides swapped.
+    """
     Image.init()
     formats = [name for name in FORMATS if name in Image.OPEN]
     with path.open("rb") as file:
@@ -137,6 +147,7 @@ def _without_warnings() -> Iterator[None]:
 
 
 def _is_clip(image: Image.Image, path: Path) -> bool:
+    """Return whether an open file is an animation or an MJPEG stream."""
     return is_animated(image) or path.suffix.lower() in STREAM_SUFFIXES
 
 
@@ -151,7 +162,10 @@ def frame_indices(image: Image.Image) -> range:
 
 
 def _as_shown(image: Image.Image, crop: Crop) -> np.ndarray:
-    """Upright, opaque and cropped. It is cut down in Pillow, since an array is two more copies."""
+    """Return the image as an array, upright, opaque and cropped.
+
+    It is cropped and reduced in Pillow first, since making an array costs two more copies.
+    """
     if not image.width * image.height:
         raise InputError("the picture has no pixels")
     image.load()
@@ -164,13 +178,18 @@ def _as_shown(image: Image.Image, crop: Crop) -> np.ndarray:
 
 
 def in_8_bits(image: Image.Image) -> Image.Image:
+    """Return the image with 8 bits a sample.
+
+    A sensor may fill only 10, 12 or 14 of 16 bits, so the depth is taken to be the smallest even
+    number of bits that holds the brightest pixel.
+    """
     if image.mode == "F":
         raise InputError("floating-point pixels have no fixed white; save it with 8 or 16 bits")
     if not image.mode.startswith("I"):
         return image
-    deep = np.maximum(np.asarray(image), 0)
-    spare = max(int(deep.max()).bit_length() - 8, 0)  # a sensor may use only 10, 12 or 14 of 16
-    return Image.fromarray((deep >> (spare + spare % 2)).astype(np.uint8))
+    levels = np.maximum(np.asarray(image), 0)
+    excess_bits = max(int(levels.max()).bit_length() - 8, 0)
+    return Image.fromarray((levels >> (excess_bits + excess_bits % 2)).astype(np.uint8))
 
 
 def backdrop_for(image: Image.Image) -> str:

@@ -56,6 +56,11 @@ class Video:
         self._damage_reported = False  # enrolling reads a file more than once
 
     def timed_frames(self, gap_ms: int = 0, *, colour: bool = False) -> Iterator[TimedFrame]:
+        """Yield frames at least `gap_ms` apart with their times, in grey unless `colour`.
+
+        A file that cannot be read raises `MediaError`. One that is cut short may do so only after
+        its last frame.
+        """
         try:
             if animation.is_animation(self.path):
                 frames = animation.read_frames(self.path, self.fps, colour, self._progress)
@@ -63,7 +68,7 @@ class Video:
             else:
                 yield from self._read_with_ffmpeg(gap_ms, colour)
         except av.FFmpegError as error:
-            # Some decoders say no more than this of a frame that is too large.
+            # Some decoders report a frame that is too large only as an invalid argument.
             detail = f"or {TOO_LARGE}" if error.errno == errno.EINVAL else error.strerror
             raise self._error(f"not a video, or a damaged one ({detail})") from None
         except (OSError, ValueError) as error:
@@ -92,13 +97,14 @@ class Video:
     def _timed(
         self, container: InputContainer, frames: Iterator[av.VideoFrame]
     ) -> Iterator[tuple[int, av.VideoFrame]]:
+        """Yield each frame with its time in milliseconds since the first. There must be two."""
         untimed, start, index = lacks_timestamps(container), None, 0
         for index, frame in enumerate(frames):
             if self.fps:
                 seconds = index / self.fps
             elif not untimed and frame.time is not None:
                 seconds = frame.time
-            elif index == 0:  # one picture alone gets another message
+            elif index == 0:  # a file of one frame needs no rate, and is refused below
                 seconds = 0
             else:
                 raise self._error("the file does not say its frame rate; give it with --fps")
@@ -125,8 +131,8 @@ class Video:
             if packet.stream is stream:
                 yield from decoder.decode(packet)
         # A streamed AVI states a false length; a cut one has a corrupt last packet.
-        truthful = not lacks_timestamps(container) and container.format.name != "avi"
-        stated = (container.duration or 0) / av.time_base if truthful else 0
+        length_is_reliable = not lacks_timestamps(container) and container.format.name != "avi"
+        stated = (container.duration or 0) / av.time_base if length_is_reliable else 0
         if end < stated - LENGTH_TOLERANCE_SECONDS:
             raise self._error(f"the video is cut short: it ends at {end:.1f} s of {stated:.1f} s")
 

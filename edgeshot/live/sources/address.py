@@ -1,4 +1,4 @@
-"""What the name of a source stands for, and how to open it."""
+"""Tells URLs, webcams and pipes apart by their names, and opens them."""
 
 from __future__ import annotations
 
@@ -24,7 +24,7 @@ MACOS_WEBCAM_FPS = 30  # FFmpeg would ask for 29.97, which many cameras refuse
 
 
 def with_password(url: str, variable: str) -> str:
-    """A URL that names a user and no password takes it from this environment variable."""
+    """Return `url` with the password from an environment variable, if it names only a user."""
     password = os.environ.get(variable)
     if not password:
         return url
@@ -32,34 +32,38 @@ def with_password(url: str, variable: str) -> str:
 
 
 def is_pipe(source: str) -> bool:
+    """Return whether `source` is "-", for stdin, or a named pipe."""
     return source == "-" or (not is_url(source) and Path(source).is_fifo())
 
 
 def is_webcam(source: str) -> bool:
+    """Return whether `source` is a video device, or a number that is not a file's name."""
     numbered = source.isdecimal() and not Path(source).exists()
     return numbered or source.startswith(("/dev/video", "/dev/v4l/"))
 
 
 def is_live(source: str) -> bool:
+    """Return whether `source` is a URL, a pipe or a webcam, as opposed to a file."""
     return is_url(source) or is_pipe(source) or is_webcam(source)
 
 
 class Address:
-    """Only `name` may be shown: the rest can hold a password."""
+    """Where a live source is. Show only its `name`, since the source may hold a password."""
 
     def __init__(self, source: str, size: tuple[int, int] | None) -> None:
         self.name = "stdin" if source == "-" else without_secrets(source)
-        self.is_pipe = is_pipe(source)  # so it ends for good, where others are reopened
+        self.is_pipe = is_pipe(source)  # a pipe that ends cannot be reopened
         self._source, self._size = source, check_size(size)
         if is_url(source) and source.split(":")[0].lower() not in SCHEMES:
             raise InputError(f"{self.name}: a stream's URL must start with {', '.join(SCHEMES)}")
 
     def open(self) -> AbstractContextManager[InputContainer]:
+        """Connect to the source, and return its container."""
         options = {"analyzeduration": str(PROBE_MICROSECONDS), "fpsprobesize": "0"}
         if self._size:
             options["video_size"] = "{}x{}".format(*self._size)
         if self.is_pipe:
-            # Unbuffered: a read gives what has come, and holds no lock when the program ends.
+            # An unbuffered read returns what has arrived, and holds no lock when the program ends.
             path = sys.stdin.fileno() if self._source == "-" else self._source
             pipe = open(path, "rb", buffering=0, closefd=self._source != "-")  # noqa: SIM115
             return open_container(pipe, "rawvideo" if self._size else None, options)

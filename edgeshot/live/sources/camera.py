@@ -1,4 +1,4 @@
-"""A live source, read on a thread of its own so that whoever uses it never lags."""
+"""Reads a live source on a thread of its own, so that its consumer never falls behind."""
 
 from __future__ import annotations
 
@@ -31,26 +31,35 @@ PIPE_FORMATS_HINT = "a pipe takes y4m, MJPEG, H.264 or raw frames, and an MP4 is
 
 
 class SourceUpdate(NamedTuple):
-    """A frame; or none, if there is no new one yet or, with a `loss`, the source is down."""
+    """The next frame of a source, or the news that there is none.
 
-    time_ms: int
+    With neither a `frame` nor a `loss`, the source is up and its next frame has not come yet.
+    """
+
+    time_ms: int  # since the source began
     frame: np.ndarray | None = None  # RGB
-    loss: str | None = None  # its cause
+    loss: str | None = None  # why the source is down, if it is
 
 
 class Camera:
-    """Iterating gives a `SourceUpdate` at least ten times a second, until a pipe ends."""
+    """A webcam, a network stream or a pipe.
+
+    Iterating yields a `SourceUpdate` at least every `UPDATE_SECONDS`. A webcam or stream that fails
+    is reopened for ever. A pipe ends the iteration, with `MediaError` if it could not be read.
+    `dropped` counts the frames that were discarded because the consumer was too slow.
+    """
 
     def __init__(self, source: str, fps: float | None, size: tuple[int, int] | None) -> None:
         self.address = Address(source, size)
         self.dropped = 0
         self._fps = None if fps is None else check_fps(fps)
+        # Each entry is a frame's time in seconds, the frame, and its pixel aspect ratio.
         self._queue: deque[tuple[float, av.VideoFrame, object]] = deque()
         self._changed, self._closed = threading.Condition(), threading.Event()
         self._ended, self._loss = False, ""
-        self._stream_seconds = 0.0  # into the source, of the newest frame,
-        self._last_arrival = time.monotonic()  # when that came,
-        self._clock_start: float | None = None  # and when the first did
+        self._stream_seconds = 0.0  # the time of the newest frame, within the stream
+        self._last_arrival = time.monotonic()  # when the newest frame arrived
+        self._clock_start: float | None = None  # the monotonic time of the stream's time 0
 
     def __iter__(self) -> Iterator[SourceUpdate]:
         reader = threading.Thread(target=self._read, daemon=True)
@@ -63,6 +72,7 @@ class Camera:
             reader.join(READER_EXIT_SECONDS)
 
     def _next(self) -> SourceUpdate | None:
+        """Wait briefly for a frame, and return an update, or None once the source has ended."""
         with self._changed:
             self._changed.wait_for(lambda: self._queue or self._ended, UPDATE_SECONDS)
             if not self._queue:
@@ -78,6 +88,7 @@ class Camera:
         return SourceUpdate(round(1000 * seconds), as_shown(frame, aspect, colour=True))
 
     def _read(self) -> None:
+        """Run the reader thread: read the source, and reopen it whenever it stops."""
         pause = FIRST_RETRY_SECONDS
         try:
             while not self._closed.is_set():
@@ -86,7 +97,7 @@ class Camera:
                     self._read_until_it_stops()
                     self._loss = "" if self.address.is_pipe else "the stream ended"
                 except (av.FFmpegError, OSError, ValueError) as error:
-                    # Not the whole error: that names the URL, with its password.
+                    # The full message is left out because it has the URL, with its password.
                     self._loss = getattr(error, "strerror", None) or "it cannot be read"
                 if self.address.is_pipe:
                     return
@@ -98,6 +109,7 @@ class Camera:
                 self._changed.notify_all()
 
     def _read_until_it_stops(self) -> None:
+        """Open the source once, and queue its frames until it ends or fails."""
         with self.address.open() as container:
             stream = video_stream_of(container)
             # A pipe is retimed as a file is. A camera's own timestamps keep it in real time.
@@ -116,7 +128,12 @@ class Camera:
                         previous = frame.time
 
     def _advance_clock(self, timestamp_step: float | None) -> None:
-        """By the stream's timestamps, or else by the given rate, or else by the frame's arrival."""
+        """Move the stream's time on to a frame that has just been decoded.
+
+        `timestamp_step` is the seconds since the previous frame by the stream's timestamps, if it
+        has any. Failing a plausible one, the given frame rate is used, and failing that the time
+        between arrivals. An outage always counts for as long as it really lasted.
+        """
         now = time.monotonic()
         waited = now - self._last_arrival
         if self._clock_start is None:
@@ -132,7 +149,11 @@ class Camera:
             self._stream_seconds += waited if waited > BACKLOG_SECONDS else USUAL_FRAME_SECONDS
 
     def _enqueue(self, frame: av.VideoFrame, aspect: object) -> None:
-        """A source ahead of the clock, such as a piped file, waits. Else the oldest frame goes."""
+        """Queue a frame for the consumer, making room if the queue is full.
+
+        A source that is ahead of real time, such as a piped file, waits for room. Otherwise the
+        oldest frame is dropped.
+        """
         with self._changed:
             while len(self._queue) >= MAX_QUEUED_FRAMES and not self._closed.is_set():
                 if self._stream_seconds > time.monotonic() - (self._clock_start or 0):

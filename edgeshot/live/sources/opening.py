@@ -1,4 +1,4 @@
-"""Opens any source, live or not, as one kind of iterator."""
+"""Opens any source, whether live, a file or a clip, as an iterator of `SourceUpdate`."""
 
 from __future__ import annotations
 
@@ -21,6 +21,10 @@ LONGEST_SLEEP_SECONDS = 1.0  # so that a long gap in a replayed file does not de
 def open_source(
     source: PathLike | Clip | int, fps: float | None, size: tuple[int, int] | None
 ) -> Iterator[SourceUpdate]:
+    """Return the updates of a clip, a file, a URL, a webcam or a pipe.
+
+    A clip or a file is read as fast as it is consumed. `fps` and `size` are as for `Video`.
+    """
     if isinstance(source, Clip):
         return (SourceUpdate(*timed) for timed in source.timed_frames(colour=True))
     name = str(source if isinstance(source, int | str) else as_path(source))
@@ -30,6 +34,7 @@ def open_source(
 
 
 def _counting_drops(camera: Camera) -> Iterator[SourceUpdate]:
+    """Yield the camera's updates, with its name in each loss, and warn of dropped frames."""
     reported, due = 0, time.monotonic() + DROP_REPORT_SECONDS
     try:
         for update in camera:
@@ -43,7 +48,7 @@ def _counting_drops(camera: Camera) -> Iterator[SourceUpdate]:
 
 
 def replay(file: str, fps: float | None, size: tuple[int, int] | None) -> Iterator[SourceUpdate]:
-    """A file, over and over at its own pace, as a stand-in for a camera."""
+    """Return the updates of a file played in a loop in real time, as a stand-in for a camera."""
     next(open_source(file, fps, size))  # fail now, before the page is up
 
     def forever() -> Iterator[SourceUpdate]:

@@ -25,7 +25,7 @@ FIRST_FRAME_SECONDS = 10  # how long a source that is down is waited for, before
 
 
 def as_jpeg(frame: np.ndarray, width: int, quality: int) -> bytes:
-    """Of an RGB frame, shrunk if it is wider than `width`."""
+    """Encode an RGB frame as a JPEG, shrinking it first if it is wider than `width`."""
     if frame.shape[1] > width:
         size = width, max(round(frame.shape[0] * width / frame.shape[1]), 1)
         frame = cv2.resize(frame, size, interpolation=cv2.INTER_AREA)
@@ -34,6 +34,8 @@ def as_jpeg(frame: np.ndarray, width: int, quality: int) -> bytes:
 
 
 class Recording:
+    """Frames from a source, kept as JPEGs. It is `Footage`, so it can be enrolled as a clip."""
+
     name = "the recording"
 
     def __init__(self) -> None:
@@ -41,18 +43,25 @@ class Recording:
 
     @property
     def seconds(self) -> float:
+        """The time from the first frame to the last."""
         return (self._frames[-1][0] - self._frames[0][0]) / 1000 if self._frames else 0
 
     def add(self, frame: np.ndarray, time_ms: int) -> None:
+        """Keep an RGB frame, unless it follows the last one sooner than a model would use it."""
         if not self._frames or time_ms - self._frames[-1][0] >= TICK_MS:
             self._frames.append((time_ms, as_jpeg(frame, MAX_WIDTH, JPEG_QUALITY)))
 
     def timed_frames(self, gap_ms: int = 0) -> Iterator[TimedFrame]:
+        """Yield grey frames at least `gap_ms` apart, with their times from the first."""
         for time_ms, jpeg in drop_close_frames(self._frames, gap_ms):
             yield time_ms - self._frames[0][0], to_grey(_decode(jpeg))
 
     def examples(self, kind: str, most: int = MAX_PICTURES) -> Iterator[Any]:
-        """Itself, for actions. For pictures, up to `most` frames, spread evenly."""
+        """Return what a model of this `kind` can learn from the recording.
+
+        For actions that is the recording itself, as one clip. For pictures it is up to `most` RGB
+        frames, spread evenly over it.
+        """
         if not self._frames:
             raise MediaError("the recording is empty: no frames came")
         if kind == "actions":
@@ -68,10 +77,14 @@ def record(
     countdown: float,
     announce: Callable[[str], object],
 ) -> Recording:
-    """The countdown starts with the first frame, so the camera is known to work by then."""
+    """Count down, record `seconds` of `updates`, close them, and return the recording.
+
+    `announce` is called with each line to show the user. The countdown starts at the first frame,
+    so the camera is known to work by then. A source that is lost raises `MediaError`.
+    """
     if not 0 < seconds <= MAX_SECONDS:
         raise InputError(f"a recording lasts from 0 to {MAX_SECONDS} seconds, not {seconds:g}")
-    recording, start, said, waiting_since = Recording(), None, None, time.monotonic()
+    recording, start, announced, waiting_since = Recording(), None, None, time.monotonic()
     with closing(updates):  # type: ignore[type-var]
         for update in updates:
             waited_too_long = time.monotonic() - waiting_since > FIRST_FRAME_SECONDS
@@ -81,9 +94,9 @@ def record(
                 continue
             start = update.time_ms / 1000 + countdown if start is None else start
             left = max(ceil(start - update.time_ms / 1000), 0)
-            if left != said:
+            if left != announced:
                 announce(f"{left}..." if left else f"Recording for {seconds:g} s")
-                said = left
+                announced = left
             if not left:
                 recording.add(update.frame, update.time_ms)
                 if update.time_ms / 1000 - start >= seconds:

@@ -1,4 +1,4 @@
-"""What the web page shows and does: watching, recording, and changing the model's file."""
+"""The web page's state, and its actions: recording examples and changing the model's file."""
 
 from __future__ import annotations
 
@@ -28,11 +28,16 @@ IDLE_SECONDS = 0.1  # between checks of the model's file, once the source has en
 
 
 class NeedsConfirmationError(EdgeshotError):
-    """The change would cost something, so the page must ask first."""
+    """A change would make the examples useless, so the page must ask the user first."""
 
 
 class PageController:
-    """Every change locks, reloads, changes and saves, so it keeps other writers' changes."""
+    """Watches a source for the web page, and carries out what the page asks for.
+
+    `run` has a thread to itself, and the server's threads call the other methods. Each action
+    returns a message for the user. Every change to the model locks, reloads, changes and saves its
+    file, so that other writers' changes are kept.
+    """
 
     def __init__(
         self,
@@ -42,7 +47,7 @@ class PageController:
         size: tuple[int, int] | None,
         options: dict[str, Any],
     ) -> None:
-        """`options` are for a new model."""
+        """`options` are the arguments with which `create` makes a model if `path` has none."""
         self.path, self._options = path, options
         with store.locked(path):  # fail now if it could never be saved
             pass
@@ -73,6 +78,7 @@ class PageController:
             on_event(event)
 
     def state(self) -> dict[str, Any]:
+        """Return everything that the page shows except the picture, ready to be sent as JSON."""
         monitor = self._monitor
         watchers, starts = monitor.watchers, list(monitor.open_events.values())
         return {
@@ -86,16 +92,19 @@ class PageController:
         }
 
     def picture(self) -> bytes | None:
+        """Return the newest frame as a JPEG, or None if there has been none."""
         frame = self._latest.frame
         return None if frame is None else as_jpeg(frame, PREVIEW_WIDTH, PREVIEW_JPEG_QUALITY)
 
     def create(self, kind: str) -> str:
+        """Make a model of this kind, unless the file already holds one."""
         with editing(self.path, lambda: create(kind, **self._options)) as model:
             if model.kind != kind:
                 raise InputError(f"{self.path.name} is a model of {model.kind} already")
         return f"Made a model of {kind}."
 
     def start_recording(self, label: str) -> str:
+        """Check that `label` is valid, and start recording from the frame that is on show."""
         label_key(label)
         with self._lock:
             self._recording = Recording()
@@ -104,10 +113,12 @@ class PageController:
         return "Recording…"
 
     def cancel_recording(self) -> str:
+        """Discard the recording."""
         self._recording = None
         return "Nothing was recorded."
 
     def finish_recording(self, label: str) -> str:
+        """Stop recording, and enroll what was recorded under `label`."""
         with self._lock:
             recording, self._recording = self._recording, None
         if not recording:
@@ -120,11 +131,13 @@ class PageController:
         )
 
     def forget(self, label: str) -> str:
+        """Remove the class `label` from the model."""
         with editing(self.path) as model:
             model.forget(label)
         return f"Forgot {label}."
 
     def move_crop(self, crop: CropLike, confirmed: bool = False) -> str:
+        """Set the model's crop. If the model has classes, a change must be `confirmed`."""
         with editing(self.path) as model:
             if model.labels and as_crop(crop) != model.crop and confirmed is not True:
                 raise NeedsConfirmationError(

@@ -1,4 +1,4 @@
-"""Who may use the web page: no other site, and nobody without the token if it has one."""
+"""Keeps other sites out of the web page, and requires the token if the server has one."""
 
 from __future__ import annotations
 
@@ -20,6 +20,7 @@ HEADERS = {
 
 
 def is_loopback(host: str | None) -> bool:
+    """Return whether `host` can be reached only from this machine."""
     try:
         return host == "localhost" or ipaddress.ip_address(host or "").is_loopback
     except ValueError:
@@ -27,23 +28,26 @@ def is_loopback(host: str | None) -> bool:
 
 
 def intercept(request: Request, token: str | None) -> Response | None:
-    """The answer that a request gets in place of what it asked for, if any."""
+    """Return None if the request may proceed, and otherwise the response to send instead.
+
+    That is a refusal, or for a link with the token, a redirect that stores the token in a cookie.
+    """
     host = request.headers.get("host", "")
     name = host[1:].partition("]")[0] if host.startswith("[") else host.partition(":")[0]
-    # Without a token, a foreign name that resolves to this machine would let its site in.
+    # This stops DNS rebinding, in which another site points its own name at this machine.
     if not token and not is_loopback(name):
         return PlainTextResponse("Open this page as localhost.", 403)
     origin = request.headers.get("origin")
-    foreign = request.headers.get("sec-fetch-site") in ("cross-site", "same-site")
-    opening = request.method == "GET" and request.scope["path"] == "/"
-    if (origin and origin.partition("://")[2] != host) or (foreign and not opening):
+    from_other_site = request.headers.get("sec-fetch-site") in ("cross-site", "same-site")
+    is_page_load = request.method == "GET" and request.scope["path"] == "/"
+    if (origin and origin.partition("://")[2] != host) or (from_other_site and not is_page_load):
         return PlainTextResponse("Requests from other sites are refused.", 403)
     if not token:
         return None
 
     cookie = f"edgeshot_{request.scope['server'][1]}"  # cookies do not tell ports apart
     in_link = _matches(request.query_params.get("token"), token)
-    if in_link and opening:  # move it from the address bar to a cookie
+    if in_link and is_page_load:  # move it from the address bar to a cookie
         response = RedirectResponse("/", 303)
         response.set_cookie(cookie, token, httponly=True, samesite="lax")
         return response
@@ -54,4 +58,5 @@ def intercept(request: Request, token: str | None) -> Response | None:
 
 
 def _matches(given: str | None, token: str) -> bool:
+    """Compare in constant time, so that timing does not reveal the token."""
     return hmac.compare_digest((given or "").encode(errors="replace"), token.encode())

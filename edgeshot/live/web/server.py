@@ -39,6 +39,7 @@ SHUTDOWN_SECONDS = 5  # given to open requests when the server stops
 
 
 def application(controller: PageController, token: str | None) -> Starlette:
+    """Return the ASGI application: the page's files, its API, the preview and the model."""
     actions: dict[str, Callable[..., str]] = {
         "create": controller.create,
         "start": controller.start_recording,
@@ -89,7 +90,7 @@ def application(controller: PageController, token: str | None) -> Starlette:
 
 @contextmanager
 def serving(controller: PageController, host: str, port: int) -> Iterator[str]:
-    """Serve on a thread for as long as the block lasts. Gives the link to open."""
+    """Serve the page on a thread for as long as the block lasts, and yield the link to open."""
     token = os.environ.get("EDGESHOT_TOKEN") or None
     if not guard.is_loopback(host):
         token = token or secrets.token_urlsafe(TOKEN_BYTES)
@@ -116,6 +117,7 @@ def serving(controller: PageController, host: str, port: int) -> Iterator[str]:
 
 
 def _link(host: str, port: int, token: str | None) -> str:
+    """Return the page's URL, with this machine's name in place of a wildcard address."""
     if host in ("0.0.0.0", "::", ""):
         host = socket.gethostname()
     elif ":" in host:
@@ -124,5 +126,5 @@ def _link(host: str, port: int, token: str | None) -> str:
 
 
 def _json(record: object, status: int = 200) -> Response:
-    """In ASCII, since a label from a file's name need not be valid Unicode."""
+    """Return `record` as ASCII JSON, since a label from a file's name may not be valid Unicode."""
     return Response(json.dumps(record), status, media_type="application/json")
