@@ -10,14 +10,14 @@ import numpy as np
 from benchmarks import pictures, race
 from benchmarks.images_size import sessions
 from edgeshot import ImageRecognizer
-from edgeshot.images import features, network, training
+from edgeshot.images import features, training, vae
 from edgeshot.images.batches import batches
 
 RECIPE = pictures.DEFAULT
 Runners = dict[str, Callable[[], object]]
 
 
-def train_with_torch(rows: np.ndarray, start: network.Network) -> None:
+def train_with_torch(rows: np.ndarray, start: vae.Network) -> None:
     import torch
 
     torch.set_num_threads(1)
@@ -31,7 +31,7 @@ def train_with_torch(rows: np.ndarray, start: network.Network) -> None:
     optimizer = torch.optim.RMSprop(
         [p for layer in layers for p in layer], RECIPE.learning_rate, 0.9, foreach=True
     )
-    data, floors = torch.from_numpy(rows), torch.from_numpy(network.floors(RECIPE))
+    data, floors = torch.from_numpy(rows), torch.from_numpy(vae.floors(RECIPE))
     for _ in range(RECIPE.epochs):
         for batch in data[torch.randperm(len(data))].split(RECIPE.batch):
             mean, log_variance = posterior(encoder(batch).clamp(min=floors)).chunk(2, 1)
@@ -48,7 +48,7 @@ def one_class() -> Runners:
     random = np.random.default_rng(0)
     examples = next(batches(pictures.draw_examples(0, "mnist", 1)[0][0], None, RECIPE.side))
     rows = features.augmented(examples, RECIPE, random)
-    start = network.Network(training.initial_weights(rows, RECIPE, random), RECIPE)
+    start = vae.Network(training.initial_weights(rows, RECIPE, random), RECIPE)
     return {
         "edgeshot": partial(training.train, rows, RECIPE, random, start),
         "PyTorch": partial(train_with_torch, rows, start),

@@ -12,8 +12,8 @@ from benchmarks import data
 from edgeshot import ImageRecognizer
 from edgeshot.images import features
 from edgeshot.images.batches import BATCH, batches
-from edgeshot.images.network import scores_of
 from edgeshot.images.recipe import RECIPES, Recipe
+from edgeshot.images.vae import scores_of
 
 DEFAULT = RECIPES["default"]
 DIRTY_POOL = 10_000

@@ -9,8 +9,8 @@ import numpy as np
 
 from edgeshot.images import features
 from edgeshot.images.classes import PictureClass
-from edgeshot.images.network import scores_of
 from edgeshot.images.recipe import DISTORTIONS
+from edgeshot.images.vae import scores_of
 from edgeshot.results import Calibration
 
 MOST_BACKGROUND = 1000  # pictures kept

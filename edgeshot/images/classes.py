@@ -12,8 +12,8 @@ import numpy as np
 from edgeshot.checks import label_key
 from edgeshot.images import features
 from edgeshot.images.blas import one_thread
-from edgeshot.images.network import Network
 from edgeshot.images.recipe import Recipe
+from edgeshot.images.vae import Network
 
 MOST_REPLAYED = 2000
 Progress = Callable[[float], object]  # told the share of the work that is done

@@ -8,7 +8,7 @@ import numpy as np
 
 from edgeshot.images import features
 from edgeshot.images.classes import PictureClass
-from edgeshot.images.network import scores_of
+from edgeshot.images.vae import scores_of
 from edgeshot.media.crop import Crop
 from edgeshot.media.picture import Picture, working_picture
 from edgeshot.results import Prediction

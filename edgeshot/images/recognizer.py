@@ -18,11 +18,11 @@ from edgeshot.images.batches import sample_of
 from edgeshot.images.blas import one_thread
 from edgeshot.images.classes import Lesson, PictureClass, Progress, class_seed, train_all
 from edgeshot.images.explanation import Explanation, explain
-from edgeshot.images.network import Network, scores_of, weight_count
 from edgeshot.images.recipe import RECIPES, Recipe
 from edgeshot.images.scorer import Scorer
 from edgeshot.images.simulation import simulate
 from edgeshot.images.thresholds import threshold_of
+from edgeshot.images.vae import Network, scores_of, weight_count
 from edgeshot.images.watcher import PictureWatcher
 from edgeshot.media.crop import CropLike
 from edgeshot.media.examples import each_of

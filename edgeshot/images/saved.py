@@ -8,8 +8,8 @@ import numpy as np
 
 from edgeshot.checks import whole_number
 from edgeshot.images.classes import PictureClass
-from edgeshot.images.network import Network, weight_count
 from edgeshot.images.recipe import Recipe
+from edgeshot.images.vae import Network, weight_count
 from edgeshot.store import Contents
 
 LARGEST_WEIGHT = 1e4  # far above a trained one, and low enough that no score overflows

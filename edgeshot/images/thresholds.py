@@ -6,7 +6,7 @@ import numpy as np
 
 from edgeshot.images import features
 from edgeshot.images.classes import PictureClass
-from edgeshot.images.network import scores_of
+from edgeshot.images.vae import scores_of
 
 ONE_EXAMPLE_SLACK = 0.19  # how far below 1 another mark of its class may score,
 SCENE_SLACK = 0.16  # and how much further, where there is no plain ground

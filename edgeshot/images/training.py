@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import numpy as np
 
-from edgeshot.images import network
-from edgeshot.images.network import Layers, Network, dense, layers_of
+from edgeshot.images import vae
 from edgeshot.images.recipe import Recipe
+from edgeshot.images.vae import Layers, Network, dense, layers_of
 from edgeshot.jit import kernel
 
 NOISE = 0.001  # the variance of the default's Gaussian output: what is not worth reconstructing
@@ -42,7 +42,7 @@ def initial_weights(
 
     That is the best that a linear VAE can do, so training starts from there.
     """
-    weights = np.zeros(network.weight_count(recipe), np.float32)
+    weights = np.zeros(vae.weight_count(recipe), np.float32)
     encoder, posterior, expander, decoder = layers = layers_of(weights, recipe)
     for layer in layers:
         limit = np.sqrt(6 / (len(layer) - 1 + layer.shape[1]))
@@ -88,7 +88,7 @@ def backpropagate(
 
     The error is the summed cross-entropy for the paper, else the squared error over 2 * NOISE.
     """
-    floors = network.floors(recipe)
+    floors = vae.floors(recipe)
     hidden = np.maximum(dense(batch, layers.encoder), floors)
     posterior = dense(hidden, layers.posterior)
     mean, deviation = posterior[:, : recipe.latent], np.exp(0.5 * posterior[:, recipe.latent :])
@@ -96,7 +96,7 @@ def backpropagate(
     expanded = np.maximum(dense(latent, layers.expander), floors)
     outputs = dense(expanded, layers.decoder)
 
-    error = network.sigmoid(outputs) if recipe.paper else outputs
+    error = vae.sigmoid(outputs) if recipe.paper else outputs
     error -= batch
     error *= 1 / len(batch) / (1 if recipe.paper else NOISE)
     error = _back(expanded, error, layers.decoder, slopes.decoder) * (expanded > floors)

@@ -6,9 +6,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from edgeshot.images import network, training, warp
+from edgeshot.images import training, vae, warp
 from edgeshot.images.recipe import RECIPES
-from tests.reference import vae
+from tests.reference import vae as reference
 
 SMALL = [
     replace(RECIPES["default"], hidden=6, linear=3, latent=4),
@@ -19,9 +19,9 @@ SMALL = [
 @pytest.mark.parametrize("recipe", SMALL, ids=["default", "paper"])
 def test_gradients_match_finite_differences(recipe):
     random = np.random.default_rng(0)
-    weights = random.normal(0, 0.05, network.weight_count(recipe))
+    weights = random.normal(0, 0.05, vae.weight_count(recipe))
     batch, noise = random.random((3, recipe.inputs)), random.standard_normal((3, recipe.latent))
-    layers, slopes = (network.layers_of(each, recipe) for each in (weights, weights * 0))
+    layers, slopes = (vae.layers_of(each, recipe) for each in (weights, weights * 0))
     training.backpropagate(layers, batch, noise, recipe, slopes)
     for layer, slope in zip(layers, slopes, strict=True):
         places = [
@@ -32,7 +32,7 @@ def test_gradients_match_finite_differences(recipe):
             losses = []
             for step in (1e-5, -2e-5):
                 layer[place] += step
-                losses.append(vae.loss(layers, batch, noise, recipe, training.NOISE))
+                losses.append(reference.loss(layers, batch, noise, recipe, training.NOISE))
             layer[place] += 1e-5
             assert slope[place] == pytest.approx((losses[0] - losses[1]) / 2e-5, rel=1e-4, abs=1e-4)
 
@@ -44,8 +44,8 @@ def test_scores_equal_the_reference(recipe, measure):
     rows = (0.1 * random.random(recipe.inputs) * random.random((20, 1))).astype(np.float32)
     rows += 0.02 * random.random(rows.shape, np.float32)
     trained = training.train(rows, recipe, random)
-    expected = [vae.score(trained.layers, row, recipe) for row in rows]
-    assert network.scores_of([trained], rows)[:, 0] == pytest.approx(expected, abs=1e-4)
+    expected = [reference.score(trained.layers, row, recipe) for row in rows]
+    assert vae.scores_of([trained], rows)[:, 0] == pytest.approx(expected, abs=1e-4)
 
 
 def test_the_optimizer_is_rmsprop():
