@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from edgeshot.firmware.emulation import emulate as emulate
     from edgeshot.firmware.export import export_c
     from edgeshot.images.classifier import ImageClassifier as ImageClassifier
-    from edgeshot.images.onnx_model import OnnxModel
+    from edgeshot.images.onnx.model import OnnxModel
     from edgeshot.images.recognizer import ImageRecognizer
     from edgeshot.live.watching import watch
     from edgeshot.media.clip import Clip
@@ -39,7 +39,7 @@ _HOMES = {
     "Event": "results",
     "ImageClassifier": "images.classifier",
     "ImageRecognizer": "images.recognizer",
-    "OnnxModel": "images.onnx_model",
+    "OnnxModel": "images.onnx.model",
     "Prediction": "results",
     "Recognizer": "recognizer",
     "Video": "media.video",

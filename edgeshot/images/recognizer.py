@@ -204,7 +204,7 @@ class ImageRecognizer(Scorer, Recognizer):
 
     def export_onnx(self, path: PathLike, *, quantize: bool = True) -> None:
         """One graph for all classes, in int8 or else float32. It needs only onnxruntime."""
-        from edgeshot.images.onnx_export import export
+        from edgeshot.images.onnx.export import export
 
         with self._lock:
             self._require_classes()

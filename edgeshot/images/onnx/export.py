@@ -12,7 +12,7 @@ from onnx import TensorProto, helper
 from edgeshot import store
 from edgeshot.errors import InputError
 from edgeshot.images import features
-from edgeshot.images.tracing import Graph, Tensor
+from edgeshot.images.onnx.tracing import Graph, Tensor
 from edgeshot.images.vae import Layers, Network, Sums, floors, sigmoid, similarity
 
 IR_VERSION, OPSET = 8, 16  # onnxruntime reads these from 1.16 on; GridSample needs opset 16

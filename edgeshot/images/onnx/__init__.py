@@ -1,0 +1,1 @@
+"""Exporting a model of pictures as one ONNX graph, and recognising with that graph."""
