@@ -9,7 +9,7 @@ import numpy as np
 
 from edgeshot.images.blas import one_thread
 from edgeshot.images.classes import Lesson, Progress, train_all
-from edgeshot.images.training import principal_components
+from edgeshot.images.pca import principal_components
 from edgeshot.images.vae import Network, scores_of
 
 Outcome = tuple[list[Network], list[int]]  # each class's new network, and the pictures it took

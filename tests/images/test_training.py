@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from edgeshot.images import training, vae, warp
+from edgeshot.images import pca, training, vae, warp
 from edgeshot.images.recipe import RECIPES
 from tests.reference import vae as reference
 
@@ -58,7 +58,7 @@ def test_the_optimizer_is_rmsprop():
 def test_principal_components_match_the_svd():
     random = np.random.default_rng(0)
     rows = (random.standard_normal((200, 40)) * 0.6 ** np.arange(40)).astype(np.float32)
-    mean, axes, variances = training.principal_components(rows, 5, random)
+    mean, axes, variances = pca.principal_components(rows, 5, random)
     _, sizes, directions = np.linalg.svd(rows - mean, full_matrices=False)
     assert variances == pytest.approx(sizes[:5] ** 2 / 200, rel=1e-3)
     assert np.abs(directions[:5] @ axes) == pytest.approx(np.eye(5), abs=1e-2)
