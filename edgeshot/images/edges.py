@@ -10,13 +10,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from edgeshot.images.arrays import LUMA, TINY, focus, gradients, ring, total, unit
 from edgeshot.images.warp import Grid, centres, sample
 
 GRID = 32  # gradients along the window's side
 CELLS = 8  # that they are pooled into
 ORIENTATIONS = 12
 HUES = 6
-TINY = 1e-9
 
 AT = centres(GRID + 2) * ((GRID + 2) / GRID)  # a point further on each side, for the gradients
 CORNER = 2  # pixels along the side of the four squares that show the ground
@@ -35,18 +35,13 @@ BUILD_WEIGHT = 0.3
 LEAST_BUILD = (0, -BUILD_WEIGHT / 2, 0)  # the last features; only their cosine can be negative
 
 
-def _ring(count: int, phase: float = 0.0) -> np.ndarray:
-    return np.cos(2 * np.pi * (np.arange(count, dtype=np.float32) / count - phase))
-
-
-LUMA = np.array([[0.299], [0.587], [0.114]], np.float32)
-CHROMA = np.stack([_ring(HUES, channel / 3) for channel in range(3)], axis=1)
+CHROMA = np.stack([ring(HUES, channel / 3) for channel in range(3)], axis=1)
 # Of (rightward, downward, size): a gradient counts for the orientations within 30 degrees of it.
 TUNING = np.stack(
     [
-        _ring(ORIENTATIONS),
-        _ring(ORIENTATIONS, 0.25),
-        np.full(ORIENTATIONS, -_ring(ORIENTATIONS)[1]),
+        ring(ORIENTATIONS),
+        ring(ORIENTATIONS, 0.25),
+        np.full(ORIENTATIONS, -ring(ORIENTATIONS)[1]),
     ],
     axis=1,
 )
@@ -72,9 +67,9 @@ def find_subject(rgb: np.ndarray) -> Subject:
     sharp = _best_channel(rgb - _in_corners(rgb))
     plane = _blur(sharp)
     energy = plane * plane
-    peak = _total(energy * energy) / (_total(energy) + TINY)
+    peak = total(energy * energy) / (total(energy) + TINY)
     plain = 1 / (1 + np.square(PLAIN_GROUND * _in_corners(sharp * sharp) / (peak + TINY)))
-    skew = _total(energy * plane) / (_total(energy) * np.sqrt(peak) + TINY)
+    skew = total(energy * plane) / (total(energy) * np.sqrt(peak) + TINY)
     x, y, width, height, slant = _window(plane, plain)
     build = BUILD_WEIGHT * plain.reshape(-1, 1) * _build(energy, peak, width * height)
     traits = [_colours(rgb, x, y, width, height), build]
@@ -86,11 +81,11 @@ def describe(subject: Subject, grid: Grid = (AT[None, None], AT[None, :, None]))
     """Pictures x 779, of unit length."""
     down = grid[1] * subject.half_height
     across = grid[0] * subject.half_width + subject.slant * down + subject.x
-    rightward, downward, size = _gradients(sample(subject.plane, across, down + subject.y))
-    gradients = np.concatenate(
+    rightward, downward, size = gradients(sample(subject.plane, across, down + subject.y))
+    stacked = np.concatenate(
         [part.reshape(-1, 1, GRID**2) for part in (rightward, downward, size)], 1
     )
-    votes = np.maximum(TUNING @ gradients, 0)
+    votes = np.maximum(TUNING @ stacked, 0)
     votes = (votes.reshape(-1, GRID) @ POOL).reshape(-1, GRID, CELLS).transpose(0, 2, 1)
     votes = (votes.reshape(-1, GRID) @ POOL).reshape(-1, ORIENTATIONS, CELLS**2)
 
@@ -103,10 +98,10 @@ def describe(subject: Subject, grid: Grid = (AT[None, None], AT[None, :, None]))
     strength = in_cell.sum(2, keepdims=True) / CELLS**2
     from_centre = (np.square(centres(CELLS)) + np.square(centres(CELLS))[:, None]).ravel()
     edges = np.sqrt(votes / (in_cell + 2 * strength + TINY))
-    edges = edges * _focus(from_centre, 0.6 * subject.plain, 0.7)
-    edges = _unit(edges.reshape(-1, ORIENTATIONS * CELLS**2))
+    edges = edges * focus(from_centre, 0.6 * subject.plain, 0.7)
+    edges = unit(edges.reshape(-1, ORIENTATIONS * CELLS**2))
     edges = edges * (strength / (strength + FAINT)).reshape(-1, 1)
-    return _unit(np.concatenate([edges, subject.traits], 1))
+    return unit(np.concatenate([edges, subject.traits], 1))
 
 
 def _best_channel(offsets: np.ndarray) -> np.ndarray:
@@ -114,16 +109,16 @@ def _best_channel(offsets: np.ndarray) -> np.ndarray:
     side = offsets.shape[-1]
     offsets = offsets.reshape(-1, 3, side * side)
     spread = offsets @ offsets.transpose(0, 2, 1)
-    mix = _unit((spread @ LUMA).reshape(-1, 3)).reshape(-1, 1, 3) @ spread
-    return (_unit(mix.reshape(-1, 3)).reshape(-1, 1, 3) / 3**0.5 @ offsets).reshape(-1, side, side)
+    mix = unit((spread @ LUMA).reshape(-1, 3)).reshape(-1, 1, 3) @ spread
+    return (unit(mix.reshape(-1, 3)).reshape(-1, 1, 3) / 3**0.5 @ offsets).reshape(-1, side, side)
 
 
 def _window(plane: np.ndarray, plain: np.ndarray) -> tuple[np.ndarray, ...]:
     """From the moments of the edges. A scene's fill it, so its window is about all of it."""
-    size = _gradients(plane)[2]
-    size = np.maximum(size - GRAIN * _total(size * size) / (_total(size) + TINY), 0) + TINY
+    size = gradients(plane)[2]
+    size = np.maximum(size - GRAIN * total(size * size) / (total(size) + TINY), 0) + TINY
     at = centres(plane.shape[-1])[1:-1]
-    powers = np.stack([at**0, at, at**2]) * _focus(at**2, plain, 0.55)
+    powers = np.stack([at**0, at, at**2]) * focus(at**2, plain, 0.55)
     sums = (powers @ size @ powers.transpose(0, 2, 1)).reshape(-1, 1, 9)
     x, xx, y, xy, yy = (sums[:, :, i : i + 1] / sums[:, :, :1] for i in (1, 2, 3, 4, 6))
     xx, xy, yy = xx - x * x + 1e-3, xy - x * y, yy - y * y + 1e-3
@@ -145,7 +140,7 @@ def _colours(
         for at, reach in ((x, width), (y, height))
     )
     weights = down.transpose(0, 2, 1) * across
-    weights = (weights / _total(weights)).reshape(-1, side * side, 1)
+    weights = (weights / total(weights)).reshape(-1, side * side, 1)
 
     hues = np.maximum(CHROMA @ pixels - HUE_FLOOR, 0)
     inside = (hues @ weights).reshape(-1, HUES)
@@ -161,15 +156,10 @@ def _colours(
 def _build(energy: np.ndarray, peak: np.ndarray, area: np.ndarray) -> np.ndarray:
     """Whether a mark is strokes or a solid, and how far a solid's tone is from the ground's."""
     ink = np.tanh(25 * energy / (peak + TINY))
-    outline = _total(_gradients(ink)[2]) * np.sqrt(area) * ink.shape[-1]
-    solid = 0.5 + 0.5 * np.tanh(3 * (_total(ink) / (outline + TINY) / THICKEST_STROKE - 1))
+    outline = total(gradients(ink)[2]) * np.sqrt(area) * ink.shape[-1]
+    solid = 0.5 + 0.5 * np.tanh(3 * (total(ink) / (outline + TINY) / THICKEST_STROKE - 1))
     tone = 2 * np.sqrt(peak)
     return np.concatenate([1 - solid, solid * np.cos(tone), solid * np.sin(tone)], 1).reshape(-1, 3)
-
-
-def _focus(squared_distance: np.ndarray, plain: np.ndarray, deviation: float) -> np.ndarray:
-    """In a scene the middle matters most; on a plain ground, all places count alike."""
-    return np.exp((plain - 1) * (squared_distance / (2 * deviation**2)))
 
 
 def _in_corners(planes: np.ndarray, corner: int = CORNER) -> np.ndarray:
@@ -181,17 +171,3 @@ def _in_corners(planes: np.ndarray, corner: int = CORNER) -> np.ndarray:
 def _blur(plane: np.ndarray) -> np.ndarray:
     plane = plane[:, :-2] + plane[:, 2:] + 2 * plane[:, 1:-1]
     return (plane[:, :, :-2] + plane[:, :, 2:] + 2 * plane[:, :, 1:-1]) / 16
-
-
-def _gradients(plane: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    rightward = plane[:, 1:-1, 2:] - plane[:, 1:-1, :-2]
-    downward = plane[:, 2:, 1:-1] - plane[:, :-2, 1:-1]
-    return rightward, downward, np.sqrt(rightward * rightward + downward * downward)
-
-
-def _total(planes: np.ndarray) -> np.ndarray:
-    return planes.sum((1, 2), keepdims=True)
-
-
-def _unit(rows: np.ndarray) -> np.ndarray:
-    return rows / np.sqrt((rows * rows).sum(1, keepdims=True) + TINY**2)

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable
 import numpy as np
 
 from edgeshot.images import edges, warp
+from edgeshot.images.arrays import LUMA
 from edgeshot.images.recipe import Recipe
 
 CHUNK = 16  # pictures at a time, so that the work stays in the processor's cache
@@ -15,7 +16,7 @@ CHUNK = 16  # pictures at a time, so that the work stays in the processor's cach
 def of_levels(levels: np.ndarray, recipe: Recipe) -> np.ndarray:
     """From float pictures x 3 x side x side, 0 to 1. The ONNX graph is traced from this."""
     if recipe.paper:
-        return (edges.LUMA.T @ levels.reshape(-1, 3, recipe.inputs)).reshape(-1, recipe.inputs)
+        return (LUMA.T @ levels.reshape(-1, 3, recipe.inputs)).reshape(-1, recipe.inputs)
     return edges.describe(edges.find_subject(levels))
 
 
