@@ -9,6 +9,7 @@ import numpy as np
 from edgeshot.images import edges, warp
 from edgeshot.images.arrays import LUMA
 from edgeshot.images.recipe import Recipe
+from edgeshot.images.subject import LEAST_BUILD, Subject, find_subject
 
 CHUNK = 16  # pictures at a time, so that the work stays in the processor's cache
 
@@ -17,7 +18,7 @@ def of_levels(levels: np.ndarray, recipe: Recipe) -> np.ndarray:
     """From float pictures x 3 x side x side, 0 to 1. The ONNX graph is traced from this."""
     if recipe.paper:
         return (LUMA.T @ levels.reshape(-1, 3, recipe.inputs)).reshape(-1, recipe.inputs)
-    return edges.describe(edges.find_subject(levels))
+    return edges.describe(find_subject(levels))
 
 
 def of_pictures(pictures: np.ndarray, recipe: Recipe) -> np.ndarray:
@@ -47,13 +48,13 @@ def augmented(pictures: np.ndarray, recipe: Recipe, random: np.random.Generator)
     originals = of_pictures(pictures, recipe)
     if len(pictures) >= recipe.samples:
         return originals
-    subject = None if recipe.paper else edges.find_subject(_levels(pictures))
+    subject = None if recipe.paper else find_subject(_levels(pictures))
     parts = [originals]
     for start in range(len(pictures), recipe.samples, CHUNK):
         sources = np.arange(start, min(start + CHUNK, recipe.samples)) % len(pictures)
         if subject:
             grid = warp.random_grids(edges.AT, len(sources), recipe, random)
-            parts.append(edges.describe(edges.Subject(*(part[sources] for part in subject)), grid))
+            parts.append(edges.describe(Subject(*(part[sources] for part in subject)), grid))
         else:
             at = warp.centres(recipe.side)
             grid = warp.random_grids(at, len(sources), recipe, random)
@@ -67,13 +68,13 @@ def least(recipe: Recipe) -> np.ndarray:
     """A floor under each feature."""
     floor = np.zeros(recipe.inputs, np.float32)
     if not recipe.paper:
-        floor[-len(edges.LEAST_BUILD) :] = edges.LEAST_BUILD
+        floor[-len(LEAST_BUILD) :] = LEAST_BUILD
     return floor
 
 
 def plainness(pictures: np.ndarray) -> np.ndarray:
     """1 for a mark on a plain ground, 0 for a scene."""
-    return edges.find_subject(_levels(pictures)).plain
+    return find_subject(_levels(pictures)).plain
 
 
 def _levels(pictures: np.ndarray) -> np.ndarray:
