@@ -5,15 +5,17 @@ from __future__ import annotations
 import hashlib
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from edgeshot.checks import label_key
 from edgeshot.images import features
 from edgeshot.images.blas import one_thread
-from edgeshot.images.recipe import Recipe
 from edgeshot.images.vae import Network
+
+if TYPE_CHECKING:
+    from edgeshot.images.recipe import Recipe
 
 MOST_REPLAYED = 2000
 Progress = Callable[[float], object]  # told the share of the work that is done
@@ -58,9 +60,16 @@ class Lesson:
             rows = self.material()
             if pool is not None and len(pool):
                 # A few real pictures must not be drowned by the many copies of the examples.
-                copies = 1 if self.recipe.paper else np.clip(len(rows) // len(pool), 1, 4)
+                copies = np.clip(len(rows) // len(pool), 1, self.recipe.method.max_pool_repeats)
                 rows = np.concatenate([rows, *[pool] * copies])
             return train(rows, self.recipe, np.random.default_rng([*self.seed, len(rows)]), start)
+
+
+class Generalized(NamedTuple):
+    """The result of generalizing, with one entry for each class."""
+
+    networks: list[Network]
+    taken: list[int]  # how many unlabelled pictures the class learnt from
 
 
 def class_seed(seed: int, label: str) -> tuple[int, int]:

@@ -8,11 +8,9 @@ from statistics import fmean
 import numpy as np
 
 from edgeshot.images.blas import one_thread
-from edgeshot.images.classes import Lesson, Progress, train_all
+from edgeshot.images.classes import Generalized, Lesson, Progress, train_all
 from edgeshot.images.pca import principal_components
-from edgeshot.images.vae import Network, scores_of
-
-Outcome = tuple[list[Network], list[int]]  # each class's new network, and the pictures it took
+from edgeshot.images.vae import Network, chunks
 
 DIMENSIONS = 96  # of the pool's own principal components, in which the rounds work
 SHORTLIST = 10  # classes that a picture may go to: its nearest, to begin with
@@ -21,35 +19,11 @@ MOST_OF_FAIR_SHARE = 0.9
 FOREIGN_ERROR = 0.3  # with one example a class, a picture rebuilt this badly is of no class
 LEAST_MARGIN = 0.05  # the log of the second class's error over the first's
 BAR = 0.7  # of the margin at which the quotas together would be full
-CHUNK = 1024
-
-
-def algorithm_1(
-    lessons: list[Lesson], networks: list[Network], pool: np.ndarray, progress: Progress
-) -> Outcome:
-    """The paper's lines 8 to 21."""
-    recipe, classes = lessons[0].recipe, range(len(lessons))
-    left, taken = np.arange(len(pool)), [np.empty(0, int) for _ in classes]
-    for done in range(recipe.rounds):
-        if not len(left):
-            break
-        chunks = np.split(left, range(CHUNK, len(left), CHUNK))
-        scores = np.concatenate([scores_of(networks, pool[chunk]) for chunk in chunks])
-        best = np.argsort(-scores.T, axis=1, kind="stable")[:, : recipe.psi]
-        claims = np.bincount(best.ravel(), minlength=len(left))
-        considered = best[:, : max(recipe.psi // len(lessons), 1)]
-        for c, picks in enumerate(considered):  # line 17: not among another class's best psi
-            taken[c] = np.append(taken[c], left[picks[claims[picks] == 1]])
-        left = np.delete(left, considered.ravel())
-        jobs = ((lessons[c], pool[taken[c]], networks[c]) for c in classes)
-        networks = train_all(jobs, lambda _: None)
-        progress((done + 1) / recipe.rounds)
-    return networks, [len(indices) for indices in taken]
 
 
 def cautiously(
     lessons: list[Lesson], networks: list[Network], pool: np.ndarray, progress: Progress
-) -> Outcome:
+) -> Generalized:
     """The default. A class that takes nothing keeps its network."""
     with one_thread():
         taken = _choose(lessons, networks, pool, lambda share: progress(0.8 * share))
@@ -57,7 +31,8 @@ def cautiously(
     jobs = ((lessons[c], pool[taken[c]]) for c in takers)
     trained = train_all(jobs, lambda done: progress(0.8 + 0.2 * done / len(takers)))
     changed = dict(zip(takers, trained, strict=True))
-    return [changed.get(c, old) for c, old in enumerate(networks)], [len(i) for i in taken]
+    networks = [changed.get(c, old) for c, old in enumerate(networks)]
+    return Generalized(networks, [len(indices) for indices in taken])
 
 
 def _choose(
@@ -104,7 +79,7 @@ def _choose(
 def _shortlists(networks: list[Network], pool: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """For each picture, its nearest classes and their errors."""
     classes, errors = [], []
-    for chunk in np.split(pool, range(CHUNK, len(pool), CHUNK)):
+    for chunk in chunks(pool):
         every = np.stack([network.errors(chunk) for network in networks], axis=1)
         classes.append(np.argsort(every, axis=1, kind="stable")[:, :SHORTLIST].copy())
         errors.append(np.take_along_axis(every, classes[-1], axis=1))

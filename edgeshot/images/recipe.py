@@ -7,6 +7,9 @@ from numbers import Real
 
 from edgeshot.checks import one_of, whole_number
 from edgeshot.errors import InputError
+from edgeshot.images.default import DefaultMethod
+from edgeshot.images.method import Method
+from edgeshot.images.paper import PaperMethod
 
 # The most that augmentation may be asked for.
 DISTORTIONS = {"rotation": 180, "shift": 0.9, "zoom": 0.9, "shear": 0.9, "elastic": 0.9}
@@ -54,13 +57,18 @@ class Recipe:
                 raise InputError(f"{name} must be a number from 0 to {most}, not {value!r}")
 
     @property
+    def method(self) -> Method:
+        """The code that follows this recipe. No other place chooses between the two methods."""
+        return PaperMethod() if self.paper else DefaultMethod()
+
+    @property
     def side(self) -> int:
         """The working size: every picture is stretched to this square."""
-        return 28 if self.paper else 56
+        return self.method.side
 
     @property
     def inputs(self) -> int:
-        return 784 if self.paper else 779
+        return self.method.inputs
 
 
 _UNAUGMENTED = Recipe(

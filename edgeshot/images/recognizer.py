@@ -114,8 +114,6 @@ class ImageRecognizer(Scorer, Recognizer):
         self, unlabelled: Iterable[Picture], *, progress: Progress = _quietly
     ) -> dict[str, int]:
         """Learn from pictures that have no labels. Returns how many each class took."""
-        from edgeshot.images import generalization
-
         with self._lock:
             self._require_classes()
             if len(self._labels) < 2:
@@ -128,7 +126,7 @@ class ImageRecognizer(Scorer, Recognizer):
                 self._batches(sources, None), len(sources), self.recipe, lambda s: progress(s / 2)
             )
             lessons = [self._lesson(label, index) for index, label in enumerate(self._labels)]
-            method = generalization.algorithm_1 if self.recipe.paper else generalization.cautiously
+            method = self.recipe.method.generalize
             networks, taken = method(lessons, self.networks, pool, lambda s: progress(0.5 + s / 2))
             self._put(
                 {
@@ -258,7 +256,8 @@ class ImageRecognizer(Scorer, Recognizer):
     def _require_room(self, classes: int, examples: int) -> None:
         """Before the work, not at the save. The paper's networks are often never saved."""
         examples += sum(self.example_counts().values())
-        weights = 0 if self.recipe.paper else 4 * weight_count(self.recipe) * classes
+        counted = self.recipe.method.weights_must_fit_file
+        weights = 4 * weight_count(self.recipe) * classes if counted else 0
         if 3 * self.recipe.side**2 * examples + weights > store.MAX_UNPACKED_BYTES:
             raise ModelFullError(
                 f"{examples:,} examples of {classes:,} classes are over the limit of"

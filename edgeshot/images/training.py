@@ -7,10 +7,9 @@ import numpy as np
 from edgeshot.images import vae
 from edgeshot.images.pca import principal_components
 from edgeshot.images.recipe import Recipe
-from edgeshot.images.vae import Layers, Network, dense, layers_of
+from edgeshot.images.vae import NOISE, Layers, Network, dense, layers_of
 from edgeshot.jit import kernel
 
-NOISE = 0.001  # the variance of the default's Gaussian output: what is not worth reconstructing
 RHO = 0.9
 EPSILON = 1e-8
 
@@ -29,9 +28,7 @@ def train(
             noise = random.standard_normal((len(batch), recipe.latent), np.float32)
             backpropagate(layers, batch, noise, recipe, slope_layers)
             step += 1
-            rate = recipe.learning_rate
-            if not recipe.paper:  # up from nothing and back, so as not to shake a good start
-                rate *= 2 * min(step, steps - step) / steps
+            rate = recipe.learning_rate * recipe.method.learning_rate_factor(step, steps)
             _rmsprop(weights, slopes, squares, np.float32(rate))
     return Network(weights, recipe)
 
@@ -75,9 +72,10 @@ def backpropagate(
     expanded = np.maximum(dense(latent, layers.expander), floors)
     outputs = dense(expanded, layers.decoder)
 
-    error = vae.sigmoid(outputs) if recipe.paper else outputs
+    likelihood = recipe.method.likelihood
+    error = likelihood.mean(outputs)
     error -= batch
-    error *= 1 / len(batch) / (1 if recipe.paper else NOISE)
+    error *= 1 / len(batch) / likelihood.dispersion
     error = _back(expanded, error, layers.decoder, slopes.decoder) * (expanded > floors)
     error = _back(latent, error, layers.expander, slopes.expander)
     by_mean = error + mean / len(batch)

@@ -6,14 +6,35 @@ on each side have no ReLU, which gives a linear path from end to end.
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from functools import cached_property
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from edgeshot.images.recipe import Recipe
+if TYPE_CHECKING:
+    from edgeshot.images.recipe import Recipe
+
 
 NO_FLOOR = -1e9
+NOISE = 0.001  # the variance of the default's Gaussian output: what is not worth reconstructing
+CHUNK = 1024  # rows that are reconstructed at a time, which bounds the memory
+
+
+class Likelihood(NamedTuple):
+    """The decoder's output distribution, p(x|z) in equation 2 of the MoVAE paper.
+
+    The activation must be the distribution's canonical one: none for a Gaussian, or a sigmoid for
+    a Bernoulli. The gradient of the loss with respect to the last layer's outputs is then
+    (reconstruction - input) / dispersion.
+    """
+
+    activation: Callable[[np.ndarray], np.ndarray] | None  # None leaves the output linear
+    dispersion: float  # a Gaussian's variance; 1 for a Bernoulli
+
+    def mean(self, outputs: np.ndarray) -> np.ndarray:
+        """Turn the last layer's outputs into the reconstruction, of the same shape."""
+        return self.activation(outputs) if self.activation else outputs
 
 
 class Layers(NamedTuple):
@@ -55,10 +76,6 @@ def dense(inputs: np.ndarray, layer: np.ndarray) -> np.ndarray:
     outputs = inputs @ layer[:-1]
     outputs += layer[-1]
     return outputs
-
-
-def sigmoid(logits: np.ndarray) -> np.ndarray:
-    return 0.5 + 0.5 * np.tanh(0.5 * logits)
 
 
 class Sums(NamedTuple):
@@ -103,7 +120,7 @@ class Network:
 
     def decode(self, latent: np.ndarray) -> np.ndarray:
         outputs = dense(self._expand(latent), self.layers.decoder)
-        return sigmoid(outputs) if self.recipe.paper else outputs
+        return self.recipe.method.likelihood.mean(outputs)
 
     def errors(self, features: np.ndarray) -> np.ndarray:
         """Each row's squared distance from its reconstruction."""
@@ -112,7 +129,7 @@ class Network:
     def scores(self, features: np.ndarray, sums: Sums) -> np.ndarray:
         """Each row against its reconstruction. `sums` are those of `features`."""
         latent = self.encode(features)
-        if self.recipe.paper:
+        if self.recipe.method.likelihood.activation:
             rebuilt = self.decode(latent)
             products, rebuilt_sums = (features * rebuilt).sum(1, keepdims=True), Sums.of(rebuilt)
         else:  # the output is linear, so its sums follow without writing it out
@@ -130,6 +147,11 @@ class Network:
     def _decoder_sums(self) -> tuple[np.ndarray, np.ndarray]:
         decoder = self.layers.decoder
         return decoder.sum(1, keepdims=True), decoder @ decoder.T
+
+
+def chunks(rows: np.ndarray) -> list[np.ndarray]:
+    """Split an array along its first axis into views of at most CHUNK rows."""
+    return np.split(rows, range(CHUNK, len(rows), CHUNK))
 
 
 def scores_of(networks: list[Network], features: np.ndarray) -> np.ndarray:

@@ -6,11 +6,13 @@ Coordinates run from -1 to 1 between a picture's outer edges.
 from __future__ import annotations
 
 from functools import singledispatch
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from edgeshot.images.recipe import Recipe
+if TYPE_CHECKING:
+    from edgeshot.images.recipe import Recipe
+
 
 Grid = tuple[np.ndarray, np.ndarray]  # x and y, each pictures x rows x columns
 KNOTS = 4  # along a side, of the elastic warp

@@ -9,7 +9,7 @@ import pytest
 
 import edgeshot
 from edgeshot import ImageRecognizer
-from edgeshot.images import generalization
+from edgeshot.images import paper
 from edgeshot.images.classes import Lesson
 from edgeshot.images.recipe import RECIPES
 from edgeshot.synthetic.marks import draw
@@ -117,12 +117,12 @@ def test_generalizing_takes_its_own_and_can_be_undone(picture_model, tmp_path):
 def test_line_17_leaves_out_what_another_class_ranks_high(monkeypatch):
     recipe = replace(QUICK_PAPER, rounds=1, psi=4)
     scores = np.array([[9, 8, 7, 6, 0, 0, 0, 0], [0, 5, 0, 0, 9, 8, 7, 0]], float).T
-    monkeypatch.setattr(generalization, "scores_of", lambda networks, pool: scores)
+    monkeypatch.setattr(paper, "scores_of", lambda networks, pool: scores)
     monkeypatch.setattr(
-        generalization, "train_all", lambda jobs, _: [job[1].ravel().tolist() for job in jobs]
+        paper, "train_all", lambda jobs, _: [job[1].ravel().tolist() for job in jobs]
     )
     lessons = [Lesson(recipe, (0, 0), None)] * 2
-    chosen, counts = generalization.algorithm_1(lessons, [None] * 2, np.arange(8)[:, None], print)
+    chosen, counts = recipe.method.generalize(lessons, [None] * 2, np.arange(8)[:, None], print)
     assert (chosen, counts) == ([[0], [4, 5]], [1, 2])
 
 

@@ -11,9 +11,8 @@ from onnx import TensorProto, helper
 
 from edgeshot import store
 from edgeshot.errors import InputError
-from edgeshot.images import features
 from edgeshot.images.onnx.tracing import Graph, Tensor
-from edgeshot.images.vae import Layers, Network, Sums, floors, sigmoid, similarity
+from edgeshot.images.vae import Layers, Network, Sums, floors, similarity
 
 IR_VERSION, OPSET = 8, 16  # onnxruntime reads these from 1.16 on; GridSample needs opset 16
 
@@ -26,7 +25,7 @@ def export(networks: list[Network], metadata: dict[str, Any], path: Path, quanti
     image = Tensor(graph, "image", np.zeros((1, *shape), np.uint8))
     levels: Any = image.transpose(0, 3, 1, 2).astype(np.float32) / 255
     arithmetic = _Int8(graph) if quantize else _Float(graph)
-    _scores(features.of_levels(levels, recipe), networks, arithmetic)
+    _scores(recipe.method.features(levels), networks, arithmetic)
     graph.nodes[-1].output[0] = "scores"
 
     whole = helper.make_graph(
@@ -97,7 +96,7 @@ def _scores(seen: Any, networks: list[Network], arithmetic: _Float) -> Any:
     recipe, classes = networks[0].recipe, len(networks)
     layers = Layers(*map(np.stack, zip(*(network.layers for network in networks), strict=True)))
 
-    least = features.least(recipe)
+    least = recipe.method.least()
 
     def side_by_side(stack: np.ndarray) -> np.ndarray:
         return stack.transpose(1, 0, 2).reshape(recipe.inputs, -1)
@@ -112,8 +111,8 @@ def _scores(seen: Any, networks: list[Network], arithmetic: _Float) -> Any:
     hidden = np.maximum(hidden + layers.encoder[:, -1:], floors(recipe))
     latent = dense(hidden, layers.posterior[:, :, : recipe.latent])
     mix = np.maximum(dense(latent, layers.expander), floors(recipe))
-    if recipe.paper:
-        rebuilt = sigmoid(arithmetic.times(mix, layers.decoder[:, :-1]) + layers.decoder[:, -1:])
+    if activation := recipe.method.likelihood.activation:
+        rebuilt = activation(arithmetic.times(mix, layers.decoder[:, :-1]) + layers.decoder[:, -1:])
         products, sums = (seen * rebuilt).sum(-1, keepdims=True), Sums.of(rebuilt)
     else:
         decoders = side_by_side(layers.decoder.transpose(0, 2, 1))

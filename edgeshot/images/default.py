@@ -1,0 +1,69 @@
+"""The default method: edge features, a VAE that starts as PCA, and cautious self-training."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from edgeshot.images import edges, features, generalization, warp
+from edgeshot.images.classes import Generalized, Lesson, PictureClass, Progress
+from edgeshot.images.method import Augmenter, Method
+from edgeshot.images.subject import LEAST_BUILD, Subject, find_subject
+from edgeshot.images.vae import NOISE, Likelihood, Network
+
+if TYPE_CHECKING:
+    from edgeshot.images.recipe import Recipe
+
+ONE_EXAMPLE_SLACK = 0.19  # how far below 1 another mark of its class may score,
+SCENE_SLACK = 0.16  # and how much further, where there is no plain ground
+
+
+class DefaultMethod(Method):
+    """Edge and colour features of the subject, and a linear output with a squared-error loss."""
+
+    side = 56
+    inputs = 779
+    likelihood = Likelihood(activation=None, dispersion=NOISE)
+    max_pool_repeats = 4
+    weights_must_fit_file = True
+
+    def features(self, rgb: np.ndarray) -> np.ndarray:
+        """Find the subject, and describe its edges and colours."""
+        return edges.describe(find_subject(rgb))
+
+    def least(self) -> np.ndarray:
+        bounds = np.zeros(self.inputs, np.float32)
+        bounds[-len(LEAST_BUILD) :] = LEAST_BUILD
+        return bounds
+
+    def augmenter(
+        self, pictures: np.ndarray, recipe: Recipe, random: np.random.Generator
+    ) -> Augmenter:
+        """Find each subject once, and distort only the grid on which its window is sampled."""
+        subjects = find_subject(features.to_float_rgb(pictures))
+
+        def distorted(indices: np.ndarray) -> np.ndarray:
+            grid = warp.random_grids(edges.AT, len(indices), recipe, random)
+            return edges.describe(Subject(*(field[indices] for field in subjects)), grid)
+
+        return distorted
+
+    def learning_rate_factor(self, step: int, steps: int) -> float:
+        """Rise from 0 to 1 and fall back, so that the first steps do not spoil the PCA start."""
+        return 2 * min(step, steps - step) / steps
+
+    def uncalibrated_threshold(self, picture_class: PictureClass) -> float:
+        """From how much the class has seen."""
+        if picture_class.network.recipe.measure != "pearson":
+            return 0.0
+        examples = picture_class.examples
+        sample = examples[:: len(examples) // 64 + 1]
+        plain = find_subject(features.to_float_rgb(sample)).plain.mean()
+        seen = min(len(examples) + picture_class.adopted / 20, 60)
+        return 1 - (ONE_EXAMPLE_SLACK + SCENE_SLACK * (1 - plain)) * seen**-0.23
+
+    def generalize(
+        self, lessons: list[Lesson], networks: list[Network], pool: np.ndarray, progress: Progress
+    ) -> Generalized:
+        return generalization.cautiously(lessons, networks, pool, progress)

@@ -1,0 +1,65 @@
+"""What a method of learning pictures must supply, over the shared VAE code.
+
+There are two: `default.DefaultMethod` and `paper.PaperMethod`. `Recipe.method` chooses one.
+"""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+if TYPE_CHECKING:
+    from edgeshot.images.classes import Generalized, Lesson, PictureClass, Progress
+    from edgeshot.images.recipe import Recipe
+    from edgeshot.images.vae import Likelihood, Network
+
+# Takes indices of examples, (copies,), and returns the features of one randomly distorted copy of
+# each, (copies, inputs).
+Augmenter = Callable[[np.ndarray], np.ndarray]
+
+
+class Method(ABC):
+    """The steps in which the methods differ. A method has no state."""
+
+    side: int  # the working size: every picture is stretched to side x side pixels
+    inputs: int  # the number of features of one picture
+    likelihood: Likelihood  # the VAE's output activation and reconstruction loss
+    max_pool_repeats: int  # how often an unlabelled picture may appear in one epoch
+    weights_must_fit_file: bool  # whether enrolling refuses networks that are too large to save
+
+    @abstractmethod
+    def features(self, rgb: np.ndarray) -> np.ndarray:
+        """Turn float pictures from 0 to 1, (pictures, 3, side, side), into (pictures, inputs).
+
+        The ONNX graph is traced from this, so it may use only what `onnx.tracing.Tensor` has.
+        """
+
+    @abstractmethod
+    def least(self) -> np.ndarray:
+        """Return a value that each feature never goes under, (inputs,)."""
+
+    @abstractmethod
+    def augmenter(
+        self, pictures: np.ndarray, recipe: Recipe, random: np.random.Generator
+    ) -> Augmenter:
+        """Prepare to distort uint8 `pictures`, (pictures, side, side, 3), as `recipe` says."""
+
+    @abstractmethod
+    def learning_rate_factor(self, step: int, steps: int) -> float:
+        """Return what the recipe's learning rate is multiplied by at `step`, from 1 to `steps`."""
+
+    @abstractmethod
+    def uncalibrated_threshold(self, picture_class: PictureClass) -> float:
+        """Return the class's threshold for a model that has no background pictures."""
+
+    @abstractmethod
+    def generalize(
+        self, lessons: list[Lesson], networks: list[Network], pool: np.ndarray, progress: Progress
+    ) -> Generalized:
+        """Share out the features of unlabelled pictures, (pictures, inputs), and retrain.
+
+        The two lists have one entry for each class, and neither is changed.
+        """
