@@ -33,7 +33,7 @@ class PictureClass:
 
 
 @dataclass(frozen=True)
-class Lesson:
+class TrainingSet:
     """All that one class is trained from, and so all that a worker needs."""
 
     recipe: Recipe
@@ -79,7 +79,7 @@ def class_seed(seed: int, label: str) -> tuple[int, int]:
 
 
 def train_all(jobs: Iterable[tuple[Any, ...]], progress: Callable[[int], object]) -> list[Network]:
-    """`Lesson.train(*job)` for each: on threads, or as `joblib.parallel_config` says."""
+    """`TrainingSet.train(*job)` for each: on threads, or as `joblib.parallel_config` says."""
     from joblib import Parallel, delayed, parallel
 
     backend, workers = parallel.get_active_backend()
@@ -87,7 +87,7 @@ def train_all(jobs: Iterable[tuple[Any, ...]], progress: Callable[[int], object]
     networks = []
     with one_thread():
         run = Parallel(workers or -1, prefer="threads", return_as=results)
-        for network in run(delayed(Lesson.train)(*job) for job in jobs):
+        for network in run(delayed(TrainingSet.train)(*job) for job in jobs):
             networks.append(network)
             progress(len(networks))
     return networks

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from edgeshot.images import edges, features, generalization, warp
-from edgeshot.images.classes import Generalized, Lesson, PictureClass, Progress
+from edgeshot.images.classes import Generalized, PictureClass, Progress, TrainingSet
 from edgeshot.images.method import Augmenter, Method
 from edgeshot.images.subject import LEAST_BUILD, Subject, find_subject
 from edgeshot.images.vae import NOISE, Likelihood, Network
@@ -64,6 +64,10 @@ class DefaultMethod(Method):
         return 1 - (ONE_EXAMPLE_SLACK + SCENE_SLACK * (1 - plain)) * seen**-0.23
 
     def generalize(
-        self, lessons: list[Lesson], networks: list[Network], pool: np.ndarray, progress: Progress
+        self,
+        training_sets: list[TrainingSet],
+        networks: list[Network],
+        pool: np.ndarray,
+        progress: Progress,
     ) -> Generalized:
-        return generalization.cautiously(lessons, networks, pool, progress)
+        return generalization.cautiously(training_sets, networks, pool, progress)

@@ -8,7 +8,7 @@ from statistics import fmean
 import numpy as np
 
 from edgeshot.images.blas import one_thread
-from edgeshot.images.classes import Generalized, Lesson, Progress, train_all
+from edgeshot.images.classes import Generalized, Progress, TrainingSet, train_all
 from edgeshot.images.pca import principal_components
 from edgeshot.images.vae import Network, chunks
 
@@ -22,13 +22,13 @@ BAR = 0.7  # of the margin at which the quotas together would be full
 
 
 def cautiously(
-    lessons: list[Lesson], networks: list[Network], pool: np.ndarray, progress: Progress
+    training_sets: list[TrainingSet], networks: list[Network], pool: np.ndarray, progress: Progress
 ) -> Generalized:
     """The default. A class that takes nothing keeps its network."""
     with one_thread():
-        taken = _choose(lessons, networks, pool, lambda share: progress(0.8 * share))
+        taken = _choose(training_sets, networks, pool, lambda share: progress(0.8 * share))
     takers = [c for c, indices in enumerate(taken) if len(indices)]
-    jobs = ((lessons[c], pool[taken[c]]) for c in takers)
+    jobs = ((training_sets[c], pool[taken[c]]) for c in takers)
     trained = train_all(jobs, lambda done: progress(0.8 + 0.2 * done / len(takers)))
     changed = dict(zip(takers, trained, strict=True))
     networks = [changed.get(c, old) for c, old in enumerate(networks)]
@@ -36,7 +36,7 @@ def cautiously(
 
 
 def _choose(
-    lessons: list[Lesson], networks: list[Network], pool: np.ndarray, progress: Progress
+    training_sets: list[TrainingSet], networks: list[Network], pool: np.ndarray, progress: Progress
 ) -> list[np.ndarray]:
     """Each round, every class takes afresh a growing quota of the pictures that it is surest of.
 
@@ -45,30 +45,33 @@ def _choose(
     say that grows with the examples; and all classes share one bar for the margin, so a class
     that is rare in the pool is not made to fill its quota.
     """
-    recipe, shots = lessons[0].recipe, fmean(len(lesson.examples) for lesson in lessons)
+    recipe, shots = (
+        training_sets[0].recipe,
+        fmean(len(training_set.examples) for training_set in training_sets),
+    )
     shortlists, first_errors = _shortlists(networks, pool)
     eligible = first_errors.min(axis=1) < FOREIGN_ERROR * min(shots, 20) ** -0.2
     say = 0.6 * (1 - shots**-0.5)
 
-    random = np.random.default_rng(lessons[0].seed[0])
+    random = np.random.default_rng(training_sets[0].seed[0])
     means = np.stack([network.layers.decoder[-1] for network in networks])
     spanning = np.concatenate([pool[:: len(pool) // 4000 + 1], means])
     axes = principal_components(spanning, DIMENSIONS, random)[1]
     points = pool @ axes
-    stand_ins = [_StandIn.of(lesson, axes) for lesson in lessons]
-    listed = [np.nonzero(shortlists == c) for c in range(len(lessons))]
+    stand_ins = [_StandIn.of(training_set, axes) for training_set in training_sets]
+    listed = [np.nonzero(shortlists == c) for c in range(len(training_sets))]
 
     errors, first_costs = first_errors.copy(), np.log(first_errors + 0.01)
-    most = max(MOST_OF_FAIR_SHARE * len(pool) / len(lessons), 1)
+    most = max(MOST_OF_FAIR_SHARE * len(pool) / len(training_sets), 1)
     for done in range(recipe.rounds):
         quota = int(min(min(FIRST_QUOTA, most / 8 + 1) * GROWTH**done, most))
         costs = (1 - say) * np.log(errors + 0.01) + say * first_costs
         nearest = shortlists[np.arange(len(pool)), costs.argmin(axis=1)]
         margins = np.diff(np.sort(costs, axis=1)[:, :2])[:, 0]
         surest = np.argsort(-margins, kind="stable")
-        bar = max(BAR * margins[surest[: quota * len(lessons)][-1]], LEAST_MARGIN)
+        bar = max(BAR * margins[surest[: quota * len(training_sets)][-1]], LEAST_MARGIN)
         surest = surest[(eligible & (margins >= bar))[surest]]
-        taken = [surest[nearest[surest] == c][:quota] for c in range(len(lessons))]
+        taken = [surest[nearest[surest] == c][:quota] for c in range(len(training_sets))]
         rank = min(2 + quota // 200, recipe.latent)
         for stand_in, own, (rows, places) in zip(stand_ins, taken, listed, strict=True):
             errors[rows, places] = stand_in.errors(points[own], rank, points[rows])
@@ -95,9 +98,12 @@ class _StandIn:
     products: np.ndarray
 
     @classmethod
-    def of(cls, lesson: Lesson, axes: np.ndarray) -> _StandIn:
-        points = lesson.material() @ axes
-        weight = max(20 * len(lesson.examples) ** 0.5, len(lesson.examples)) + lesson.adopted
+    def of(cls, training_set: TrainingSet, axes: np.ndarray) -> _StandIn:
+        points = training_set.material() @ axes
+        weight = (
+            max(20 * len(training_set.examples) ** 0.5, len(training_set.examples))
+            + training_set.adopted
+        )
         return cls(weight, points.mean(axis=0), points.T @ points / len(points))
 
     def errors(self, own: np.ndarray, rank: int, points: np.ndarray) -> np.ndarray:

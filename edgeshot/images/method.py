@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 if TYPE_CHECKING:
-    from edgeshot.images.classes import Generalized, Lesson, PictureClass, Progress
+    from edgeshot.images.classes import Generalized, PictureClass, Progress, TrainingSet
     from edgeshot.images.recipe import Recipe
     from edgeshot.images.vae import Likelihood, Network
 
@@ -57,7 +57,11 @@ class Method(ABC):
 
     @abstractmethod
     def generalize(
-        self, lessons: list[Lesson], networks: list[Network], pool: np.ndarray, progress: Progress
+        self,
+        training_sets: list[TrainingSet],
+        networks: list[Network],
+        pool: np.ndarray,
+        progress: Progress,
     ) -> Generalized:
         """Share out the features of unlabelled pictures, (pictures, inputs), and retrain.
 

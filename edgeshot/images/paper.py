@@ -12,7 +12,7 @@ import numpy as np
 
 from edgeshot.images import features, warp
 from edgeshot.images.arrays import LUMA
-from edgeshot.images.classes import Generalized, Lesson, PictureClass, Progress, train_all
+from edgeshot.images.classes import Generalized, PictureClass, Progress, TrainingSet, train_all
 from edgeshot.images.method import Augmenter, Method
 from edgeshot.images.vae import Likelihood, Network, chunks, scores_of
 
@@ -64,10 +64,14 @@ class PaperMethod(Method):
         return 0.0
 
     def generalize(
-        self, lessons: list[Lesson], networks: list[Network], pool: np.ndarray, progress: Progress
+        self,
+        training_sets: list[TrainingSet],
+        networks: list[Network],
+        pool: np.ndarray,
+        progress: Progress,
     ) -> Generalized:
         """Run lines 8 to 21 of Algorithm 1."""
-        recipe, classes = lessons[0].recipe, range(len(lessons))
+        recipe, classes = training_sets[0].recipe, range(len(training_sets))
         unconsidered, taken = np.arange(len(pool)), [np.empty(0, int) for _ in classes]
         for done in range(recipe.rounds):
             if not len(unconsidered):
@@ -82,7 +86,7 @@ class PaperMethod(Method):
                 taken[c] = np.append(taken[c], unconsidered[picks[claims[picks] == 1]])
             unconsidered = np.delete(unconsidered, considered.ravel())
             # Lines 20 and 21: it is retrained, from its present weights.
-            jobs = ((lessons[c], pool[taken[c]], networks[c]) for c in classes)
+            jobs = ((training_sets[c], pool[taken[c]], networks[c]) for c in classes)
             networks = train_all(jobs, lambda _: None)
             progress((done + 1) / recipe.rounds)
         return Generalized(networks, [len(indices) for indices in taken])

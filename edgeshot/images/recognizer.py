@@ -16,7 +16,7 @@ from edgeshot.images import features, saved
 from edgeshot.images.background import MOST_BACKGROUND, report
 from edgeshot.images.batches import sample_of
 from edgeshot.images.blas import one_thread
-from edgeshot.images.classes import Lesson, PictureClass, Progress, class_seed, train_all
+from edgeshot.images.classes import PictureClass, Progress, TrainingSet, class_seed, train_all
 from edgeshot.images.explanation import Explanation, explain
 from edgeshot.images.recipe import RECIPES, Recipe
 from edgeshot.images.scorer import Scorer
@@ -95,17 +95,21 @@ class ImageRecognizer(Scorer, Recognizer):
         with self._lock:
             labels, additions = self._sort_out(classes)
             self._require_room(len(labels), sum(map(len, additions.values())))
-            lessons = {}
+            training_sets = {}
             for index, sources in additions.items():
                 new = np.concatenate(list(self._batches(sources, None)))
-                lessons[index] = self._lesson(labels[index], index, new)
-                progress(0.5 * len(lessons) / len(additions))
-            jobs = ((lesson,) for lesson in lessons.values())
-            networks = train_all(jobs, lambda done: progress(0.5 + 0.5 * done / len(lessons)))
+                training_sets[index] = self._training_set(labels[index], index, new)
+                progress(0.5 * len(training_sets) / len(additions))
+            jobs = ((training_set,) for training_set in training_sets.values())
+            networks = train_all(jobs, lambda done: progress(0.5 + 0.5 * done / len(training_sets)))
             self._put(
                 {
-                    index: PictureClass(lesson.examples, network, lesson.teacher, lesson.adopted)
-                    for (index, lesson), network in zip(lessons.items(), networks, strict=True)
+                    index: PictureClass(
+                        training_set.examples, network, training_set.teacher, training_set.adopted
+                    )
+                    for (index, training_set), network in zip(
+                        training_sets.items(), networks, strict=True
+                    )
                 }
             )
             self._labels = labels
@@ -125,9 +129,13 @@ class ImageRecognizer(Scorer, Recognizer):
             pool = features.of_batches(
                 self._batches(sources, None), len(sources), self.recipe, lambda s: progress(s / 2)
             )
-            lessons = [self._lesson(label, index) for index, label in enumerate(self._labels)]
+            training_sets = [
+                self._training_set(label, index) for index, label in enumerate(self._labels)
+            ]
             method = self.recipe.method.generalize
-            networks, taken = method(lessons, self.networks, pool, lambda s: progress(0.5 + s / 2))
+            networks, taken = method(
+                training_sets, self.networks, pool, lambda s: progress(0.5 + s / 2)
+            )
             self._put(
                 {
                     index: PictureClass(old.examples, new, new, old.adopted + taken[index])
@@ -141,8 +149,10 @@ class ImageRecognizer(Scorer, Recognizer):
         """Return to the labelled examples alone."""
         with self._lock:
             changed = [index for index, each in enumerate(self._classes) if each.teacher]
-            lessons = (self._lesson(self._labels[index], index) for index in changed)
-            jobs = ((replace(lesson, teacher=None, adopted=0),) for lesson in lessons)
+            training_sets = (self._training_set(self._labels[index], index) for index in changed)
+            jobs = (
+                (replace(training_set, teacher=None, adopted=0),) for training_set in training_sets
+            )
             networks = zip(changed, train_all(jobs, _quietly), strict=True)
             self._put(
                 {index: PictureClass(self._classes[index].examples, new) for index, new in networks}
@@ -245,13 +255,13 @@ class ImageRecognizer(Scorer, Recognizer):
             classes[index : index + 1] = [replace(each, threshold=threshold_of(each, background))]
         self._classes = classes
 
-    def _lesson(self, label: str, index: int, *new: np.ndarray) -> Lesson:
+    def _training_set(self, label: str, index: int, *new: np.ndarray) -> TrainingSet:
         seed = class_seed(self.seed, label)
         if index >= len(self._classes):
-            return Lesson(self.recipe, seed, new[0])
+            return TrainingSet(self.recipe, seed, new[0])
         old = self._classes[index]
         examples = np.concatenate([old.examples, *new]) if new else old.examples
-        return Lesson(self.recipe, seed, examples, old.teacher, old.adopted)
+        return TrainingSet(self.recipe, seed, examples, old.teacher, old.adopted)
 
     def _require_room(self, classes: int, examples: int) -> None:
         """Before the work, not at the save. The paper's networks are often never saved."""

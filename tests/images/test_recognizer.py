@@ -10,7 +10,7 @@ import pytest
 import edgeshot
 from edgeshot import ImageRecognizer
 from edgeshot.images import paper
-from edgeshot.images.classes import Lesson
+from edgeshot.images.classes import TrainingSet
 from edgeshot.images.recipe import RECIPES
 from edgeshot.synthetic.marks import draw
 from tests.support import MARKS, marks, state
@@ -121,8 +121,10 @@ def test_line_17_leaves_out_what_another_class_ranks_high(monkeypatch):
     monkeypatch.setattr(
         paper, "train_all", lambda jobs, _: [job[1].ravel().tolist() for job in jobs]
     )
-    lessons = [Lesson(recipe, (0, 0), None)] * 2
-    chosen, counts = recipe.method.generalize(lessons, [None] * 2, np.arange(8)[:, None], print)
+    training_sets = [TrainingSet(recipe, (0, 0), None)] * 2
+    chosen, counts = recipe.method.generalize(
+        training_sets, [None] * 2, np.arange(8)[:, None], print
+    )
     assert (chosen, counts) == ([[0], [4, 5]], [1, 2])
 
 
