@@ -42,7 +42,7 @@ class TrainingSet:
     teacher: Network | None = None
     adopted: int = 0
 
-    def material(self) -> np.ndarray:
+    def feature_rows(self) -> np.ndarray:
         """The augmented examples' features, and draws from the teacher."""
         random = np.random.default_rng([*self.seed, 0])
         rows = features.augmented(self.examples, self.recipe, random)
@@ -53,11 +53,11 @@ class TrainingSet:
         return np.concatenate([rows, self.teacher.decode(latent)])
 
     def train(self, pool: np.ndarray | None = None, start: Network | None = None) -> Network:
-        """On `material`, and on these features of unlabelled pictures."""
+        """On `feature_rows`, and on these features of unlabelled pictures."""
         from edgeshot.images.training import train  # loads numba, which recognising does without
 
         with one_thread():
-            rows = self.material()
+            rows = self.feature_rows()
             if pool is not None and len(pool):
                 # A few real pictures must not be drowned by the many copies of the examples.
                 copies = np.clip(len(rows) // len(pool), 1, self.recipe.method.max_pool_repeats)

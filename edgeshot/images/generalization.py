@@ -99,7 +99,7 @@ class _StandIn:
 
     @classmethod
     def of(cls, training_set: TrainingSet, axes: np.ndarray) -> _StandIn:
-        points = training_set.material() @ axes
+        points = training_set.feature_rows() @ axes
         weight = (
             max(20 * len(training_set.examples) ** 0.5, len(training_set.examples))
             + training_set.adopted
