@@ -18,18 +18,18 @@ def train(
     features: np.ndarray, recipe: Recipe, random: np.random.Generator, start: Network | None = None
 ) -> Network:
     weights = start.weights.copy() if start else initial_weights(features, recipe, random)
-    slopes, squares = np.zeros_like(weights), np.zeros_like(weights)
-    layers, slope_layers = layers_of(weights, recipe), layers_of(slopes, recipe)
+    gradients, squares = np.zeros_like(weights), np.zeros_like(weights)
+    layers, gradient_layers = layers_of(weights, recipe), layers_of(gradients, recipe)
     steps, step = recipe.epochs * -(-len(features) // recipe.batch), 0
     for _ in range(recipe.epochs):
         order = random.permutation(len(features))
         for first in range(0, len(features), recipe.batch):
             batch = features[order[first : first + recipe.batch]]
             noise = random.standard_normal((len(batch), recipe.latent), np.float32)
-            backpropagate(layers, batch, noise, recipe, slope_layers)
+            backpropagate(layers, batch, noise, recipe, gradient_layers)
             step += 1
             rate = recipe.learning_rate * recipe.method.learning_rate_factor(step, steps)
-            _rmsprop(weights, slopes, squares, np.float32(rate))
+            _rmsprop(weights, gradients, squares, np.float32(rate))
     return Network(weights, recipe)
 
 
@@ -58,9 +58,9 @@ def initial_weights(
 
 
 def backpropagate(
-    layers: Layers, batch: np.ndarray, noise: np.ndarray, recipe: Recipe, slopes: Layers
+    layers: Layers, batch: np.ndarray, noise: np.ndarray, recipe: Recipe, gradients: Layers
 ) -> None:
-    """Write to `slopes` the gradient of the batch's mean reconstruction error plus KL divergence.
+    """Write to `gradients` the gradient of the batch's mean reconstruction error plus KL divergence.
 
     The error is the summed cross-entropy for the paper, else the squared error over 2 * NOISE.
     """
@@ -76,34 +76,34 @@ def backpropagate(
     error = likelihood.mean(outputs)
     error -= batch
     error *= 1 / len(batch) / likelihood.dispersion
-    error = _back(expanded, error, layers.decoder, slopes.decoder) * (expanded > floors)
-    error = _back(latent, error, layers.expander, slopes.expander)
+    error = _back(expanded, error, layers.decoder, gradients.decoder) * (expanded > floors)
+    error = _back(latent, error, layers.expander, gradients.expander)
     by_mean = error + mean / len(batch)
     by_log_variance = 0.5 * (error * noise * deviation + (deviation * deviation - 1) / len(batch))
     error = np.concatenate([by_mean, by_log_variance], axis=1)
-    error = _back(hidden, error, layers.posterior, slopes.posterior) * (hidden > floors)
-    _write_slopes(batch, error, slopes.encoder)
+    error = _back(hidden, error, layers.posterior, gradients.posterior) * (hidden > floors)
+    _write_gradients(batch, error, gradients.encoder)
 
 
 def _back(
-    inputs: np.ndarray, error: np.ndarray, layer: np.ndarray, slopes: np.ndarray
+    inputs: np.ndarray, error: np.ndarray, layer: np.ndarray, gradients: np.ndarray
 ) -> np.ndarray:
-    _write_slopes(inputs, error, slopes)
+    _write_gradients(inputs, error, gradients)
     return error @ layer[:-1].T
 
 
-def _write_slopes(inputs: np.ndarray, error: np.ndarray, slopes: np.ndarray) -> None:
-    np.matmul(inputs.T, error, out=slopes[:-1])
-    error.sum(axis=0, out=slopes[-1])
+def _write_gradients(inputs: np.ndarray, error: np.ndarray, gradients: np.ndarray) -> None:
+    np.matmul(inputs.T, error, out=gradients[:-1])
+    error.sum(axis=0, out=gradients[-1])
 
 
 @kernel
 def _rmsprop(
-    weights: np.ndarray, slopes: np.ndarray, squares: np.ndarray, rate: np.float32
+    weights: np.ndarray, gradients: np.ndarray, squares: np.ndarray, rate: np.float32
 ) -> None:
     keep, fresh, epsilon = np.float32(RHO), np.float32(1 - RHO), np.float32(EPSILON)
     for index in range(len(weights)):
-        slope = slopes[index]
+        gradient = gradients[index]
         # Epsilon squared keeps a dead unit's sum from sinking into slow, subnormal numbers.
-        squares[index] = keep * squares[index] + fresh * slope * slope + epsilon * epsilon
-        weights[index] -= rate * slope / (np.sqrt(squares[index]) + epsilon)
+        squares[index] = keep * squares[index] + fresh * gradient * gradient + epsilon * epsilon
+        weights[index] -= rate * gradient / (np.sqrt(squares[index]) + epsilon)

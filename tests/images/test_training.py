@@ -21,9 +21,9 @@ def test_gradients_match_finite_differences(recipe):
     random = np.random.default_rng(0)
     weights = random.normal(0, 0.05, vae.weight_count(recipe))
     batch, noise = random.random((3, recipe.inputs)), random.standard_normal((3, recipe.latent))
-    layers, slopes = (vae.layers_of(each, recipe) for each in (weights, weights * 0))
-    training.backpropagate(layers, batch, noise, recipe, slopes)
-    for layer, slope in zip(layers, slopes, strict=True):
+    layers, gradients = (vae.layers_of(each, recipe) for each in (weights, weights * 0))
+    training.backpropagate(layers, batch, noise, recipe, gradients)
+    for layer, gradient in zip(layers, gradients, strict=True):
         places = [
             (-1, 0),
             *zip(*(random.integers(size, size=25) for size in layer.shape), strict=True),
@@ -34,7 +34,9 @@ def test_gradients_match_finite_differences(recipe):
                 layer[place] += step
                 losses.append(reference.loss(layers, batch, noise, recipe, vae.NOISE))
             layer[place] += 1e-5
-            assert slope[place] == pytest.approx((losses[0] - losses[1]) / 2e-5, rel=1e-4, abs=1e-4)
+            assert gradient[place] == pytest.approx(
+                (losses[0] - losses[1]) / 2e-5, rel=1e-4, abs=1e-4
+            )
 
 
 @pytest.mark.parametrize("measure", ["pearson", "rmse"])
@@ -49,9 +51,9 @@ def test_scores_equal_the_reference(recipe, measure):
 
 
 def test_the_optimizer_is_rmsprop():
-    weights, slopes, squares = np.random.default_rng(0).random((3, 50), np.float32)
-    expected = weights - 0.001 * slopes / np.sqrt(0.9 * squares + 0.1 * slopes**2)
-    training._rmsprop(weights, slopes, squares, np.float32(0.001))
+    weights, gradients, squares = np.random.default_rng(0).random((3, 50), np.float32)
+    expected = weights - 0.001 * gradients / np.sqrt(0.9 * squares + 0.1 * gradients**2)
+    training._rmsprop(weights, gradients, squares, np.float32(0.001))
     assert weights == pytest.approx(expected, abs=1e-6)
 
 
