@@ -51,7 +51,7 @@ def _choose(
     )
     shortlists, first_errors = _shortlists(networks, pool)
     eligible = first_errors.min(axis=1) < FOREIGN_ERROR * min(shots, 20) ** -0.2
-    say = 0.6 * (1 - shots**-0.5)
+    anchor_weight = 0.6 * (1 - shots**-0.5)
 
     random = np.random.default_rng(training_sets[0].seed[0])
     means = np.stack([network.layers.decoder[-1] for network in networks])
@@ -65,7 +65,7 @@ def _choose(
     most = max(MOST_OF_FAIR_SHARE * len(pool) / len(training_sets), 1)
     for done in range(recipe.rounds):
         quota = int(min(min(FIRST_QUOTA, most / 8 + 1) * GROWTH**done, most))
-        costs = (1 - say) * np.log(errors + 0.01) + say * first_costs
+        costs = (1 - anchor_weight) * np.log(errors + 0.01) + anchor_weight * first_costs
         nearest = shortlists[np.arange(len(pool)), costs.argmin(axis=1)]
         margins = np.diff(np.sort(costs, axis=1)[:, :2])[:, 0]
         surest = np.argsort(-margins, kind="stable")
