@@ -18,7 +18,7 @@ FIRST_QUOTA, GROWTH = 40, 1.22  # a class's pictures in the first round, and by 
 MOST_OF_FAIR_SHARE = 0.9
 FOREIGN_ERROR = 0.3  # with one example a class, a picture rebuilt this badly is of no class
 LEAST_MARGIN = 0.05  # the log of the second class's error over the first's
-BAR = 0.7  # of the margin at which the quotas together would be full
+CUTOFF_FRACTION = 0.7  # of the margin at which the quotas together would be full
 
 
 def cautiously(
@@ -69,8 +69,10 @@ def _choose(
         nearest = shortlists[np.arange(len(pool)), costs.argmin(axis=1)]
         margins = np.diff(np.sort(costs, axis=1)[:, :2])[:, 0]
         surest = np.argsort(-margins, kind="stable")
-        bar = max(BAR * margins[surest[: quota * len(training_sets)][-1]], LEAST_MARGIN)
-        surest = surest[(eligible & (margins >= bar))[surest]]
+        min_margin = max(
+            CUTOFF_FRACTION * margins[surest[: quota * len(training_sets)][-1]], LEAST_MARGIN
+        )
+        surest = surest[(eligible & (margins >= min_margin))[surest]]
         taken = [surest[nearest[surest] == c][:quota] for c in range(len(training_sets))]
         rank = min(2 + quota // 200, recipe.latent)
         for stand_in, own, (rows, places) in zip(stand_ins, taken, listed, strict=True):
