@@ -70,4 +70,4 @@ class DefaultMethod(Method):
         pool: np.ndarray,
         progress: Progress,
     ) -> Generalized:
-        return generalization.cautiously(training_sets, networks, pool, progress)
+        return generalization.self_train(training_sets, networks, pool, progress)

@@ -21,7 +21,7 @@ LEAST_MARGIN = 0.05  # the log of the second class's error over the first's
 CUTOFF_FRACTION = 0.7  # of the margin at which the quotas together would be full
 
 
-def cautiously(
+def self_train(
     training_sets: list[TrainingSet], networks: list[Network], pool: np.ndarray, progress: Progress
 ) -> Generalized:
     """The default. A class that takes nothing keeps its network."""
