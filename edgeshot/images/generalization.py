@@ -58,7 +58,7 @@ def _choose(
     spanning = np.concatenate([pool[:: len(pool) // 4000 + 1], means])
     axes = principal_components(spanning, DIMENSIONS, random)[1]
     points = pool @ axes
-    stand_ins = [_StandIn.of(training_set, axes) for training_set in training_sets]
+    surrogates = [_LinearSurrogate.of(training_set, axes) for training_set in training_sets]
     listed = [np.nonzero(shortlists == c) for c in range(len(training_sets))]
 
     errors, first_costs = first_errors.copy(), np.log(first_errors + 0.01)
@@ -75,8 +75,8 @@ def _choose(
         surest = surest[(eligible & (margins >= min_margin))[surest]]
         taken = [surest[nearest[surest] == c][:quota] for c in range(len(training_sets))]
         rank = min(2 + quota // 200, recipe.latent)
-        for stand_in, own, (rows, places) in zip(stand_ins, taken, listed, strict=True):
-            errors[rows, places] = stand_in.errors(points[own], rank, points[rows])
+        for surrogate, own, (rows, places) in zip(surrogates, taken, listed, strict=True):
+            errors[rows, places] = surrogate.errors(points[own], rank, points[rows])
         progress((done + 1) / recipe.rounds)
     return taken
 
@@ -92,7 +92,7 @@ def _shortlists(networks: list[Network], pool: np.ndarray) -> tuple[np.ndarray, 
 
 
 @dataclass(frozen=True)
-class _StandIn:
+class _LinearSurrogate:
     """A class's lesson, as the weight and first two moments of its points."""
 
     weight: float
@@ -100,7 +100,7 @@ class _StandIn:
     products: np.ndarray
 
     @classmethod
-    def of(cls, training_set: TrainingSet, axes: np.ndarray) -> _StandIn:
+    def of(cls, training_set: TrainingSet, axes: np.ndarray) -> _LinearSurrogate:
         points = training_set.feature_rows() @ axes
         weight = (
             max(20 * len(training_set.examples) ** 0.5, len(training_set.examples))
