@@ -9,7 +9,7 @@ import numpy as np
 from edgeshot.images import edges, features, generalization, warp
 from edgeshot.images.classes import Generalized, PictureClass, Progress, TrainingSet
 from edgeshot.images.method import Augmenter, Method
-from edgeshot.images.subject import LEAST_BUILD, Subject, find_subject
+from edgeshot.images.subject import LEAST_SOLIDITY, Subject, find_subject
 from edgeshot.images.vae import NOISE, Likelihood, Network
 
 if TYPE_CHECKING:
@@ -34,7 +34,7 @@ class DefaultMethod(Method):
 
     def least(self) -> np.ndarray:
         bounds = np.zeros(self.inputs, np.float32)
-        bounds[-len(LEAST_BUILD) :] = LEAST_BUILD
+        bounds[-len(LEAST_SOLIDITY) :] = LEAST_SOLIDITY
         return bounds
 
     def augmenter(

@@ -21,8 +21,12 @@ HUE_HALF = 0.04  # the mean chroma at which a hue counts half
 HUE_WEIGHT = 0.3
 TONE_WEIGHT = 0.1
 THICKEST_STROKE = 0.058  # area over outline, relative to the window
-BUILD_WEIGHT = 0.3
-LEAST_BUILD = (0, -BUILD_WEIGHT / 2, 0)  # the last features; only their cosine can be negative
+SOLIDITY_WEIGHT = 0.3
+LEAST_SOLIDITY = (
+    0,
+    -SOLIDITY_WEIGHT / 2,
+    0,
+)  # the last features; only their cosine can be negative
 CHROMA = np.stack([ring(HUES, channel / 3) for channel in range(3)], axis=1)
 
 
@@ -49,8 +53,8 @@ def find_subject(rgb: np.ndarray) -> Subject:
     plain = 1 / (1 + np.square(PLAIN_GROUND * _in_corners(sharp * sharp) / (peak + TINY)))
     skew = total(energy * plane) / (total(energy) * np.sqrt(peak) + TINY)
     x, y, width, height, slant = _window(plane, plain)
-    build = BUILD_WEIGHT * plain.reshape(-1, 1) * _build(energy, peak, width * height)
-    traits = [_colours(rgb, x, y, width, height), build]
+    solidity = SOLIDITY_WEIGHT * plain.reshape(-1, 1) * _solidity(energy, peak, width * height)
+    traits = [_colours(rgb, x, y, width, height), solidity]
     polarity = plain * np.tanh(10 * skew)
     return Subject(plane, x, y, width, height, slant, plain, polarity, np.concatenate(traits, 1))
 
@@ -104,7 +108,7 @@ def _colours(
     )
 
 
-def _build(energy: np.ndarray, peak: np.ndarray, area: np.ndarray) -> np.ndarray:
+def _solidity(energy: np.ndarray, peak: np.ndarray, area: np.ndarray) -> np.ndarray:
     """Whether a mark is strokes or a solid, and how far a solid's tone is from the ground's."""
     ink = np.tanh(25 * energy / (peak + TINY))
     outline = total(gradients(ink)[2]) * np.sqrt(area) * ink.shape[-1]
