@@ -41,7 +41,7 @@ class Subject(NamedTuple):
     slant: np.ndarray  # and slant
     plain: np.ndarray  # 1 for a mark on a plain ground, 0 for a scene
     polarity: np.ndarray  # 1 if surely above the ground, -1 if surely below
-    traits: np.ndarray  # the features that augmenting leaves alone: colours and build
+    appearance: np.ndarray  # the features that augmenting leaves alone: colours and build
 
 
 def find_subject(rgb: np.ndarray) -> Subject:
@@ -54,9 +54,11 @@ def find_subject(rgb: np.ndarray) -> Subject:
     skew = total(energy * plane) / (total(energy) * np.sqrt(peak) + TINY)
     x, y, width, height, slant = _window(plane, plain)
     solidity = SOLIDITY_WEIGHT * plain.reshape(-1, 1) * _solidity(energy, peak, width * height)
-    traits = [_colours(rgb, x, y, width, height), solidity]
+    appearance = [_colours(rgb, x, y, width, height), solidity]
     polarity = plain * np.tanh(10 * skew)
-    return Subject(plane, x, y, width, height, slant, plain, polarity, np.concatenate(traits, 1))
+    return Subject(
+        plane, x, y, width, height, slant, plain, polarity, np.concatenate(appearance, 1)
+    )
 
 
 def _best_channel(offsets: np.ndarray) -> np.ndarray:
