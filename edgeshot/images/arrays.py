@@ -12,9 +12,9 @@ def ring(count: int, phase: float = 0.0) -> np.ndarray:
     return np.cos(2 * np.pi * (np.arange(count, dtype=np.float32) / count - phase))
 
 
-def focus(squared_distance: np.ndarray, plain: np.ndarray, deviation: float) -> np.ndarray:
+def focus(squared_distance: np.ndarray, plainness: np.ndarray, deviation: float) -> np.ndarray:
     """In a scene the middle matters most; on a plain ground, all places count alike."""
-    return np.exp((plain - 1) * (squared_distance / (2 * deviation**2)))
+    return np.exp((plainness - 1) * (squared_distance / (2 * deviation**2)))
 
 
 def gradients(plane: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -59,9 +59,9 @@ class DefaultMethod(Method):
             return 0.0
         examples = picture_class.examples
         sample = examples[:: len(examples) // 64 + 1]
-        plain = find_subject(features.to_float_rgb(sample)).plain.mean()
+        plainness = find_subject(features.to_float_rgb(sample)).plainness.mean()
         seen = min(len(examples) + picture_class.adopted / 20, 60)
-        return 1 - (ONE_EXAMPLE_SLACK + SCENE_SLACK * (1 - plain)) * seen**-0.23
+        return 1 - (ONE_EXAMPLE_SLACK + SCENE_SLACK * (1 - plainness)) * seen**-0.23
 
     def generalize(
         self,

@@ -53,7 +53,7 @@ def describe(subject: Subject, grid: Grid = (AT[None, None], AT[None, :, None]))
     strength = in_cell.sum(2, keepdims=True) / CELLS**2
     from_centre = (np.square(centres(CELLS)) + np.square(centres(CELLS))[:, None]).ravel()
     edges = np.sqrt(votes / (in_cell + 2 * strength + TINY))
-    edges = edges * focus(from_centre, 0.6 * subject.plain, 0.7)
+    edges = edges * focus(from_centre, 0.6 * subject.plainness, 0.7)
     edges = unit(edges.reshape(-1, ORIENTATIONS * CELLS**2))
     edges = edges * (strength / (strength + FAINT)).reshape(-1, 1)
     return unit(np.concatenate([edges, subject.appearance], 1))

@@ -39,7 +39,7 @@ class Subject(NamedTuple):
     half_width: np.ndarray  # size
     half_height: np.ndarray
     slant: np.ndarray  # and slant
-    plain: np.ndarray  # 1 for a mark on a plain ground, 0 for a scene
+    plainness: np.ndarray  # 1 for a mark on a plain ground, 0 for a scene
     polarity: np.ndarray  # 1 if surely above the ground, -1 if surely below
     appearance: np.ndarray  # the features that augmenting leaves alone: colours and build
 
@@ -50,14 +50,14 @@ def find_subject(rgb: np.ndarray) -> Subject:
     plane = _blur(sharp)
     energy = plane * plane
     peak = total(energy * energy) / (total(energy) + TINY)
-    plain = 1 / (1 + np.square(PLAIN_GROUND * _in_corners(sharp * sharp) / (peak + TINY)))
+    plainness = 1 / (1 + np.square(PLAIN_GROUND * _in_corners(sharp * sharp) / (peak + TINY)))
     skew = total(energy * plane) / (total(energy) * np.sqrt(peak) + TINY)
-    x, y, width, height, slant = _window(plane, plain)
-    solidity = SOLIDITY_WEIGHT * plain.reshape(-1, 1) * _solidity(energy, peak, width * height)
+    x, y, width, height, slant = _window(plane, plainness)
+    solidity = SOLIDITY_WEIGHT * plainness.reshape(-1, 1) * _solidity(energy, peak, width * height)
     appearance = [_colours(rgb, x, y, width, height), solidity]
-    polarity = plain * np.tanh(10 * skew)
+    polarity = plainness * np.tanh(10 * skew)
     return Subject(
-        plane, x, y, width, height, slant, plain, polarity, np.concatenate(appearance, 1)
+        plane, x, y, width, height, slant, plainness, polarity, np.concatenate(appearance, 1)
     )
 
 
@@ -70,18 +70,18 @@ def _best_channel(offsets: np.ndarray) -> np.ndarray:
     return (unit(mix.reshape(-1, 3)).reshape(-1, 1, 3) / 3**0.5 @ offsets).reshape(-1, side, side)
 
 
-def _window(plane: np.ndarray, plain: np.ndarray) -> tuple[np.ndarray, ...]:
+def _window(plane: np.ndarray, plainness: np.ndarray) -> tuple[np.ndarray, ...]:
     """From the moments of the edges. A scene's fill it, so its window is about all of it."""
     size = gradients(plane)[2]
     size = np.maximum(size - GRAIN * total(size * size) / (total(size) + TINY), 0) + TINY
     at = centres(plane.shape[-1])[1:-1]
-    powers = np.stack([at**0, at, at**2]) * focus(at**2, plain, 0.55)
+    powers = np.stack([at**0, at, at**2]) * focus(at**2, plainness, 0.55)
     sums = (powers @ size @ powers.transpose(0, 2, 1)).reshape(-1, 1, 9)
     x, xx, y, xy, yy = (sums[:, :, i : i + 1] / sums[:, :, :1] for i in (1, 2, 3, 4, 6))
     xx, xy, yy = xx - x * x + 1e-3, xy - x * y, yy - y * y + 1e-3
-    slant = UNSLANT * plain * xy / yy
+    slant = UNSLANT * plainness * xy / yy
     xx = xx - 2 * slant * xy + slant * slant * yy
-    scale = REACH * (0.85 + 0.15 * plain) * ((xx + yy) / 2) ** (EVEN_ASPECT / 2)
+    scale = REACH * (0.85 + 0.15 * plainness) * ((xx + yy) / 2) ** (EVEN_ASPECT / 2)
     width, height = (scale * variance ** ((1 - EVEN_ASPECT) / 2) for variance in (xx, yy))
     return x, y, width, height, slant
 
