@@ -11,7 +11,7 @@ from edgeshot.images.warp import centres
 
 HUES = 6
 CORNER = 2  # pixels along the side of the four squares that show the ground
-PLAIN_GROUND = 120  # the ground is half plain when the subject's energy is this times its own
+HALF_PLAIN_RATIO = 120  # the ground is half plain when the subject's energy is this times its own
 GRAIN = 0.1  # gradients under this share of a typical edge's do not place the window
 REACH = 2.3  # the window's half side, in standard deviations of where the edges lie
 EVEN_ASPECT = 0.7  # 1 keeps the subject's aspect; 0 stretches it to a square
@@ -50,7 +50,7 @@ def find_subject(rgb: np.ndarray) -> Subject:
     plane = _blur(sharp)
     energy = plane * plane
     peak = total(energy * energy) / (total(energy) + TINY)
-    plainness = 1 / (1 + np.square(PLAIN_GROUND * _in_corners(sharp * sharp) / (peak + TINY)))
+    plainness = 1 / (1 + np.square(HALF_PLAIN_RATIO * _in_corners(sharp * sharp) / (peak + TINY)))
     skew = total(energy * plane) / (total(energy) * np.sqrt(peak) + TINY)
     x, y, width, height, slant = _window(plane, plainness)
     solidity = SOLIDITY_WEIGHT * plainness.reshape(-1, 1) * _solidity(energy, peak, width * height)
@@ -101,8 +101,8 @@ def _colours(
 
     hues = np.maximum(CHROMA @ pixels - HUE_FLOOR, 0)
     inside = (hues @ weights).reshape(-1, HUES)
-    ground = _in_corners(hues.reshape(-1, HUES, side, side), CORNER // 2).reshape(-1, HUES)
-    extra = np.maximum(inside - ground, 0)
+    backdrop = _in_corners(hues.reshape(-1, HUES, side, side), CORNER // 2).reshape(-1, HUES)
+    extra = np.maximum(inside - backdrop, 0)
     tone = (LUMA.T @ (pixels @ weights)).reshape(-1, 1)
     faint = TONE_WEIGHT * np.concatenate([tone, 1 - tone], 1)
     return np.concatenate(
