@@ -31,12 +31,12 @@ def train_with_torch(rows: np.ndarray, start: vae.Network) -> None:
     optimizer = torch.optim.RMSprop(
         [p for layer in layers for p in layer], RECIPE.learning_rate, 0.9, foreach=True
     )
-    data, floors = torch.from_numpy(rows), torch.from_numpy(vae.floors(RECIPE))
+    data, minimums = torch.from_numpy(rows), torch.from_numpy(vae.activation_minimums(RECIPE))
     for _ in range(RECIPE.epochs):
         for batch in data[torch.randperm(len(data))].split(RECIPE.batch):
-            mean, log_variance = posterior(encoder(batch).clamp(min=floors)).chunk(2, 1)
+            mean, log_variance = posterior(encoder(batch).clamp(min=minimums)).chunk(2, 1)
             latent = mean + (log_variance / 2).exp() * torch.randn_like(mean)
-            rebuilt = decoder(expander(latent).clamp(min=floors))
+            rebuilt = decoder(expander(latent).clamp(min=minimums))
             error = torch.nn.functional.mse_loss(rebuilt, batch, reduction="sum") / vae.NOISE
             loss = error + (mean.square() + log_variance.exp() - log_variance).sum()
             optimizer.zero_grad()

@@ -64,24 +64,24 @@ def backpropagate(
 
     The error is the summed cross-entropy for the paper, else the squared error over 2 * NOISE.
     """
-    floors = vae.floors(recipe)
-    hidden = np.maximum(dense(batch, layers.encoder), floors)
+    minimums = vae.activation_minimums(recipe)
+    hidden = np.maximum(dense(batch, layers.encoder), minimums)
     posterior = dense(hidden, layers.posterior)
     mean, deviation = posterior[:, : recipe.latent], np.exp(0.5 * posterior[:, recipe.latent :])
     latent = mean + deviation * noise
-    expanded = np.maximum(dense(latent, layers.expander), floors)
+    expanded = np.maximum(dense(latent, layers.expander), minimums)
     outputs = dense(expanded, layers.decoder)
 
     likelihood = recipe.method.likelihood
     error = likelihood.mean(outputs)
     error -= batch
     error *= 1 / len(batch) / likelihood.dispersion
-    error = _back(expanded, error, layers.decoder, gradients.decoder) * (expanded > floors)
+    error = _back(expanded, error, layers.decoder, gradients.decoder) * (expanded > minimums)
     error = _back(latent, error, layers.expander, gradients.expander)
     by_mean = error + mean / len(batch)
     by_log_variance = 0.5 * (error * noise * deviation + (deviation * deviation - 1) / len(batch))
     error = np.concatenate([by_mean, by_log_variance], axis=1)
-    error = _back(hidden, error, layers.posterior, gradients.posterior) * (hidden > floors)
+    error = _back(hidden, error, layers.posterior, gradients.posterior) * (hidden > minimums)
     _write_gradients(batch, error, gradients.encoder)
 
 

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from edgeshot.images.recipe import Recipe
 
 
-NO_FLOOR = -1e9
+NO_MINIMUM = -1e9
 NOISE = 0.001  # the variance of the default's Gaussian output: what is not worth reconstructing
 CHUNK = 1024  # rows that are reconstructed at a time, which bounds the memory
 
@@ -67,9 +67,9 @@ def layers_of(weights: np.ndarray, recipe: Recipe) -> Layers:
     )
 
 
-def floors(recipe: Recipe) -> np.ndarray:
+def activation_minimums(recipe: Recipe) -> np.ndarray:
     """The least that each hidden unit gives."""
-    return np.where(np.arange(recipe.hidden) < recipe.linear, NO_FLOOR, 0).astype(np.float32)
+    return np.where(np.arange(recipe.hidden) < recipe.linear, NO_MINIMUM, 0).astype(np.float32)
 
 
 def dense(inputs: np.ndarray, layer: np.ndarray) -> np.ndarray:
@@ -108,14 +108,14 @@ class Network:
     def __init__(self, weights: np.ndarray, recipe: Recipe) -> None:
         self.weights, self.recipe = weights, recipe
         self.layers = layers_of(weights, recipe)
-        self._floors = floors(recipe)
+        self._minimums = activation_minimums(recipe)
 
     def __reduce__(self) -> tuple[type[Network], tuple[np.ndarray, Recipe]]:
         return Network, (self.weights, self.recipe)
 
     def encode(self, features: np.ndarray) -> np.ndarray:
         """The latent's mean. Only training samples around it."""
-        hidden = np.maximum(dense(features, self.layers.encoder), self._floors)
+        hidden = np.maximum(dense(features, self.layers.encoder), self._minimums)
         return dense(hidden, self.layers.posterior[:, : self.recipe.latent])
 
     def decode(self, latent: np.ndarray) -> np.ndarray:
@@ -141,7 +141,7 @@ class Network:
         return similarity(sums, rebuilt_sums, products, self.recipe)[:, 0]
 
     def _expand(self, latent: np.ndarray) -> np.ndarray:
-        return np.maximum(dense(latent, self.layers.expander), self._floors)
+        return np.maximum(dense(latent, self.layers.expander), self._minimums)
 
     @cached_property
     def _decoder_sums(self) -> tuple[np.ndarray, np.ndarray]:

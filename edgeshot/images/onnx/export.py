@@ -12,7 +12,7 @@ from onnx import TensorProto, helper
 from edgeshot import store
 from edgeshot.errors import InputError
 from edgeshot.images.onnx.tracing import Graph, Tensor
-from edgeshot.images.vae import Layers, Network, Sums, floors, similarity
+from edgeshot.images.vae import Layers, Network, Sums, activation_minimums, similarity
 
 IR_VERSION, OPSET = 8, 16  # onnxruntime reads these from 1.16 on; GridSample needs opset 16
 
@@ -108,9 +108,9 @@ def _scores(seen: Any, networks: list[Network], arithmetic: _Float) -> Any:
         return rows @ arithmetic.weights(stack[:, :-1]) + stack[:, -1:]
 
     hidden = by_class(arithmetic.times(seen, side_by_side(layers.encoder[:, :-1]), least))
-    hidden = np.maximum(hidden + layers.encoder[:, -1:], floors(recipe))
+    hidden = np.maximum(hidden + layers.encoder[:, -1:], activation_minimums(recipe))
     latent = dense(hidden, layers.posterior[:, :, : recipe.latent])
-    mix = np.maximum(dense(latent, layers.expander), floors(recipe))
+    mix = np.maximum(dense(latent, layers.expander), activation_minimums(recipe))
     if activation := recipe.method.likelihood.activation:
         rebuilt = activation(arithmetic.times(mix, layers.decoder[:, :-1]) + layers.decoder[:, -1:])
         products, sums = (seen * rebuilt).sum(-1, keepdims=True), Sums.of(rebuilt)
