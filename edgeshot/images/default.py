@@ -9,7 +9,7 @@ import numpy as np
 from edgeshot.images import edges, features, generalization, warp
 from edgeshot.images.classes import Generalized, PictureClass, Progress, TrainingSet
 from edgeshot.images.method import Augmenter, Method
-from edgeshot.images.subject import LEAST_SOLIDITY, Subject, find_subject
+from edgeshot.images.subject import SOLIDITY_LOWER_BOUNDS, Subject, find_subject
 from edgeshot.images.vae import NOISE, Likelihood, Network
 
 if TYPE_CHECKING:
@@ -32,9 +32,9 @@ class DefaultMethod(Method):
         """Find the subject, and describe its edges and colours."""
         return edges.describe(find_subject(rgb))
 
-    def least(self) -> np.ndarray:
+    def lower_bounds(self) -> np.ndarray:
         bounds = np.zeros(self.inputs, np.float32)
-        bounds[-len(LEAST_SOLIDITY) :] = LEAST_SOLIDITY
+        bounds[-len(SOLIDITY_LOWER_BOUNDS) :] = SOLIDITY_LOWER_BOUNDS
         return bounds
 
     def augmenter(

@@ -38,7 +38,7 @@ class Method(ABC):
         """
 
     @abstractmethod
-    def least(self) -> np.ndarray:
+    def lower_bounds(self) -> np.ndarray:
         """Return a value that each feature never goes under, (inputs,)."""
 
     @abstractmethod

@@ -38,7 +38,7 @@ class PaperMethod(Method):
         """Return the grey level of each pixel."""
         return (LUMA.T @ rgb.reshape(-1, 3, self.inputs)).reshape(-1, self.inputs)
 
-    def least(self) -> np.ndarray:
+    def lower_bounds(self) -> np.ndarray:
         return np.zeros(self.inputs, np.float32)
 
     def augmenter(

@@ -22,7 +22,7 @@ HUE_WEIGHT = 0.3
 TONE_WEIGHT = 0.1
 THICKEST_STROKE = 0.058  # area over outline, relative to the window
 SOLIDITY_WEIGHT = 0.3
-LEAST_SOLIDITY = (
+SOLIDITY_LOWER_BOUNDS = (
     0,
     -SOLIDITY_WEIGHT / 2,
     0,

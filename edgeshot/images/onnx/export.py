@@ -50,12 +50,12 @@ class _Float:
     def weights(self, matrix: np.ndarray) -> Any:
         return self.graph.constant(matrix)
 
-    def inputs(self, rows: Any, least: np.ndarray) -> Any:
+    def inputs(self, rows: Any, lower_bounds: np.ndarray) -> Any:
         """As `times` will see them."""
         return rows
 
-    def times(self, rows: Any, matrix: np.ndarray, least: np.ndarray | None = None) -> Any:
-        """No value of `rows` is under `least`, which by default is zero."""
+    def times(self, rows: Any, matrix: np.ndarray, lower_bounds: np.ndarray | None = None) -> Any:
+        """No value of `rows` is under `lower_bounds`, which by default is zero."""
         return rows @ matrix
 
 
@@ -71,15 +71,17 @@ class _Int8(_Float):
         whole, scales = _quantize(matrix)
         return self.graph.constant(whole).astype(np.float32) * scales
 
-    def inputs(self, rows: Any, least: np.ndarray) -> Any:
-        whole, scales = self._rounded(rows - least)
-        return whole * scales + least
+    def inputs(self, rows: Any, lower_bounds: np.ndarray) -> Any:
+        whole, scales = self._rounded(rows - lower_bounds)
+        return whole * scales + lower_bounds
 
-    def times(self, rows: Any, matrix: np.ndarray, least: np.ndarray | None = None) -> Any:
-        whole, scales = self._rounded(rows if least is None else rows - least)
+    def times(self, rows: Any, matrix: np.ndarray, lower_bounds: np.ndarray | None = None) -> Any:
+        whole, scales = self._rounded(rows if lower_bounds is None else rows - lower_bounds)
         weights, weight_scales = _quantize(matrix)
         products = whole.astype(np.uint8).integer_product(weights).astype(np.float32) * scales
-        return (products if least is None else products + least @ weights) * weight_scales
+        return (
+            products if lower_bounds is None else products + lower_bounds @ weights
+        ) * weight_scales
 
     def _rounded(self, rows: Any) -> tuple[Any, Any]:
         scales = rows.largest_in_row() / 127 + 1e-12
@@ -96,7 +98,7 @@ def _scores(seen: Any, networks: list[Network], arithmetic: _Float) -> Any:
     recipe, classes = networks[0].recipe, len(networks)
     layers = Layers(*map(np.stack, zip(*(network.layers for network in networks), strict=True)))
 
-    least = recipe.method.least()
+    lower_bounds = recipe.method.lower_bounds()
 
     def side_by_side(stack: np.ndarray) -> np.ndarray:
         return stack.transpose(1, 0, 2).reshape(recipe.inputs, -1)
@@ -107,7 +109,7 @@ def _scores(seen: Any, networks: list[Network], arithmetic: _Float) -> Any:
     def dense(rows: Any, stack: np.ndarray) -> Any:
         return rows @ arithmetic.weights(stack[:, :-1]) + stack[:, -1:]
 
-    hidden = by_class(arithmetic.times(seen, side_by_side(layers.encoder[:, :-1]), least))
+    hidden = by_class(arithmetic.times(seen, side_by_side(layers.encoder[:, :-1]), lower_bounds))
     hidden = np.maximum(hidden + layers.encoder[:, -1:], activation_minimums(recipe))
     latent = dense(hidden, layers.posterior[:, :, : recipe.latent])
     mix = np.maximum(dense(latent, layers.expander), activation_minimums(recipe))
@@ -117,9 +119,11 @@ def _scores(seen: Any, networks: list[Network], arithmetic: _Float) -> Any:
     else:
         decoders = side_by_side(layers.decoder.transpose(0, 2, 1))
         mix = np.concatenate([mix, 0 * mix[:, :, :1] + 1], 2)
-        products = (mix * by_class(arithmetic.times(seen, decoders, least))).sum(-1, keepdims=True)
+        products = (mix * by_class(arithmetic.times(seen, decoders, lower_bounds))).sum(
+            -1, keepdims=True
+        )
         rows = arithmetic.weights(decoders).transpose(1, 0).reshape(classes, -1, recipe.inputs)
         totals, gram = rows.sum(-1, keepdims=True), rows @ rows.transpose(0, 2, 1)
         sums = Sums(mix @ totals, (mix * (mix @ gram)).sum(-1, keepdims=True))
-        seen = arithmetic.inputs(seen, least)
+        seen = arithmetic.inputs(seen, lower_bounds)
     return similarity(Sums.of(seen), sums, products, recipe).reshape(classes, -1).transpose(1, 0)
