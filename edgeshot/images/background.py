@@ -9,11 +9,11 @@ import numpy as np
 
 from edgeshot.images import features
 from edgeshot.images.classes import PictureClass
-from edgeshot.images.recipe import DISTORTIONS
+from edgeshot.images.recipe import MAX_DISTORTIONS
 from edgeshot.images.vae import scores_of
 from edgeshot.results import Calibration
 
-MOST_BACKGROUND = 1000  # pictures kept
+MAX_BACKGROUND = 1000  # pictures kept
 REPEATS = 48
 
 
@@ -40,7 +40,7 @@ def _scores_of_repeats(each: PictureClass) -> np.ndarray:
     """Copies distorted twice as much as in training stand in for new pictures of the class."""
     recipe, examples = each.network.recipe, each.examples[:REPEATS]
     harder: dict[str, Any] = {
-        name: min(2 * getattr(recipe, name), most) for name, most in DISTORTIONS.items()
+        name: min(2 * getattr(recipe, name), most) for name, most in MAX_DISTORTIONS.items()
     }
     recipe = replace(recipe, samples=len(examples) + REPEATS, **harder)
     copies = features.augmented(examples, recipe, np.random.default_rng(0))[len(examples) :]

@@ -17,7 +17,7 @@ from edgeshot.images.vae import Network
 if TYPE_CHECKING:
     from edgeshot.images.recipe import Recipe
 
-MOST_REPLAYED = 2000
+MAX_REPLAYED = 2000
 Progress = Callable[[float], object]  # told the share of the work that is done
 
 
@@ -48,7 +48,7 @@ class TrainingSet:
         rows = features.augmented(self.examples, self.recipe, random)
         if not self.teacher:
             return rows
-        count = min(max(self.adopted, len(rows)), MOST_REPLAYED)
+        count = min(max(self.adopted, len(rows)), MAX_REPLAYED)
         latent = random.standard_normal((count, self.recipe.latent), np.float32)
         return np.concatenate([rows, self.teacher.decode(latent)])
 

@@ -15,9 +15,9 @@ from edgeshot.images.vae import Network, chunks
 DIMENSIONS = 96  # of the pool's own principal components, in which the rounds work
 SHORTLIST = 10  # classes that a picture may go to: its nearest, to begin with
 FIRST_QUOTA, GROWTH = 40, 1.22  # a class's pictures in the first round, and by round
-MOST_OF_FAIR_SHARE = 0.9
+MAX_FAIR_SHARE = 0.9
 FOREIGN_ERROR = 0.3  # with one example a class, a picture rebuilt this badly is of no class
-LEAST_MARGIN = 0.05  # the log of the second class's error over the first's
+MIN_MARGIN = 0.05  # the log of the second class's error over the first's
 CUTOFF_FRACTION = 0.7  # of the margin at which the quotas together would be full
 
 
@@ -62,7 +62,7 @@ def _choose(
     listed = [np.nonzero(shortlists == c) for c in range(len(training_sets))]
 
     errors, first_costs = first_errors.copy(), np.log(first_errors + 0.01)
-    most = max(MOST_OF_FAIR_SHARE * len(pool) / len(training_sets), 1)
+    most = max(MAX_FAIR_SHARE * len(pool) / len(training_sets), 1)
     for done in range(recipe.rounds):
         quota = int(min(min(FIRST_QUOTA, most / 8 + 1) * GROWTH**done, most))
         costs = (1 - anchor_weight) * np.log(errors + 0.01) + anchor_weight * first_costs
@@ -70,7 +70,7 @@ def _choose(
         margins = np.diff(np.sort(costs, axis=1)[:, :2])[:, 0]
         surest = np.argsort(-margins, kind="stable")
         min_margin = max(
-            CUTOFF_FRACTION * margins[surest[: quota * len(training_sets)][-1]], LEAST_MARGIN
+            CUTOFF_FRACTION * margins[surest[: quota * len(training_sets)][-1]], MIN_MARGIN
         )
         surest = surest[(eligible & (margins >= min_margin))[surest]]
         taken = [surest[nearest[surest] == c][:quota] for c in range(len(training_sets))]

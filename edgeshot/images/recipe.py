@@ -12,7 +12,7 @@ from edgeshot.images.method import Method
 from edgeshot.images.paper import PaperMethod
 
 # The most that augmentation may be asked for.
-DISTORTIONS = {"rotation": 180, "shift": 0.9, "zoom": 0.9, "shear": 0.9, "elastic": 0.9}
+MAX_DISTORTIONS = {"rotation": 180, "shift": 0.9, "zoom": 0.9, "shear": 0.9, "elastic": 0.9}
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,7 @@ class Recipe:
         for name in ("batch", "rounds", "pool", "psi"):
             whole_number(name, getattr(self, name), range(1, 100_001))
         one_of("measure", self.measure, dict.fromkeys(("pearson", "rmse")))
-        for name, most in (DISTORTIONS | {"learning_rate": 0.9}).items():
+        for name, most in (MAX_DISTORTIONS | {"learning_rate": 0.9}).items():
             value = getattr(self, name)
             if not isinstance(value, Real) or not 0 <= float(value) <= most:
                 raise InputError(f"{name} must be a number from 0 to {most}, not {value!r}")

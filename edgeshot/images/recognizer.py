@@ -13,7 +13,7 @@ from edgeshot import boards, store
 from edgeshot.checks import PathLike, as_path, one_of
 from edgeshot.errors import InputError, ModelFullError
 from edgeshot.images import features, saved
-from edgeshot.images.background import MOST_BACKGROUND, report
+from edgeshot.images.background import MAX_BACKGROUND, report
 from edgeshot.images.batches import sample_of
 from edgeshot.images.blas import one_thread
 from edgeshot.images.classes import PictureClass, Progress, TrainingSet, class_seed, train_all
@@ -163,9 +163,9 @@ class ImageRecognizer(Scorer, Recognizer):
         with self._lock:
             random, before = np.random.default_rng(self.seed), self._classes
             sources = self._background_in(background)
-            sample = sample_of(sources, MOST_BACKGROUND, random, self._held)
+            sample = sample_of(sources, MAX_BACKGROUND, random, self._held)
             new = np.concatenate(list(self._batches(sample, None)))
-            kept = sample_of(chain(self._background, new), MOST_BACKGROUND, random, np.asarray)
+            kept = sample_of(chain(self._background, new), MAX_BACKGROUND, random, np.asarray)
             self._background = np.stack(kept)
             self._put(dict(enumerate(before)))
             return report(self._labels, new, before, self._classes)
