@@ -21,7 +21,7 @@ def batches(pictures: Iterable[Picture], crop: Crop | None, side: int) -> Iterat
         yield np.stack(batch)
 
 
-def sample_of(
+def reservoir_sample(
     examples: Iterable[Any], most: int, random: np.random.Generator, hold: Callable[[Any], Any]
 ) -> list[Any]:
     """A fair sample, taken in one pass. `hold` gives what to keep of each."""

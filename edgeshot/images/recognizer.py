@@ -14,7 +14,7 @@ from edgeshot.checks import PathLike, as_path, one_of
 from edgeshot.errors import InputError, ModelFullError
 from edgeshot.images import features, saved
 from edgeshot.images.background import MAX_BACKGROUND, report
-from edgeshot.images.batches import sample_of
+from edgeshot.images.batches import reservoir_sample
 from edgeshot.images.blas import one_thread
 from edgeshot.images.classes import PictureClass, Progress, TrainingSet, class_seed, train_all
 from edgeshot.images.explanation import Explanation, explain
@@ -123,7 +123,7 @@ class ImageRecognizer(Scorer, Recognizer):
             if len(self._labels) < 2:
                 raise InputError("generalizing tells classes apart, so enroll at least two first")
             random = np.random.default_rng(self.seed)
-            sources = sample_of(each_of(unlabelled), self.recipe.pool, random, self._held)
+            sources = reservoir_sample(each_of(unlabelled), self.recipe.pool, random, self._held)
             if not sources:
                 raise InputError("generalizing needs at least one picture")
             pool = features.of_batches(
@@ -163,9 +163,11 @@ class ImageRecognizer(Scorer, Recognizer):
         with self._lock:
             random, before = np.random.default_rng(self.seed), self._classes
             sources = self._background_in(background)
-            sample = sample_of(sources, MAX_BACKGROUND, random, self._held)
+            sample = reservoir_sample(sources, MAX_BACKGROUND, random, self._held)
             new = np.concatenate(list(self._batches(sample, None)))
-            kept = sample_of(chain(self._background, new), MAX_BACKGROUND, random, np.asarray)
+            kept = reservoir_sample(
+                chain(self._background, new), MAX_BACKGROUND, random, np.asarray
+            )
             self._background = np.stack(kept)
             self._put(dict(enumerate(before)))
             return report(self._labels, new, before, self._classes)
