@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from edgeshot.images.arrays import TINY, focus, gradients, ring, unit
+from edgeshot.images.arrays import TINY, centre_weights, cosines, gradients, unit_length
 from edgeshot.images.subject import Subject
 from edgeshot.images.warp import Grid, centres, sample
 
@@ -23,9 +23,9 @@ FAINT = 0.01  # the length of the edge features of a plain ground's noise
 # Of (rightward, downward, size): a gradient counts for the orientations within 30 degrees of it.
 TUNING = np.stack(
     [
-        ring(ORIENTATIONS),
-        ring(ORIENTATIONS, 0.25),
-        np.full(ORIENTATIONS, -ring(ORIENTATIONS)[1]),
+        cosines(ORIENTATIONS),
+        cosines(ORIENTATIONS, 0.25),
+        np.full(ORIENTATIONS, -cosines(ORIENTATIONS)[1]),
     ],
     axis=1,
 )
@@ -53,7 +53,7 @@ def describe(subject: Subject, grid: Grid = (AT[None, None], AT[None, :, None]))
     strength = in_cell.sum(2, keepdims=True) / CELLS**2
     from_centre = (np.square(centres(CELLS)) + np.square(centres(CELLS))[:, None]).ravel()
     edges = np.sqrt(votes / (in_cell + 2 * strength + TINY))
-    edges = edges * focus(from_centre, 0.6 * subject.plainness, 0.7)
-    edges = unit(edges.reshape(-1, ORIENTATIONS * CELLS**2))
+    edges = edges * centre_weights(from_centre, 0.6 * subject.plainness, 0.7)
+    edges = unit_length(edges.reshape(-1, ORIENTATIONS * CELLS**2))
     edges = edges * (strength / (strength + FAINT)).reshape(-1, 1)
-    return unit(np.concatenate([edges, subject.appearance], 1))
+    return unit_length(np.concatenate([edges, subject.appearance], 1))

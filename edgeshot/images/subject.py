@@ -6,7 +6,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from edgeshot.images.arrays import LUMA, TINY, focus, gradients, ring, total, unit
+from edgeshot.images.arrays import (
+    LUMA,
+    TINY,
+    centre_weights,
+    cosines,
+    gradients,
+    plane_sums,
+    unit_length,
+)
 from edgeshot.images.warp import centres
 
 HUES = 6
@@ -27,7 +35,7 @@ SOLIDITY_LOWER_BOUNDS = (
     -SOLIDITY_WEIGHT / 2,
     0,
 )  # the last features; only their cosine can be negative
-CHROMA = np.stack([ring(HUES, channel / 3) for channel in range(3)], axis=1)
+CHROMA = np.stack([cosines(HUES, channel / 3) for channel in range(3)], axis=1)
 
 
 class Subject(NamedTuple):
@@ -49,9 +57,9 @@ def find_subject(rgb: np.ndarray) -> Subject:
     sharp = _best_channel(rgb - _in_corners(rgb))
     plane = _blur(sharp)
     energy = plane * plane
-    peak = total(energy * energy) / (total(energy) + TINY)
+    peak = plane_sums(energy * energy) / (plane_sums(energy) + TINY)
     plainness = 1 / (1 + np.square(HALF_PLAIN_RATIO * _in_corners(sharp * sharp) / (peak + TINY)))
-    skew = total(energy * plane) / (total(energy) * np.sqrt(peak) + TINY)
+    skew = plane_sums(energy * plane) / (plane_sums(energy) * np.sqrt(peak) + TINY)
     x, y, width, height, slant = _window(plane, plainness)
     solidity = SOLIDITY_WEIGHT * plainness.reshape(-1, 1) * _solidity(energy, peak, width * height)
     appearance = [_colours(rgb, x, y, width, height), solidity]
@@ -66,16 +74,18 @@ def _best_channel(offsets: np.ndarray) -> np.ndarray:
     side = offsets.shape[-1]
     offsets = offsets.reshape(-1, 3, side * side)
     spread = offsets @ offsets.transpose(0, 2, 1)
-    mix = unit((spread @ LUMA).reshape(-1, 3)).reshape(-1, 1, 3) @ spread
-    return (unit(mix.reshape(-1, 3)).reshape(-1, 1, 3) / 3**0.5 @ offsets).reshape(-1, side, side)
+    mix = unit_length((spread @ LUMA).reshape(-1, 3)).reshape(-1, 1, 3) @ spread
+    return (unit_length(mix.reshape(-1, 3)).reshape(-1, 1, 3) / 3**0.5 @ offsets).reshape(
+        -1, side, side
+    )
 
 
 def _window(plane: np.ndarray, plainness: np.ndarray) -> tuple[np.ndarray, ...]:
     """From the moments of the edges. A scene's fill it, so its window is about all of it."""
     size = gradients(plane)[2]
-    size = np.maximum(size - GRAIN * total(size * size) / (total(size) + TINY), 0) + TINY
+    size = np.maximum(size - GRAIN * plane_sums(size * size) / (plane_sums(size) + TINY), 0) + TINY
     at = centres(plane.shape[-1])[1:-1]
-    powers = np.stack([at**0, at, at**2]) * focus(at**2, plainness, 0.55)
+    powers = np.stack([at**0, at, at**2]) * centre_weights(at**2, plainness, 0.55)
     sums = (powers @ size @ powers.transpose(0, 2, 1)).reshape(-1, 1, 9)
     x, xx, y, xy, yy = (sums[:, :, i : i + 1] / sums[:, :, :1] for i in (1, 2, 3, 4, 6))
     xx, xy, yy = xx - x * x + 1e-3, xy - x * y, yy - y * y + 1e-3
@@ -97,7 +107,7 @@ def _colours(
         for at, reach in ((x, width), (y, height))
     )
     weights = down.transpose(0, 2, 1) * across
-    weights = (weights / total(weights)).reshape(-1, side * side, 1)
+    weights = (weights / plane_sums(weights)).reshape(-1, side * side, 1)
 
     hues = np.maximum(CHROMA @ pixels - HUE_FLOOR, 0)
     inside = (hues @ weights).reshape(-1, HUES)
@@ -113,8 +123,8 @@ def _colours(
 def _solidity(energy: np.ndarray, peak: np.ndarray, area: np.ndarray) -> np.ndarray:
     """Whether a mark is strokes or a solid, and how far a solid's tone is from the ground's."""
     ink = np.tanh(25 * energy / (peak + TINY))
-    outline = total(gradients(ink)[2]) * np.sqrt(area) * ink.shape[-1]
-    solid = 0.5 + 0.5 * np.tanh(3 * (total(ink) / (outline + TINY) / THICKEST_STROKE - 1))
+    outline = plane_sums(gradients(ink)[2]) * np.sqrt(area) * ink.shape[-1]
+    solid = 0.5 + 0.5 * np.tanh(3 * (plane_sums(ink) / (outline + TINY) / THICKEST_STROKE - 1))
     tone = 2 * np.sqrt(peak)
     return np.concatenate([1 - solid, solid * np.cos(tone), solid * np.sin(tone)], 1).reshape(-1, 3)
 
