@@ -44,7 +44,7 @@ class DefaultMethod(Method):
         subjects = find_subject(features.to_float_rgb(pictures))
 
         def distorted(indices: np.ndarray) -> np.ndarray:
-            grid = warp.random_grids(edges.AT, len(indices), recipe, random)
+            grid = warp.random_grids(edges.SAMPLE_POINTS, len(indices), recipe, random)
             return edges.describe(Subject(*(field[indices] for field in subjects)), grid)
 
         return distorted

@@ -12,16 +12,18 @@ from edgeshot.images.arrays import TINY, centre_weights, cosines, gradients, uni
 from edgeshot.images.subject import Subject
 from edgeshot.images.warp import Grid, centres, sample
 
-GRID = 32  # gradients along the window's side
+WINDOW_SIDE = 32  # gradients along the window's side
 CELLS = 8  # that they are pooled into
 ORIENTATIONS = 12
 
-AT = centres(GRID + 2) * ((GRID + 2) / GRID)  # a point further on each side, for the gradients
-FAINT = 0.01  # the length of the edge features of a plain ground's noise
+SAMPLE_POINTS = centres(WINDOW_SIDE + 2) * (
+    (WINDOW_SIDE + 2) / WINDOW_SIDE
+)  # a point further on each side, for the gradients
+NOISE_STRENGTH = 0.01  # the length of the edge features of a plain ground's noise
 
 
 # Of (rightward, downward, size): a gradient counts for the orientations within 30 degrees of it.
-TUNING = np.stack(
+ORIENTATION_FILTERS = np.stack(
     [
         cosines(ORIENTATIONS),
         cosines(ORIENTATIONS, 0.25),
@@ -29,20 +31,28 @@ TUNING = np.stack(
     ],
     axis=1,
 )
-POOL = np.exp(-np.square((centres(GRID)[:, None] - centres(CELLS)) * (CELLS / 2 / 0.55)) / 2)
+CELL_POOLING = np.exp(
+    -np.square((centres(WINDOW_SIDE)[:, None] - centres(CELLS)) * (CELLS / 2 / 0.55)) / 2
+)
 
 
-def describe(subject: Subject, grid: Grid = (AT[None, None], AT[None, :, None])) -> np.ndarray:
+def describe(
+    subject: Subject, grid: Grid = (SAMPLE_POINTS[None, None], SAMPLE_POINTS[None, :, None])
+) -> np.ndarray:
     """Pictures x 779, of unit length."""
     down = grid[1] * subject.half_height
     across = grid[0] * subject.half_width + subject.slant * down + subject.x
     rightward, downward, size = gradients(sample(subject.plane, across, down + subject.y))
     stacked = np.concatenate(
-        [part.reshape(-1, 1, GRID**2) for part in (rightward, downward, size)], 1
+        [part.reshape(-1, 1, WINDOW_SIDE**2) for part in (rightward, downward, size)], 1
     )
-    votes = np.maximum(TUNING @ stacked, 0)
-    votes = (votes.reshape(-1, GRID) @ POOL).reshape(-1, GRID, CELLS).transpose(0, 2, 1)
-    votes = (votes.reshape(-1, GRID) @ POOL).reshape(-1, ORIENTATIONS, CELLS**2)
+    votes = np.maximum(ORIENTATION_FILTERS @ stacked, 0)
+    votes = (
+        (votes.reshape(-1, WINDOW_SIDE) @ CELL_POOLING)
+        .reshape(-1, WINDOW_SIDE, CELLS)
+        .transpose(0, 2, 1)
+    )
+    votes = (votes.reshape(-1, WINDOW_SIDE) @ CELL_POOLING).reshape(-1, ORIENTATIONS, CELLS**2)
 
     # Dark on light is read as light on dark. When in doubt, edges lose their sign.
     half = ORIENTATIONS // 2
@@ -55,5 +65,5 @@ def describe(subject: Subject, grid: Grid = (AT[None, None], AT[None, :, None]))
     edges = np.sqrt(votes / (in_cell + 2 * strength + TINY))
     edges = edges * centre_weights(from_centre, 0.6 * subject.plainness, 0.7)
     edges = unit_length(edges.reshape(-1, ORIENTATIONS * CELLS**2))
-    edges = edges * (strength / (strength + FAINT)).reshape(-1, 1)
+    edges = edges * (strength / (strength + NOISE_STRENGTH)).reshape(-1, 1)
     return unit_length(np.concatenate([edges, subject.appearance], 1))

@@ -18,14 +18,14 @@ from edgeshot.images.arrays import (
 from edgeshot.images.warp import centres
 
 HUES = 6
-CORNER = 2  # pixels along the side of the four squares that show the ground
+CORNER_SIDE = 2  # pixels along the side of the four squares that show the ground
 HALF_PLAIN_RATIO = 120  # the ground is half plain when the subject's energy is this times its own
-GRAIN = 0.1  # gradients under this share of a typical edge's do not place the window
-REACH = 2.3  # the window's half side, in standard deviations of where the edges lie
-EVEN_ASPECT = 0.7  # 1 keeps the subject's aspect; 0 stretches it to a square
-UNSLANT = 0.6
-HUE_FLOOR = 0.1  # chroma under this may be a cast of the light
-HUE_HALF = 0.04  # the mean chroma at which a hue counts half
+NOISE_FRACTION = 0.1  # gradients under this share of a typical edge's do not place the window
+WINDOW_DEVIATIONS = 2.3  # the window's half side, in standard deviations of where the edges lie
+ASPECT_KEPT = 0.7  # 1 keeps the subject's aspect; 0 stretches it to a square
+SLANT_REMOVED = 0.6
+MIN_CHROMA = 0.1  # chroma under this may be a cast of the light
+HALF_CHROMA = 0.04  # the mean chroma at which a hue counts half
 HUE_WEIGHT = 0.3
 TONE_WEIGHT = 0.1
 THICKEST_STROKE = 0.058  # area over outline, relative to the window
@@ -35,7 +35,7 @@ SOLIDITY_LOWER_BOUNDS = (
     -SOLIDITY_WEIGHT / 2,
     0,
 )  # the last features; only their cosine can be negative
-CHROMA = np.stack([cosines(HUES, channel / 3) for channel in range(3)], axis=1)
+HUE_FILTERS = np.stack([cosines(HUES, channel / 3) for channel in range(3)], axis=1)
 
 
 class Subject(NamedTuple):
@@ -83,16 +83,19 @@ def _best_channel(offsets: np.ndarray) -> np.ndarray:
 def _window(plane: np.ndarray, plainness: np.ndarray) -> tuple[np.ndarray, ...]:
     """From the moments of the edges. A scene's fill it, so its window is about all of it."""
     size = gradients(plane)[2]
-    size = np.maximum(size - GRAIN * plane_sums(size * size) / (plane_sums(size) + TINY), 0) + TINY
+    size = (
+        np.maximum(size - NOISE_FRACTION * plane_sums(size * size) / (plane_sums(size) + TINY), 0)
+        + TINY
+    )
     at = centres(plane.shape[-1])[1:-1]
     powers = np.stack([at**0, at, at**2]) * centre_weights(at**2, plainness, 0.55)
     sums = (powers @ size @ powers.transpose(0, 2, 1)).reshape(-1, 1, 9)
     x, xx, y, xy, yy = (sums[:, :, i : i + 1] / sums[:, :, :1] for i in (1, 2, 3, 4, 6))
     xx, xy, yy = xx - x * x + 1e-3, xy - x * y, yy - y * y + 1e-3
-    slant = UNSLANT * plainness * xy / yy
+    slant = SLANT_REMOVED * plainness * xy / yy
     xx = xx - 2 * slant * xy + slant * slant * yy
-    scale = REACH * (0.85 + 0.15 * plainness) * ((xx + yy) / 2) ** (EVEN_ASPECT / 2)
-    width, height = (scale * variance ** ((1 - EVEN_ASPECT) / 2) for variance in (xx, yy))
+    scale = WINDOW_DEVIATIONS * (0.85 + 0.15 * plainness) * ((xx + yy) / 2) ** (ASPECT_KEPT / 2)
+    width, height = (scale * variance ** ((1 - ASPECT_KEPT) / 2) for variance in (xx, yy))
     return x, y, width, height, slant
 
 
@@ -109,14 +112,14 @@ def _colours(
     weights = down.transpose(0, 2, 1) * across
     weights = (weights / plane_sums(weights)).reshape(-1, side * side, 1)
 
-    hues = np.maximum(CHROMA @ pixels - HUE_FLOOR, 0)
+    hues = np.maximum(HUE_FILTERS @ pixels - MIN_CHROMA, 0)
     inside = (hues @ weights).reshape(-1, HUES)
-    backdrop = _in_corners(hues.reshape(-1, HUES, side, side), CORNER // 2).reshape(-1, HUES)
+    backdrop = _in_corners(hues.reshape(-1, HUES, side, side), CORNER_SIDE // 2).reshape(-1, HUES)
     extra = np.maximum(inside - backdrop, 0)
     tone = (LUMA.T @ (pixels @ weights)).reshape(-1, 1)
     faint = TONE_WEIGHT * np.concatenate([tone, 1 - tone], 1)
     return np.concatenate(
-        [HUE_WEIGHT * extra / (extra + HUE_HALF) + TONE_WEIGHT * inside, faint], 1
+        [HUE_WEIGHT * extra / (extra + HALF_CHROMA) + TONE_WEIGHT * inside, faint], 1
     )
 
 
@@ -129,7 +132,7 @@ def _solidity(energy: np.ndarray, peak: np.ndarray, area: np.ndarray) -> np.ndar
     return np.concatenate([1 - solid, solid * np.cos(tone), solid * np.sin(tone)], 1).reshape(-1, 3)
 
 
-def _in_corners(planes: np.ndarray, corner: int = CORNER) -> np.ndarray:
+def _in_corners(planes: np.ndarray, corner: int = CORNER_SIDE) -> np.ndarray:
     ends = np.zeros((1, planes.shape[-1]), np.float32)
     ends[:, :corner] = ends[:, -corner:] = 0.5 / corner
     return ends @ planes @ ends.T
