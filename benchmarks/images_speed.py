@@ -37,7 +37,9 @@ def train_with_torch(rows: np.ndarray, start: vae.Network) -> None:
             mean, log_variance = posterior(encoder(batch).clamp(min=minimums)).chunk(2, 1)
             latent = mean + (log_variance / 2).exp() * torch.randn_like(mean)
             rebuilt = decoder(expander(latent).clamp(min=minimums))
-            error = torch.nn.functional.mse_loss(rebuilt, batch, reduction="sum") / vae.NOISE
+            error = (
+                torch.nn.functional.mse_loss(rebuilt, batch, reduction="sum") / vae.OUTPUT_VARIANCE
+            )
             loss = error + (mean.square() + log_variance.exp() - log_variance).sum()
             optimizer.zero_grad()
             (loss / (2 * len(batch))).backward()

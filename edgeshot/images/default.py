@@ -10,7 +10,7 @@ from edgeshot.images import edges, features, generalization, warp
 from edgeshot.images.classes import Generalized, PictureClass, Progress, TrainingSet
 from edgeshot.images.method import Augmenter, Method
 from edgeshot.images.subject import SOLIDITY_LOWER_BOUNDS, Subject, find_subject
-from edgeshot.images.vae import NOISE, Likelihood, Network
+from edgeshot.images.vae import OUTPUT_VARIANCE, Likelihood, Network
 
 if TYPE_CHECKING:
     from edgeshot.images.recipe import Recipe
@@ -24,7 +24,7 @@ class DefaultMethod(Method):
 
     side = 56
     inputs = 779
-    likelihood = Likelihood(activation=None, dispersion=NOISE)
+    likelihood = Likelihood(activation=None, dispersion=OUTPUT_VARIANCE)
     max_pool_repeats = 4
     weights_must_fit_file = True
 

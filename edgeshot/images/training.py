@@ -7,7 +7,7 @@ import numpy as np
 from edgeshot.images import vae
 from edgeshot.images.pca import principal_components
 from edgeshot.images.recipe import Recipe
-from edgeshot.images.vae import NOISE, Layers, Network, dense, layers_of
+from edgeshot.images.vae import OUTPUT_VARIANCE, Layers, Network, dense, layers_of
 from edgeshot.jit import kernel
 
 RHO = 0.9
@@ -50,8 +50,10 @@ def initial_weights(
         encoder[:-1, :linear] = axes
         encoder[-1] = -mean @ encoder[:-1]
         posterior[:] = expander[:, :linear] = decoder[:] = 0
-        posterior[:linear, :linear] = np.diag(np.sqrt(variances) / (variances + NOISE))
-        posterior[-1, recipe.latent :][:linear] = np.log(NOISE / (variances + NOISE))
+        posterior[:linear, :linear] = np.diag(np.sqrt(variances) / (variances + OUTPUT_VARIANCE))
+        posterior[-1, recipe.latent :][:linear] = np.log(
+            OUTPUT_VARIANCE / (variances + OUTPUT_VARIANCE)
+        )
         expander[:linear, :linear] = np.diag(np.sqrt(variances))
         decoder[:linear], decoder[-1] = axes.T, mean
     return weights

@@ -17,7 +17,9 @@ if TYPE_CHECKING:
 
 
 NO_MINIMUM = -1e9
-NOISE = 0.001  # the variance of the default's Gaussian output: what is not worth reconstructing
+OUTPUT_VARIANCE = (
+    0.001  # the variance of the default's Gaussian output: what is not worth reconstructing
+)
 CHUNK = 1024  # rows that are reconstructed at a time, which bounds the memory
 
 

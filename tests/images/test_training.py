@@ -32,7 +32,7 @@ def test_gradients_match_finite_differences(recipe):
             losses = []
             for step in (1e-5, -2e-5):
                 layer[place] += step
-                losses.append(reference.loss(layers, batch, noise, recipe, vae.NOISE))
+                losses.append(reference.loss(layers, batch, noise, recipe, vae.OUTPUT_VARIANCE))
             layer[place] += 1e-5
             assert gradient[place] == pytest.approx(
                 (losses[0] - losses[1]) / 2e-5, rel=1e-4, abs=1e-4
