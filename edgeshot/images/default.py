@@ -15,8 +15,8 @@ from edgeshot.images.vae import OUTPUT_VARIANCE, Likelihood, Network
 if TYPE_CHECKING:
     from edgeshot.images.recipe import Recipe
 
-ONE_EXAMPLE_SLACK = 0.19  # how far below 1 another mark of its class may score,
-SCENE_SLACK = 0.16  # and how much further, where there is no plain ground
+ONE_EXAMPLE_TOLERANCE = 0.19  # how far below 1 another mark of its class may score,
+SCENE_TOLERANCE = 0.16  # and how much further, where there is no plain ground
 
 
 class DefaultMethod(Method):
@@ -61,7 +61,7 @@ class DefaultMethod(Method):
         sample = examples[:: len(examples) // 64 + 1]
         plainness = find_subject(features.to_float_rgb(sample)).plainness.mean()
         seen = min(len(examples) + picture_class.adopted / 20, 60)
-        return 1 - (ONE_EXAMPLE_SLACK + SCENE_SLACK * (1 - plainness)) * seen**-0.23
+        return 1 - (ONE_EXAMPLE_TOLERANCE + SCENE_TOLERANCE * (1 - plainness)) * seen**-0.23
 
     def generalize(
         self,
