@@ -91,16 +91,16 @@ class Sums(NamedTuple):
         return cls(rows.sum(-1, keepdims=True), (rows * rows).sum(-1, keepdims=True))
 
 
-def similarity(seen: Sums, rebuilt: Sums, products: np.ndarray, recipe: Recipe) -> np.ndarray:
+def similarity(inputs: Sums, outputs: Sums, products: np.ndarray, recipe: Recipe) -> np.ndarray:
     """From 0 to 1: Pearson's correlation, or one less the root mean squared error."""
     count = recipe.inputs
     if recipe.measure == "rmse":
-        score = 1 - np.sqrt(np.maximum(seen.squares - 2 * products + rebuilt.squares, 0) / count)
+        score = 1 - np.sqrt(np.maximum(inputs.squares - 2 * products + outputs.squares, 0) / count)
     else:
         one, other = (
-            np.maximum(s.squares - s.total * s.total / count, 1e-3) for s in (seen, rebuilt)
+            np.maximum(s.squares - s.total * s.total / count, 1e-3) for s in (inputs, outputs)
         )
-        score = (products - seen.total * rebuilt.total / count) / np.sqrt(one * other)
+        score = (products - inputs.total * outputs.total / count) / np.sqrt(one * other)
     return np.minimum(np.maximum(score, 0), 1)
 
 
@@ -132,15 +132,15 @@ class Network:
         """Each row against its reconstruction. `sums` are those of `features`."""
         latent = self.encode(features)
         if self.recipe.method.likelihood.activation:
-            rebuilt = self.decode(latent)
-            products, rebuilt_sums = (features * rebuilt).sum(1, keepdims=True), Sums.of(rebuilt)
+            outputs = self.decode(latent)
+            products, output_sums = (features * outputs).sum(1, keepdims=True), Sums.of(outputs)
         else:  # the output is linear, so its sums follow without writing it out
-            mix = np.ones((len(features), self.recipe.hidden + 1), np.float32)
-            mix[:, :-1] = self._expand(latent)
-            products = (mix * (features @ self.layers.decoder.T)).sum(1, keepdims=True)
+            hidden = np.ones((len(features), self.recipe.hidden + 1), np.float32)
+            hidden[:, :-1] = self._expand(latent)
+            products = (hidden * (features @ self.layers.decoder.T)).sum(1, keepdims=True)
             totals, gram = self._decoder_sums
-            rebuilt_sums = Sums(mix @ totals, (mix * (mix @ gram)).sum(1, keepdims=True))
-        return similarity(sums, rebuilt_sums, products, self.recipe)[:, 0]
+            output_sums = Sums(hidden @ totals, (hidden * (hidden @ gram)).sum(1, keepdims=True))
+        return similarity(sums, output_sums, products, self.recipe)[:, 0]
 
     def _expand(self, latent: np.ndarray) -> np.ndarray:
         return np.maximum(dense(latent, self.layers.expander), self._minimums)

@@ -28,7 +28,7 @@ def export(networks: list[Network], metadata: dict[str, Any], path: Path, quanti
     _scores(recipe.method.features(levels), networks, arithmetic)
     graph.nodes[-1].output[0] = "scores"
 
-    whole = helper.make_graph(
+    proto = helper.make_graph(
         graph.nodes,
         "edgeshot",
         [helper.make_tensor_value_info("image", TensorProto.UINT8, ["N", *shape])],
@@ -37,7 +37,7 @@ def export(networks: list[Network], metadata: dict[str, Any], path: Path, quanti
     )
     opsets = [helper.make_opsetid("", OPSET)]
     model = helper.make_model(
-        whole, producer_name="edgeshot", ir_version=IR_VERSION, opset_imports=opsets
+        proto, producer_name="edgeshot", ir_version=IR_VERSION, opset_imports=opsets
     )
     helper.set_model_props(model, {key: json.dumps(value) for key, value in metadata.items()})
     store.write(path, model.SerializeToString())
@@ -68,17 +68,17 @@ class _Int8(_Float):
 
     def weights(self, matrix: np.ndarray) -> Any:
         """The runtime turns these into floats once, as it loads."""
-        whole, scales = _quantize(matrix)
-        return self.graph.constant(whole).astype(np.float32) * scales
+        integers, scales = _quantize(matrix)
+        return self.graph.constant(integers).astype(np.float32) * scales
 
     def inputs(self, rows: Any, lower_bounds: np.ndarray) -> Any:
-        whole, scales = self._rounded(rows - lower_bounds)
-        return whole * scales + lower_bounds
+        integers, scales = self._rounded(rows - lower_bounds)
+        return integers * scales + lower_bounds
 
     def times(self, rows: Any, matrix: np.ndarray, lower_bounds: np.ndarray | None = None) -> Any:
-        whole, scales = self._rounded(rows if lower_bounds is None else rows - lower_bounds)
+        integers, scales = self._rounded(rows if lower_bounds is None else rows - lower_bounds)
         weights, weight_scales = _quantize(matrix)
-        products = whole.astype(np.uint8).integer_product(weights).astype(np.float32) * scales
+        products = integers.astype(np.uint8).integer_product(weights).astype(np.float32) * scales
         return (
             products if lower_bounds is None else products + lower_bounds @ weights
         ) * weight_scales
@@ -93,7 +93,7 @@ def _quantize(matrix: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return np.rint(matrix / scales).astype(np.int8), scales
 
 
-def _scores(seen: Any, networks: list[Network], arithmetic: _Float) -> Any:
+def _scores(features: Any, networks: list[Network], arithmetic: _Float) -> Any:
     """`Network.scores` for all classes at once. Tensors are classes x pictures x units."""
     recipe, classes = networks[0].recipe, len(networks)
     layers = Layers(*map(np.stack, zip(*(network.layers for network in networks), strict=True)))
@@ -109,21 +109,27 @@ def _scores(seen: Any, networks: list[Network], arithmetic: _Float) -> Any:
     def dense(rows: Any, stack: np.ndarray) -> Any:
         return rows @ arithmetic.weights(stack[:, :-1]) + stack[:, -1:]
 
-    hidden = by_class(arithmetic.times(seen, side_by_side(layers.encoder[:, :-1]), lower_bounds))
+    hidden = by_class(
+        arithmetic.times(features, side_by_side(layers.encoder[:, :-1]), lower_bounds)
+    )
     hidden = np.maximum(hidden + layers.encoder[:, -1:], activation_minimums(recipe))
     latent = dense(hidden, layers.posterior[:, :, : recipe.latent])
-    mix = np.maximum(dense(latent, layers.expander), activation_minimums(recipe))
+    expanded = np.maximum(dense(latent, layers.expander), activation_minimums(recipe))
     if activation := recipe.method.likelihood.activation:
-        rebuilt = activation(arithmetic.times(mix, layers.decoder[:, :-1]) + layers.decoder[:, -1:])
-        products, sums = (seen * rebuilt).sum(-1, keepdims=True), Sums.of(rebuilt)
+        reconstruction = activation(
+            arithmetic.times(expanded, layers.decoder[:, :-1]) + layers.decoder[:, -1:]
+        )
+        products, sums = (features * reconstruction).sum(-1, keepdims=True), Sums.of(reconstruction)
     else:
         decoders = side_by_side(layers.decoder.transpose(0, 2, 1))
-        mix = np.concatenate([mix, 0 * mix[:, :, :1] + 1], 2)
-        products = (mix * by_class(arithmetic.times(seen, decoders, lower_bounds))).sum(
+        expanded = np.concatenate([expanded, 0 * expanded[:, :, :1] + 1], 2)
+        products = (expanded * by_class(arithmetic.times(features, decoders, lower_bounds))).sum(
             -1, keepdims=True
         )
         rows = arithmetic.weights(decoders).transpose(1, 0).reshape(classes, -1, recipe.inputs)
         totals, gram = rows.sum(-1, keepdims=True), rows @ rows.transpose(0, 2, 1)
-        sums = Sums(mix @ totals, (mix * (mix @ gram)).sum(-1, keepdims=True))
-        seen = arithmetic.inputs(seen, lower_bounds)
-    return similarity(Sums.of(seen), sums, products, recipe).reshape(classes, -1).transpose(1, 0)
+        sums = Sums(expanded @ totals, (expanded * (expanded @ gram)).sum(-1, keepdims=True))
+        features = arithmetic.inputs(features, lower_bounds)
+    return (
+        similarity(Sums.of(features), sums, products, recipe).reshape(classes, -1).transpose(1, 0)
+    )

@@ -75,18 +75,18 @@ class Tensor(NDArrayOperatorsMixin):
         starts, ends = [s.start or 0 for s in slices], [s.stop or END for s in slices]
         rest = list(range(len(slices))), [s.step or 1 for s in slices]
         return self.graph.node(
-            "Slice", self.value[slices], self, *map(_whole, (starts, ends, *rest))
+            "Slice", self.value[slices], self, *map(_int64, (starts, ends, *rest))
         )
 
     def reshape(self, *shape: int) -> Tensor:
-        return self.graph.node("Reshape", self.value.reshape(shape), self, _whole(shape))
+        return self.graph.node("Reshape", self.value.reshape(shape), self, _int64(shape))
 
     def transpose(self, *axes: int) -> Tensor:
         return self.graph.node("Transpose", self.value.transpose(axes), self, perm=axes)
 
     def sum(self, axis: int | tuple[int, ...], keepdims: bool) -> Tensor:
         value = self.value.sum(axis, keepdims=keepdims)  # type: ignore[call-overload]
-        return self.graph.node("ReduceSum", value, self, _whole(axis), keepdims=int(keepdims))
+        return self.graph.node("ReduceSum", value, self, _int64(axis), keepdims=int(keepdims))
 
     def largest_in_row(self) -> Tensor:
         return self.graph.node("ReduceMax", self.value.max(-1, keepdims=True), self, axes=[-1])
@@ -109,5 +109,5 @@ def _grid_sample(planes: Tensor, x: Any, y: Any) -> Any:
     return planes.graph.node("GridSample", value, channel, grid).reshape(-1, rows, columns)
 
 
-def _whole(numbers: Any) -> np.ndarray:
+def _int64(numbers: Any) -> np.ndarray:
     return np.array(numbers, np.int64, ndmin=1)
