@@ -1,4 +1,4 @@
-"""Any number of pictures, a bounded number at a time."""
+"""Reading any number of pictures in bounded memory."""
 
 from __future__ import annotations
 
@@ -11,24 +11,27 @@ import numpy as np
 from edgeshot.media.crop import Crop
 from edgeshot.media.picture import Picture, working_picture
 
-BATCH = 256
+BATCH = 256  # pictures
 
 
 def batches(pictures: Iterable[Picture], crop: Crop | None, side: int) -> Iterator[np.ndarray]:
-    """Each is uint8, pictures x side x side x 3."""
+    """Read, crop and resize pictures, and yield them as uint8 (up to BATCH, side, side, 3)."""
     working = (working_picture(picture, crop, side) for picture in pictures)
     while batch := list(islice(working, BATCH)):
         yield np.stack(batch)
 
 
 def reservoir_sample(
-    examples: Iterable[Any], most: int, random: np.random.Generator, hold: Callable[[Any], Any]
+    examples: Iterable[Any], limit: int, random: np.random.Generator, hold: Callable[[Any], Any]
 ) -> list[Any]:
-    """A fair sample, taken in one pass. `hold` gives what to keep of each."""
+    """Return a uniform random sample of at most `limit` examples, taken in one pass.
+
+    Each chosen example goes through `hold`, which returns the form in which to keep it.
+    """
     kept: list[Any] = []
-    for seen, example in enumerate(examples):
-        if seen < most:
+    for index, example in enumerate(examples):
+        if index < limit:
             kept.append(hold(example))
-        elif (slot := random.integers(seen + 1)) < most:
+        elif (slot := random.integers(index + 1)) < limit:
             kept[slot] = hold(example)
     return kept

@@ -13,21 +13,27 @@ from functools import cache
 from threadpoolctl import ThreadpoolController
 
 _libraries = cache(ThreadpoolController)
-_turn, _limit, _holders = threading.Lock(), ExitStack(), 0
+_lock = threading.Lock()  # guards the next two
+_limit = ExitStack()  # closing it restores the previous number of threads
+_holders = 0  # the callers that are now inside `one_thread`
 
 
 @contextmanager
 def one_thread() -> Iterator[None]:
-    """The limit is the process's, so the first thread in sets it, and the last out lifts it."""
+    """Limit BLAS to one thread inside the block.
+
+    The limit applies to the whole process, so the first caller to enter sets it, and the last to
+    leave lifts it.
+    """
     global _holders
-    with _turn:
+    with _lock:
         if not _holders:
             _limit.enter_context(_libraries().limit(limits=1, user_api="blas"))
         _holders += 1
     try:
         yield
     finally:
-        with _turn:
+        with _lock:
             _holders -= 1
             if not _holders:
                 _limit.close()

@@ -1,4 +1,4 @@
-"""A class of pictures, and training many of them at once."""
+"""One class of pictures, what it is trained from, and training many classes in parallel."""
 
 from __future__ import annotations
 
@@ -17,33 +17,47 @@ from edgeshot.images.vae import Network
 if TYPE_CHECKING:
     from edgeshot.images.recipe import Recipe
 
-MAX_REPLAYED = 2000
-Progress = Callable[[float], object]  # told the share of the work that is done
+MAX_REPLAYED = 2000  # the most rows that are sampled from a teacher
+Progress = Callable[[float], object]  # called with the fraction of the work that is done
 
 
 @dataclass(frozen=True)
 class PictureClass:
-    """Unlabelled pictures are not kept: `teacher`, the network that learnt them, stands in."""
+    """Everything that a model knows about one class.
 
-    examples: np.ndarray  # uint8, examples x side x side x 3
+    Unlabelled pictures are not kept. `teacher` is the network that last learnt from them, and
+    whenever the class is retrained, samples from it take their place (generative replay).
+    """
+
+    examples: np.ndarray  # uint8, (examples, side, side, 3)
     network: Network
-    teacher: Network | None = None
-    adopted: int = 0  # unlabelled pictures
-    threshold: float = 0.0
+    teacher: Network | None = None  # None unless the class has learnt from unlabelled pictures
+    adopted: int = 0  # how many unlabelled pictures it has learnt from
+    threshold: float = 0.0  # a picture that scores under this is not given the class's label
+
+
+class ClassSeed(NamedTuple):
+    """What seeds the random numbers of one class."""
+
+    model: int  # the model's seed
+    label: int  # a 64-bit hash of the class's label
 
 
 @dataclass(frozen=True)
 class TrainingSet:
-    """All that one class is trained from, and so all that a worker needs."""
+    """Everything that one class is trained from, and so all that is sent to a parallel worker.
+
+    `examples`, `teacher` and `adopted` are as in `PictureClass`.
+    """
 
     recipe: Recipe
-    seed: tuple[int, int]
+    seed: ClassSeed
     examples: np.ndarray
     teacher: Network | None = None
     adopted: int = 0
 
     def feature_rows(self) -> np.ndarray:
-        """The augmented examples' features, and draws from the teacher."""
+        """Return (rows, inputs): the augmented examples' features, then any teacher's samples."""
         random = np.random.default_rng([*self.seed, 0])
         rows = features.augmented(self.examples, self.recipe, random)
         if not self.teacher:
@@ -53,13 +67,16 @@ class TrainingSet:
         return np.concatenate([rows, self.teacher.decode(latent)])
 
     def train(self, pool: np.ndarray | None = None, start: Network | None = None) -> Network:
-        """On `feature_rows`, and on these features of unlabelled pictures."""
-        from edgeshot.images.training import train  # loads numba, which recognising does without
+        """Train a network on `feature_rows` and on `pool`, from new weights or from `start`'s.
+
+        `pool` is the features of the unlabelled pictures that the class took, (pictures, inputs).
+        """
+        from edgeshot.images.training import train  # so that only training loads numba
 
         with one_thread():
             rows = self.feature_rows()
             if pool is not None and len(pool):
-                # A few real pictures must not be drowned by the many copies of the examples.
+                # Repeat a small pool, or the many augmented examples would outweigh it.
                 copies = np.clip(len(rows) // len(pool), 1, self.recipe.method.max_pool_repeats)
                 rows = np.concatenate([rows, *[pool] * copies])
             return train(rows, self.recipe, np.random.default_rng([*self.seed, len(rows)]), start)
@@ -72,14 +89,18 @@ class Generalized(NamedTuple):
     taken: list[int]  # how many unlabelled pictures the class learnt from
 
 
-def class_seed(seed: int, label: str) -> tuple[int, int]:
-    """From the label, so that a class's network does not depend on which others are enrolled."""
+def class_seed(seed: int, label: str) -> ClassSeed:
+    """Seed a class by its label, so that its network does not depend on the other classes."""
     digest = hashlib.sha256(label_key(label).encode(errors="surrogatepass")).digest()
-    return seed, int.from_bytes(digest[:8], "little")
+    return ClassSeed(seed, int.from_bytes(digest[:8], "little"))
 
 
 def train_all(jobs: Iterable[tuple[Any, ...]], progress: Callable[[int], object]) -> list[Network]:
-    """`TrainingSet.train(*job)` for each: on threads, or as `joblib.parallel_config` says."""
+    """Call `TrainingSet.train(*job)` for each job, and return the networks in the same order.
+
+    The jobs run on threads, unless `joblib.parallel_config` says otherwise. `progress` is called
+    with the number that are done.
+    """
     from joblib import Parallel, delayed, parallel
 
     backend, workers = parallel.get_active_backend()

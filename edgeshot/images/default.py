@@ -15,15 +15,22 @@ from edgeshot.images.vae import OUTPUT_VARIANCE, Likelihood, Network
 if TYPE_CHECKING:
     from edgeshot.images.recipe import Recipe
 
-ONE_EXAMPLE_TOLERANCE = 0.19  # how far below 1 another mark of its class may score,
-SCENE_TOLERANCE = 0.16  # and how much further, where there is no plain ground
+# threshold = 1 - (ONE_EXAMPLE_TOLERANCE + SCENE_TOLERANCE x (1 - plainness)) / n**TOLERANCE_DECAY
+# where n is the effective number of examples. The constants are empirical, and `benchmarks.unknown`
+# measures their effect.
+ONE_EXAMPLE_TOLERANCE = 0.19
+SCENE_TOLERANCE = 0.16
+TOLERANCE_DECAY = 0.23
+UNLABELLED_PER_EXAMPLE = 20  # this many unlabelled pictures add one to n
+MAX_EFFECTIVE_EXAMPLES = 60
+PLAINNESS_SAMPLE = 64  # the plainness is averaged over at most this many examples
 
 
 class DefaultMethod(Method):
     """Edge and colour features of the subject, and a linear output with a squared-error loss."""
 
     side = 56
-    inputs = 779
+    inputs = edges.FEATURES
     likelihood = Likelihood(activation=None, dispersion=OUTPUT_VARIANCE)
     max_pool_repeats = 4
     weights_must_fit_file = True
@@ -33,6 +40,7 @@ class DefaultMethod(Method):
         return edges.describe(find_subject(rgb))
 
     def lower_bounds(self) -> np.ndarray:
+        """Return zeros, except for the one solidity feature that can be negative."""
         bounds = np.zeros(self.inputs, np.float32)
         bounds[-len(SOLIDITY_LOWER_BOUNDS) :] = SOLIDITY_LOWER_BOUNDS
         return bounds
@@ -54,14 +62,18 @@ class DefaultMethod(Method):
         return 2 * min(step, steps - step) / steps
 
     def uncalibrated_threshold(self, picture_class: PictureClass) -> float:
-        """From how much the class has seen."""
+        """Return a threshold that rises with the examples, and is lower for scenes than for marks.
+
+        The formula is for Pearson's correlation. With another measure, every score is accepted.
+        """
         if picture_class.network.recipe.measure != "pearson":
             return 0.0
         examples = picture_class.examples
-        sample = examples[:: len(examples) // 64 + 1]
+        sample = examples[:: len(examples) // PLAINNESS_SAMPLE + 1]
         plainness = find_subject(features.to_float_rgb(sample)).plainness.mean()
-        seen = min(len(examples) + picture_class.adopted / 20, 60)
-        return 1 - (ONE_EXAMPLE_TOLERANCE + SCENE_TOLERANCE * (1 - plainness)) * seen**-0.23
+        tolerance = ONE_EXAMPLE_TOLERANCE + SCENE_TOLERANCE * (1 - plainness)
+        effective = len(examples) + picture_class.adopted / UNLABELLED_PER_EXAMPLE
+        return 1 - tolerance * min(effective, MAX_EFFECTIVE_EXAMPLES) ** -TOLERANCE_DECAY
 
     def generalize(
         self,
@@ -70,4 +82,5 @@ class DefaultMethod(Method):
         pool: np.ndarray,
         progress: Progress,
     ) -> Generalized:
+        """Self-train, as the module `generalization` describes."""
         return generalization.self_train(training_sets, networks, pool, progress)

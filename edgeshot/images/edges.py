@@ -1,7 +1,7 @@
-"""The default features: which way the edges run in a window on the subject, and its colours.
+"""The default features: histograms of oriented gradients in the subject's window.
 
-`tracing.Tensor` stands in for the arrays to trace this same code into the exported file, so
-it uses only operations that a `Tensor` has. The first axis is always the pictures.
+The constants are empirical, and `benchmarks.images_accuracy` measures their effect. Changing one
+changes what saved models see.
 """
 
 from __future__ import annotations
@@ -9,61 +9,80 @@ from __future__ import annotations
 import numpy as np
 
 from edgeshot.images.arrays import TINY, centre_weights, cosines, gradients, unit_length
-from edgeshot.images.subject import Subject
+from edgeshot.images.subject import APPEARANCE_FEATURES, Subject
 from edgeshot.images.warp import Grid, centres, sample
 
-WINDOW_SIDE = 32  # gradients along the window's side
-CELLS = 8  # that they are pooled into
-ORIENTATIONS = 12
+WINDOW_SIDE = 32  # the window is resampled to this many gradients along each side
+CELLS = 8  # the gradients are pooled into CELLS x CELLS histograms
+ORIENTATIONS = 12  # the bins of a histogram, over the full circle
+FEATURES = ORIENTATIONS * CELLS**2 + APPEARANCE_FEATURES  # 779
 
-SAMPLE_POINTS = centres(WINDOW_SIDE + 2) * (
-    (WINDOW_SIDE + 2) / WINDOW_SIDE
-)  # a point further on each side, for the gradients
-NOISE_STRENGTH = 0.01  # the length of the edge features of a plain ground's noise
+CELL_DEVIATION = 0.55  # the standard deviation, in cells, of the Gaussian that pools a cell
+CELL_DAMPING = 2  # a cell is divided by its own sum plus this many times the mean cell's
+CENTRE_DEVIATION = 0.7  # the standard deviation of the Gaussian that favours the central cells
+PLAIN_FLATTENING = 0.6  # how far a plain backdrop flattens that Gaussian; 1 would remove it
+NOISE_STRENGTH = 0.01  # a mean cell this weak may be only noise, so the edge features are halved
 
+# Where the window is sampled along each axis. It spans -1 to 1, and the gradients need one more
+# point beyond each end.
+SAMPLE_POINTS = centres(WINDOW_SIDE + 2) * ((WINDOW_SIDE + 2) / WINDOW_SIDE)
+UNDISTORTED: Grid = SAMPLE_POINTS[None, None], SAMPLE_POINTS[None, :, None]
 
-# Of (rightward, downward, size): a gradient counts for the orientations within 30 degrees of it.
+# (ORIENTATIONS, 3). Applied to a gradient's (rightward, downward, magnitude), a row gives
+# magnitude x (cos(angle to the bin) - cos(30 degrees)), which is positive for the nearest two bins.
 ORIENTATION_FILTERS = np.stack(
     [
         cosines(ORIENTATIONS),
-        cosines(ORIENTATIONS, 0.25),
+        cosines(ORIENTATIONS, phase=0.25),  # the sines
         np.full(ORIENTATIONS, -cosines(ORIENTATIONS)[1]),
     ],
     axis=1,
 )
-CELL_POOLING = np.exp(
-    -np.square((centres(WINDOW_SIDE)[:, None] - centres(CELLS)) * (CELLS / 2 / 0.55)) / 2
-)
+
+# (WINDOW_SIDE, CELLS): each gradient's weight in each cell, along one axis.
+_OFFSETS = centres(WINDOW_SIDE)[:, None] - centres(CELLS)
+CELL_POOLING = np.exp(-np.square(_OFFSETS * (CELLS / 2 / CELL_DEVIATION)) / 2)
 
 
-def describe(
-    subject: Subject, grid: Grid = (SAMPLE_POINTS[None, None], SAMPLE_POINTS[None, :, None])
-) -> np.ndarray:
-    """Pictures x 779, of unit length."""
-    down = grid[1] * subject.half_height
-    across = grid[0] * subject.half_width + subject.slant * down + subject.x
-    rightward, downward, size = gradients(sample(subject.plane, across, down + subject.y))
-    stacked = np.concatenate(
-        [part.reshape(-1, 1, WINDOW_SIDE**2) for part in (rightward, downward, size)], 1
-    )
-    votes = np.maximum(ORIENTATION_FILTERS @ stacked, 0)
-    votes = (
-        (votes.reshape(-1, WINDOW_SIDE) @ CELL_POOLING)
-        .reshape(-1, WINDOW_SIDE, CELLS)
-        .transpose(0, 2, 1)
-    )
-    votes = (votes.reshape(-1, WINDOW_SIDE) @ CELL_POOLING).reshape(-1, ORIENTATIONS, CELLS**2)
+def describe(subject: Subject, grid: Grid = UNDISTORTED) -> np.ndarray:
+    """Return the subjects' features, (pictures, FEATURES), each row of unit length.
 
-    # Dark on light is read as light on dark. When in doubt, edges lose their sign.
+    A row holds the histograms, ordered by (orientation, cell column, cell row), and then
+    `subject.appearance`. `grid` says where to sample the window; augmentation distorts it.
+    """
+    histograms = _histograms(_resampled_window(subject, grid))
+
+    # Turn a dark subject's gradients round, so that dark on light reads as light on dark. At a
+    # polarity of 0 the two directions are averaged, and edges lose their sign.
     half = ORIENTATIONS // 2
-    opposite = np.concatenate([votes[:, half:], votes[:, :half]], 1)
-    votes = opposite + (1 + subject.polarity) / 2 * (votes - opposite)
+    opposite = np.concatenate([histograms[:, half:], histograms[:, :half]], 1)
+    histograms = opposite + (1 + subject.polarity) / 2 * (histograms - opposite)
 
-    in_cell = votes.sum(1, keepdims=True)
-    strength = in_cell.sum(2, keepdims=True) / CELLS**2
-    from_centre = (np.square(centres(CELLS)) + np.square(centres(CELLS))[:, None]).ravel()
-    edges = np.sqrt(votes / (in_cell + 2 * strength + TINY))
-    edges = edges * centre_weights(from_centre, 0.6 * subject.plainness, 0.7)
+    # Even out the contrast between cells, without amplifying the empty ones.
+    cell_sums = histograms.sum(1, keepdims=True)
+    mean_cell = cell_sums.sum(2, keepdims=True) / CELLS**2
+    edges = np.sqrt(histograms / (cell_sums + CELL_DAMPING * mean_cell + TINY))
+
+    squared_distance = (np.square(centres(CELLS)) + np.square(centres(CELLS))[:, None]).ravel()
+    flattening = PLAIN_FLATTENING * subject.plainness
+    edges = edges * centre_weights(squared_distance, flattening, CENTRE_DEVIATION)
     edges = unit_length(edges.reshape(-1, ORIENTATIONS * CELLS**2))
-    edges = edges * (strength / (strength + NOISE_STRENGTH)).reshape(-1, 1)
+    edges = edges * (mean_cell / (mean_cell + NOISE_STRENGTH)).reshape(-1, 1)
     return unit_length(np.concatenate([edges, subject.appearance], 1))
+
+
+def _resampled_window(subject: Subject, grid: Grid) -> np.ndarray:
+    """Return each window, upright and square, as (pictures, WINDOW_SIDE + 2, WINDOW_SIDE + 2)."""
+    grid_x, grid_y = grid
+    down = grid_y * subject.half_height
+    x = grid_x * subject.half_width + subject.slant * down + subject.x
+    return sample(subject.plane, x, down + subject.y)
+
+
+def _histograms(windows: np.ndarray) -> np.ndarray:
+    """Pool the windows' gradients by orientation and cell: (pictures, ORIENTATIONS, CELLS**2)."""
+    parts = [part.reshape(-1, 1, WINDOW_SIDE**2) for part in gradients(windows)]
+    votes = np.maximum(ORIENTATION_FILTERS @ np.concatenate(parts, 1), 0)
+    by_column = (votes.reshape(-1, WINDOW_SIDE) @ CELL_POOLING).reshape(-1, WINDOW_SIDE, CELLS)
+    by_cell = by_column.transpose(0, 2, 1).reshape(-1, WINDOW_SIDE) @ CELL_POOLING
+    return by_cell.reshape(-1, ORIENTATIONS, CELLS**2)

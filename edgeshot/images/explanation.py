@@ -15,19 +15,22 @@ from edgeshot.results import Prediction
 
 
 class Explanation(NamedTuple):
+    """A prediction, with what the networks were given and what they made of it."""
+
     prediction: Prediction
-    picture: np.ndarray  # at working size
-    features: np.ndarray
-    reconstructions: dict[str, np.ndarray]  # of the features, by each class
+    picture: np.ndarray  # uint8, (side, side, 3)
+    features: np.ndarray  # (inputs,)
+    reconstructions: dict[str, np.ndarray]  # each label's reconstruction of them, (inputs,)
 
 
 def explain(
     classes: list[PictureClass], labels: list[str], source: Picture, crop: Crop | None
 ) -> Explanation:
+    """Predict one picture, and keep its features and every class's reconstruction of them."""
     networks, recipe = [each.network for each in classes], classes[0].network.recipe
     picture = working_picture(source, crop, recipe.side)
-    seen = features.of_pictures(picture[None], recipe)
-    scores, thresholds = scores_of(networks, seen)[0].tolist(), [each.threshold for each in classes]
+    rows = features.of_pictures(picture[None], recipe)
+    scores, thresholds = scores_of(networks, rows)[0].tolist(), [each.threshold for each in classes]
     prediction = Prediction.by_thresholds(labels, scores, thresholds)
-    rebuilt = (network.decode(network.encode(seen))[0] for network in networks)
-    return Explanation(prediction, picture, seen[0], dict(zip(labels, rebuilt, strict=True)))
+    outputs = (network.decode(network.encode(rows))[0] for network in networks)
+    return Explanation(prediction, picture, rows[0], dict(zip(labels, outputs, strict=True)))

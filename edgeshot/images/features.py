@@ -1,4 +1,4 @@
-"""What a recipe's networks see of pictures: edges by default, and pixels for the paper."""
+"""Turning pictures into the rows of features that the VAEs see, by the recipe's method."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ CHUNK = 16  # pictures at a time, so that the work stays in the processor's cach
 
 
 def of_pictures(pictures: np.ndarray, recipe: Recipe) -> np.ndarray:
-    """From uint8 pictures x side x side x 3."""
+    """Turn uint8 pictures, (pictures, side, side, 3), into float32 (pictures, inputs)."""
     features = np.empty((len(pictures), recipe.inputs), np.float32)
     for start in range(0, len(pictures), CHUNK):
         rgb = to_float_rgb(pictures[start : start + CHUNK])
@@ -25,7 +25,10 @@ def of_pictures(pictures: np.ndarray, recipe: Recipe) -> np.ndarray:
 def of_batches(
     batches: Iterable[np.ndarray], count: int, recipe: Recipe, progress: Callable[[float], object]
 ) -> np.ndarray:
-    """Of `count` pictures in all, only a batch of which is in memory at a time."""
+    """Return the features, (count, inputs), of batches that hold `count` pictures in all.
+
+    Only one batch is in memory at a time. `progress` is called with the fraction that is done.
+    """
     features, filled = np.empty((count, recipe.inputs), np.float32), 0
     for batch in batches:
         features[filled : filled + len(batch)] = of_pictures(batch, recipe)
@@ -35,18 +38,21 @@ def of_batches(
 
 
 def augmented(pictures: np.ndarray, recipe: Recipe, random: np.random.Generator) -> np.ndarray:
-    """The pictures' features, then those of distorted copies, up to `recipe.samples` in all."""
+    """Return the features of uint8 pictures, followed by those of randomly distorted copies.
+
+    The pictures are copied in turn, so the result is (max(pictures, recipe.samples), inputs).
+    """
     originals = of_pictures(pictures, recipe)
     if len(pictures) >= recipe.samples:
         return originals
     distorted = recipe.method.augmenter(pictures, recipe, random)
     parts = [originals]
     for start in range(len(pictures), recipe.samples, CHUNK):
-        parts.append(
-            distorted(np.arange(start, min(start + CHUNK, recipe.samples)) % len(pictures))
-        )
+        indices = np.arange(start, min(start + CHUNK, recipe.samples)) % len(pictures)
+        parts.append(distorted(indices))
     return np.concatenate(parts)
 
 
 def to_float_rgb(pictures: np.ndarray) -> np.ndarray:
+    """Turn uint8 (pictures, side, side, 3) into float32 (pictures, 3, side, side), from 0 to 1."""
     return np.divide(pictures.transpose(0, 3, 1, 2), np.float32(255), dtype=np.float32, order="C")

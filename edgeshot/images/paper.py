@@ -32,13 +32,14 @@ class PaperMethod(Method):
     inputs = side * side
     likelihood = Likelihood(activation=sigmoid, dispersion=1)
     max_pool_repeats = 1
-    weights_must_fit_file = False  # the Omniglot experiments train more than a file can hold
+    weights_must_fit_file = False  # its networks are large, and experiments often never save them
 
     def features(self, rgb: np.ndarray) -> np.ndarray:
         """Return the grey level of each pixel."""
         return (LUMA.T @ rgb.reshape(-1, 3, self.inputs)).reshape(-1, self.inputs)
 
     def lower_bounds(self) -> np.ndarray:
+        """Return zeros, which are black."""
         return np.zeros(self.inputs, np.float32)
 
     def augmenter(
@@ -79,7 +80,7 @@ class PaperMethod(Method):
             # Lines 9 to 13: each class ranks the pictures. `best` is (classes, psi).
             scores = [scores_of(networks, pool[chunk]) for chunk in chunks(unconsidered)]
             best = np.argsort(-np.concatenate(scores).T, axis=1, kind="stable")[:, : recipe.psi]
-            # Lines 14 to 19: it takes its best psi / classes, unless they are in another's best psi.
+            # Lines 14 to 19: it takes its best psi / classes, except any in another's best psi.
             claims = np.bincount(best.ravel(), minlength=len(unconsidered))
             considered = best[:, : max(recipe.psi // len(classes), 1)]
             for c, picks in enumerate(considered):

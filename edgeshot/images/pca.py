@@ -1,27 +1,49 @@
-"""Principal component analysis."""
+"""Principal component analysis by randomised subspace iteration."""
 
 from __future__ import annotations
 
+from typing import NamedTuple
+
 import numpy as np
 
+OVERSAMPLING = 8  # extra axes that are iterated and then dropped, which makes the rest accurate
+ITERATIONS = 2
+# A direction is only rounding error unless its energy exceeds the largest energy times
+# RELATIVE_CUTOFF, plus ABSOLUTE_CUTOFF.
+RELATIVE_CUTOFF = 1e-11
+ABSOLUTE_CUTOFF = 1e-14
+TINY_ENERGY = 1e-30  # avoids dividing by zero in such a direction
 
-def principal_components(
-    rows: np.ndarray, count: int, random: np.random.Generator
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The mean, the axes as columns, and their variances, by randomised subspace iteration."""
+
+class Components(NamedTuple):
+    """Principal components, the largest first. An axis along which nothing varies is all zero."""
+
+    mean: np.ndarray  # (values,)
+    axes: np.ndarray  # (values, count), orthonormal columns
+    variances: np.ndarray  # (count,)
+
+
+def principal_components(rows: np.ndarray, count: int, random: np.random.Generator) -> Components:
+    """Return the first `count` principal components of float32 `rows`, (rows, values)."""
     mean = rows.mean(axis=0)
     rows = rows - mean
-    axes = rows.T @ random.standard_normal((len(rows), count + 8), np.float32)
-    for _ in range(2):
-        axes = rows.T @ _orthonormal(rows @ axes)[0]
+    axes = rows.T @ random.standard_normal((len(rows), count + OVERSAMPLING), np.float32)
+    for _ in range(ITERATIONS):
+        basis, _energies = _orthonormal(rows @ axes)
+        axes = rows.T @ basis
     axes, energies = _orthonormal(axes)
-    return mean, axes[:, :count], energies[:count] / len(rows)
+    return Components(mean, axes[:, :count], energies[:count] / len(rows))
 
 
 def _orthonormal(columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The columns' principal directions and energies, largest first. Those of no energy are 0."""
-    exact = columns.astype(float)
-    energies, turn = np.linalg.eigh(exact.T @ exact)
-    energies, turn = np.maximum(energies[::-1], 0), turn[:, ::-1]
-    scales = (energies > 1e-11 * energies[0] + 1e-14) / np.sqrt(energies + 1e-30)
-    return (exact @ (turn * scales)).astype(np.float32), energies.astype(np.float32)
+    """Return the left singular vectors of (n, k), as (n, k), and their energies, (k,).
+
+    An energy is a squared singular value, and the largest comes first. A vector with no energy is
+    all zero. They come from the k x k Gram matrix, in float64.
+    """
+    doubles = columns.astype(float)
+    energies, rotation = np.linalg.eigh(doubles.T @ doubles)
+    energies, rotation = np.maximum(energies[::-1], 0), rotation[:, ::-1]
+    significant = energies > RELATIVE_CUTOFF * energies[0] + ABSOLUTE_CUTOFF
+    scales = significant / np.sqrt(energies + TINY_ENERGY)
+    return (doubles @ (rotation * scales)).astype(np.float32), energies.astype(np.float32)

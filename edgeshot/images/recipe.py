@@ -1,4 +1,4 @@
-"""The choices of the picture learner."""
+"""The settings of a model of pictures, and the named recipes."""
 
 from __future__ import annotations
 
@@ -11,35 +11,44 @@ from edgeshot.images.default import DefaultMethod
 from edgeshot.images.method import Method
 from edgeshot.images.paper import PaperMethod
 
-# The most that augmentation may be asked for.
+# The largest value that a recipe may give each distortion.
 MAX_DISTORTIONS = {"rotation": 180, "shift": 0.9, "zoom": 0.9, "shear": 0.9, "elastic": 0.9}
+MAX_LEARNING_RATE = 0.9
 
 
 @dataclass(frozen=True)
 class Recipe:
-    """The defaults are the default recipe. docs/method.md explains both."""
+    """The settings of a model of pictures. docs/method.md explains the named recipes.
 
-    paper: bool = False  # pixels, a sigmoid output and Algorithm 1, in place of edges
-    hidden: int = 32  # units of the encoder, and of the decoder
-    linear: int = 24  # of them have no ReLU, and start as the principal components
-    latent: int = 24
-    measure: str = "pearson"  # of a picture against its reconstruction; or "rmse"
+    The defaults are the recipe "default". A model file stores every field by its name.
+    """
 
-    samples: int = 256  # fewer examples than this are made up to it by augmentation
-    rotation: float = 8.5  # degrees; like the next four, the most either way
-    shift: float = 0.03  # of the picture's side
-    zoom: float = 0.12
-    shear: float = 0.15  # radians
-    elastic: float = 0.045  # of the side
-    flip: bool = False
+    paper: bool = False  # whether to use `PaperMethod` in place of `DefaultMethod`
 
+    # The VAE.
+    hidden: int = 32  # hidden units in the encoder, and again in the decoder
+    linear: int = 24  # how many of those have no ReLU, and start as principal components
+    latent: int = 24  # dimensions of the latent
+    measure: str = "pearson"  # how a reconstruction is scored: "pearson" or "rmse"
+
+    # Augmentation. Each distortion is drawn uniformly, up to its limit in either direction.
+    samples: int = 256  # distorted copies are added until a class has this many pictures
+    rotation: float = 8.5  # in degrees
+    shift: float = 0.03  # as a fraction of the side
+    zoom: float = 0.12  # as a fraction, drawn separately for the width and the height
+    shear: float = 0.15  # in radians
+    elastic: float = 0.045  # how far the elastic warp moves a knot, as a fraction of the side
+    flip: bool = False  # whether half of the copies are mirrored left to right
+
+    # Training.
     epochs: int = 3
-    batch: int = 32
+    batch: int = 32  # rows in a mini-batch
     learning_rate: float = 0.0001
 
-    rounds: int = 20  # of generalization
-    pool: int = 20_000  # a larger pool is sampled down to this, which bounds the memory
-    psi: int = 3000  # Algorithm 1's unlabelled pictures a round
+    # Generalization, which is learning from unlabelled pictures.
+    rounds: int = 20
+    pool: int = 20_000  # more pictures than this are sampled down to it, which bounds the memory
+    psi: int = 3000  # the pictures that the paper's Algorithm 1 considers in each round
 
     def __post_init__(self) -> None:
         whole_number("paper", self.paper, range(2))
@@ -51,10 +60,10 @@ class Recipe:
         for name in ("batch", "rounds", "pool", "psi"):
             whole_number(name, getattr(self, name), range(1, 100_001))
         one_of("measure", self.measure, dict.fromkeys(("pearson", "rmse")))
-        for name, most in (MAX_DISTORTIONS | {"learning_rate": 0.9}).items():
+        for name, limit in (MAX_DISTORTIONS | {"learning_rate": MAX_LEARNING_RATE}).items():
             value = getattr(self, name)
-            if not isinstance(value, Real) or not 0 <= float(value) <= most:
-                raise InputError(f"{name} must be a number from 0 to {most}, not {value!r}")
+            if not isinstance(value, Real) or not 0 <= float(value) <= limit:
+                raise InputError(f"{name} must be a number from 0 to {limit}, not {value!r}")
 
     @property
     def method(self) -> Method:
@@ -68,9 +77,11 @@ class Recipe:
 
     @property
     def inputs(self) -> int:
+        """The number of features of one picture."""
         return self.method.inputs
 
 
+# The MoVAE paper's settings (section 4), before each data set's augmentation is added.
 _UNAUGMENTED = Recipe(
     paper=True,
     hidden=256,

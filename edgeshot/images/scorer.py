@@ -15,30 +15,41 @@ from edgeshot.media.examples import each_of
 from edgeshot.media.picture import Picture, Working, working_picture
 from edgeshot.results import Outcome, Prediction
 
-AT_ONCE = 32  # of `outcomes`: enough to score efficiently, few enough for answers to keep coming
+# `outcomes` scores this many pictures at a time: enough to be efficient, and few enough that its
+# answers keep coming.
+AT_ONCE = 32
 
 
 class Scorer(ABC):
+    """Reads and batches pictures for a subclass that scores them.
+
+    In each method, `crop` replaces the model's own crop.
+    """
+
     _crop: Crop | None
 
     @property
     @abstractmethod
     def side(self) -> int:
-        """The working size."""
+        """The working size: every picture is stretched to side x side pixels."""
 
     @abstractmethod
     def _predict(self, batches: Iterable[np.ndarray]) -> list[Prediction]:
-        """Each batch is uint8, pictures x side x side x 3."""
+        """Return a prediction for each picture. A batch is uint8, (pictures, side, side, 3)."""
 
     def predict(self, example: Picture, *, crop: CropLike = None) -> Prediction:
+        """Recognise one picture: a path, a Pillow image or a uint8 array."""
         return self._predict(self._batches([example], crop))[0]
 
     def predict_many(
         self, examples: Iterable[Picture], *, crop: CropLike = None
     ) -> list[Prediction]:
+        """Recognise each picture of a list, a folder or an array, in order."""
         return self._predict(self._batches(each_of(examples), crop))
 
     def outcomes(self, examples: Iterable[Picture], *, crop: CropLike = None) -> Iterator[Outcome]:
+        """Yield a prediction for each picture, or a `MediaError` if it cannot be read."""
+
         def read(example: Picture) -> Working | MediaError:
             try:
                 return Working(working_picture(example, as_crop(crop) or self._crop, self.side))

@@ -12,7 +12,7 @@ from firmware_sim import BOARDS, Board
 PICTURES_A_SECOND = 10
 RUNTIME_BYTES = 128 << 20  # set aside for Python, numpy and OpenCV
 FRAME_PIXELS = 1920 * 1080
-FEATURE_STEPS = 1_500_000  # vector steps for the edges of one picture, read off the code
+FEATURE_STEPS = 1_500_000  # operations for one picture's features, estimated from the code
 FLOAT_COST = 2  # NEON multiplies half as many floats at a time as 16-bit integers
 
 
@@ -21,7 +21,11 @@ def simulate(
     outcomes: Iterable[Outcome],
     board: Board,
 ) -> Simulation:
-    """For a camera of FRAME_PIXELS, of which PICTURES_A_SECOND are recognised."""
+    """Estimate the memory and the processor load of these classes on `board`.
+
+    It assumes RGB frames of FRAME_PIXELS pixels, of which PICTURES_A_SECOND are recognised.
+    `outcomes` are passed through into the result.
+    """
     if board.flash_bytes or board.name not in BOARDS:
         able = ", ".join(name for name, each in BOARDS.items() if not each.flash_bytes)
         raise BudgetError(f"a model of pictures does not run on a microcontroller; try {able}")

@@ -1,4 +1,9 @@
-"""Finding the subject of a picture."""
+"""Finding the subject of a picture: a window around it, its colours, and how solid it is.
+
+The backdrop is whatever lies behind the subject, and is estimated from the picture's four corners.
+Positions run from -1 to 1 across the picture. The constants are empirical, and
+`benchmarks.images_accuracy` measures their effect. Changing one changes what saved models see.
+"""
 
 from __future__ import annotations
 
@@ -17,127 +22,174 @@ from edgeshot.images.arrays import (
 )
 from edgeshot.images.warp import centres
 
+# The backdrop.
+CORNER_SIDE = 2  # pixels along the side of each corner square
+HALF_PLAIN_RATIO = 120  # plainness is 0.5 when the subject has this many times the corners' energy
+POLARITY_GAIN = 10  # polarity = plainness x tanh(this x skewness)
+
+# The window.
+NOISE_FRACTION = 0.1  # this fraction of a typical edge's gradient is subtracted as noise
+SCENE_DEVIATION = 0.55  # the standard deviation of the Gaussian that weighs a scene's edges
+MIN_VARIANCE = 1e-3  # added to the edges' variances, so that a thin line's window has a width
+WINDOW_DEVIATIONS = 2.3  # the window's half side, in standard deviations of the edges' positions
+SCENE_SHRINK = 0.15  # a scene's window is smaller by this fraction
+ASPECT_KEPT = 0.7  # 1 keeps the subject's aspect ratio, and 0 stretches the subject to a square
+SLANT_REMOVED = 0.6  # the fraction of a mark's slant that the window straightens
+
+# Colour.
 HUES = 6
-CORNER_SIDE = 2  # pixels along the side of the four squares that show the ground
-HALF_PLAIN_RATIO = 120  # the ground is half plain when the subject's energy is this times its own
-NOISE_FRACTION = 0.1  # gradients under this share of a typical edge's do not place the window
-WINDOW_DEVIATIONS = 2.3  # the window's half side, in standard deviations of where the edges lie
-ASPECT_KEPT = 0.7  # 1 keeps the subject's aspect; 0 stretches it to a square
-SLANT_REMOVED = 0.6
-MIN_CHROMA = 0.1  # chroma under this may be a cast of the light
-HALF_CHROMA = 0.04  # the mean chroma at which a hue counts half
-HUE_WEIGHT = 0.3
-TONE_WEIGHT = 0.1
-THICKEST_STROKE = 0.058  # area over outline, relative to the window
+HUE_FILTERS = np.stack([cosines(HUES, channel / 3) for channel in range(3)], axis=1)  # (HUES, RGB)
+COLOUR_FALLOFF = 3  # a pixel at the window's edge counts exp(-this) as much as one at its centre
+MIN_CHROMA = 0.1  # subtracted from every hue, because so little may be the colour of the light
+HALF_CHROMA = 0.04  # the chroma above the backdrop's at which a hue gets half of HUE_WEIGHT
+HUE_WEIGHT = 0.3  # like the other weights, it is relative to edge features of length 1
+TONE_WEIGHT = 0.1  # the weight of the window's mean hues and brightness, backdrop included
+
+# Solidity.
+MASK_GAIN = 25  # the subject's soft mask is tanh(this x a pixel's energy / the subject's energy)
+THICKEST_STROKE = 0.058  # the thickness (area / outline / window size) that counts as half solid
+SOLID_GAIN = 3  # how sharply a stroke turns into a solid at that thickness
+CONTRAST_RADIANS = 2  # a solid's contrast, from 0 to 1, is encoded as an angle from 0 to this
 SOLIDITY_WEIGHT = 0.3
-SOLIDITY_LOWER_BOUNDS = (
-    0,
-    -SOLIDITY_WEIGHT / 2,
-    0,
-)  # the last features; only their cosine can be negative
-HUE_FILTERS = np.stack([cosines(HUES, channel / 3) for channel in range(3)], axis=1)
+# The last three features. Only the cosine can be negative, and cos(CONTRAST_RADIANS) > -0.5.
+SOLIDITY_LOWER_BOUNDS = (0, -SOLIDITY_WEIGHT / 2, 0)
+
+# The hues, the brightness and its complement, and the solidity.
+APPEARANCE_FEATURES = HUES + 2 + len(SOLIDITY_LOWER_BOUNDS)
 
 
 class Subject(NamedTuple):
-    """What is measured once in a picture, however often it is then augmented."""
+    """What is measured once in each picture, however often the picture is then augmented.
 
-    plane: np.ndarray  # one channel, with the ground at zero
-    x: np.ndarray  # the window's centre,
-    y: np.ndarray
-    half_width: np.ndarray  # size
+    A field is (pictures, 1, 1) unless its shape is given.
+    """
+
+    plane: np.ndarray  # (pictures, side - 2, side - 2): one blurred channel, the backdrop at zero
+    x: np.ndarray  # the window's centre, rightward
+    y: np.ndarray  # the window's centre, downward
+    half_width: np.ndarray
     half_height: np.ndarray
-    slant: np.ndarray  # and slant
-    plainness: np.ndarray  # 1 for a mark on a plain ground, 0 for a scene
-    polarity: np.ndarray  # 1 if surely above the ground, -1 if surely below
-    appearance: np.ndarray  # the features that augmenting leaves alone: colours and build
+    slant: np.ndarray  # how far the window shifts rightward for each unit downward
+    plainness: np.ndarray  # from 0 for a busy scene to 1 for a mark on a plain backdrop
+    polarity: np.ndarray  # 1 if brighter than the backdrop, -1 if darker, and 0 if unsure
+    appearance: np.ndarray  # (pictures, APPEARANCE_FEATURES): the colour and solidity features
 
 
 def find_subject(rgb: np.ndarray) -> Subject:
-    """From pictures x 3 x side x side, 0 to 1."""
-    sharp = _best_channel(rgb - _in_corners(rgb))
+    """Measure the subjects of float pictures from 0 to 1, (pictures, 3, side, side)."""
+    sharp = _principal_channel(rgb - _corner_mean(rgb))
     plane = _blur(sharp)
     energy = plane * plane
-    peak = plane_sums(energy * energy) / (plane_sums(energy) + TINY)
-    plainness = 1 / (1 + np.square(HALF_PLAIN_RATIO * _in_corners(sharp * sharp) / (peak + TINY)))
-    skew = plane_sums(energy * plane) / (plane_sums(energy) * np.sqrt(peak) + TINY)
-    x, y, width, height, slant = _window(plane, plainness)
-    solidity = SOLIDITY_WEIGHT * plainness.reshape(-1, 1) * _solidity(energy, peak, width * height)
-    appearance = [_colours(rgb, x, y, width, height), solidity]
-    polarity = plainness * np.tanh(10 * skew)
-    return Subject(
-        plane, x, y, width, height, slant, plainness, polarity, np.concatenate(appearance, 1)
-    )
+    # Weighting the energy by itself gives a typical subject pixel's, whatever the subject's size.
+    subject_energy = plane_sums(energy * energy) / (plane_sums(energy) + TINY)
+    clutter = HALF_PLAIN_RATIO * _corner_mean(sharp * sharp) / (subject_energy + TINY)
+    plainness = 1 / (1 + np.square(clutter))
+    skewness = plane_sums(energy * plane) / (plane_sums(energy) * np.sqrt(subject_energy) + TINY)
+    x, y, half_width, half_height, slant = _window(plane, plainness)
+    # Solidity means nothing in a scene, so it fades out with the plainness.
+    weight = SOLIDITY_WEIGHT * plainness.reshape(-1, 1)
+    solidity = weight * _solidity(energy, subject_energy, half_width * half_height)
+    colours = _colours(rgb, x, y, half_width, half_height)
+    polarity = plainness * np.tanh(POLARITY_GAIN * skewness)
+    appearance = np.concatenate([colours, solidity], 1)
+    return Subject(plane, x, y, half_width, half_height, slant, plainness, polarity, appearance)
 
 
-def _best_channel(offsets: np.ndarray) -> np.ndarray:
-    """The mix of red, green and blue that varies most, so that a colour's edge is not lost."""
+def _principal_channel(offsets: np.ndarray) -> np.ndarray:
+    """Project (pictures, 3, side, side) onto the mix of red, green and blue that varies most.
+
+    Unlike grey, this keeps an edge between two colours of equal brightness. The mix comes from two
+    steps of power iteration, starting at grey. Returns (pictures, side, side), from -1 to 1.
+    """
     side = offsets.shape[-1]
     offsets = offsets.reshape(-1, 3, side * side)
-    spread = offsets @ offsets.transpose(0, 2, 1)
-    mix = unit_length((spread @ LUMA).reshape(-1, 3)).reshape(-1, 1, 3) @ spread
-    return (unit_length(mix.reshape(-1, 3)).reshape(-1, 1, 3) / 3**0.5 @ offsets).reshape(
-        -1, side, side
-    )
+    scatter = offsets @ offsets.transpose(0, 2, 1)
+    mix = unit_length((scatter @ LUMA).reshape(-1, 3)).reshape(-1, 1, 3) @ scatter
+    mix = unit_length(mix.reshape(-1, 3)).reshape(-1, 1, 3) / 3**0.5  # white's length is sqrt(3)
+    return (mix @ offsets).reshape(-1, side, side)
 
 
 def _window(plane: np.ndarray, plainness: np.ndarray) -> tuple[np.ndarray, ...]:
-    """From the moments of the edges. A scene's fill it, so its window is about all of it."""
-    size = gradients(plane)[2]
-    size = (
-        np.maximum(size - NOISE_FRACTION * plane_sums(size * size) / (plane_sums(size) + TINY), 0)
-        + TINY
-    )
-    at = centres(plane.shape[-1])[1:-1]
-    powers = np.stack([at**0, at, at**2]) * centre_weights(at**2, plainness, 0.55)
-    sums = (powers @ size @ powers.transpose(0, 2, 1)).reshape(-1, 1, 9)
-    x, xx, y, xy, yy = (sums[:, :, i : i + 1] / sums[:, :, :1] for i in (1, 2, 3, 4, 6))
-    xx, xy, yy = xx - x * x + 1e-3, xy - x * y, yy - y * y + 1e-3
-    slant = SLANT_REMOVED * plainness * xy / yy
-    xx = xx - 2 * slant * xy + slant * slant * yy
-    scale = WINDOW_DEVIATIONS * (0.85 + 0.15 * plainness) * ((xx + yy) / 2) ** (ASPECT_KEPT / 2)
-    width, height = (scale * variance ** ((1 - ASPECT_KEPT) / 2) for variance in (xx, yy))
-    return x, y, width, height, slant
+    """Place a window from the first and second moments of the gradient's magnitude.
+
+    A scene has edges everywhere, so its window is central and covers most of it. Returns x, y, the
+    half width, the half height and the slant, each (pictures, 1, 1).
+    """
+    edges = gradients(plane).magnitude
+    noise = NOISE_FRACTION * plane_sums(edges * edges) / (plane_sums(edges) + TINY)
+    edges = np.maximum(edges - noise, 0) + TINY
+    positions = centres(plane.shape[-1])[1:-1]
+    powers = np.stack([positions**0, positions, positions**2])
+    powers = powers * centre_weights(positions**2, plainness, SCENE_DEVIATION)
+    moments = (powers @ edges @ powers.transpose(0, 2, 1)).reshape(-1, 1, 9)
+
+    def mean(x_power: int, y_power: int) -> np.ndarray:
+        index = 3 * y_power + x_power
+        return moments[:, :, index : index + 1] / moments[:, :, :1]
+
+    x, xx, y, xy, yy = mean(1, 0), mean(2, 0), mean(0, 1), mean(1, 1), mean(0, 2)
+    x_variance = xx - x * x + MIN_VARIANCE
+    covariance = xy - x * y
+    y_variance = yy - y * y + MIN_VARIANCE
+    slant = SLANT_REMOVED * plainness * covariance / y_variance
+    x_variance = x_variance - 2 * slant * covariance + slant * slant * y_variance  # once upright
+    deviations = WINDOW_DEVIATIONS * (1 - SCENE_SHRINK + SCENE_SHRINK * plainness)
+    scale = deviations * ((x_variance + y_variance) / 2) ** (ASPECT_KEPT / 2)
+    half_width = scale * x_variance ** ((1 - ASPECT_KEPT) / 2)
+    half_height = scale * y_variance ** ((1 - ASPECT_KEPT) / 2)
+    return x, y, half_width, half_height, slant
 
 
 def _colours(
-    rgb: np.ndarray, x: np.ndarray, y: np.ndarray, width: np.ndarray, height: np.ndarray
+    rgb: np.ndarray, x: np.ndarray, y: np.ndarray, half_width: np.ndarray, half_height: np.ndarray
 ) -> np.ndarray:
-    """The hues that the window has more of than the ground; and, faintly, all its hues and tone."""
+    """Return the window's colour features, (pictures, HUES + 2), from every second pixel.
+
+    A hue counts strongly as far as the window has more of it than the backdrop, and weakly in any
+    case. The last two features are the mean brightness and one minus it.
+    """
     side = rgb.shape[-1] // 2
     pixels = rgb[:, :, ::2, ::2].reshape(-1, 3, side * side)
     across, down = (
-        np.exp(-3 * np.square((centres(side) - at) / reach)) + TINY
-        for at, reach in ((x, width), (y, height))
+        np.exp(-COLOUR_FALLOFF * np.square((centres(side) - centre) / half_size)) + TINY
+        for centre, half_size in ((x, half_width), (y, half_height))
     )
     weights = down.transpose(0, 2, 1) * across
     weights = (weights / plane_sums(weights)).reshape(-1, side * side, 1)
 
     hues = np.maximum(HUE_FILTERS @ pixels - MIN_CHROMA, 0)
     inside = (hues @ weights).reshape(-1, HUES)
-    backdrop = _in_corners(hues.reshape(-1, HUES, side, side), CORNER_SIDE // 2).reshape(-1, HUES)
-    extra = np.maximum(inside - backdrop, 0)
-    tone = (LUMA.T @ (pixels @ weights)).reshape(-1, 1)
-    faint = TONE_WEIGHT * np.concatenate([tone, 1 - tone], 1)
-    return np.concatenate(
-        [HUE_WEIGHT * extra / (extra + HALF_CHROMA) + TONE_WEIGHT * inside, faint], 1
-    )
+    backdrop = _corner_mean(hues.reshape(-1, HUES, side, side), CORNER_SIDE // 2).reshape(-1, HUES)
+    excess = np.maximum(inside - backdrop, 0)
+    brightness = (LUMA.T @ (pixels @ weights)).reshape(-1, 1)
+    tone_features = TONE_WEIGHT * np.concatenate([brightness, 1 - brightness], 1)
+    hue_features = HUE_WEIGHT * excess / (excess + HALF_CHROMA) + TONE_WEIGHT * inside
+    return np.concatenate([hue_features, tone_features], 1)
 
 
-def _solidity(energy: np.ndarray, peak: np.ndarray, area: np.ndarray) -> np.ndarray:
-    """Whether a mark is strokes or a solid, and how far a solid's tone is from the ground's."""
-    ink = np.tanh(25 * energy / (peak + TINY))
-    outline = plane_sums(gradients(ink)[2]) * np.sqrt(area) * ink.shape[-1]
-    solid = 0.5 + 0.5 * np.tanh(3 * (plane_sums(ink) / (outline + TINY) / THICKEST_STROKE - 1))
-    tone = 2 * np.sqrt(peak)
-    return np.concatenate([1 - solid, solid * np.cos(tone), solid * np.sin(tone)], 1).reshape(-1, 3)
+def _solidity(energy: np.ndarray, subject_energy: np.ndarray, area: np.ndarray) -> np.ndarray:
+    """Return whether each subject is strokes or a solid, as (pictures, 3).
+
+    Strokes give (1, 0, 0). A solid gives (0, cos, sin) of an angle that grows with its contrast
+    against the backdrop. `area` is the window's half width times its half height.
+    """
+    mask = np.tanh(MASK_GAIN * energy / (subject_energy + TINY))
+    scaled_outline = plane_sums(gradients(mask).magnitude) * np.sqrt(area) * mask.shape[-1]
+    thickness = plane_sums(mask) / (scaled_outline + TINY)
+    solid = 0.5 + 0.5 * np.tanh(SOLID_GAIN * (thickness / THICKEST_STROKE - 1))
+    angle = CONTRAST_RADIANS * np.sqrt(subject_energy)
+    parts = [1 - solid, solid * np.cos(angle), solid * np.sin(angle)]
+    return np.concatenate(parts, 1).reshape(-1, 3)
 
 
-def _in_corners(planes: np.ndarray, corner: int = CORNER_SIDE) -> np.ndarray:
+def _corner_mean(planes: np.ndarray, corner_side: int = CORNER_SIDE) -> np.ndarray:
+    """Average the four corner squares of (..., side, side), giving (..., 1, 1)."""
     ends = np.zeros((1, planes.shape[-1]), np.float32)
-    ends[:, :corner] = ends[:, -corner:] = 0.5 / corner
+    ends[:, :corner_side] = ends[:, -corner_side:] = 0.5 / corner_side
     return ends @ planes @ ends.T
 
 
-def _blur(plane: np.ndarray) -> np.ndarray:
-    plane = plane[:, :-2] + plane[:, 2:] + 2 * plane[:, 1:-1]
-    return (plane[:, :, :-2] + plane[:, :, 2:] + 2 * plane[:, :, 1:-1]) / 16
+def _blur(planes: np.ndarray) -> np.ndarray:
+    """Apply a 3x3 binomial filter to (pictures, side, side), which drops the outermost pixels."""
+    planes = planes[:, :-2] + planes[:, 2:] + 2 * planes[:, 1:-1]
+    return (planes[:, :, :-2] + planes[:, :, 2:] + 2 * planes[:, :, 1:-1]) / 16

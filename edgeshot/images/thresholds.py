@@ -7,13 +7,19 @@ import numpy as np
 from edgeshot.images.classes import PictureClass
 from edgeshot.images.vae import scores_of
 
-BACKGROUND_MARGIN = 0.005
+BACKGROUND_QUANTILE = 0.99  # a threshold rejects at least this fraction of the background
+BACKGROUND_MARGIN = 0.005  # and lies this far above the score at that quantile
+DECIMALS = 4
 
 
-def threshold_of(each: PictureClass, background: np.ndarray) -> float:
-    """From how much the class has seen, raised above nearly all `background` features."""
-    threshold = each.network.recipe.method.uncalibrated_threshold(each)
+def threshold_of(picture_class: PictureClass, background: np.ndarray) -> float:
+    """Return the method's threshold for the class, raised if need be to reject the background.
+
+    `background` is the features of pictures of no class, (pictures, inputs), and may be empty.
+    """
+    network = picture_class.network
+    threshold = network.recipe.method.uncalibrated_threshold(picture_class)
     if len(background):
-        nearest = np.quantile(scores_of([each.network], background), 0.99, method="higher")
-        threshold = max(threshold, min(nearest + BACKGROUND_MARGIN, 1))
-    return round(float(threshold), 4)
+        score = np.quantile(scores_of([network], background), BACKGROUND_QUANTILE, method="higher")
+        threshold = max(threshold, min(score + BACKGROUND_MARGIN, 1))
+    return round(float(threshold), DECIMALS)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from math import ceil
+
 import numpy as np
 
 from edgeshot.images import vae
@@ -10,17 +12,22 @@ from edgeshot.images.recipe import Recipe
 from edgeshot.images.vae import OUTPUT_VARIANCE, Layers, Network, dense, layers_of
 from edgeshot.jit import kernel
 
-RHO = 0.9
-EPSILON = 1e-8
+RHO = 0.9  # how much of its running mean of squared gradients RMSProp keeps at each step
+EPSILON = 1e-8  # added to the root of that mean before dividing by it
 
 
 def train(
     features: np.ndarray, recipe: Recipe, random: np.random.Generator, start: Network | None = None
 ) -> Network:
+    """Fit a VAE to `features`, (rows, inputs), by RMSProp on shuffled mini-batches.
+
+    This is lines 6 and 21 of the MoVAE paper's Algorithm 1. It begins from a copy of `start`'s
+    weights, or else from `initial_weights`.
+    """
     weights = start.weights.copy() if start else initial_weights(features, recipe, random)
-    gradients, squares = np.zeros_like(weights), np.zeros_like(weights)
+    gradients, mean_squares = np.zeros_like(weights), np.zeros_like(weights)
     layers, gradient_layers = layers_of(weights, recipe), layers_of(gradients, recipe)
-    steps, step = recipe.epochs * -(-len(features) // recipe.batch), 0
+    steps, step = recipe.epochs * ceil(len(features) / recipe.batch), 0
     for _ in range(recipe.epochs):
         order = random.permutation(len(features))
         for first in range(0, len(features), recipe.batch):
@@ -29,16 +36,17 @@ def train(
             backpropagate(layers, batch, noise, recipe, gradient_layers)
             step += 1
             rate = recipe.learning_rate * recipe.method.learning_rate_factor(step, steps)
-            _rmsprop(weights, gradients, squares, np.float32(rate))
+            _rmsprop(weights, gradients, mean_squares, np.float32(rate))
     return Network(weights, recipe)
 
 
 def initial_weights(
     features: np.ndarray, recipe: Recipe, random: np.random.Generator
 ) -> np.ndarray:
-    """Glorot's, with the linear path, if there is one, set to probabilistic PCA.
+    """Return the weights, (weight_count,), from which to train on `features`, (rows, inputs).
 
-    That is the best that a linear VAE can do, so training starts from there.
+    They are Glorot-uniform. If the recipe has linear units, those are set to the probabilistic PCA
+    of the features, which is the best that a linear VAE can do.
     """
     weights = np.zeros(vae.weight_count(recipe), np.float32)
     encoder, posterior, expander, decoder = layers = layers_of(weights, recipe)
@@ -47,13 +55,16 @@ def initial_weights(
         layer[:-1] = random.uniform(-limit, limit, layer[:-1].shape)
     if linear := recipe.linear:
         mean, axes, variances = principal_components(features, linear, random)
+        total_variances = variances + OUTPUT_VARIANCE
+        # The encoder centres its input, and its linear units project that onto the axes.
         encoder[:-1, :linear] = axes
         encoder[-1] = -mean @ encoder[:-1]
+        # The ReLU units start with no effect on the output.
         posterior[:] = expander[:, :linear] = decoder[:] = 0
-        posterior[:linear, :linear] = np.diag(np.sqrt(variances) / (variances + OUTPUT_VARIANCE))
-        posterior[-1, recipe.latent :][:linear] = np.log(
-            OUTPUT_VARIANCE / (variances + OUTPUT_VARIANCE)
-        )
+        # The exact posterior of probabilistic PCA: its means, then its constant log variances.
+        posterior[:linear, :linear] = np.diag(np.sqrt(variances) / total_variances)
+        posterior[-1, recipe.latent :][:linear] = np.log(OUTPUT_VARIANCE / total_variances)
+        # The decoder scales the latent back, and adds the mean.
         expander[:linear, :linear] = np.diag(np.sqrt(variances))
         decoder[:linear], decoder[-1] = axes.T, mean
     return weights
@@ -62,9 +73,11 @@ def initial_weights(
 def backpropagate(
     layers: Layers, batch: np.ndarray, noise: np.ndarray, recipe: Recipe, gradients: Layers
 ) -> None:
-    """Write to `gradients` the gradient of the batch's mean reconstruction error plus KL divergence.
+    """Write the gradient of the mean loss of `batch`, (rows, inputs), into `gradients`.
 
-    The error is the summed cross-entropy for the paper, else the squared error over 2 * NOISE.
+    The loss is the negative of equation 2 in the MoVAE paper: the reconstruction loss of the
+    method's likelihood, plus the KL divergence of the posterior from a standard normal. `noise`,
+    (rows, latent), is the standard normal draw of the reparametrization trick (section 2.2.2).
     """
     minimums = vae.activation_minimums(recipe)
     hidden = np.maximum(dense(batch, layers.encoder), minimums)
@@ -74,38 +87,48 @@ def backpropagate(
     expanded = np.maximum(dense(latent, layers.expander), minimums)
     outputs = dense(expanded, layers.decoder)
 
+    # Going backwards, `error` is the gradient of the loss with respect to each stage in turn.
     likelihood = recipe.method.likelihood
     error = likelihood.mean(outputs)
     error -= batch
     error *= 1 / len(batch) / likelihood.dispersion
-    error = _back(expanded, error, layers.decoder, gradients.decoder) * (expanded > minimums)
-    error = _back(latent, error, layers.expander, gradients.expander)
+    error = _through_layer(expanded, error, layers.decoder, gradients.decoder) * (
+        expanded > minimums
+    )
+    error = _through_layer(latent, error, layers.expander, gradients.expander)
+    # The second term of each is the gradient of the KL divergence.
     by_mean = error + mean / len(batch)
     by_log_variance = 0.5 * (error * noise * deviation + (deviation * deviation - 1) / len(batch))
     error = np.concatenate([by_mean, by_log_variance], axis=1)
-    error = _back(hidden, error, layers.posterior, gradients.posterior) * (hidden > minimums)
+    error = _through_layer(hidden, error, layers.posterior, gradients.posterior) * (
+        hidden > minimums
+    )
     _write_gradients(batch, error, gradients.encoder)
 
 
-def _back(
+def _through_layer(
     inputs: np.ndarray, error: np.ndarray, layer: np.ndarray, gradients: np.ndarray
 ) -> np.ndarray:
+    """Write a layer's gradients, and carry `error` back from its outputs to its inputs."""
     _write_gradients(inputs, error, gradients)
     return error @ layer[:-1].T
 
 
 def _write_gradients(inputs: np.ndarray, error: np.ndarray, gradients: np.ndarray) -> None:
+    """Write a layer's gradients, (n + 1, m), from `inputs`, (rows, n), and `error`, (rows, m)."""
     np.matmul(inputs.T, error, out=gradients[:-1])
     error.sum(axis=0, out=gradients[-1])
 
 
 @kernel
 def _rmsprop(
-    weights: np.ndarray, gradients: np.ndarray, squares: np.ndarray, rate: np.float32
+    weights: np.ndarray, gradients: np.ndarray, mean_squares: np.ndarray, rate: np.float32
 ) -> None:
-    keep, fresh, epsilon = np.float32(RHO), np.float32(1 - RHO), np.float32(EPSILON)
+    """Take one RMSProp step, updating `weights` and `mean_squares` in place. All are flat."""
+    old_share, new_share, epsilon = np.float32(RHO), np.float32(1 - RHO), np.float32(EPSILON)
     for index in range(len(weights)):
         gradient = gradients[index]
-        # Epsilon squared keeps a dead unit's sum from sinking into slow, subnormal numbers.
-        squares[index] = keep * squares[index] + fresh * gradient * gradient + epsilon * epsilon
-        weights[index] -= rate * gradient / (np.sqrt(squares[index]) + epsilon)
+        # Epsilon squared keeps a dead unit's mean from sinking into slow, subnormal numbers.
+        mean_square = old_share * mean_squares[index] + new_share * gradient * gradient
+        mean_squares[index] = mean_square + epsilon * epsilon
+        weights[index] -= rate * gradient / (np.sqrt(mean_squares[index]) + epsilon)

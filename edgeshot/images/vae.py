@@ -1,7 +1,8 @@
-"""One class's variational autoencoder: its weights, and how well it reconstructs a picture.
+"""One class's variational autoencoder: its weights, and how well it reconstructs features.
 
-inputs -> hidden -> latent -> hidden -> inputs, all dense. The first `recipe.linear` hidden units
-on each side have no ReLU, which gives a linear path from end to end.
+The layers are dense: inputs -> hidden -> latent -> hidden -> inputs (the MoVAE paper, sections 2.2
+and 4.1). The first `recipe.linear` hidden units on each side have no ReLU, which gives a linear
+path from end to end. Training is in `training`, so that recognising does not load numba.
 """
 
 from __future__ import annotations
@@ -16,10 +17,10 @@ if TYPE_CHECKING:
     from edgeshot.images.recipe import Recipe
 
 
-NO_MINIMUM = -1e9
-OUTPUT_VARIANCE = (
-    0.001  # the variance of the default's Gaussian output: what is not worth reconstructing
-)
+NO_MINIMUM = -1e9  # max(x, this) is x, which leaves a hidden unit linear
+# The variance of a linear output's Gaussian. Detail that varies less is not worth reconstructing.
+OUTPUT_VARIANCE = 0.001
+MIN_SQUARED_DEVIATION = 1e-3  # a floor on a row's summed squared deviations, for a constant row
 CHUNK = 1024  # rows that are reconstructed at a time, which bounds the memory
 
 
@@ -40,15 +41,16 @@ class Likelihood(NamedTuple):
 
 
 class Layers(NamedTuple):
-    """Each is inputs x outputs, with the bias as one more row."""
+    """A VAE's four layers. Each is (its inputs + 1, its outputs), and the last row is the bias."""
 
-    encoder: np.ndarray
-    posterior: np.ndarray  # to the latent's mean, then its log variance
-    expander: np.ndarray
-    decoder: np.ndarray
+    encoder: np.ndarray  # inputs -> hidden
+    posterior: np.ndarray  # hidden -> the latent's means, followed by its log variances
+    expander: np.ndarray  # latent -> hidden
+    decoder: np.ndarray  # hidden -> inputs
 
 
 def shapes(recipe: Recipe) -> list[tuple[int, int]]:
+    """Return the shape of each layer, in the order of `Layers`."""
     return [
         (recipe.inputs + 1, recipe.hidden),
         (recipe.hidden + 1, 2 * recipe.latent),
@@ -58,11 +60,12 @@ def shapes(recipe: Recipe) -> list[tuple[int, int]]:
 
 
 def weight_count(recipe: Recipe) -> int:
+    """Return the number of weights in one VAE, biases included."""
     return sum(rows * columns for rows, columns in shapes(recipe))
 
 
 def layers_of(weights: np.ndarray, recipe: Recipe) -> Layers:
-    """Views of one flat array."""
+    """Split a flat array, (weight_count,), into layers that are views of it."""
     parts = np.split(weights, np.cumsum([rows * columns for rows, columns in shapes(recipe)]))
     return Layers(
         *(part.reshape(shape) for part, shape in zip(parts, shapes(recipe), strict=False))
@@ -70,42 +73,51 @@ def layers_of(weights: np.ndarray, recipe: Recipe) -> Layers:
 
 
 def activation_minimums(recipe: Recipe) -> np.ndarray:
-    """The least that each hidden unit gives."""
+    """Return m, (hidden,), so that max(x, m) is the activation: linear or a ReLU by unit."""
     return np.where(np.arange(recipe.hidden) < recipe.linear, NO_MINIMUM, 0).astype(np.float32)
 
 
 def dense(inputs: np.ndarray, layer: np.ndarray) -> np.ndarray:
+    """Apply a layer, (n + 1, m), to `inputs`, (rows, n), giving (rows, m)."""
     outputs = inputs @ layer[:-1]
     outputs += layer[-1]
     return outputs
 
 
 class Sums(NamedTuple):
-    """Of each row's values, and of their squares."""
+    """The sum of each row's values, and of their squares. Both are (..., rows, 1)."""
 
     total: np.ndarray
     squares: np.ndarray
 
     @classmethod
     def of(cls, rows: np.ndarray) -> Sums:
+        """Sum along the last axis of (..., rows, values)."""
         return cls(rows.sum(-1, keepdims=True), (rows * rows).sum(-1, keepdims=True))
 
 
 def similarity(inputs: Sums, outputs: Sums, products: np.ndarray, recipe: Recipe) -> np.ndarray:
-    """From 0 to 1: Pearson's correlation, or one less the root mean squared error."""
+    """Score rows against their reconstructions, from 0 to 1, as (..., rows, 1).
+
+    This is the measure in equation 3 of the MoVAE paper, turned so that higher is closer: Pearson's
+    correlation, or one minus the root mean squared error. `products` is the dot product of each row
+    with its reconstruction. The ONNX graph is traced from this function too.
+    """
     count = recipe.inputs
     if recipe.measure == "rmse":
         score = 1 - np.sqrt(np.maximum(inputs.squares - 2 * products + outputs.squares, 0) / count)
     else:
-        one, other = (
-            np.maximum(s.squares - s.total * s.total / count, 1e-3) for s in (inputs, outputs)
+        input_spread, output_spread = (
+            np.maximum(sums.squares - sums.total * sums.total / count, MIN_SQUARED_DEVIATION)
+            for sums in (inputs, outputs)
         )
-        score = (products - inputs.total * outputs.total / count) / np.sqrt(one * other)
+        joint_spread = products - inputs.total * outputs.total / count
+        score = joint_spread / np.sqrt(input_spread * output_spread)
     return np.minimum(np.maximum(score, 0), 1)
 
 
 class Network:
-    """Never changed once it is trained."""
+    """A trained VAE. It is never changed, so threads and models may share it."""
 
     def __init__(self, weights: np.ndarray, recipe: Recipe) -> None:
         self.weights, self.recipe = weights, recipe
@@ -116,25 +128,31 @@ class Network:
         return Network, (self.weights, self.recipe)
 
     def encode(self, features: np.ndarray) -> np.ndarray:
-        """The latent's mean. Only training samples around it."""
+        """Map (rows, inputs) to the latent's mean, (rows, latent). Only training adds noise."""
         hidden = np.maximum(dense(features, self.layers.encoder), self._minimums)
         return dense(hidden, self.layers.posterior[:, : self.recipe.latent])
 
     def decode(self, latent: np.ndarray) -> np.ndarray:
+        """Map (rows, latent) to reconstructions, (rows, inputs)."""
         outputs = dense(self._expand(latent), self.layers.decoder)
         return self.recipe.method.likelihood.mean(outputs)
 
     def errors(self, features: np.ndarray) -> np.ndarray:
-        """Each row's squared distance from its reconstruction."""
+        """Return the squared error of the reconstruction of each of (rows, inputs), (rows,)."""
         return np.square(self.decode(self.encode(features)) - features).sum(axis=1)
 
     def scores(self, features: np.ndarray, sums: Sums) -> np.ndarray:
-        """Each row against its reconstruction. `sums` are those of `features`."""
+        """Return the `similarity` of each of (rows, inputs) to its reconstruction, (rows,).
+
+        `sums` is `Sums.of(features)`, which the caller computes once for all networks.
+        """
         latent = self.encode(features)
         if self.recipe.method.likelihood.activation:
             outputs = self.decode(latent)
             products, output_sums = (features * outputs).sum(1, keepdims=True), Sums.of(outputs)
-        else:  # the output is linear, so its sums follow without writing it out
+        else:
+            # A linear output is hidden @ decoder, so its sums follow from the few hidden units
+            # without computing it. The last column of ones picks up the bias.
             hidden = np.ones((len(features), self.recipe.hidden + 1), np.float32)
             hidden[:, :-1] = self._expand(latent)
             products = (hidden * (features @ self.layers.decoder.T)).sum(1, keepdims=True)
@@ -143,10 +161,12 @@ class Network:
         return similarity(sums, output_sums, products, self.recipe)[:, 0]
 
     def _expand(self, latent: np.ndarray) -> np.ndarray:
+        """Map (rows, latent) to the decoder's hidden units, (rows, hidden)."""
         return np.maximum(dense(latent, self.layers.expander), self._minimums)
 
     @cached_property
     def _decoder_sums(self) -> tuple[np.ndarray, np.ndarray]:
+        """The decoder's row sums, (hidden + 1, 1), and Gram matrix, (hidden + 1, hidden + 1)."""
         decoder = self.layers.decoder
         return decoder.sum(1, keepdims=True), decoder @ decoder.T
 
@@ -157,6 +177,6 @@ def chunks(rows: np.ndarray) -> list[np.ndarray]:
 
 
 def scores_of(networks: list[Network], features: np.ndarray) -> np.ndarray:
-    """Pictures x networks."""
+    """Score `features`, (rows, inputs), with every network, giving (rows, networks)."""
     sums = Sums.of(features)
     return np.stack([network.scores(features, sums) for network in networks], axis=1)

@@ -14,47 +14,64 @@ if TYPE_CHECKING:
     from edgeshot.images.recipe import Recipe
 
 
-Grid = tuple[np.ndarray, np.ndarray]  # x and y, each pictures x rows x columns
-KNOTS = 4  # along a side, of the elastic warp
+Grid = tuple[np.ndarray, np.ndarray]  # x and y, which broadcast to (pictures, rows, columns)
+
+# The elastic warp moves KNOTS x KNOTS points at random, and spreads each move with a Gaussian.
+KNOTS = 4
+KNOT_DEVIATION = 0.6  # the Gaussian's standard deviation, in distances between knots
+SPAN = 2  # a picture's side in these coordinates; a recipe's distances are fractions of it
 
 
 def centres(count: int) -> np.ndarray:
-    """Of that many pixels in a row."""
+    """Return the coordinates of the centres of `count` pixels in a row, (count,)."""
     return (2 * np.arange(count, dtype=np.float32) + 1) / count - 1
 
 
 @singledispatch
 def sample(planes: Any, x: Any, y: Any) -> np.ndarray:
-    """Bilinear, with zero outside. `planes` are square, one for each grid."""
+    """Interpolate `planes`, (pictures, side, side), bilinearly, with zero outside them.
+
+    `x` and `y` broadcast to (pictures, rows, columns), which is the shape of the result.
+    `onnx.tracing` registers the version that writes a GridSample node.
+    """
     count, side = planes.shape[:2]
+    # A border of zeros, with one more after it for the right and lower neighbours of its pixels.
     stride = side + 3
     padded = np.zeros((count, stride, stride), np.float32)
     padded[:, 1:-2, 1:-2] = planes
-    x, y = (np.clip(at * (side / 2) + (side + 1) / 2, 0, side + 1) for at in (x, y))
+    x, y = (np.clip(axis * (side / 2) + (side + 1) / 2, 0, side + 1) for axis in (x, y))
     left, top = np.floor(x), np.floor(y)
-    corner = (top * stride + left).astype(np.intp) + np.arange(count)[:, None, None] * stride**2
-    a, b, c, d = (padded.ravel()[offset:].take(corner) for offset in (0, 1, stride, stride + 1))
+    index = (top * stride + left).astype(np.intp) + np.arange(count)[:, None, None] * stride**2
+    upper_left, upper_right, lower_left, lower_right = (
+        padded.ravel()[offset:].take(index) for offset in (0, 1, stride, stride + 1)
+    )
     x -= left
-    upper, lower = a + x * (b - a), c + x * (d - c)
+    upper = upper_left + x * (upper_right - upper_left)
+    lower = lower_left + x * (lower_right - lower_left)
     return upper + (y - top) * (lower - upper)
 
 
-def random_grids(at: np.ndarray, count: int, recipe: Recipe, random: np.random.Generator) -> Grid:
-    """The square grid with coordinates `at`, distorted in `count` ways."""
+def random_grids(
+    points: np.ndarray, count: int, recipe: Recipe, random: np.random.Generator
+) -> Grid:
+    """Distort a square grid in `count` random ways, within the recipe's limits.
+
+    `points`, (n,), are the grid's coordinates along each axis. Returns x and y, each (count, n, n).
+    """
     draws = random.uniform(-1, 1, (7, count, 1, 1)).astype(np.float32)
-    turn, slant = draws[0] * float(np.radians(recipe.rotation)), draws[1] * recipe.shear
-    x = at * (1 + recipe.zoom * draws[2]) * (np.sign(draws[3]) if recipe.flip else 1)
-    y = at[:, None] * (1 + recipe.zoom * draws[4])
+    rotation, shear, zoom_x, flip, zoom_y, shift_x, shift_y = draws
+    angle, slant = rotation * float(np.radians(recipe.rotation)), shear * recipe.shear
+    x = points * (1 + recipe.zoom * zoom_x) * (np.sign(flip) if recipe.flip else 1)
+    y = points[:, None] * (1 + recipe.zoom * zoom_y)
     grid = (
-        x * np.cos(turn) + (2 * recipe.shift * draws[5] - y * np.sin(turn + slant)),
-        x * np.sin(turn) + (2 * recipe.shift * draws[6] + y * np.cos(turn + slant)),
+        x * np.cos(angle) + (SPAN * recipe.shift * shift_x - y * np.sin(angle + slant)),
+        x * np.sin(angle) + (SPAN * recipe.shift * shift_y + y * np.cos(angle + slant)),
     )
     if recipe.elastic:
-        bumps = np.exp(
-            -np.square(np.linspace(0, KNOTS - 1, len(at))[:, None] - np.arange(KNOTS)) / 0.72
-        )
-        bumps = (bumps / np.linalg.norm(bumps, axis=1, keepdims=True)).astype(np.float32)
+        distances = np.linspace(0, KNOTS - 1, len(points))[:, None] - np.arange(KNOTS)
+        weights = np.exp(-np.square(distances) / (2 * KNOT_DEVIATION**2))  # (n, KNOTS)
+        weights = (weights / np.linalg.norm(weights, axis=1, keepdims=True)).astype(np.float32)
         for axis in grid:
-            pushes = random.uniform(-2, 2, (count, KNOTS, KNOTS)).astype(np.float32)
-            axis += bumps @ (recipe.elastic * pushes) @ bumps.T
+            moves = random.uniform(-SPAN, SPAN, (count, KNOTS, KNOTS)).astype(np.float32)
+            axis += weights @ (recipe.elastic * moves) @ weights.T
     return grid

@@ -1,4 +1,4 @@
-"""A stream of pictures as states, which change only when they hold."""
+"""Turning a stream of frames into events, without flicker."""
 
 from __future__ import annotations
 
@@ -9,24 +9,27 @@ import numpy as np
 from edgeshot.checks import milliseconds
 from edgeshot.results import Event, Prediction
 
-INTERVAL_MS = 100
-HOLD_MS = 500  # for a label to become the state
-RELEASE_MS = 1000  # for the state to be lost to unknowns or a flicker of others
-HYSTERESIS = 0.01  # a state survives scoring this much under its threshold, or under a rival
+INTERVAL_MS = 100  # frames that come sooner than this after the last prediction are skipped
+HOLD_MS = 500  # a label becomes the state once it has been predicted for this long without a break
+RELEASE_MS = 1000  # the state ends once no frame has confirmed it for this long
+HYSTERESIS = 0.01  # the state may score this far under its threshold, or under the best other class
 
 
 class PictureWatcher:
+    """Tracks which one label is in view, the state, and reports when that starts and ends."""
+
     def __init__(
         self, predict: Callable[[np.ndarray], Prediction], thresholds: dict[str, float]
     ) -> None:
         self._predict, self._thresholds = predict, thresholds
-        self._state: str | None = None
-        self._candidate: str | None = None
+        self._state: str | None = None  # the label whose event has started and not ended
+        self._candidate: str | None = None  # the label predicted ever since `_candidate_ms`
         self._predicted_ms: int | None = None
-        self._peak = 0.0
+        self._peak = 0.0  # the state's highest score
         self.close(0)
 
     def push(self, frame: np.ndarray, time_ms: float) -> list[Event]:
+        """Take a uint8 frame, grey or RGB, and return the events that it causes."""
         time_ms = milliseconds(time_ms)
         if self._predicted_ms is not None and 0 <= time_ms - self._predicted_ms < INTERVAL_MS:
             return []
@@ -51,6 +54,7 @@ class PictureWatcher:
         return events
 
     def close(self, time_ms: float) -> list[Event]:
+        """End any open event, and be ready for a stream that starts afresh."""
         time_ms = milliseconds(time_ms)
         self.scores = dict.fromkeys(self._thresholds, 0.0)
         self._predicted_ms = self._candidate = None
@@ -58,5 +62,6 @@ class PictureWatcher:
         return [] if self._state is None else self._end(time_ms)
 
     def _end(self, time_ms: int) -> list[Event]:
+        """Clear the state, and return its end event, which carries its highest score."""
         label, self._state = self._state, None
         return [Event("end", label, self._peak, time_ms / 1000)]

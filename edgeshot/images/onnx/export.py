@@ -15,17 +15,23 @@ from edgeshot.images.onnx.tracing import Graph, Tensor
 from edgeshot.images.vae import Layers, Network, Sums, activation_minimums, similarity
 
 IR_VERSION, OPSET = 8, 16  # onnxruntime reads these from 1.16 on; GridSample needs opset 16
+INT8_MAX = 127
+MIN_SCALE = 1e-12  # added to a quantization scale, so that all zeros do not divide by zero
 
 
 def export(networks: list[Network], metadata: dict[str, Any], path: Path, quantize: bool) -> None:
+    """Write a graph from "image", uint8 (N, side, side, 3), to "scores", float32 (N, classes).
+
+    Each value of `metadata` is stored as JSON. With `quantize`, the weights are int8.
+    """
     if path.suffix.lower() != ".onnx" or (path.is_file() and store.is_model(path)):
         raise InputError(f"{path}: an export's name must end in .onnx, and not be a model's")
     recipe, graph = networks[0].recipe, Graph()
     shape = recipe.side, recipe.side, 3
     image = Tensor(graph, "image", np.zeros((1, *shape), np.uint8))
-    levels: Any = image.transpose(0, 3, 1, 2).astype(np.float32) / 255
+    rgb: Any = image.transpose(0, 3, 1, 2).astype(np.float32) / 255
     arithmetic = _Int8(graph) if quantize else _Float(graph)
-    _scores(recipe.method.features(levels), networks, arithmetic)
+    _scores(recipe.method.features(rgb), networks, arithmetic)
     graph.nodes[-1].output[0] = "scores"
 
     proto = helper.make_graph(
@@ -44,30 +50,33 @@ def export(networks: list[Network], metadata: dict[str, Any], path: Path, quanti
 
 
 class _Float:
+    """Writes the weights and the large matrix products into the graph, in float32."""
+
     def __init__(self, graph: Graph) -> None:
         self.graph = graph
 
     def weights(self, matrix: np.ndarray) -> Any:
+        """Add `matrix` to the graph, and return it as a float32 tensor."""
         return self.graph.constant(matrix)
 
     def inputs(self, rows: Any, lower_bounds: np.ndarray) -> Any:
-        """As `times` will see them."""
+        """Return `rows` with the same rounding that `times` gives them."""
         return rows
 
     def times(self, rows: Any, matrix: np.ndarray, lower_bounds: np.ndarray | None = None) -> Any:
-        """No value of `rows` is under `lower_bounds`, which by default is zero."""
+        """Return rows @ matrix. No value of `rows` may be under `lower_bounds`, or else zero."""
         return rows @ matrix
 
 
 class _Int8(_Float):
-    """Weights have a scale for each column, and inputs one for each picture.
+    """Writes the same in int8, with a scale for each column of weights and each row of inputs.
 
-    So no answer depends on its batch. Inputs use 7 bits: with 8, pairs of products overflow on
-    AVX2, and a laptop would disagree with a Pi.
+    As each picture has its own scale, no answer depends on its batch. Inputs use only 7 bits: with
+    8, pairs of products overflow on AVX2, and a laptop would disagree with a Pi.
     """
 
     def weights(self, matrix: np.ndarray) -> Any:
-        """The runtime turns these into floats once, as it loads."""
+        """Store `matrix` in int8. The runtime turns it back into floats once, as it loads."""
         integers, scales = _quantize(matrix)
         return self.graph.constant(integers).astype(np.float32) * scales
 
@@ -79,57 +88,65 @@ class _Int8(_Float):
         integers, scales = self._rounded(rows if lower_bounds is None else rows - lower_bounds)
         weights, weight_scales = _quantize(matrix)
         products = integers.astype(np.uint8).integer_product(weights).astype(np.float32) * scales
-        return (
-            products if lower_bounds is None else products + lower_bounds @ weights
-        ) * weight_scales
+        if lower_bounds is not None:
+            products = products + lower_bounds @ weights
+        return products * weight_scales
 
     def _rounded(self, rows: Any) -> tuple[Any, Any]:
-        scales = rows.largest_in_row() / 127 + 1e-12
+        """Round non-negative rows to 0..INT8_MAX, and return them with each row's scale."""
+        scales = rows.largest_in_row() / INT8_MAX + MIN_SCALE
         return np.rint(rows / scales), scales
 
 
 def _quantize(matrix: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    scales = np.abs(matrix).max(axis=-2, keepdims=True) / 127 + 1e-12
+    """Round (..., rows, columns) to int8, and return it with each column's scale."""
+    scales = np.abs(matrix).max(axis=-2, keepdims=True) / INT8_MAX + MIN_SCALE
     return np.rint(matrix / scales).astype(np.int8), scales
 
 
 def _scores(features: Any, networks: list[Network], arithmetic: _Float) -> Any:
-    """`Network.scores` for all classes at once. Tensors are classes x pictures x units."""
+    """Trace `Network.scores` for all classes, from (pictures, inputs) to (pictures, classes).
+
+    The tensors in between are (classes, pictures, units).
+    """
     recipe, classes = networks[0].recipe, len(networks)
     layers = Layers(*map(np.stack, zip(*(network.layers for network in networks), strict=True)))
 
     lower_bounds = recipe.method.lower_bounds()
 
     def side_by_side(stack: np.ndarray) -> np.ndarray:
+        """Turn (classes, inputs, units) into (inputs, classes x units)."""
         return stack.transpose(1, 0, 2).reshape(recipe.inputs, -1)
 
     def by_class(columns: Any) -> Any:
+        """Turn (pictures, classes x units) into (classes, pictures, units)."""
         return columns.reshape(-1, classes, columns.shape[1] // classes).transpose(1, 0, 2)
 
     def dense(rows: Any, stack: np.ndarray) -> Any:
+        """Apply each class's own layer, from a stack of (classes, n + 1, m)."""
         return rows @ arithmetic.weights(stack[:, :-1]) + stack[:, -1:]
 
-    hidden = by_class(
-        arithmetic.times(features, side_by_side(layers.encoder[:, :-1]), lower_bounds)
-    )
-    hidden = np.maximum(hidden + layers.encoder[:, -1:], activation_minimums(recipe))
+    def features_times(columns: np.ndarray) -> Any:
+        """Multiply by all classes' columns in one product, and give (classes, pictures, units)."""
+        return by_class(arithmetic.times(features, columns, lower_bounds))
+
+    minimums = activation_minimums(recipe)
+    hidden = features_times(side_by_side(layers.encoder[:, :-1]))
+    hidden = np.maximum(hidden + layers.encoder[:, -1:], minimums)
     latent = dense(hidden, layers.posterior[:, :, : recipe.latent])
-    expanded = np.maximum(dense(latent, layers.expander), activation_minimums(recipe))
+    expanded = np.maximum(dense(latent, layers.expander), minimums)
     if activation := recipe.method.likelihood.activation:
-        reconstruction = activation(
-            arithmetic.times(expanded, layers.decoder[:, :-1]) + layers.decoder[:, -1:]
-        )
+        logits = arithmetic.times(expanded, layers.decoder[:, :-1]) + layers.decoder[:, -1:]
+        reconstruction = activation(logits)
         products, sums = (features * reconstruction).sum(-1, keepdims=True), Sums.of(reconstruction)
-    else:
+    else:  # as in `Network.scores`, a linear output's sums follow from the hidden units
         decoders = side_by_side(layers.decoder.transpose(0, 2, 1))
-        expanded = np.concatenate([expanded, 0 * expanded[:, :, :1] + 1], 2)
-        products = (expanded * by_class(arithmetic.times(features, decoders, lower_bounds))).sum(
-            -1, keepdims=True
-        )
+        ones = 0 * expanded[:, :, :1] + 1  # for the bias; this takes on the size of any batch
+        expanded = np.concatenate([expanded, ones], 2)
+        products = (expanded * features_times(decoders)).sum(-1, keepdims=True)
         rows = arithmetic.weights(decoders).transpose(1, 0).reshape(classes, -1, recipe.inputs)
         totals, gram = rows.sum(-1, keepdims=True), rows @ rows.transpose(0, 2, 1)
         sums = Sums(expanded @ totals, (expanded * (expanded @ gram)).sum(-1, keepdims=True))
         features = arithmetic.inputs(features, lower_bounds)
-    return (
-        similarity(Sums.of(features), sums, products, recipe).reshape(classes, -1).transpose(1, 0)
-    )
+    scores = similarity(Sums.of(features), sums, products, recipe)
+    return scores.reshape(classes, -1).transpose(1, 0)

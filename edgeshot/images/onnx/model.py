@@ -21,7 +21,11 @@ CPU = "CPUExecutionProvider"
 
 
 class OnnxModel(Scorer):
-    """`provider` is one of onnxruntime's execution providers; `threads` 0 means all cores."""
+    """Recognises pictures with a file that `ImageRecognizer.export_onnx` wrote.
+
+    `provider` is one of onnxruntime's execution providers, by default the CPU's. A `threads` of 0
+    uses all cores.
+    """
 
     kind = "images"
 

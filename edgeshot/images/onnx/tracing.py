@@ -1,4 +1,4 @@
-"""Writing an ONNX graph by running numpy code on stand-ins for its arrays."""
+"""Writing an ONNX graph by running numpy code on `Tensor`s, which record each operation."""
 
 from __future__ import annotations
 
@@ -26,16 +26,21 @@ OPERATORS = {
     np.tanh: "Tanh",
     np.rint: "Round",
 }
-END = np.iinfo(np.int64).max
+END = np.iinfo(np.int64).max  # how ONNX's Slice says "to the end of the axis"
 
 
 class Graph:
+    """The nodes and constants that have been recorded so far."""
+
     def __init__(self) -> None:
         self.nodes: list[NodeProto] = []
         self.constants: dict[tuple[Any, ...], TensorProto] = {}
 
     def constant(self, value: Any) -> Tensor:
-        """Python's numbers and numpy's doubles become float32."""
+        """Return `value` as a tensor, storing equal constants once.
+
+        Python's numbers and float64 arrays become float32.
+        """
         if isinstance(value, Tensor):
             return value
         if not isinstance(value, np.ndarray) or value.dtype == float:
@@ -46,14 +51,18 @@ class Graph:
         return Tensor(self, self.constants[key].name, value)
 
     def node(self, operator: str, value: np.ndarray, *inputs: Any, **attributes: Any) -> Tensor:
-        """`value` is what the node gives for the sample input."""
+        """Append a node, and return its output. `value` is that output for the sample input."""
         names, name = [self.constant(each).name for each in inputs], str(len(self.nodes))
         self.nodes.append(helper.make_node(operator, names, [name], **attributes))
         return Tensor(self, name, value)
 
 
 class Tensor(NDArrayOperatorsMixin):
-    """An edge of the graph. It carries its value for a sample input, and so knows its shape."""
+    """A value in the graph, which behaves like a numpy array and adds a node for each operation.
+
+    It carries its value for a sample input of one picture, and so knows its shape. Traced code must
+    reshape with -1 for the number of pictures, so that the graph takes a batch of any size.
+    """
 
     def __init__(self, graph: Graph, name: str, value: np.ndarray) -> None:
         self.graph, self.name, self.value, self.shape = graph, name, value, value.shape
@@ -73,10 +82,9 @@ class Tensor(NDArrayOperatorsMixin):
 
     def __getitem__(self, slices: tuple[slice, ...]) -> Tensor:
         starts, ends = [s.start or 0 for s in slices], [s.stop or END for s in slices]
-        rest = list(range(len(slices))), [s.step or 1 for s in slices]
-        return self.graph.node(
-            "Slice", self.value[slices], self, *map(_int64, (starts, ends, *rest))
-        )
+        axes, steps = list(range(len(slices))), [s.step or 1 for s in slices]
+        inputs = map(_int64, (starts, ends, axes, steps))
+        return self.graph.node("Slice", self.value[slices], self, *inputs)
 
     def reshape(self, *shape: int) -> Tensor:
         return self.graph.node("Reshape", self.value.reshape(shape), self, _int64(shape))
@@ -89,6 +97,7 @@ class Tensor(NDArrayOperatorsMixin):
         return self.graph.node("ReduceSum", value, self, _int64(axis), keepdims=int(keepdims))
 
     def largest_in_row(self) -> Tensor:
+        """Return the maximum along the last axis, which is kept with a length of 1."""
         return self.graph.node("ReduceMax", self.value.max(-1, keepdims=True), self, axes=[-1])
 
     def astype(self, dtype: type) -> Tensor:
@@ -96,14 +105,17 @@ class Tensor(NDArrayOperatorsMixin):
         return self.graph.node("Cast", self.value.astype(dtype), self, to=to)
 
     def integer_product(self, weights: np.ndarray) -> Tensor:
+        """Multiply this uint8 tensor by int8 `weights`, exactly, giving int32."""
         value = (self.value.astype(np.float32) @ weights).astype(np.int32)
         return self.graph.node("MatMulInteger", value, self, weights)
 
 
 @warp.sample.register
 def _grid_sample(planes: Tensor, x: Any, y: Any) -> Any:
+    """Trace `warp.sample` as a GridSample node."""
     rows, columns = x.shape[1:]
-    grid: Any = np.concatenate([at.reshape(-1, rows, columns, 1) for at in (x, y + 0 * x)], 3)
+    # Adding 0 * x broadcasts y to x's shape.
+    grid: Any = np.concatenate([axis.reshape(-1, rows, columns, 1) for axis in (x, y + 0 * x)], 3)
     channel = planes.reshape(-1, 1, *planes.shape[1:])
     value = warp.sample(planes.value, x.value, y.value)[:, None]
     return planes.graph.node("GridSample", value, channel, grid).reshape(-1, rows, columns)
