@@ -13,7 +13,7 @@ from edgeshot.images import paper
 from edgeshot.images.classes import TrainingSet
 from edgeshot.images.recipe import RECIPES
 from edgeshot.synthetic.marks import draw
-from tests.support import MARKS, marks, state
+from tests.support import MARKS, marks, python, state
 
 QUICK_PAPER = replace(
     RECIPES["paper"], hidden=32, latent=8, samples=100, epochs=30, rounds=2, psi=9
@@ -232,3 +232,16 @@ def test_misuse_is_an_edgeshot_error_and_loses_nothing(picture_model, misuse):
     with pytest.raises(edgeshot.EdgeshotError):
         misuse(picture_model)
     assert state(picture_model) == before
+
+
+@pytest.mark.parametrize("recipe", ["default", QUICK_PAPER], ids=["default", "paper"])
+def test_recognising_with_a_loaded_model_does_not_load_numba(recipe, tmp_path):
+    model = ImageRecognizer(recipe=recipe)
+    model.enroll("ring", draw("ring"))
+    model.save(tmp_path / "m")
+    code = """
+import sys, numpy, edgeshot
+edgeshot.load(sys.argv[1]).predict(numpy.zeros((9, 9), numpy.uint8))
+print("numba" in sys.modules)
+"""
+    assert python(code, tmp_path / "m").strip() == "False"
