@@ -53,7 +53,7 @@ def full_search() -> int:
     model = ActionRecognizer(recipe=replace(ActionRecognizer().recipe, passes=0), capacity=1)
     model.enroll("run", clip := split(0, 1)[0]["run"][0])
     core, chip = (
-        model.snapshot("be measured")[0],
+        model.snapshot("be measured").core,
         Chip(model, BOARDS["stm32f411"], clip.frames[0].size),
     )
     core.begin(training=False)

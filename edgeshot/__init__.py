@@ -16,6 +16,7 @@ from edgeshot.errors import (
 
 if TYPE_CHECKING:
     from edgeshot.actions.recognizer import ActionRecognizer
+    from edgeshot.album import Example
     from edgeshot.evaluation import evaluate
     from edgeshot.firmware.blob import from_blob, to_blob
     from edgeshot.firmware.emulation import emulate as emulate
@@ -37,6 +38,7 @@ _HOMES = {
     "ActionRecognizer": "actions.recognizer",
     "Clip": "media.clip",
     "Event": "results",
+    "Example": "album",
     "ImageClassifier": "images.classifier",
     "ImageRecognizer": "images.recognizer",
     "OnnxModel": "images.onnx.model",
@@ -61,6 +63,7 @@ __all__ = [
     "EdgeshotError",
     "EmptyModelError",
     "Event",
+    "Example",
     "ImageRecognizer",
     "InputError",
     "MediaError",

@@ -16,6 +16,7 @@ Choice = TypeVar("Choice")
 PathLike = str | os.PathLike[str]
 MAX_LABEL_LENGTH = 255  # as long as a folder's name can be
 SEEDS = range(1 << 32)
+CAPACITIES = range(1, 4097)  # the examples that a model of actions may be given room for
 
 
 def whole_number(name: str, value: object, allowed: range) -> int:

@@ -19,9 +19,9 @@ class Evaluation:
     labels: list[str]
     confusion: np.ndarray  # true class x predicted label, with a last column for no label
     closest_accuracy: float  # as `accuracy`, if nothing were unknown
-    strangers: list[str]  # the classes that are not enrolled,
-    stranger_examples: int
-    strangers_rejected: int  # and how many of their examples rightly got no label
+    strangers: list[str]  # the classes that are not enrolled
+    stranger_examples: int  # how many examples those have
+    strangers_rejected: int  # how many of them rightly got no label
     errors: list[MediaError]  # of the files that could not be read
 
     @property

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from inspect import signature
 from typing import Any
 
 import edgeshot
@@ -15,24 +15,27 @@ from edgeshot.recognizer import Recognizer
 
 # By name, so that only the kind in use is imported.
 KINDS = {"actions": "ActionRecognizer", "images": "ImageRecognizer"}
-MALFORMED = (ValueError, TypeError, LookupError, ArithmeticError, RecursionError, zlib.error)
 
 
 def create(kind: str, **options: Any) -> Recognizer:
-    if kind != "actions" and options.keys() & {"capacity", "budget", "borrow"}:
-        raise InputError("a capacity, a budget and borrowing are for models of actions")
-    return getattr(edgeshot, one_of("the kind", kind, KINDS))(**options)
+    """A new model of this kind. `options` go to its constructor."""
+    recognizer = getattr(edgeshot, one_of("the kind", kind, KINDS))
+    if unknown := options.keys() - signature(recognizer).parameters.keys():
+        raise InputError(
+            f"a model of {kind} takes no {' or '.join(sorted(unknown))}; leave that option out"
+        )
+    return recognizer(**options)
 
 
 def load(path: PathLike) -> Recognizer:
     path = as_path(path)
     packed = store.read(path)
     try:
-        contents = store.migrate(store.version_of(packed), store.unpack(packed))
+        contents = store.contents_of(packed)
         model: Recognizer = getattr(edgeshot, KINDS[contents.facts["kind"]])._from_contents(
             contents
         )
-    except (*MALFORMED, BudgetError) as error:
+    except (*store.MALFORMED, BudgetError) as error:
         raise ModelFileError(f"{path}: the model is damaged ({error})") from None
     model._checksums[path.resolve()] = store.checksum_of(packed)
     return model

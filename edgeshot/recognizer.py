@@ -4,15 +4,18 @@ from __future__ import annotations
 
 import threading
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Mapping
-from functools import partial
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, suppress
+from functools import partial, wraps
 from itertools import chain
+from numbers import Integral
 from pathlib import Path
-from typing import Any, ClassVar, Protocol
+from typing import Any, ClassVar, Protocol, TypeVar, cast
 
 import numpy as np
 
 from edgeshot import store
+from edgeshot.album import Album, Example
 from edgeshot.checks import SEEDS, PathLike, as_path, label_indices, label_key, whole_number
 from edgeshot.errors import EmptyModelError, InputError, ModelFileError, ModelFullError
 from edgeshot.media.crop import Crop, CropLike, as_crop
@@ -21,6 +24,27 @@ from edgeshot.results import Calibration, Event, Outcome, Prediction, Simulation
 from firmware_sim import Board
 
 MAX_CLASSES = 4096
+RECORDED_EXAMPLES = 5  # the most that one recording gives, to enroll
+EXAMPLE_IDS = range(1, 1 << 31)
+NEXT_ID = f"{store.NOTES}next_id"
+Method = TypeVar("Method", bound=Callable[..., Any])
+
+
+def locked(method: Method) -> Method:
+    """A model's method that waits for other threads' calls, and so never sees half a change."""
+
+    @wraps(method)
+    def in_turn(model: Recognizer, *arguments: Any, **options: Any) -> Any:
+        with model._lock:
+            return method(model, *arguments, **options)
+
+    return cast(Method, in_turn)
+
+
+class Recording(Protocol):
+    """Footage from a camera, which can also give stills."""
+
+    def pictures(self, most: int) -> Iterator[np.ndarray]: ...
 
 
 class Watcher(Protocol):
@@ -28,10 +52,10 @@ class Watcher(Protocol):
 
     @property
     def scores(self) -> dict[str, float]:
-        """The latest."""
+        """Each class's score for the latest frames."""
 
     def push(self, frame: np.ndarray, time_ms: float) -> list[Event]:
-        """A uint8 frame, grey or RGB."""
+        """Take a uint8 frame, grey or RGB, and return the events that it decides."""
 
     def close(self, time_ms: float) -> list[Event]:
         """End any open event, and be ready for a stream that starts afresh."""
@@ -46,10 +70,12 @@ class Recognizer(ABC):
         self.seed = whole_number("seed", seed, SEEDS)
         self._crop = as_crop(crop)
         self._labels: list[str] = []
+        self._next_id = EXAMPLE_IDS.start
         self._lock = threading.RLock()
         self._checksums: dict[Path, bytes] = {}  # of each file, as this model last read or wrote it
 
     @property
+    @locked
     def labels(self) -> list[str]:
         """In the order of enrollment."""
         return list(self._labels)
@@ -60,6 +86,7 @@ class Recognizer(ABC):
         return self._crop
 
     @crop.setter
+    @locked
     def crop(self, crop: CropLike) -> None:
         self._crop = as_crop(crop)
 
@@ -70,6 +97,12 @@ class Recognizer(ABC):
     @abstractmethod
     def example_counts(self) -> dict[str, int]: ...
 
+    @locked
+    def examples(self) -> list[Example]:
+        """Every example, background included, in the order of enrollment."""
+        return sorted(self._examples(), key=lambda example: example.id)
+
+    @locked
     def describe(self) -> dict[str, Any]:
         """What `edgeshot info` shows, ready for JSON."""
         return {
@@ -95,10 +128,41 @@ class Recognizer(ABC):
 
     def forget(self, label: str) -> None:
         """Erase a class and its examples."""
-        with self._lock:
+        with self._changing():
             index = self._index(label)
             self._erase(index)
             del self._labels[index]
+
+    @locked
+    def remove(self, example_id: int) -> None:
+        """Erase one example, or one piece of background. A class goes with its last example."""
+        is_number = isinstance(example_id, Integral) and not isinstance(example_id, bool)
+        if not is_number or example_id not in self._ids().tolist():
+            raise InputError(
+                f"no example has the id {example_id!r}; `edgeshot info MODEL --examples` lists"
+                " them (in Python, model.examples())"
+            )
+        label = next(each.label for each in self._examples() if each.id == example_id)
+        if label is not None and self.example_counts()[label] == 1:
+            self.forget(label)
+        else:
+            with self._changing():
+                self._remove(int(example_id))
+
+    def rename(self, old: str, new: str) -> None:
+        """Give a class another label. If a class has that label already, the two become one."""
+        with self._changing():
+            source = self._index(old)
+            target = label_indices(self._labels).get(label_key(new), source)
+            if target == source:
+                self._labels[source] = str(new)
+            else:
+                self._merge(source, target)
+                del self._labels[source]
+
+    @abstractmethod
+    def examples_in(self, recording: Recording, most: int = RECORDED_EXAMPLES) -> list[Any]:
+        """A recording as at most `most` examples of this kind."""
 
     @abstractmethod
     def calibrate(self, *background: Any) -> Calibration:
@@ -147,22 +211,21 @@ class Recognizer(ABC):
     def save(self, path: PathLike, *, overwrite: bool = False) -> None:
         """Write the model, atomically.
 
-        A file is replaced only as this model last loaded or saved it, so nobody's enrollments
-        are lost. `overwrite` lets it replace any sound model, and still no other file.
+        A file is replaced only as this model last loaded or saved it, or if it has learnt the very
+        same, so nobody's enrollments are lost. `overwrite` lets it replace any sound model, and
+        still no other file.
         """
         path = as_path(path)
         with self._lock, store.locked(path):
-            known, exists = (
-                self._checksums.get(path.resolve()),
-                path.exists() and path.stat().st_size,
-            )
-            found = store.checksum_of(store.read(path)) if exists else known
-            packed = store.pack(self._to_contents())
-            if not overwrite and found not in (known, store.checksum_of(packed)):
-                cause = "changed since it was loaded" if known else "holds another model"
-                raise ModelFileError(
-                    f"{path} {cause}; load it and add to that, or save with overwrite=True"
-                )
+            contents, known = self._to_contents(), self._checksums.get(path.resolve())
+            if path.exists() and path.stat().st_size:
+                found = store.read(path)
+                if not (overwrite or store.checksum_of(found) == known or _same(found, contents)):
+                    cause = "changed since it was loaded" if known else "holds another model"
+                    raise ModelFileError(
+                        f"{path} {cause}; load it and add to that, or save with overwrite=True"
+                    )
+            packed = store.pack(contents)
             store.write(path, packed)
             self._checksums[path.resolve()] = store.checksum_of(packed)
 
@@ -174,7 +237,7 @@ class Recognizer(ABC):
     def _to_contents(self) -> store.Contents:
         facts, arrays = self._state()
         shared = {"kind": self.kind, "labels": self._labels, "seed": self.seed, "crop": self.crop}
-        return store.Contents(shared | facts, arrays)
+        return store.Contents(shared | facts, {**arrays, NEXT_ID: np.array([self._next_id], "<i8")})
 
     @classmethod
     def _from_contents(cls, contents: store.Contents) -> Recognizer:
@@ -183,6 +246,12 @@ class Recognizer(ABC):
             raise ValueError("a label is repeated, or there are too many")
         model = cls._from_state(contents)
         model._labels = labels
+        model._next_id = whole_number(
+            "next id", contents.array(NEXT_ID, "<i8", (1,))[0], EXAMPLE_IDS
+        )
+        ids = model._ids()
+        if len(np.unique(ids)) != len(ids) or not np.all((ids >= 1) & (ids < model._next_id)):
+            raise ValueError("an example's id is repeated, or out of range")
         return model
 
     @abstractmethod
@@ -199,7 +268,17 @@ class Recognizer(ABC):
     def __repr__(self) -> str:
         return f"<{type(self).__name__} {self._labels}>"
 
-    def _sort_out(
+    def _changing(self) -> AbstractContextManager[Any]:
+        """Every change to what has been learnt is made inside this."""
+        return self._lock
+
+    def _new_album(self, pictures: Sequence[np.ndarray] | np.ndarray, side: int) -> Album:
+        """Give the next ids to new examples."""
+        album = Album.numbered(self._next_id, pictures, side)
+        self._next_id += len(album)
+        return album
+
+    def _assign_classes(
         self, classes: Mapping[str, Iterable[Any]]
     ) -> tuple[list[str], dict[int, list[Any]]]:
         """The labels as they will be once `classes` are enrolled, and each one's new examples."""
@@ -212,7 +291,7 @@ class Recognizer(ABC):
             index = indices.setdefault(label_key(label), len(labels))
             if index == len(labels):
                 labels.append(str(label))
-            additions.setdefault(index, []).extend(map(self._held, flattened([examples])))
+            additions.setdefault(index, []).extend(map(self._compact, flattened([examples])))
             if not additions[index]:
                 raise InputError(f"enrolling {label!r} needs at least one example")
         if len(labels) > MAX_CLASSES:
@@ -221,7 +300,7 @@ class Recognizer(ABC):
             )
         return labels, additions
 
-    def _held(self, example: Any) -> Any:
+    def _compact(self, example: Any) -> Any:
         """What to keep of an example until it is learnt."""
         return example
 
@@ -246,4 +325,29 @@ class Recognizer(ABC):
             raise EmptyModelError("the model has no classes; enroll one first")
 
     @abstractmethod
-    def _erase(self, index: int) -> None: ...
+    def _ids(self) -> np.ndarray:
+        """Every example's id, in any order."""
+
+    @abstractmethod
+    def _examples(self) -> Iterator[Example]:
+        """Every example, in any order."""
+
+    @abstractmethod
+    def _remove(self, example_id: int) -> None:
+        """Erase an example that is not the last of its class."""
+
+    @abstractmethod
+    def _erase(self, index: int) -> None:
+        """Erase a class, all but its label."""
+
+    @abstractmethod
+    def _merge(self, source: int, target: int) -> None:
+        """Give one class's examples to another, and erase it, all but its label."""
+
+
+def _same(packed: bytes, contents: store.Contents) -> bool:
+    """Whether a file has learnt the same, as when a script runs again on another day."""
+    with suppress(*store.MALFORMED):
+        one, other = store.contents_of(packed).without_notes(), contents.without_notes()
+        return store.pack(one) == store.pack(other)
+    return False

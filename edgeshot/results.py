@@ -51,8 +51,8 @@ def outcome_of(predict: Callable[[Any], Prediction], example: Any) -> Outcome:
 @dataclass(frozen=True)
 class Event:
     event: str  # "start", "end", "source_lost" or "source_back"
-    label: str | None  # None for the source's events, like the score
-    score: float | None  # at a start, the label's; at an end, its best
+    label: str | None  # None for the source's events, as the score is
+    score: float | None  # at a start, the label's score then; at an end, its best of the event
     time: float  # seconds into the source, when it was decided
     crop: int | None = None  # its index, if crops were given
 
@@ -66,11 +66,11 @@ class Event:
 class Calibration:
     """What the background gained, and what it cost."""
 
-    background: int  # pictures, or stretches of footage
-    labelled_before: int  # of them got a label,
-    labelled_after: int
-    kept_before: dict[str, float]  # and of each class, an estimate of the share that keeps its own
-    kept_after: dict[str, float]
+    background: int  # the pictures, or passages of footage, that it was shown
+    labelled_before: int  # how many of those got a label before
+    labelled_after: int  # how many still do
+    kept_before: dict[str, float]  # by class: the estimated share of new examples given its label
+    kept_after: dict[str, float]  # the same, now
 
 
 @dataclass(frozen=True)
@@ -81,7 +81,7 @@ class Simulation:
     stages: dict[str, int]  # instructions in the busiest second of video
     predictions: list[Outcome]  # for each source; none if RAM ran out
     errors: list[MediaError]
-    emulated: bool = False  # and so measured, where the rest are estimated
+    emulated: bool = False  # if so, the figures are measured; if not, they are estimated
 
     @classmethod
     def of(

@@ -27,7 +27,8 @@ def marks(mark, count, first=1):
 
 
 def state(model):
-    return store.pack(model._to_contents())
+    """All that decides its answers."""
+    return store.pack(model._to_contents().without_notes())
 
 
 def stream_of(*clips):

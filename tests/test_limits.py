@@ -9,7 +9,7 @@ from PIL import Image
 from benchmarks import process
 from edgeshot import store
 from edgeshot.synthetic.marks import draw
-from tools.fuzz_models import sealed
+from tools.fuzz_models import with_checksum
 
 CAP_MIB, CAP_SECONDS = 512, 60
 
@@ -33,7 +33,7 @@ def zeros(count):
 
 
 def model_claiming(size):
-    return sealed(store.HEAD.pack(store.MAGIC, 1, size) + zeros(4 << 30))
+    return with_checksum(store.HEAD.pack(store.MAGIC, 1, size) + zeros(4 << 30))
 
 
 @pytest.fixture

@@ -6,7 +6,7 @@ from tools import faults, fuzz_models, kills
 
 def test_a_kill_leaves_the_old_model_or_the_new(tmp_path):
     outcomes = kills.kill_each(1, tmp_path)
-    assert outcomes["old"] + outcomes["new"] == outcomes.total() == 7
+    assert outcomes["old"] + outcomes["new"] == outcomes.total() == 9
 
 
 def test_each_write_of_a_save_may_find_the_disk_full(tmp_path):
@@ -15,5 +15,5 @@ def test_each_write_of_a_save_may_find_the_disk_full(tmp_path):
     assert set(faults.verdicts(change, ["error=ENOSPC"])) == {"saved", "refused"}
 
 
-def test_a_resealed_file_is_refused_or_works(tmp_path):
+def test_a_changed_file_with_a_new_checksum_is_refused_or_works(tmp_path):
     assert 0 < sum(fuzz_models.try_one(seed, tmp_path) for seed in range(400)) < 400

@@ -6,6 +6,7 @@ import subprocess
 import sys
 import zlib
 
+import numpy as np
 import pytest
 
 import edgeshot
@@ -24,12 +25,15 @@ def test_a_model_comes_back_whole(model, saved):
 
 
 def test_it_holds_no_frames_and_nothing_of_a_forgotten_class(model, saved):
-    assert set(store.unpack(saved.read_bytes()).arrays) == set(model._learner.arrays())
+    arrays = store.unpack(saved.read_bytes()).without_notes().arrays
+    assert set(arrays) == set(model._learner.arrays())
     for label in model.labels:
         model.forget(label)
     model.save(saved)
     tables = store.unpack(saved.read_bytes()).arrays
-    assert not any(tables[name].any() for name in ("histograms", "lengths", "classes.twin"))
+    assert not any(
+        tables[name].any() for name in ("histograms", "lengths", "classes.twin", "notes.drawings")
+    )
 
 
 def test_any_flipped_byte_or_cut_is_refused(saved):
@@ -73,6 +77,11 @@ def test_a_damaged_newer_or_foreign_file_is_never_overwritten(model, saved, spoi
         lambda facts, arrays: arrays.update(lengths=arrays["lengths"] | 0x7F),
         lambda facts, arrays: arrays.update(class_ids=arrays["class_ids"] + 9),
         lambda facts, arrays: arrays.pop("atoms"),
+        lambda facts, arrays: arrays.update(atoms=arrays["atoms"].view("u1")),
+        lambda facts, arrays: facts["choices"].pop("reach"),
+        lambda facts, arrays: arrays.update({"notes.next_id": arrays["notes.next_id"] - 1}),
+        lambda facts, arrays: arrays.update({"notes.drawings.ids": np.array([1, 1, 2])}),
+        lambda facts, arrays: arrays.update({"notes.drawings.added_ms": np.full(3, 1 << 60)}),
     ],
 )
 def test_a_checksummed_file_that_is_not_sound_is_refused(saved, lie):
@@ -164,7 +173,7 @@ def test_ten_writers_at_once_all_land(videos, tmp_path, model):
 def test_a_number_out_of_all_range_is_refused(tmp_path, fixture, before, number):
     body = zlib.decompress((FIXTURES / f"{fixture}-v1.edgeshot").read_bytes()[store.HEAD.size :])
     body, changes = re.subn(re.escape(before) + rb"[\d.]+", before + number, body, count=1)
-    (tmp_path / "m").write_bytes(with_body(body))
+    (tmp_path / "m").write_bytes(with_body(body, version=1))
     assert changes == 1
     with pytest.raises(edgeshot.ModelFileError, match="damaged"):
         edgeshot.load(tmp_path / "m")

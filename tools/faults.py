@@ -23,9 +23,9 @@ FAULTS = ("error=ENOSPC", "error=EROFS", "signal=KILL")
 
 
 def traced(change: Change, *options: str) -> tuple[subprocess.CompletedProcess[str], list[str]]:
-    """Also gives the calls that it made on the model, its draft, its lock and its folder."""
+    """Also gives its calls on the model, the temporary file, the lock and the folder."""
     model, folder = change.model, change.model.parent
-    paths = model, change.draft, model.with_name(f".{model.name}.lock"), folder
+    paths = model, change.temporary, model.with_name(f".{model.name}.lock"), folder
     strace = ["strace", "-o", "trace", "-e", f"trace={WRITES}", *(f"-P{path}" for path in paths)]
     done = subprocess.run(
         [*strace, *options, sys.executable, "-I", *change.command[1:]],  # -I: no imports from there

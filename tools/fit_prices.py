@@ -27,7 +27,7 @@ def measure(
     """For each clip, the Python core's counters and the chip's instructions by stage."""
     model = ActionRecognizer(recipe=recipe, capacity=len(MOVES))
     model.enroll_many({str(index): [clip] for index, clip in enumerate(clips * 2)})
-    chip, core = Chip(model, board, 320 * 240), model.snapshot("be measured")[0]
+    chip, core = Chip(model, board, 320 * 240), model.snapshot("be measured").core
     rows = []
     for clip in clips:
         core.take_work()

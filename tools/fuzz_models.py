@@ -24,6 +24,7 @@ import numpy as np
 
 import edgeshot
 from edgeshot import store
+from edgeshot.store.container import version_of
 from edgeshot.synthetic.figures import render
 from edgeshot.synthetic.marks import draw
 
@@ -64,22 +65,22 @@ def change_bytes(content: bytes, dice: random.Random) -> bytes:
 
 
 def changed(packed: bytes, dice: random.Random) -> bytes:
-    header, _, rest = zlib.decompress(packed[store.HEAD.size :]).partition(b"\n")
+    header, _, rest = body_of(packed).partition(b"\n")
     facts, original = store.unpack(packed)
-    arrays, tree = dict(original), json.loads(header)
+    arrays, tree, version = dict(original), json.loads(header), version_of(packed)
     match dice.choices(["fact", "array", "index", "text", "packed"], [4, 4, 1, 2, 1])[0]:
         case "fact":
             change_fact(facts, dice)
-            return store.pack(store.Contents(facts, arrays))
+            return with_body(body_of(store.pack(store.Contents(facts, arrays))), version)
         case "array":
             name = dice.choice(list(arrays))
             arrays[name] = change_array(arrays[name], dice)
-            return store.pack(store.Contents(facts, arrays))
+            return with_body(body_of(store.pack(store.Contents(facts, arrays))), version)
         case "index":
             change_fact(tree["arrays"], dice)
-            return with_body(json.dumps(tree).encode() + b"\n" + rest)
+            return with_body(json.dumps(tree).encode() + b"\n" + rest, version)
         case "text":
-            return with_body(change_bytes(header, dice) + b"\n" + rest)
+            return with_body(change_bytes(header, dice) + b"\n" + rest, version)
         case _:
             split = dice.choice([store.HEAD.size, len(packed) - store.CHECKSUM_BYTES])
             return with_checksum(
@@ -87,8 +88,12 @@ def changed(packed: bytes, dice: random.Random) -> bytes:
             )
 
 
-def with_body(body: bytes) -> bytes:
-    head = store.HEAD.pack(store.MAGIC, store.FORMAT_VERSION, len(body))
+def body_of(packed: bytes) -> bytes:
+    return zlib.decompress(packed[store.HEAD.size :])
+
+
+def with_body(body: bytes, version: int) -> bytes:
+    head = store.HEAD.pack(store.MAGIC, version, len(body))
     return with_checksum(head + zlib.compress(body, 0))
 
 
@@ -109,6 +114,7 @@ def try_one(seed: int, folder: Path) -> bool:
         assert all(0 <= score <= 1 for score in model.predict(EXAMPLES[model.kind]).scores.values())
         if seed % 4 == 0:
             model.enroll("new", EXAMPLES[model.kind])
+        model.remove(model.examples()[-1].id)
         model.forget(model.labels[0])
     model.save(path)
     return True

@@ -42,6 +42,10 @@ class Arena:
     pools: Pools = field(Pools, doc="The recent frames and their flow, at each scale.")
     labels: Label = field(Label, "CAPACITY", doc="C only: one for each class.", for_learning=True)
     frame: Frame = field(Frame, doc="C only: the frame that is arriving.")
+    sequence: int = field("<u4", doc="C only: of the next blob.", for_learning=True)
+    base_state: int = field(
+        "<u4", doc="C only: the model's last state before the chip changed it.", for_learning=True
+    )
     ready: int = field("<u4", doc="C only: a mark that `edgeshot_init` has been called.")
 
 

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 from collections import deque
 from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
 import numpy as np
 
 from edgeshot.actions.core import Core, Summary
+from edgeshot.actions.drawing import MotionHistory
 from edgeshot.actions.feed import sent_frames
 from edgeshot.errors import ModelFullError
 from edgeshot.media.clip import Footage
@@ -35,58 +37,83 @@ def room_in(core: Core) -> int:
     return min(core.capacity - enrolled, (core.capacity + 1) // 2)
 
 
+class Calibrated(NamedTuple):
+    """What `calibrate` did. The core's examples are now those of `old_rows`, then the new ones."""
+
+    report: Calibration
+    old_rows: list[int]
+    drawings: list[np.ndarray]  # one for each new example
+
+
+class _Kept(NamedTuple):
+    """A background example that the core holds."""
+
+    threat: int  # its similarity to the closest class
+    old_row: int | None = None  # if it was there before this calibration
+    drawing: np.ndarray | None = None  # if it was not
+
+
 def calibrate(
     core: Core, labels: list[str], clips: Iterable[Footage], crop: Crop | None
-) -> Calibration:
+) -> Calibrated:
     """Keep the passages of `clips` that are most like a class, as far as there is room."""
-    room, before, kept_before = room_in(core), core.copy(), _shares_kept(core, labels)
-    threats = [_threat(core, example) for example in np.flatnonzero(core.class_ids == NO_CLASS)]
+    room, before, shares_before = room_in(core), core.copy(), _shares_kept(core, labels)
+    is_background = core.class_ids == NO_CLASS
+    kept = [_Kept(_threat(core, row), row) for row in np.flatnonzero(is_background).tolist()]
     seen = labelled_before = labelled_after = 0
     recent: deque[Summary] = deque()
-    for _ in _passages(core, clips, crop):
+    for history in _passages(core, clips, crop):
         seen += 1
         if not core.saw_motion():
             continue
         passage = core.end_clip()
         labelled_before += _is_labelled(before, passage)
-        _consider(core, passage, threats, room)
+        if _make_room_for(core, passage, kept, room):
+            core.keep(NO_CLASS, passage)
+            kept.append(_Kept(_threat(core, len(core.class_ids) - 1), None, history.drawing()))
         recent.append(Summary([passage.histograms[0].copy()], passage.coverage))
         if len(recent) > RECOUNTED_PASSAGES:
             labelled_after += _is_labelled(core, recent.popleft())
     labelled_after += sum(_is_labelled(core, passage) for passage in recent)
-    kept_after = _shares_kept(core, labels)
-    return Calibration(seen, labelled_before, labelled_after, kept_before, kept_after)
+
+    shares = shares_before, _shares_kept(core, labels)
+    old_rows = [each.old_row for each in kept if each.old_row is not None]
+    return Calibrated(
+        Calibration(seen, labelled_before, labelled_after, *shares),
+        sorted(old_rows + np.flatnonzero(~is_background).tolist()),
+        [each.drawing for each in kept if each.drawing is not None],
+    )
 
 
-def _passages(core: Core, clips: Iterable[Footage], crop: Crop | None) -> Iterator[None]:
+def _passages(core: Core, clips: Iterable[Footage], crop: Crop | None) -> Iterator[MotionHistory]:
     """Feed the core, pausing after each passage."""
     for clip in clips:
         core.begin(training=True)
-        start_ms = 0
+        history, start_ms = MotionHistory(), 0
         for time_ms, frame in sent_frames(clip, crop, core.recipe.frame_pixels, core.GAP_MS):
             if time_ms - start_ms >= PASSAGE_MS:
-                yield
+                yield history
                 core.begin(training=True)
-                start_ms = time_ms
+                history, start_ms = MotionHistory(), time_ms
             core.push(frame, time_ms)
-        yield
+            history.add(core.motion())
+        yield history
 
 
-def _consider(core: Core, passage: Summary, threats: list[int], room: int) -> None:
-    """Keep a passage if it is worth its room. `threats` has one for each background example."""
+def _make_room_for(core: Core, passage: Summary, kept: list[_Kept], room: int) -> bool:
+    """Whether a passage is worth keeping. If it is and there is no room, the mildest one goes."""
     similarities = core.compare(passage)
     threat = int(similarities.classes.max())
     if similarities.background >= COVERED_RATIO * max(TYPICAL_SIMILARITY, threat):
-        return
-    if len(threats) >= room:
-        mildest = threats.index(min(threats))
-        if threats[mildest] >= threat:
-            return
-        example = np.flatnonzero(core.class_ids == NO_CLASS)[mildest]
-        core.remove(np.arange(len(core.class_ids)) == example)
-        del threats[mildest]
-    core.keep(NO_CLASS, passage)
-    threats.append(_threat(core, len(core.class_ids) - 1))
+        return False
+    if len(kept) >= room:
+        mildest = min(range(len(kept)), key=lambda index: kept[index].threat)
+        if kept[mildest].threat >= threat:
+            return False
+        row = np.flatnonzero(core.class_ids == NO_CLASS)[mildest]
+        core.remove(np.arange(len(core.class_ids)) == row)
+        del kept[mildest]
+    return True
 
 
 def _threat(core: Core, example: int | np.integer) -> int:

@@ -2,18 +2,21 @@
 
 from __future__ import annotations
 
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
+from edgeshot.actions import drawing
 from edgeshot.actions.arena import arena_dtype
 from edgeshot.actions.learner import Learner
 from edgeshot.actions.recipe import Recipe
 from edgeshot.layout import tables_in
 from edgeshot.motion import stream
 from edgeshot.motion.patches import mirror
-from edgeshot.motion.state import STRENGTH, TICK_MS, Pools, new_front_end, scale_in
+from edgeshot.motion.state import DOWN, RIGHT, STRENGTH, TICK_MS, Pools, new_front_end, scale_in
+from edgeshot.motion.zones import mirror_zone
 from edgeshot.sparse import bag as bags
 from edgeshot.sparse import examples, mirroring, spotting
 from edgeshot.sparse.integers import Q8_BITS, UINT32_MASK, random_state
@@ -29,6 +32,11 @@ from edgeshot.sparse.state import (
 
 PRIOR = Path(__file__).with_name("prior.npy")  # for each group: its centroid, then its atoms
 PRIOR_WEIGHT = 1 << 26  # what about two thousand patches would give an atom
+
+
+@cache
+def _load_prior() -> np.ndarray:
+    return np.load(PRIOR)
 
 
 class Summary(NamedTuple):
@@ -71,7 +79,7 @@ class Core(Learner):
         )
         self._running = 1  # the scales that the present clip runs
 
-        prior = np.load(PRIOR)
+        prior = _load_prior()
         members = len(self.learnt.atoms) // GROUPS  # the most used come first
         self.learnt.centroids[:] = prior[:, 0]
         self.learnt.atoms[:] = prior[:, 1 : 1 + members].reshape(-1, PATCH_VALUES)
@@ -117,7 +125,8 @@ class Core(Learner):
 
     def learn(self, class_id: int) -> None:
         self.keep(class_id, self.end_clip())
-        self.update_dictionary(self.scratch.training_patches[: self.patch_count()])
+        if self.is_update_due():
+            self.update_dictionary(self.scratch.training_patches[: self.patch_count()])
 
     def scores(self) -> tuple[list[float], bool]:
         label = self.compare(self.end_clip()).label
@@ -186,11 +195,34 @@ class Core(Learner):
     def as_core(self, job: str) -> Core:
         return self
 
-    def drop_class(self, class_id: int) -> None:
-        super().drop_class(class_id)
-        self.learnt.classes[class_id:-1] = self.learnt.classes[class_id + 1 :]
-        self.learnt.classes[-1] = 0
+    def sketch(self, example: int) -> np.ndarray:
+        """Which ways it moves in each zone."""
+        learnt = self.learnt
+        codes = bags.decode(learnt.histograms[example, 0, : learnt.lengths[example, 0]])
+        cells = learnt.atoms[codes.atoms % len(learnt.atoms)].reshape(-1, PATCH_VALUES // 2, 2)
+        rightward = np.where(codes.mirrored[:, None], -1, 1) * cells[..., RIGHT]
+        flows = codes.signed_masses[:, None] * (rightward + 1j * cells[..., DOWN])
+        zones = [
+            mirror_zone(z) if m else z for z, m in zip(codes.zones, codes.mirrored, strict=True)
+        ]
+        return drawing.flow_by_zone(np.array(zones, int), flows)
+
+    def copy_example(self, other: Core, example: int, class_id: int) -> None:
+        """Add one of another core's examples, to a class that exists, the next, or NO_CLASS."""
+        header, row = self.learnt.header, len(self.class_ids)
+        for name in self.EXAMPLE_TABLES:
+            getattr(self.learnt, name)[row] = getattr(other.learnt, name)[example]
+        self.learnt.class_ids[row] = class_id
+        header["examples"] += 1
+        header["classes"] += class_id == self.class_count
+        mirroring.compare_with_earlier(self.learnt, row)
+
+    def _renumber_classes(self) -> np.ndarray:
+        remaining, classes = super()._renumber_classes(), self.learnt.classes
+        classes[: len(remaining)] = classes[remaining]
+        classes[len(remaining) :] = 0
         mirroring.compare_all(self.learnt)
+        return remaining
 
     def is_sound(self, classes: int) -> bool:
         self_similarity = self.learnt.self_similarity[: len(self.class_ids)]

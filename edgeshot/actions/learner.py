@@ -92,6 +92,23 @@ class Learner(ABC):
     def as_core(self, job: str) -> Core:
         """Itself, if it is the default core. Otherwise it raises that it cannot do `job`."""
 
+    @abstractmethod
+    def sketch(self, example: int) -> np.ndarray:
+        """A drawing of an example from its codes alone, for one that came without a drawing."""
+
+    def is_update_due(self) -> bool:
+        """Whether the dictionary should learn from the example that is being added. Ask once.
+
+        Every update shifts the atoms under the examples that are already coded, and none can be
+        undone. So a new example takes over the update of a removed one, and however many come and
+        go, the dictionary has had no more updates than the most examples that were held at once.
+        """
+        surplus = self.learnt.header["surplus_updates"]
+        if surplus[0] == 0:
+            return True
+        surplus -= 1
+        return False
+
     def update_dictionary(self, patches: np.ndarray) -> None:
         learnt, scratch = self.learnt, (self.workspace.keys, self.workspace.target)
         random = int(learnt.header["random"][0])
@@ -100,17 +117,34 @@ class Learner(ABC):
         )
 
     def remove(self, unwanted: np.ndarray) -> None:
-        """Erase the examples that this mask picks."""
-        kept = np.flatnonzero(~unwanted)
+        """Erase the examples that this mask picks, and any class that is left without one."""
+        header, kept = self.learnt.header, np.flatnonzero(~unwanted)
+        enrolled = np.count_nonzero(
+            self.class_ids[unwanted] != NO_CLASS
+        )  # background never updates
         for table in (getattr(self.learnt, name) for name in self.EXAMPLE_TABLES):
             table[: len(kept)] = table[kept]
-            table[len(kept) :] = 0
-        self.learnt.header["examples"] = len(kept)
+            table[len(kept) : len(unwanted)] = 0
+        header["examples"] = len(kept)
+        header["surplus_updates"] = header["surplus_updates"] + enrolled if len(kept) else 0
+        if enrolled:
+            self._renumber_classes()
 
-    def drop_class(self, class_id: int) -> None:
-        """Erase a class that has no examples left. Those after it move down by one."""
-        self.class_ids[(self.class_ids > class_id) & (self.class_ids != NO_CLASS)] -= 1
-        self.learnt.header["classes"] -= 1
+    def merge(self, source: int, target: int) -> None:
+        """Give one class's examples to another, which is one-way if either was."""
+        if source in self.one_way():
+            self.make_one_way(target)
+        self.class_ids[self.class_ids == source] = target
+        self._renumber_classes()
+
+    def _renumber_classes(self) -> np.ndarray:
+        """Close the gaps of classes that have no example. Returns the old numbers of the rest."""
+        enrolled = self.class_ids != NO_CLASS
+        remaining, self.class_ids[enrolled] = np.unique(
+            self.class_ids[enrolled], return_inverse=True
+        )
+        self.learnt.header["classes"] = len(remaining)
+        return remaining
 
     # Copying and saving
 

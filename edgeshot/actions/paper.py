@@ -10,6 +10,7 @@ from typing import NamedTuple, NoReturn
 
 import numpy as np
 
+from edgeshot.actions import drawing
 from edgeshot.actions.learner import Learner
 from edgeshot.actions.recipe import PaperRecipe
 from edgeshot.errors import InputError
@@ -87,13 +88,15 @@ class PaperLearner(Learner):
         example = len(self.class_ids)
         if not learnt.atoms.any():  # line 3
             learnt.atoms[:] = _random_atoms(new, np.random.default_rng(self.seed))
-        old = [self._rebuild(self._codes(index)) for index in range(example)]  # line 18, by D_old
-        self.update_dictionary(new)  # lines 10 to 16
-        if old:
-            self.update_dictionary(np.concatenate([new, *old]))  # lines 19 to 21
-        for index, patches in enumerate([*old, new]):  # equation 5
-            learnt.counts[index] = len(patches)
-            self._codes(index)[:] = self._code(patches)
+        if self.is_update_due():
+            old = [self._rebuild(self._codes(index)) for index in range(example)]  # line 18
+            self.update_dictionary(new)  # lines 10 to 16
+            if old:
+                self.update_dictionary(np.concatenate([new, *old]))  # lines 19 to 21
+            for index, patches in enumerate(old):  # equation 5
+                self._codes(index)[:] = self._code(patches)
+        learnt.counts[example] = len(new)
+        self._codes(example)[:] = self._code(new)
         learnt.class_ids[example] = class_id
         learnt.header["examples"] += 1
         learnt.header["classes"] = self.class_ids.max() + 1
@@ -123,6 +126,13 @@ class PaperLearner(Learner):
     def confusable_with(self, class_id: int) -> list[int]:
         """None: its scores have no level that means alike."""
         return []
+
+    def sketch(self, example: int) -> np.ndarray:
+        """Its codes say nothing of place, so this is a mosaic of the patches that they rebuild."""
+        across = drawing.SIDE // SIDE
+        patches = np.resize(self._rebuild(self._codes(example)), (across, across, SIDE, SIDE))
+        mosaic = patches.swapaxes(1, 2).reshape(drawing.SIDE, drawing.SIDE, 1)
+        return (mosaic.astype(int) + LARGEST_INT8).astype(np.uint8).repeat(3, axis=2)
 
     def as_core(self, job: str) -> NoReturn:
         raise InputError(CANNOT.format(job))

@@ -8,7 +8,6 @@ from typing import ClassVar
 from edgeshot.checks import whole_number
 from edgeshot.sparse.state import ATOMS, GROUPS, MAX_PASSES, MINI_BATCH, PATCH_VALUES
 
-CAPACITIES = range(1, 4097)
 DEFAULT_CAPACITY = 100
 
 # The area of each scale's working frame, in sixteenths of `Recipe.cells`. An example is also

@@ -1,33 +1,43 @@
-"""`ActionRecognizer`: labels, files and budgets around a learner."""
+"""`ActionRecognizer`: labels, examples, files and budgets around a learner."""
 
 from __future__ import annotations
 
+import zlib
 from collections import deque
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from edgeshot import boards
 from edgeshot.actions import budget as budgets
-from edgeshot.actions import saved
+from edgeshot.actions import drawing, lineage, saved
 from edgeshot.actions.background import calibrate, room_in
 from edgeshot.actions.core import Core
 from edgeshot.actions.explanation import Explanation, explain
 from edgeshot.actions.feed import Source, as_footage, conclude, feed
 from edgeshot.actions.learner import Learner
 from edgeshot.actions.paper import CANNOT, PaperLearner
-from edgeshot.actions.recipe import CAPACITIES, DEFAULT_CAPACITY, RECIPES, PaperRecipe, Recipe
+from edgeshot.actions.recipe import (
+    DEFAULT_CAPACITY,
+    RECIPES,
+    AnyRecipe,
+    PaperRecipe,
+    Recipe,
+)
 from edgeshot.actions.simulation import simulate
 from edgeshot.actions.teaching import teach
 from edgeshot.actions.watcher import ActionWatcher
-from edgeshot.checks import label_indices, label_key, one_of, require_model, whole_number
+from edgeshot.album import Album, Example
+from edgeshot.checks import CAPACITIES, label_key, one_of, require_model, whole_number
 from edgeshot.errors import BudgetError, InputError, ModelFullError
 from edgeshot.media.crop import CropLike
 from edgeshot.media.examples import each_of
-from edgeshot.recognizer import Recognizer
+from edgeshot.recognizer import RECORDED_EXAMPLES, Recognizer, Recording, locked
 from edgeshot.results import Calibration, Prediction, Simulation
+from edgeshot.sparse.integers import UINT32_MASK
 from edgeshot.sparse.state import NO_CLASS
 from edgeshot.store import Contents
 from firmware_sim import Board
@@ -48,7 +58,7 @@ class ActionRecognizer(Recognizer):
     def __init__(
         self,
         *,
-        recipe: str | Recipe | PaperRecipe = "default",
+        recipe: str | AnyRecipe = "default",
         seed: int = 0,
         capacity: int | None = None,
         budget: str | Board | None = None,
@@ -56,7 +66,7 @@ class ActionRecognizer(Recognizer):
         borrow: ActionRecognizer | None = None,
     ) -> None:
         super().__init__(seed, crop)
-        if not isinstance(recipe, Recipe | PaperRecipe):
+        if not isinstance(recipe, AnyRecipe):
             recipe = one_of("the recipe for actions", recipe, RECIPES)
         if capacity is not None:
             capacity = whole_number("capacity", capacity, CAPACITIES)
@@ -66,11 +76,13 @@ class ActionRecognizer(Recognizer):
                 raise BudgetError(CANNOT.format("run in a budget"))
             recipe, capacity = budgets.fit(recipe, capacity, self.board)
         self._learner = LEARNERS[recipe.name](recipe, capacity or DEFAULT_CAPACITY, self.seed)
+        self._album = Album.empty(drawing.SIDE)  # a row for each of the learner's examples
+        self._earlier: list[lineage.State] = []
         if borrow is not None:
             self._borrow(borrow)
 
     @property
-    def recipe(self) -> Recipe | PaperRecipe:
+    def recipe(self) -> AnyRecipe:
         return self._learner.recipe
 
     @property
@@ -83,31 +95,35 @@ class ActionRecognizer(Recognizer):
         return self._learner.capacity
 
     @capacity.setter
+    @locked
     def capacity(self, capacity: int) -> None:
-        with self._lock:
-            allowed = range(max(len(self._learner.class_ids), 1), CAPACITIES.stop)
-            capacity = whole_number("capacity", capacity, allowed)
-            if capacity == self.capacity:
-                return
-            if self.board:
-                budgets.require_fit(budgets.Plan(self._learner.recipe, capacity), self.board)
+        allowed = range(max(len(self._album), 1), CAPACITIES.stop)
+        capacity = whole_number("capacity", capacity, allowed)
+        if capacity == self.capacity:
+            return
+        if self.board:
+            budgets.require_fit(budgets.Plan(self._learner.recipe, capacity), self.board)
+        with self._changing():
             self._learner = self._learner.copy(capacity)
 
     @property
+    @locked
     def one_way(self) -> list[str]:
         """The classes whose mirror image never counts."""
         return [self._labels[class_id] for class_id in self._learner.one_way()]
 
+    @locked
     def dictionary(self) -> np.ndarray:
         """The atoms: int8, one a row."""
         return self._learner.dictionary()
 
+    @locked
     def example_counts(self) -> dict[str, int]:
         class_ids = self._learner.class_ids
-        return dict(
-            zip(self._labels, np.bincount(class_ids[class_ids != NO_CLASS]).tolist(), strict=True)
-        )
+        counts = np.bincount(class_ids[class_ids != NO_CLASS]).tolist()
+        return dict(zip(self._labels, counts, strict=True))
 
+    @locked
     def describe(self) -> dict[str, Any]:
         facts = super().describe() | {"capacity": self.capacity}
         if isinstance(self.recipe, Recipe):
@@ -126,73 +142,89 @@ class ActionRecognizer(Recognizer):
     def enroll_many(
         self, classes: Mapping[str, Iterable[Source]], *, one_way: bool = False
     ) -> None:
-        with self._lock, self._all_or_nothing() as learner:
-            labels, additions = self._sort_out(classes)
+        with self._changing():
+            labels, additions = self._assign_classes(classes)
             self._require_room(sum(map(len, additions.values())))
+            learner, drawings = self._learner.copy(), []  # so that a failure changes nothing
             for class_id, examples in additions.items():
                 for clip in map(as_footage, examples):
-                    teach(learner, class_id, clip, self.crop)
+                    drawings.append(teach(learner, class_id, clip, self.crop))
                 if one_way:
                     learner.make_one_way(class_id)
-            self._labels = labels
+            self._learner, self._labels = learner, labels
+            self._album += self._new_album(drawings, drawing.SIDE)
 
     def calibrate(self, *background: Source) -> Calibration:
-        with self._lock, self._all_or_nothing():
+        with self._changing():
             clips = map(as_footage, self._background_in(background))
-            return calibrate(self._learner.as_core("calibrate"), self._labels, clips, self.crop)
+            core = self._learner.as_core("calibrate").copy()
+            report, old_rows, drawings = calibrate(core, self._labels, clips, self.crop)
+            self._learner = core
+            self._album = self._album[old_rows] + self._new_album(drawings, drawing.SIDE)
+            return report
 
+    @locked
     def check_can_calibrate(self) -> None:
         super().check_can_calibrate()
         room_in(self._learner.as_core("calibrate"))
 
     def forget_background(self) -> None:
-        with self._lock:
-            self._learner.remove(self._learner.class_ids == NO_CLASS)
+        with self._changing():
+            self._remove_rows(self._learner.class_ids == NO_CLASS)
+
+    def examples_in(self, recording: Recording, most: int = RECORDED_EXAMPLES) -> list[Any]:
+        return [recording]
 
     # Asking
 
+    @locked
     def predict(self, example: Source, *, crop: CropLike = None) -> Prediction:
-        with self._lock:
-            self._require_classes()
-            deque(feed(self._learner, as_footage(example), self._crop_or_own(crop)), maxlen=0)
-            return conclude(self._learner, self._labels)
+        self._require_classes()
+        deque(feed(self._learner, as_footage(example), self._crop_or_own(crop)), maxlen=0)
+        return conclude(self._learner, self._labels)
 
+    @locked
     def explain(self, example: Source, *, crop: CropLike = None) -> Explanation:
-        with self._lock:
-            self._require_classes()
-            return explain(self._learner, self._labels, example, self._crop_or_own(crop))
+        self._require_classes()
+        return explain(self._learner, self._labels, example, self._crop_or_own(crop))
 
+    @locked
     def confusable_with(self, label: str) -> list[str]:
-        with self._lock:
-            return [self._labels[c] for c in self._learner.confusable_with(self._index(label))]
+        return [self._labels[other] for other in self._learner.confusable_with(self._index(label))]
 
+    @locked
     def watcher(self, *, crop: CropLike = None) -> ActionWatcher:
-        with self._lock:
-            self._require_classes()
-            return ActionWatcher(*self.snapshot("watch"), self._crop_or_own(crop))
+        self._require_classes()
+        core = self._learner.as_core("watch").copy()
+        return ActionWatcher(core, self.labels, self._crop_or_own(crop))
 
+    @locked
     def simulate(self, examples: Iterable[Source], board: str | Board) -> Simulation:
-        with self._lock:
-            self._require_classes()
-            core = self._learner.as_core("run in a budget")
-            return simulate(core, self._labels, self.crop, each_of(examples), boards.find(board))
+        self._require_classes()
+        core = self._learner.as_core("run in a budget")
+        return simulate(core, self._labels, self.crop, each_of(examples), boards.find(board))
 
     # Saving and exporting
 
-    def snapshot(self, job: str) -> tuple[Core, list[str]]:
-        """A copy of the core, and the labels. `job` names what the paper's recipe cannot do."""
-        with self._lock:
-            return self._learner.as_core(job).copy(), self.labels
+    @locked
+    def snapshot(self, job: str) -> saved.Snapshot:
+        """A copy of all that a chip is given. `job` names what the paper's recipe cannot do."""
+        states = [*self._earlier, self._present()]
+        core = self._learner.as_core(job).copy()
+        return saved.Snapshot(core, self.labels, self._album, states, self.crop, self.board)
 
-    def take_over(self, core: Core, labels: list[str]) -> None:
-        """Replace all that has been learnt by what a core of the same recipe has."""
-        if len(label_indices(labels)) != len(labels) or not core.is_sound(len(labels)):
-            raise InputError("tables and labels that disagree")
-        with self._lock:
-            self._learner, self._labels = core, labels
+    @classmethod
+    def from_snapshot(cls, snapshot: saved.Snapshot) -> ActionRecognizer:
+        """A model that follows on from the last of the snapshot's states."""
+        core = snapshot.core
+        model = cls(recipe=core.recipe, seed=core.seed, capacity=1, crop=snapshot.crop)
+        model._learner, model._labels, model._album = core, snapshot.labels, snapshot.album
+        model._earlier, model._next_id = snapshot.states, snapshot.states[-1].next_id
+        model.board = snapshot.board
+        return model
 
     def _state(self) -> Contents:
-        return saved.contents_of(self._learner, self.board)
+        return saved.contents_of(self._learner, self.board, self._album, self._earlier)
 
     @classmethod
     def _from_state(cls, contents: Contents) -> ActionRecognizer:
@@ -200,26 +232,57 @@ class ActionRecognizer(Recognizer):
         recipe, capacity = saved.recipe_in(contents), facts["capacity"]
         model = cls(recipe=recipe, seed=facts["seed"], capacity=capacity, crop=facts["crop"])
         model.board = saved.board_in(facts)
-        saved.fill(model._learner, contents)
+        model._album = saved.fill(model._learner, contents)
+        model._earlier = lineage.saved_in(contents)
         return model
 
     # Bookkeeping
 
     @contextmanager
-    def _all_or_nothing(self) -> Iterator[Learner]:
-        before = {name: table.copy() for name, table in self._learner.arrays().items()}
-        try:
-            yield self._learner
-        except BaseException:
-            self._learner.fill(before)
-            raise
+    def _changing(self) -> Iterator[None]:
+        """Also notes the state that the change leaves behind."""
+        with self._lock:
+            before = self._present()
+            yield
+            if self._present().checksum != before.checksum:
+                self._earlier = [*self._earlier, before]
+
+    def _present(self) -> lineage.State:
+        checksum = zlib.crc32(ascii(self._labels).encode())
+        for table in self._learner.learnt:
+            checksum = zlib.crc32(table.ravel().view(np.uint8).data, checksum)
+        sequence = (self._earlier[-1].sequence + 1) & UINT32_MASK if self._earlier else 0
+        return lineage.State(checksum, self._next_id, sequence)
+
+    def _ids(self) -> np.ndarray:
+        return self._album.ids
+
+    def _examples(self) -> Iterator[Example]:
+        class_ids = self._learner.class_ids.tolist()
+        labels = (None if each == NO_CLASS else self._labels[each] for each in class_ids)
+        for row, example in enumerate(self._album.examples(labels)):
+            is_drawn = example.picture.any()  # a chip keeps no drawing, nor did version 1
+            yield example if is_drawn else replace(example, picture=self._learner.sketch(row))
+
+    def _remove(self, example_id: int) -> None:
+        self._remove_rows(self._album.ids == example_id)
+
+    def _erase(self, index: int) -> None:
+        self._remove_rows(self._learner.class_ids == index)
+
+    def _remove_rows(self, unwanted: np.ndarray) -> None:
+        self._learner.remove(unwanted)
+        self._album = self._album[~unwanted]
+
+    def _merge(self, source: int, target: int) -> None:
+        self._learner.merge(source, target)
 
     def _require_room(self, examples: int) -> None:
-        held = len(self._learner.class_ids)
+        held = len(self._album)
         if held + examples > self.capacity:
             raise ModelFullError(
                 f"the model is full: it holds {held} of {self.capacity} examples and cannot take"
-                f" {examples} more; forget a class, or raise its capacity with"
+                f" {examples} more; forget some, or raise its capacity with"
                 f" --capacity {held + examples} (in Python, model.capacity = {held + examples})"
             )
 
@@ -231,7 +294,3 @@ class ActionRecognizer(Recognizer):
         if theirs.atoms.shape != mine.atoms.shape:
             raise InputError("a borrowed dictionary must have as many atoms as this model's")
         mine.atoms[:], mine.weights[:] = theirs.atoms, theirs.weights
-
-    def _erase(self, index: int) -> None:
-        self._learner.remove(self._learner.class_ids == index)
-        self._learner.drop_class(index)

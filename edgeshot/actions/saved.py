@@ -1,25 +1,44 @@
-"""A learner of actions as a model file holds it. See docs/format.md."""
+"""A model of actions as a file holds it, and as a chip is given it. See docs/format.md."""
 
 from __future__ import annotations
 
 from dataclasses import asdict
-from typing import Any
+from typing import Any, NamedTuple
 
 from edgeshot import boards
+from edgeshot.actions import drawing, lineage
+from edgeshot.actions.core import Core
 from edgeshot.actions.learner import Learner
 from edgeshot.actions.recipe import RECIPES, AnyRecipe
-from edgeshot.store import Contents
+from edgeshot.album import Album
+from edgeshot.media.crop import Crop
+from edgeshot.store import NOTES, Contents
 from firmware_sim import Board
 
+DRAWINGS = f"{NOTES}drawings"
 
-def contents_of(learner: Learner, board: Board | None) -> Contents:
+
+class Snapshot(NamedTuple):
+    """A model at one moment. Later changes to the model do not reach it."""
+
+    core: Core
+    labels: list[str]
+    album: Album  # a row for each of the core's examples
+    states: list[lineage.State]  # oldest first; the last is the present
+    crop: Crop | None
+    board: Board | None
+
+
+def contents_of(
+    learner: Learner, board: Board | None, album: Album, earlier: list[lineage.State]
+) -> Contents:
     facts = {
         "recipe": learner.recipe.name,
         "choices": asdict(learner.recipe),
         "capacity": learner.capacity,
         "board": board and asdict(board),
     }
-    return Contents(facts, learner.arrays())
+    return Contents(facts, learner.arrays() | album.arrays(DRAWINGS) | lineage.as_arrays(earlier))
 
 
 def recipe_in(contents: Contents) -> AnyRecipe:
@@ -30,10 +49,12 @@ def board_in(facts: dict[str, Any]) -> Board | None:
     return None if facts["board"] is None else boards.rebuild(facts["board"])
 
 
-def fill(learner: Learner, contents: Contents) -> None:
-    """Raises ValueError, or the like, unless the tables are sound."""
+def fill(learner: Learner, contents: Contents) -> Album:
+    """Fill `learner`, and return its examples' album. Raises ValueError unless both are sound."""
     for name, array in learner.arrays().items():
         contents.array(name, array.dtype, array.shape)
     learner.fill(contents.arrays)
-    if not learner.is_sound(len(contents.facts["labels"])):
+    album = Album.saved_in(contents, DRAWINGS, drawing.SIDE)
+    if not learner.is_sound(len(contents.facts["labels"])) or len(album) != len(learner.class_ids):
         raise ValueError("its tables disagree with each other")
+    return album

@@ -6,6 +6,7 @@ import logging
 
 import numpy as np
 
+from edgeshot.actions.drawing import MotionHistory
 from edgeshot.actions.feed import feed
 from edgeshot.actions.learner import Learner
 from edgeshot.errors import NoMotionError
@@ -17,10 +18,12 @@ PARTS_ACROSS = 3  # to tell a shake, the frame is cut into this many parts each 
 WIDESPREAD_PARTS = 7  # one mover seldom reaches so many of them, and a shake does
 
 
-def teach(learner: Learner, class_id: int, clip: Footage, crop: Crop | None) -> None:
-    moving_frames = widespread_frames = 0
+def teach(learner: Learner, class_id: int, clip: Footage, crop: Crop | None) -> np.ndarray:
+    """Add `clip` to a class, and return a drawing of its motion."""
+    history, moving_frames, widespread_frames = MotionHistory(), 0, 0
     for _ in feed(learner, clip, crop, training=True):
-        parts = _moving_parts(learner.motion())
+        history.add(motion := learner.motion())
+        parts = _moving_parts(motion)
         moving_frames += parts > 0
         widespread_frames += parts >= WIDESPREAD_PARTS
     if not learner.saw_motion():
@@ -32,6 +35,7 @@ def teach(learner: Learner, class_id: int, clip: Footage, crop: Crop | None) -> 
             clip.name,
         )
     learner.learn(class_id)
+    return history.drawing()
 
 
 def _moving_parts(motion: np.ndarray) -> int:

@@ -8,11 +8,12 @@ from typing import Protocol
 import numpy as np
 
 from edgeshot.errors import EdgeshotError, InputError, ModelFileError, ModelFullError, NoMotionError
-from edgeshot.firmware.blob import HEAD
+from edgeshot.firmware.blob import CHECKSUM, HEAD, head_of
 from edgeshot.results import Prediction
 from edgeshot.sparse.histogram import TOTAL_MASS
 
 NO_MOTION = 3
+# By the values of `edgeshot_error`.
 ERRORS: dict[int, tuple[type[EdgeshotError], str]] = {
     1: (
         InputError,
@@ -23,6 +24,7 @@ ERRORS: dict[int, tuple[type[EdgeshotError], str]] = {
     4: (ModelFullError, "the model is full; export one of a larger capacity"),
     5: (ModelFileError, "its storage failed"),
     6: (ModelFileError, "the blob is damaged, or another model's"),
+    7: (ModelFileError, "the blob is from an earlier export; import it, and export the result"),
 }
 
 
@@ -70,7 +72,8 @@ class Device:
 
     def scores(self) -> list[float]:
         return [
-            (self.call("score", i) & 0xFFFF) / TOTAL_MASS for i in range(self.call("class_count"))
+            (self.call("score", i) & TOTAL_MASS) / TOTAL_MASS
+            for i in range(self.call("class_count"))
         ]
 
     def end_clip(self, labels: list[str]) -> Prediction:
@@ -82,8 +85,8 @@ class Device:
 
     def save(self) -> bytes:
         _check(self.machine.call("save_to", self.machine.storage))
-        size = HEAD.unpack(self.machine.read(self.machine.storage, HEAD.size))[-1]
-        return self.machine.read(self.machine.storage, size + 4)
+        size = head_of(self.machine.read(self.machine.storage, HEAD.itemsize)).size
+        return self.machine.read(self.machine.storage, size + CHECKSUM.size)
 
     def restore(self, blob: bytes) -> None:
         self.machine.write(self.machine.storage, blob)

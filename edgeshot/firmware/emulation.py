@@ -36,7 +36,7 @@ STAGES = {  # the source files whose instructions each stage is charged for
     "patches": ["patches", "zones", "bag", "stream"],
     "code": ["coder"],
     "score": ["histogram", "examples", "mirroring", "spotting"],
-    "learn": ["learning", "enrolling", "blob"],
+    "learn": ["learning", "enrolling", "blob", "slots"],
 }
 
 

@@ -11,10 +11,11 @@ from edgeshot import store
 from edgeshot.actions import arena, learner
 from edgeshot.actions.core import Core
 from edgeshot.actions.recognizer import ActionRecognizer
+from edgeshot.actions.saved import Snapshot
 from edgeshot.checks import PathLike, as_path, require_model
 from edgeshot.errors import EmptyModelError, InputError
 from edgeshot.firmware import blob, c_source
-from edgeshot.media.crop import WHOLE, Crop
+from edgeshot.media.crop import WHOLE
 from edgeshot.sparse.integers import random_state
 
 LIBRARY = Path(__file__).with_name("library")
@@ -37,17 +38,16 @@ def export_c(
     """
     require_model(model, "actions", "be exported to C")
     folder = as_path(folder)
-    core, labels = model.snapshot("be exported to C")
-    if recognise_only and not labels:
+    snapshot = model.snapshot("be exported to C")
+    if recognise_only and not snapshot.labels:
         raise EmptyModelError("the model has no classes, and such a chip cannot learn; enroll one")
-    crop = WHOLE if camera_crops else model.crop or WHOLE
     switches = {"RECOGNISE_ONLY": recognise_only, "CAMERA_CROPS": camera_crops}
     state = _state(recognise_only)
     generated = {
-        CONFIG: _config(core, labels, crop, switches, state),
+        CONFIG: _config(snapshot, switches, state),
         "edgeshot_constants.h": _constants(),
         "edgeshot_state.h": state,
-        "edgeshot_model.c": _model(core, labels),
+        "edgeshot_model.c": _model(snapshot.core, snapshot.labels),
     }
     try:
         _write({name: NOTICE + text for name, text in generated.items()}, folder)
@@ -74,10 +74,9 @@ def _kernels(pattern: str) -> list[Path]:
     return sorted(path for folder in KERNEL_FOLDERS for path in folder.glob(pattern))
 
 
-def _config(
-    core: Core, labels: list[str], crop: Crop, switches: dict[str, bool], state: str
-) -> str:
-    recipe, recognise_only = core.recipe, switches["RECOGNISE_ONLY"]
+def _config(model: Snapshot, switches: dict[str, bool], state: str) -> str:
+    core, recipe, recognise_only = model.core, model.core.recipe, switches["RECOGNISE_ONLY"]
+    crop = WHOLE if switches["CAMERA_CROPS"] else model.crop or WHOLE
     sizes = arena.sizes_of(recipe, core.capacity, recognise_only=recognise_only)
     layout = zlib.crc32(repr((sizes, switches, state)).encode())
     crop_names = (f"CROP_{side}" for side in ("LEFT", "TOP", "RIGHT", "BOTTOM"))
@@ -98,7 +97,12 @@ def _config(
         "The part of a frame to look at, in millionths of its sides.": dict(
             zip(crop_names, crop.in_millionths(), strict=True)
         ),
-        "What was exported.": {"EXPORTED_CLASSES": len(labels), "RECIPE": blob.fingerprint(recipe)},
+        "What was exported, by which a blob is known to suit it.": {
+            "EXPORTED_CLASSES": len(model.labels),
+            "MODEL_ID": blob.model_id_of(model),
+            "EXPORTED_STATE": model.states[-1].checksum,
+            "EXPORTED_SEQUENCE": model.states[-1].sequence,
+        },
         "Only a library built for this very arena has a function of this name.": {
             "LINK_CHECK": f"edgeshot_rebuild_all_with_one_export_{layout:08x}"
         },
@@ -129,7 +133,8 @@ def _constants() -> str:
 
 def _state(recognise_only: bool) -> str:
     includes = f'#include <stddef.h>\n#include <stdint.h>\n\n#include "{CONFIG}"\n'
-    body = "\n".join([includes, *c_source.typedefs(arena.Arena, learning=not recognise_only)])
+    structs = c_source.typedefs(arena.Arena, learning=not recognise_only)
+    body = "\n".join([includes, *structs, *c_source.typedefs(blob.BlobHead, learning=True)])
     purpose = "The arena. It is here so that its size is a constant; its fields are private."
     return c_source.header("edgeshot_state.h", purpose, body)
 

@@ -19,6 +19,12 @@ static int fetch(void *storage, uint32_t offset, void *bytes, uint32_t size) {
 
 int save_to(void *storage) { return (int)edgeshot_save(&arena, store, storage); }
 int restore_from(void *storage) { return (int)edgeshot_restore(&arena, fetch, storage); }
+int save_to_slots(void *first, void *second) {
+    return (int)edgeshot_save_to_slots(&arena, fetch, store, first, second);
+}
+int restore_from_slots(void *first, void *second) {
+    return (int)edgeshot_restore_from_slots(&arena, fetch, first, second);
+}
 #endif
 
 /* The emulator passes at most four arguments. */

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
+from edgeshot.album import Album
 from edgeshot.checks import label_key
 from edgeshot.images import features
 from edgeshot.images.blas import one_thread
@@ -29,18 +30,41 @@ class PictureClass:
     whenever the class is retrained, samples from it take their place (generative replay).
     """
 
-    examples: np.ndarray  # uint8, (examples, side, side, 3)
+    album: Album  # its examples, at working size
+    seed: int  # from its first label, so that a new label changes none of its answers
     network: Network
     teacher: Network | None = None  # None unless the class has learnt from unlabelled pictures
     adopted: int = 0  # how many unlabelled pictures it has learnt from
     threshold: float = 0.0  # a picture that scores under this is not given the class's label
+
+    @property
+    def examples(self) -> np.ndarray:
+        """uint8, (examples, side, side, 3)."""
+        return self.album.pictures
+
+
+class Draft(NamedTuple):
+    """A `PictureClass` that has yet to be trained."""
+
+    album: Album
+    seed: int
+    teacher: Network | None = None
+    adopted: int = 0
+
+    @classmethod
+    def of(cls, old: PictureClass, album: Album) -> Draft:
+        """An existing class, with `album` as its examples."""
+        return cls(album, old.seed, old.teacher, old.adopted)
+
+    def with_network(self, network: Network) -> PictureClass:
+        return PictureClass(self.album, self.seed, network, self.teacher, self.adopted)
 
 
 class ClassSeed(NamedTuple):
     """What seeds the random numbers of one class."""
 
     model: int  # the model's seed
-    label: int  # a 64-bit hash of the class's label
+    label: int  # `PictureClass.seed`
 
 
 @dataclass(frozen=True)
@@ -62,9 +86,7 @@ class TrainingSet:
         rows = features.augmented(self.examples, self.recipe, random)
         if not self.teacher:
             return rows
-        count = min(max(self.adopted, len(rows)), MAX_REPLAYED)
-        latent = random.standard_normal((count, self.recipe.latent), np.float32)
-        return np.concatenate([rows, self.teacher.decode(latent)])
+        return np.concatenate([rows, replay(self.teacher, max(self.adopted, len(rows)), random)])
 
     def train(self, pool: np.ndarray | None = None, start: Network | None = None) -> Network:
         """Train a network on `feature_rows` and on `pool`, from new weights or from `start`'s.
@@ -89,10 +111,16 @@ class Generalized(NamedTuple):
     taken: list[int]  # how many unlabelled pictures the class learnt from
 
 
-def class_seed(seed: int, label: str) -> ClassSeed:
+def replay(teacher: Network, count: int, random: np.random.Generator) -> np.ndarray:
+    """Sample the features of `count` pictures, or MAX_REPLAYED if that is fewer, from a teacher."""
+    shape = min(count, MAX_REPLAYED), teacher.recipe.latent
+    return teacher.decode(random.standard_normal(shape, np.float32))
+
+
+def class_seed(label: str) -> int:
     """Seed a class by its label, so that its network does not depend on the other classes."""
     digest = hashlib.sha256(label_key(label).encode(errors="surrogatepass")).digest()
-    return ClassSeed(seed, int.from_bytes(digest[:8], "little"))
+    return int.from_bytes(digest[:8], "little")
 
 
 def train_all(jobs: Iterable[tuple[Any, ...]], progress: Callable[[int], object]) -> list[Network]:

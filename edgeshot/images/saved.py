@@ -6,19 +6,22 @@ from dataclasses import asdict
 
 import numpy as np
 
+from edgeshot.album import Album
 from edgeshot.checks import whole_number
 from edgeshot.images.classes import PictureClass
 from edgeshot.images.recipe import Recipe
 from edgeshot.images.vae import Network, weight_count
 from edgeshot.store import Contents
 
+MAX_ADOPTED = 1 << 62  # so that sums of counts fit 64 bits
 LARGEST_WEIGHT = 1e4  # far above a trained one, and low enough that no score overflows
 
 
-def contents_of(recipe: Recipe, classes: list[PictureClass], background: np.ndarray) -> Contents:
-    arrays = {"background": background}
+def contents_of(recipe: Recipe, classes: list[PictureClass], background: Album) -> Contents:
+    arrays = background.arrays("background")
+    arrays["seeds"] = np.array([each.seed for each in classes], "<u8")
     for index, each in enumerate(classes):
-        arrays[f"{index}.examples"] = each.examples
+        arrays |= each.album.arrays(f"{index}.examples")
         arrays[f"{index}.network"] = each.network.weights
         if each.teacher and each.teacher is not each.network:
             arrays[f"{index}.teacher"] = each.teacher.weights
@@ -30,23 +33,26 @@ def contents_of(recipe: Recipe, classes: list[PictureClass], background: np.ndar
     return Contents(facts, arrays)
 
 
-def classes_in(contents: Contents, recipe: Recipe) -> tuple[list[PictureClass], np.ndarray]:
+def classes_in(contents: Contents, recipe: Recipe) -> tuple[list[PictureClass], Album]:
     """The classes and the background. Raises ValueError, or the like, unless they are sound."""
     facts, arrays = contents
+    seeds = contents.array("seeds", "<u8", (len(facts["labels"]),)).tolist()
     classes = []
-    rows = zip(facts["labels"], facts["adopted"], facts["thresholds"], strict=True)
-    for index, (_, adopted, threshold) in enumerate(rows):
-        adopted = whole_number("adopted", adopted, range(1 << 62))
-        if not 0 <= threshold <= 1:
-            raise ValueError("a threshold that is no score")
-        examples = _pictures(arrays[f"{index}.examples"], 1, recipe)
+    rows = zip(seeds, facts["adopted"], facts["thresholds"], strict=True)
+    for index, (seed, adopted, threshold) in enumerate(rows):
+        adopted = whole_number("adopted", adopted, range(MAX_ADOPTED))
+        album = Album.saved_in(contents, f"{index}.examples", recipe.side)
+        if not len(album) or not 0 <= threshold <= 1:
+            raise ValueError("a class has no example, or its threshold is no score")
         network = teacher = _network(arrays[f"{index}.network"], recipe)
         if f"{index}.teacher" in arrays:
             teacher = _network(arrays[f"{index}.teacher"], recipe)
         classes.append(
-            PictureClass(examples, network, teacher if adopted else None, adopted, float(threshold))
+            PictureClass(
+                album, seed, network, teacher if adopted else None, adopted, float(threshold)
+            )
         )
-    return classes, _pictures(arrays["background"], 0, recipe)
+    return classes, Album.saved_in(contents, "background", recipe.side)
 
 
 def _network(array: np.ndarray, recipe: Recipe) -> Network:
@@ -54,10 +60,3 @@ def _network(array: np.ndarray, recipe: Recipe) -> Network:
     if weights.shape != (weight_count(recipe),) or not np.abs(weights).max() < LARGEST_WEIGHT:
         raise ValueError("weights that cannot be a network's")
     return Network(weights, recipe)
-
-
-def _pictures(array: np.ndarray, least: int, recipe: Recipe) -> np.ndarray:
-    shape = max(len(array), least), recipe.side, recipe.side, 3
-    if (array.dtype, array.shape) != (np.uint8, shape):
-        raise ValueError("pictures that are not at the working size")
-    return array.copy()

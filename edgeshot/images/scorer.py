@@ -12,7 +12,7 @@ from edgeshot.errors import MediaError
 from edgeshot.images.batches import batches
 from edgeshot.media.crop import Crop, CropLike, as_crop
 from edgeshot.media.examples import each_of
-from edgeshot.media.picture import Picture, Working, working_picture
+from edgeshot.media.picture import Picture, WorkingPicture, working_picture
 from edgeshot.results import Outcome, Prediction
 
 # `outcomes` scores this many pictures at a time: enough to be efficient, and few enough that its
@@ -50,16 +50,22 @@ class Scorer(ABC):
     def outcomes(self, examples: Iterable[Picture], *, crop: CropLike = None) -> Iterator[Outcome]:
         """Yield a prediction for each picture, or a `MediaError` if it cannot be read."""
 
-        def read(example: Picture) -> Working | MediaError:
+        def read(example: Picture) -> WorkingPicture | MediaError:
             try:
-                return Working(working_picture(example, as_crop(crop) or self._crop, self.side))
+                return WorkingPicture(
+                    working_picture(example, as_crop(crop) or self._crop, self.side)
+                )
             except MediaError as error:
                 return error
 
         pictures = map(read, each_of(examples))
         while some := list(islice(pictures, AT_ONCE)):
-            predictions = iter(self.predict_many(one for one in some if isinstance(one, Working)))
-            yield from (next(predictions) if isinstance(one, Working) else one for one in some)
+            predictions = iter(
+                self.predict_many(one for one in some if isinstance(one, WorkingPicture))
+            )
+            yield from (
+                next(predictions) if isinstance(one, WorkingPicture) else one for one in some
+            )
 
     def _batches(self, examples: Iterable[Picture], crop: CropLike) -> Iterator[np.ndarray]:
         return batches(examples, as_crop(crop) or self._crop, self.side)

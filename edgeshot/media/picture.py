@@ -27,13 +27,13 @@ with suppress(ImportError):
 
 
 @dataclass(frozen=True)
-class Working:
+class WorkingPicture:
     """The result of `working_picture`, marked so that it is not cropped and resized again."""
 
     pixels: np.ndarray
 
 
-Picture = np.ndarray | Image.Image | PathLike | Working
+Picture = np.ndarray | Image.Image | PathLike | WorkingPicture
 
 MAX_PIXELS = 120_000_000
 # A JPEG is decoded at a reduced scale: OVERSAMPLING times the size that is needed, so that area
@@ -52,7 +52,7 @@ UNREADABLE = (OSError, ValueError, SyntaxError, EOFError, RuntimeError, IndexErr
 
 def working_picture(picture: Picture, crop: Crop | None, side: int) -> np.ndarray:
     """Return the picture cropped, and resized by area averaging to uint8 `side` x `side` x 3."""
-    if isinstance(picture, Working):
+    if isinstance(picture, WorkingPicture):
         return picture.pixels
     if isinstance(picture, str | os.PathLike):
         with _as_media_error(os.fspath(picture)):
@@ -67,7 +67,7 @@ def working_picture(picture: Picture, crop: Crop | None, side: int) -> np.ndarra
     return small if small.ndim == 3 else cv2.cvtColor(small, cv2.COLOR_GRAY2RGB)
 
 
-def held(picture: Picture, crop: Crop | None, side: int) -> Picture:
+def compact_copy(picture: Picture, crop: Crop | None, side: int) -> Picture:
     """Return a small stand-in for `picture` that is safe to keep until it is needed.
 
     A path is kept as it is. Pixels are copied, since a camera may reuse its buffer, and are reduced
@@ -77,7 +77,7 @@ def held(picture: Picture, crop: Crop | None, side: int) -> Picture:
         return picture
     if isinstance(picture, np.ndarray) and picture.size < 3 * side * side:
         return picture.copy()
-    return Working(working_picture(picture, crop, side))
+    return WorkingPicture(working_picture(picture, crop, side))
 
 
 def is_picture(path: PathLike) -> bool:

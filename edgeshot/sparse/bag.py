@@ -6,6 +6,8 @@ is wanted. After a frame's last patch it calls `flush`.
 
 from __future__ import annotations
 
+from typing import NamedTuple
+
 import numpy as np
 
 from edgeshot.jit import kernel
@@ -130,6 +132,26 @@ def _code(zone: int, atom: int, product: int, mirrored: int) -> int:
     flags = (NEGATIVE_BIT if product < 0 else 0) | (MIRRORED_BIT if mirrored else 0)
     mass = clamp(abs(product) >> MASS_SHIFT, 1, MAX_PATCH_MASS)
     return histogram.entry(zone << ZONE_SHIFT | atom << ATOM_SHIFT | flags, mass)
+
+
+class Codes(NamedTuple):
+    """The parts of histogram entries, each as an array."""
+
+    zones: np.ndarray  # as the stored atom sees them, and so swapped where `mirrored`
+    atoms: np.ndarray
+    mirrored: np.ndarray
+    signed_masses: np.ndarray
+
+
+def decode(entries: np.ndarray) -> Codes:
+    """The inverse of `_code`."""
+    bins, masses = np.divmod(entries.astype(np.int64), 1 << histogram.MASS_BITS)
+    return Codes(
+        zones=bins >> ZONE_SHIFT,
+        atoms=bins % (1 << ZONE_SHIFT) >> ATOM_SHIFT,
+        mirrored=bins & MIRRORED_BIT > 0,
+        signed_masses=np.where(bins & NEGATIVE_BIT, -masses, masses),
+    )
 
 
 @kernel

@@ -120,6 +120,7 @@ void es_forget_class(es_learnt *learnt, uint16_t class_id) {
         if (own > class_id && own != NO_CLASS) learnt->class_ids[example]--;
         move_example(learnt, kept++, example);
     }
+    header->surplus_updates = kept ? header->surplus_updates + header->examples - kept : 0;
     while (header->examples > kept) erase_example(learnt, --header->examples);
 
     header->classes--;

@@ -21,9 +21,9 @@ THRESHOLD = 7 * TYPICAL_SIMILARITY // 10  # under this similarity, a clip is unk
 MIN_COVERAGE = Q8_ONE // 4
 MIN_SELF_SIMILARITY = TOTAL_MASS // 8
 
-# With one scale, self-similarity is estimated as 0.20 + 0.5 x coverage; both numbers are Q8. That is
-# close to the least-squares line through what three scales measure on the drawn figures, and is off
-# by 0.05 on average. tests/actions/test_recognizer.py holds it to that.
+# With one scale, self-similarity is estimated as 0.20 + 0.5 x coverage; both numbers are Q8. That
+# is close to the least-squares line through what three scales measure on the drawn figures, and is
+# off by 0.05 on average. tests/actions/test_recognizer.py holds it to that.
 SELF_SIMILARITY_BASE = 52
 SELF_SIMILARITY_SLOPE = 128
 

@@ -27,6 +27,7 @@ class Header:
     examples: int = field("<u2", doc="The examples held, background included.")
     classes: int = field("<u2", doc="The classes; each has at least one example.")
     random: int = field("<u4", doc="The generator that rounds the dictionary's updates.")
+    surplus_updates: int = field("<u4", doc="The dictionary's updates whose examples are gone.")
 
 
 class Mirroring:

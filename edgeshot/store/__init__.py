@@ -7,30 +7,33 @@ from edgeshot.store.container import (
     HEAD,
     MAGIC,
     MAX_UNPACKED_BYTES,
+    NOTES,
     Contents,
     checksum_of,
     is_model,
     pack,
     read,
     unpack,
-    version_of,
+    version_in,
 )
-from edgeshot.store.migrations import migrate
+from edgeshot.store.migrations import MALFORMED, contents_of
 
 __all__ = [
     "CHECKSUM_BYTES",
     "FORMAT_VERSION",
     "HEAD",
     "MAGIC",
+    "MALFORMED",
     "MAX_UNPACKED_BYTES",
+    "NOTES",
     "Contents",
     "checksum_of",
+    "contents_of",
     "is_model",
     "locked",
-    "migrate",
     "pack",
     "read",
     "unpack",
-    "version_of",
+    "version_in",
     "write",
 ]

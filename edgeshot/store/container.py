@@ -24,8 +24,9 @@ FORMAT_VERSION = 2
 MAX_UNPACKED_BYTES = 1 << 30
 HEAD = struct.Struct("<8sIQ")  # magic, format version, unpacked bytes
 CHECKSUM_BYTES = 32
-DTYPES = {"|u1", "|i1", "<u2", "<i2", "<u4", "<i4", "<i8", "<f2", "<f4"}
+DTYPES = {"|u1", "|i1", "<u2", "<i2", "<u4", "<i4", "<u8", "<i8", "<f2", "<f4"}
 FASTEST_COMPRESSION = 1
+NOTES = "notes."  # begins the name of each array that has no bearing on a model's answers
 Recipe = TypeVar("Recipe")
 
 
@@ -43,6 +44,12 @@ class Contents(NamedTuple):
             raise ValueError(f"its array {name} has the wrong type or shape")
         return array
 
+    def without_notes(self) -> Contents:
+        """All that decides the model's answers, in an order that does not depend on its past."""
+        arrays = {name: self.arrays[name] for name in sorted(self.arrays)}
+        facts = json.loads(json.dumps(self.facts, default=_plain_number, sort_keys=True))
+        return Contents(facts, {n: a for n, a in arrays.items() if not n.startswith(NOTES)})
+
     def choices_as(self, recipe_class: type[Recipe]) -> Recipe:
         """The saved recipe. It must give every field, so that no default of today creeps in."""
         choices = dict(self.facts["choices"])
@@ -55,7 +62,7 @@ class Contents(NamedTuple):
 def pack(contents: Contents) -> bytes:
     index = [[name, array.dtype.str, array.shape] for name, array in contents.arrays.items()]
     tree = {"facts": contents.facts, "arrays": index}
-    header = json.dumps(tree, default=lambda numpy_scalar: numpy_scalar.item()).encode() + b"\n"
+    header = json.dumps(tree, default=_plain_number).encode() + b"\n"
     unpacked = len(header) + sum(array.nbytes for array in contents.arrays.values())
     if unpacked > MAX_UNPACKED_BYTES:
         raise ModelFileError(_too_large(unpacked))
@@ -119,9 +126,19 @@ def read(path: Path) -> bytes:
     return packed
 
 
+def version_in(path: Path) -> int:
+    """The format version of a file that `read` accepts."""
+    with reporting(path, "read"), path.open("rb") as file:
+        return version_of(file.read(HEAD.size))
+
+
 def is_model(path: Path) -> bool:
     with reporting(path, "read"), path.open("rb") as file:
         return file.read(len(MAGIC)) == MAGIC
+
+
+def _plain_number(number: np.generic) -> Any:
+    return number.item()
 
 
 def _too_large(size: int) -> str:

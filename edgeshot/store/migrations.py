@@ -6,12 +6,22 @@ spells out the version that it reads. A field that an old file lacks takes the v
 
 from __future__ import annotations
 
+import hashlib
+import unicodedata
+import zlib
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
-from edgeshot.store.container import FORMAT_VERSION, Contents
+from edgeshot.store.container import FORMAT_VERSION, Contents, unpack, version_of
+
+MALFORMED = (ValueError, TypeError, LookupError, ArithmeticError, RecursionError, zlib.error)
+
+
+def contents_of(packed: bytes) -> Contents:
+    """What `read` gave, in the present format. Raises one of MALFORMED if it is not sound."""
+    return migrate(version_of(packed), unpack(packed))
 
 
 def migrate(version: int, contents: Contents) -> Contents:
@@ -46,6 +56,28 @@ V1_CHOICES: dict[str, dict[str, Any]] = {
         "count_deviation": 400,
     },
 }
+V1_PICTURE_CHOICES = {
+    "paper": False,
+    "hidden": 32,
+    "linear": 24,
+    "latent": 24,
+    "measure": "pearson",
+    "samples": 256,
+    "rotation": 8.5,
+    "shift": 0.03,
+    "zoom": 0.12,
+    "shear": 0.15,
+    "elastic": 0.045,
+    "flip": False,
+    "epochs": 3,
+    "batch": 32,
+    "learning_rate": 0.0001,
+    "rounds": 20,
+    "pool": 20_000,
+    "psi": 3000,
+}
+V2_DRAWING_SHAPE = (56, 56, 3)
+V2_UNKNOWN_TIME = -1
 V1_RENAMED = {
     "lesson": "training_patches",
     "views": "scales",
@@ -56,6 +88,11 @@ V1_RENAMED = {
 V1_HEADER = [("examples", "<u2"), ("classes", "<u2"), ("random", "<u4")]
 V1_CLASS = [(name, "<u2") for name in ("one_way", "twin", "twin_similarity", "runner_up")]
 V1_CODE = [("atom", "<u2"), ("coefficient", "<i2")]
+
+
+def v1_choices(choices: dict[str, Any]) -> dict[str, Any]:
+    """The default recipe's choices under the names of version 1, and in its order."""
+    return {name: choices[V1_RENAMED.get(name, name)] for name in V1_CHOICES["default"]}
 
 
 def v1_tables(recipe: str, choices: dict[str, Any], capacity: int) -> np.dtype:
@@ -92,7 +129,7 @@ def v1_typed_arrays(tables: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
     for name, table in tables.items():
         columns = {f"{name}.{column}": table[column] for column in table.dtype.names or ()}
         arrays |= columns or {V1_RENAMED.get(name, name): table}
-    return arrays
+    return arrays | {"header.surplus_updates": np.zeros(1, "<u4")}
 
 
 def _v1_actions(contents: Contents) -> Contents:
@@ -105,12 +142,38 @@ def _v1_actions(contents: Contents) -> Contents:
         .reshape(layout[name].shape)
         for name in layout.names or ()
     }
+    arrays = v1_typed_arrays(tables)
+    examples = int(min(arrays["header.examples"][0], facts["capacity"]))
+    arrays |= _v2_notes("drawings", 1, examples) | {
+        "notes.drawings": np.zeros((examples, *V2_DRAWING_SHAPE), "u1"),
+        "notes.lineage": np.zeros((0, 3), "<u4"),
+        "notes.next_id": np.array([1 + examples], "<i8"),
+    }
     renamed = {V1_RENAMED.get(name, name): value for name, value in choices.items()}
-    return Contents(facts | {"choices": renamed}, v1_typed_arrays(tables))
+    return Contents(facts | {"choices": renamed}, arrays)
 
 
 def _v1_images(contents: Contents) -> Contents:
-    return contents
+    """It kept no order across classes, so the examples are numbered class by class."""
+    facts, arrays, next_id = contents.facts, dict(contents.arrays), 1
+    for name in [*(f"{index}.examples" for index in range(len(facts["labels"]))), "background"]:
+        arrays |= _v2_notes(name, next_id, len(arrays[name]))
+        next_id += len(arrays[name])
+    arrays["notes.next_id"] = np.array([next_id], "<i8")
+    arrays["seeds"] = np.array([_v1_class_seed(label) for label in facts["labels"]], "<u8")
+    return Contents(facts | {"choices": V1_PICTURE_CHOICES | facts["choices"]}, arrays)
+
+
+def _v1_class_seed(label: str) -> int:
+    text = unicodedata.normalize("NFC", label).encode(errors="surrogatepass")
+    return int.from_bytes(hashlib.sha256(text).digest()[:8], "little")
+
+
+def _v2_notes(name: str, first_id: int, count: int) -> dict[str, np.ndarray]:
+    return {
+        f"notes.{name}.ids": np.arange(first_id, first_id + count, dtype="<i8"),
+        f"notes.{name}.added_ms": np.full(count, V2_UNKNOWN_TIME, "<i8"),
+    }
 
 
 def _from_v1(contents: Contents) -> Contents:

@@ -120,7 +120,7 @@ def test_one_scale_estimates_the_self_similarity_that_three_measure():
     def self_similarities(scales):
         model = ActionRecognizer(recipe=Recipe(scales=scales, passes=0))
         model.enroll("any", [figure(move, seed) for move in figures.MOVES for seed in (0, 1)])
-        core, _ = model.snapshot("be measured")
+        core = model.snapshot("be measured").core
         return core.learnt.self_similarity[: len(core.class_ids)] / 65535
 
     assert np.abs(self_similarities(1) - self_similarities(3)).mean() < 0.06

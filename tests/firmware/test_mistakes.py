@@ -8,7 +8,7 @@ import pytest
 import edgeshot
 from edgeshot.actions.recipe import Recipe
 from tests.firmware.host import device_of, sources_of
-from tests.firmware.test_same_bytes import assert_same_events, enroll, predict
+from tests.firmware.test_same_bytes import assert_same_events, assert_same_model, enroll, predict
 from tests.support import figure, need_program, stream_of
 
 BAD_ARGUMENT, BAD_ORDER = 1, 2
@@ -78,7 +78,7 @@ def test_whatever_exports_runs(crop, cells, tmp_path):
     clip = edgeshot.Clip(figure("run").frames.repeat(2, axis=1).repeat(3, axis=2))
     enroll(device, "run", clip)
     model.enroll("run", clip)
-    assert device.save() == edgeshot.to_blob(model)
+    assert_same_model(device, model)
     assert predict(device, model.labels, clip) == model.predict(clip)
 
 
@@ -89,7 +89,7 @@ def test_after_a_refused_label_it_is_watching_again(chip, model, label):
         enroll(chip, label, figure("jack"))
     started = [chip.push(frame, ms)[1] for ms, frame in stream_of(figure("wave", 1)).timed_frames()]
     assert [model.labels[index] for index in started if index >= 0] == ["wave"]
-    assert chip.save() == edgeshot.to_blob(model)
+    assert_same_model(chip, model)
 
 
 @pytest.mark.parametrize(

@@ -12,6 +12,7 @@ import edgeshot
 from benchmarks.data import weizmann
 from edgeshot import ActionRecognizer, from_blob, to_blob
 from edgeshot.actions.recipe import Recipe
+from edgeshot.firmware.blob import HEAD, head_of
 from tests.firmware.host import device_of
 from tests.support import figure, need_data, stream_of
 
@@ -32,6 +33,14 @@ def predict(device, labels, clip):
     device.call("begin_clip")
     feed(device, clip)
     return device.end_clip(labels)
+
+
+def assert_same_model(device, model):
+    """Their blobs differ only in how many of the model's earlier states they name."""
+    blobs = device.save(), to_blob(model)
+    on_chip, here = (blob[HEAD.itemsize + 4 * head_of(blob).ancestors : -4] for blob in blobs)
+    assert on_chip == here
+    assert len({head_of(blob)._replace(size=0, ancestors=0) for blob in blobs}) == 1
 
 
 def assert_same_events(device, model, clip, start_ms=0):
@@ -64,7 +73,7 @@ def test_all_of_weizmann(options, tmp_path):
                 model.forget(label)
             enroll(device, label, clips[label][person])
             model.enroll(label, clips[label][person])
-        assert device.save() == to_blob(model)
+        assert_same_model(device, model)
     assert assert_same_events(device, model, stream_of(*(each[0] for each in clips.values()))) >= 16
 
 
@@ -98,11 +107,11 @@ def test_random_footage(odd, seed, width, height, fps):
             model.enroll(label, clip)
             enroll(device, label, clip)
         assert predict(device, model.labels, clip) == model.predict(clip)
-    assert device.save() == to_blob(model)
+    assert_same_model(device, model)
     assert_same_events(device, model, clips[1], start_ms=2**32 - 300)  # the chip's clock wraps
     model.forget(HOSTILE)
     device.call("forget", 0)
-    assert device.save() == to_blob(model)
+    assert_same_model(device, model)
 
 
 def test_a_blob_goes_both_ways_and_damage_changes_nothing(odd):
@@ -120,9 +129,9 @@ def test_a_blob_goes_both_ways_and_damage_changes_nothing(odd):
         for restore in (device.restore, lambda blob: from_blob(model, blob)):
             with pytest.raises(edgeshot.ModelFileError):
                 restore(damaged)
-    assert device.save() == to_blob(model)
+    assert_same_model(device, model)
     device.restore(to_blob(taught))
-    assert device.save() == blob
+    assert_same_model(device, taught)
     with pytest.raises(edgeshot.ModelFileError, match="another model"):
         from_blob(ActionRecognizer(), blob)
 
@@ -138,7 +147,7 @@ def test_the_chip_refuses_what_it_cannot_do(odd):
         enroll(device, "x" * 22, figure("wave"))
     with pytest.raises(edgeshot.InputError, match="megapixels"):
         device.push(np.zeros((4, 16385), np.uint8), 0)
-    assert device.save() == to_blob(model)
+    assert_same_model(device, model)
     for _ in range(3):
         enroll(device, "x" * 21, figure("wave"))
     with pytest.raises(edgeshot.ModelFullError):

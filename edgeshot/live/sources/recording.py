@@ -19,7 +19,6 @@ from edgeshot.motion.state import TICK_MS
 MAX_SECONDS = 300
 MAX_WIDTH = 1280  # wider frames are shrunk to this many pixels
 JPEG_QUALITY = 95
-MAX_PICTURES = 5  # pictures taken from one recording, to enroll
 PICTURES_PER_SECOND = 2  # at most; frames that are closer together are near copies
 FIRST_FRAME_SECONDS = 10  # how long a source that is down is waited for, before its first frame
 
@@ -53,22 +52,20 @@ class Recording:
 
     def timed_frames(self, gap_ms: int = 0) -> Iterator[TimedFrame]:
         """Yield grey frames at least `gap_ms` apart, with their times from the first."""
+        self._require_frames()
         for time_ms, jpeg in drop_close_frames(self._frames, gap_ms):
             yield time_ms - self._frames[0][0], to_grey(_decode(jpeg))
 
-    def examples(self, kind: str, most: int = MAX_PICTURES) -> Iterator[Any]:
-        """Return what a model of this `kind` can learn from the recording.
-
-        For actions that is the recording itself, as one clip. For pictures it is up to `most` RGB
-        frames, spread evenly over it.
-        """
-        if not self._frames:
-            raise MediaError("the recording is empty: no frames came")
-        if kind == "actions":
-            return iter([self])
+    def pictures(self, most: int) -> Iterator[np.ndarray]:
+        """Return up to `most` RGB frames, spread evenly over the recording."""
+        self._require_frames()
         count = min(most, 1 + int(PICTURES_PER_SECOND * self.seconds), len(self._frames))
         picks = (np.arange(count) + 0.5) * len(self._frames) // count
         return (_decode(self._frames[int(pick)][1]) for pick in picks)
+
+    def _require_frames(self) -> None:
+        if not self._frames:
+            raise MediaError("the recording is empty: no frames came")
 
 
 def record(

@@ -124,7 +124,7 @@ class PageController:
         if not recording:
             raise InputError("nothing was being recorded")
         with editing(self.path) as model:
-            model.enroll(label, recording.examples(model.kind))
+            model.enroll(label, model.examples_in(recording))
         alike = model.confusable_with(label)
         return f"Learnt {label}." + (
             f" It is easily confused with {', '.join(alike)}." if alike else ""

@@ -33,7 +33,7 @@ static void teach_while_held(edgeshot *es, uint32_t now) {
     } else if (!button_is_down(now) && teaching) {
         teaching = 0;
         if (edgeshot_end_enrolling(es, "swipe") == EDGESHOT_OK) puts("learnt swipe");
-        /* Here, edgeshot_save would keep it through a power cut. */
+        /* Here, edgeshot_save_to_slots would keep it through a power cut. */
     }
 }
 #endif

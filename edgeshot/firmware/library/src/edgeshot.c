@@ -26,6 +26,8 @@ void(edgeshot_init)(edgeshot *es) {
     es_copy(&es->learnt, &edgeshot_exported, sizeof es->learnt);
     for (int index = 0; index < EDGESHOT_EXPORTED_CLASSES; index++)
         es->labels[index].exported = (uint16_t)index;
+    es->sequence = EDGESHOT_EXPORTED_SEQUENCE;
+    es->base_state = EDGESHOT_EXPORTED_STATE;
 #endif
     es->ready = ES_READY;
     edgeshot_begin_watching(es);

@@ -35,7 +35,8 @@ typedef enum {
     EDGESHOT_NO_MOTION,    /* nothing moved in the clip */
     EDGESHOT_FULL,         /* the model holds EDGESHOT_CAPACITY examples */
     EDGESHOT_IO_FAILED,    /* the caller's read or write function failed */
-    EDGESHOT_BAD_BLOB      /* damaged, or from another export's recipe or capacity */
+    EDGESHOT_BAD_BLOB,     /* damaged, or from a model with another recipe, crop or seed */
+    EDGESHOT_OLD_BLOB      /* from another export, so it may lack this one's examples: import it */
 } edgeshot_error;
 
 /* Start from the exported model, and begin watching. Call this first. The macro makes the link
@@ -76,12 +77,24 @@ edgeshot_error edgeshot_begin_enrolling(edgeshot *es);
 edgeshot_error edgeshot_end_enrolling(edgeshot *es, const char *label);
 edgeshot_error edgeshot_forget(edgeshot *es, int index); /* later classes move down by one */
 
-/* Each returns 0 on success. Writes come in order. A blob is read twice, first for its checksum,
- * so a damaged one changes nothing; a failure after that leaves the exported model. */
+/* The caller's storage. Each returns 0 on success. Writes come in order from offset 0, which is
+ * the moment to erase flash. */
 typedef int (*edgeshot_write)(void *context, uint32_t offset, const void *bytes, uint32_t size);
 typedef int (*edgeshot_read)(void *context, uint32_t offset, void *bytes, uint32_t size);
+
+/* Keep the model through a power cut, in two slots, each named by its `context`. Saving replaces
+ * the older one, and restoring takes the newer one that is whole. */
+edgeshot_error edgeshot_save_to_slots(edgeshot *es, edgeshot_read read, edgeshot_write write,
+                                      void *first, void *second);
+edgeshot_error edgeshot_restore_from_slots(edgeshot *es, edgeshot_read read, void *first,
+                                           void *second);
+
+/* One blob. Restoring checks it first, so a damaged or unsuitable one changes nothing; a failure
+ * after that check leaves the exported model. */
 edgeshot_error edgeshot_save(const edgeshot *es, edgeshot_write write, void *context);
 edgeshot_error edgeshot_restore(edgeshot *es, edgeshot_read read, void *context);
+/* That check alone. `sequence` rises with each change to the model; it is 0 if it is unknown. */
+edgeshot_error edgeshot_check_blob(edgeshot_read read, void *context, uint32_t *sequence);
 #endif
 
 #ifdef __cplusplus

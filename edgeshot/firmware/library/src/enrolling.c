@@ -39,7 +39,13 @@ static edgeshot_error learn_clip(edgeshot *es, const char *label) {
     if (class_id == EDGESHOT_NONE) return EDGESHOT_BAD_ARGUMENT;
     if (patches < MIN_PATCHES) return EDGESHOT_NO_MOTION;
     es_add_example(&es->learnt, es->bags, (uint16_t)class_id);
-    es_learn(&es->learnt, es->scratch.training_patches, es_min(patches, EDGESHOT_TRAINING_PATCHES));
+    if (es->learnt.header.surplus_updates) { /* it takes over a removed example's update */
+        es->learnt.header.surplus_updates--;
+    } else {
+        es_learn(&es->learnt, es->scratch.training_patches,
+                 es_min(patches, EDGESHOT_TRAINING_PATCHES));
+    }
+    es->sequence++;
     return EDGESHOT_OK;
 }
 
@@ -54,6 +60,7 @@ edgeshot_error edgeshot_forget(edgeshot *es, int index) {
     if (!es_is_ready(es)) return EDGESHOT_BAD_ORDER;
     if (index < 0 || index >= edgeshot_class_count(es)) return EDGESHOT_BAD_ARGUMENT;
     es_forget_class(&es->learnt, (uint16_t)index);
+    es->sequence++;
     for (; index < edgeshot_class_count(es); index++) {
         es->labels[index] = es->labels[index + 1];
         ES_KEEP_ORDER(index);

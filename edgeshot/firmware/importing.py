@@ -1,0 +1,114 @@
+"""Bringing together what a chip has learnt and the model that was exported to it."""
+
+from __future__ import annotations
+
+from collections import defaultdict, deque
+from dataclasses import replace
+from itertools import chain, count
+from typing import NamedTuple
+
+import numpy as np
+
+from edgeshot.actions import budget, drawing, lineage
+from edgeshot.actions.core import Core
+from edgeshot.actions.saved import Snapshot
+from edgeshot.album import UNKNOWN_TIME, Album
+from edgeshot.checks import CAPACITIES, label_indices, label_key
+from edgeshot.errors import ModelFileError, ModelFullError
+from edgeshot.sparse.state import NO_CLASS
+
+
+class Taught(NamedTuple):
+    """What a blob holds."""
+
+    core: Core
+    labels: list[str]  # as the chip has them
+    ancestors: set[int]  # the checksums of the model's states that it follows from
+    sequence: int
+
+
+def combined(model: Snapshot, chip: Taught) -> Snapshot:
+    """The chip's examples, and then those that the model has gained since they parted.
+
+    An example that both have keeps the model's id, date and drawing.
+    """
+    parted = lineage.newest_among(model.states, chip.ancestors)
+    if parted is None:
+        raise ModelFileError(
+            "the blob comes from another model with the same settings, or from a later copy of"
+            " this one; name the model that was exported to the chip"
+        )
+    present = model.states[-1]
+    shared, new = _match_examples(model.core, chip.core)
+    gained = sorted(set(np.flatnonzero(model.album.ids >= parted.next_id).tolist()) - set(shared))
+
+    undrawn = Album.numbered(present.next_id, [drawing.blank()] * new, drawing.SIDE)
+    undated = replace(undrawn, added_ms=np.full(new, UNKNOWN_TIME, np.int64))
+    core, labels = _with_room(chip.core, len(gained), model), _usable(chip.labels)
+    _copy_examples(model, gained, core, labels)
+    last = present._replace(
+        next_id=present.next_id + new, sequence=max(present.sequence, chip.sequence)
+    )
+    album = (model.album + undated)[shared + gained]
+    return model._replace(core=core, labels=labels, album=album, states=[*model.states[:-1], last])
+
+
+def _match_examples(model: Core, chip: Core) -> tuple[list[int], int]:
+    """The model's row for each of the chip's examples, and how many only the chip has.
+
+    Those are numbered on from the model's last row. An example is known by its histograms, which
+    never change.
+    """
+    unmatched: dict[bytes, deque[int]] = defaultdict(deque)
+    for row in range(len(model.class_ids)):
+        unmatched[model.learnt.histograms[row].tobytes()].append(row)
+    rows, new = [], 0
+    for histograms in chip.learnt.histograms[: len(chip.class_ids)]:
+        if same := unmatched[histograms.tobytes()]:
+            rows.append(same.popleft())
+        else:
+            rows.append(len(model.class_ids) + new)
+            new += 1
+    return rows, new
+
+
+def _with_room(chip: Core, gained: int, model: Snapshot) -> Core:
+    """The chip's core, with the model's capacity, or more if all the examples need it."""
+    needed = len(chip.class_ids) + gained
+    if needed <= model.core.capacity:
+        return chip.copy(model.core.capacity)
+    plan = budget.Plan(chip.recipe, needed)
+    if gained and (needed not in CAPACITIES or (model.board and not plan.fits(model.board))):
+        raise ModelFullError(
+            f"the chip's {len(chip.class_ids)} examples, and the {gained} that the model has gained"
+            " since, do not fit together; import with a copy of the model that has forgotten some"
+        )
+    return chip.copy(needed)
+
+
+def _copy_examples(model: Snapshot, rows: list[int], core: Core, labels: list[str]) -> None:
+    """Add these examples of the model to `core`, and any new classes to `labels`."""
+    indices, one_way = label_indices(labels), model.core.one_way()
+    for row in rows:
+        class_id = own_id = int(model.core.class_ids[row])
+        if own_id != NO_CLASS:
+            class_id = indices.setdefault(label_key(model.labels[own_id]), len(labels))
+            if class_id == len(labels):
+                labels.append(model.labels[own_id])
+        core.copy_example(model.core, row, class_id)
+        if own_id in one_way:
+            core.make_one_way(class_id)
+
+
+def _usable(labels: list[str]) -> list[str]:
+    """A chip compares labels as bytes, so it may hold one that is blank or repeated as Unicode.
+
+    A blank one is spelt out in quotes, and a repeat gets a number.
+    """
+    usable: dict[str, str] = {}
+    for label in labels:
+        stem = label if label.strip() else ascii(label)
+        names = chain([stem], (f"{stem} ({number})" for number in count(2)))
+        name = next(name for name in names if label_key(name) not in usable)
+        usable[label_key(name)] = name
+    return list(usable.values())
