@@ -28,6 +28,7 @@ except ImportError:
 
 if TYPE_CHECKING:
     from edgeshot.actions import explanation as actions
+    from edgeshot.album import Example
     from edgeshot.evaluation import Evaluation
     from edgeshot.images import explanation as images
     from edgeshot.results import Prediction
@@ -44,6 +45,7 @@ SIGNATURES: dict[str, dict[str, Any]] = {  # how each format carries it
 }
 MOST_BARS = 12
 MOST_NAMED = 40  # classes in a matrix that has room for their names and counts
+MOST_EXAMPLES = 400  # on a contact sheet
 NAME_LENGTH = 24
 STRONG, FAINT = "#1f6fb2", "#b9c7d4"
 
@@ -128,21 +130,53 @@ def confusion(result: Evaluation, path: Path) -> None:
     _save(figure, path)
 
 
-def atoms(dictionary: np.ndarray, are_flow: bool, path: Path) -> None:
-    """Atoms of flow are drawn in colour, and atoms of frame differences in grey."""
-    values = dictionary / np.maximum(np.abs(dictionary).max(axis=1, keepdims=True), 1)
-    if are_flow:
-        cells = values.reshape(-1, 2, 4, 4, 2).swapaxes(1, 2).reshape(-1, 4, 8, 2)
-        flow = cells[..., 0] + 1j * cells[..., 1]
-        hue, speed = np.angle(flow) / (2 * np.pi) % 1, np.minimum(np.abs(flow), 1)
-        tiles = hsv_to_rgb(np.stack([hue, speed, np.ones_like(hue)], axis=-1))
-        legend = (
-            "each two moments of 4 x 4 cells, side by side\n"
-            "red moves right, green down, cyan left, violet up; white is still"
-        )
-    else:
-        tiles = np.repeat(values.reshape(-1, 8, 8, 1) / 2 + 0.5, 3, axis=3)
-        legend = "each an 8 x 8 frame difference"
+def examples(listed: list[Example], path: Path) -> None:
+    """A contact sheet: each example's small picture, under its id and label."""
+    if not listed:
+        raise InputError("the model has no examples to draw; enroll one first")
+    shown = listed[-MOST_EXAMPLES:]
+    columns = max(ceil(len(shown) ** 0.5), min(len(shown), 6))
+    rows = ceil(len(shown) / columns)
+    figure = Figure(figsize=(1.5 * columns, 1.75 * rows + 0.3))
+    grid = figure.subplots(rows, columns, squeeze=False).ravel()
+    margin = 0.55 / figure.get_figheight()
+    figure.subplots_adjust(0.02, 0.02, 0.98, 1 - margin, wspace=0.1, hspace=0.4)
+    for axes in grid:
+        axes.set_axis_off()
+    for axes, example in zip(grid, shown, strict=False):
+        axes.imshow(example.picture)
+        label = "(background)" if example.label is None else _name(example.label)
+        axes.set_title(f"{example.id}\n{label}", fontsize=8)
+    if len(shown) < len(listed):
+        figure.suptitle(f"The last {len(shown):,} of {len(listed):,} examples", y=1, fontsize=9)
+    _save(figure, path)
+
+
+def atoms_of_flow(dictionary: np.ndarray, path: Path) -> None:
+    cells = _each_to_one(dictionary).reshape(-1, 2, 4, 4, 2).swapaxes(1, 2).reshape(-1, 4, 8, 2)
+    flow = cells[..., 0] + 1j * cells[..., 1]
+    hue, speed = np.angle(flow) / (2 * np.pi) % 1, np.minimum(np.abs(flow), 1)
+    legend = (
+        "each two moments of 4 x 4 cells, side by side\n"
+        "red moves right, green down, cyan left, violet up; white is still"
+    )
+    _draw_atoms(hsv_to_rgb(np.stack([hue, speed, np.ones_like(hue)], axis=-1)), legend, path)
+
+
+def atoms_of_differences(dictionary: np.ndarray, path: Path) -> None:
+    tiles = np.repeat(_each_to_one(dictionary).reshape(-1, 8, 8, 1) / 2 + 0.5, 3, axis=3)
+    _draw_atoms(tiles, "each an 8 x 8 frame difference", path)
+
+
+ATOM_DRAWERS = {"default": atoms_of_flow, "paper": atoms_of_differences}  # by recipe
+
+
+def _each_to_one(atoms: np.ndarray) -> np.ndarray:
+    return atoms / np.maximum(np.abs(atoms).max(axis=1, keepdims=True), 1)
+
+
+def _draw_atoms(tiles: np.ndarray, legend: str, path: Path) -> None:
+    title = f"{len(tiles):,} atoms, {legend}"
     columns = isqrt(len(tiles))
     rows = ceil(len(tiles) / columns)
     spare = rows * columns - len(tiles)
@@ -151,7 +185,7 @@ def atoms(dictionary: np.ndarray, are_flow: bool, path: Path) -> None:
     figure = Figure(figsize=(12, 0.8 + 12 * sheet.shape[0] / sheet.shape[1]), layout="constrained")
     axes = figure.subplots()
     axes.imshow(sheet, interpolation="nearest")
-    axes.set_title(f"{len(dictionary):,} atoms, {legend}")
+    axes.set_title(title)
     axes.set_axis_off()
     _save(figure, path)
 

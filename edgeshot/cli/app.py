@@ -13,7 +13,7 @@ from typing import Annotated, Any
 import typer
 
 import edgeshot
-from edgeshot.cli import demo, export, improve, inspect, live, recognise, teach
+from edgeshot.cli import demo, export, improve, inspect, live, manage, recognise, teach
 from edgeshot.cli.output import complain, say, tell
 from edgeshot.errors import EdgeshotError
 from edgeshot.text import is_url, without_secrets
@@ -32,7 +32,8 @@ COMMANDS: dict[str, Callable[..., None]] = {
     "evaluate": recognise.evaluate,
     "generalize": improve.generalize,
     "calibrate": improve.calibrate,
-    "forget": teach.forget,
+    "forget": manage.forget,
+    "rename": manage.rename,
     "info": inspect.info,
     "export": export.export,
     "import": export.import_blob,
@@ -64,7 +65,7 @@ class _Messages(logging.Handler):
         tell(f"edgeshot: {record.getMessage()}")
 
 
-class _Discreet:
+class _RedactedStream:
     """stderr, without the secrets of any URL in the call: a usage error may quote an argument."""
 
     def __init__(self, arguments: list[str]) -> None:
@@ -80,7 +81,7 @@ class _Discreet:
         return self._stream.write(text)
 
     def __getattr__(self, name: str) -> Any:
-        if name == "buffer":  # which would be a way round
+        if name == "buffer":  # writing to it would bypass the redaction
             raise AttributeError(name)
         return getattr(self._stream, name)
 
@@ -91,7 +92,7 @@ def main(arguments: list[str] | None = None) -> None:
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     log = logging.getLogger("edgeshot")
     log.handlers, log.level = [_Messages()], logging.INFO
-    with redirect_stderr(_Discreet(arguments)):  # type: ignore[type-var]
+    with redirect_stderr(_RedactedStream(arguments)):  # type: ignore[type-var]
         try:
             app(arguments, prog_name="edgeshot")
         except (EdgeshotError, OSError, MemoryError) as error:
@@ -102,7 +103,7 @@ def main(arguments: list[str] | None = None) -> None:
 
 
 def _flush_or_discard() -> None:
-    """Else a closed pipe makes Python complain as it exits."""
+    """Flush stdout, or discard it if its reader has gone: Python would complain as it exits."""
     try:
         sys.stdout.flush()
     except BrokenPipeError:

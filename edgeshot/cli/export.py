@@ -8,7 +8,7 @@ from typing import Annotated, Any
 import typer
 
 import edgeshot
-from edgeshot.cli import options
+from edgeshot.cli import kinds, options
 from edgeshot.cli.options import option
 from edgeshot.cli.output import kib, say, say_json
 from edgeshot.errors import InputError
@@ -36,8 +36,7 @@ def export(
     if onnx and (recognise_only or camera_crops):
         raise typer.BadParameter("--recognise-only and --camera-crops go with --c DIR")
     model: Any = edgeshot.load(path)
-    if (model.kind == "images") != bool(onnx):
-        raise InputError(f"{path} is a model of {model.kind}; pictures take --onnx, actions --c")
+    kinds.require(model, "--onnx" if onnx else "--c")
     if onnx:
         model.export_onnx(onnx, quantize=not as_float)
     else:
@@ -55,7 +54,10 @@ def import_blob(
     new: Annotated[Path, typer.Argument(metavar="NEW", help="The model file to create.")],
     json: options.Json = False,
 ) -> None:
-    """Make a model file of what a chip has learnt since MODEL was exported to it."""
+    """Make a model file of what a chip has learnt since MODEL was exported to it.
+
+    Examples that MODEL has gained since then are kept too.
+    """
     exported: Any = edgeshot.load(path)
     if new.exists():
         raise InputError(f"{new} exists, and will not be replaced")

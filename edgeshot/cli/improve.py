@@ -8,14 +8,14 @@ from typing import Annotated, Any
 import typer
 
 import edgeshot
-from edgeshot.cli import options
+from edgeshot.cli import kinds, options
 from edgeshot.cli.output import count, say, say_json, say_table, tell
 from edgeshot.cli.sources import files_of, is_recorded, progress_bar, reading, recording_of
 from edgeshot.cli.teach import resize
-from edgeshot.errors import InputError
 
 BACKGROUND_SECONDS = 30
 BACKGROUND_PICTURES = 30  # from a recording
+WORRYING_SHARE = 0.5  # if a class would keep its label less often, the user is told how to undo
 Sources = Annotated[list[str] | None, typer.Argument(metavar="SOURCE", help="Files or folders.")]
 
 
@@ -31,8 +31,7 @@ def generalize(
     files, taken = files_of(sources or []), {}
     model: Any
     with edgeshot.editing(path) as model, progress_bar("Generalizing") as show:
-        if model.kind != "images":
-            raise InputError(f"{path} is a model of actions; only pictures can generalize")
+        kinds.require(model, "generalize")
         if undo:
             model.undo_generalize()
         else:
@@ -77,19 +76,19 @@ def calibrate(
         resize(trial, capacity)
         trial.check_can_calibrate()
         recording = recording_of(sources[0], seconds or BACKGROUND_SECONDS, countdown, fps, size)
-        files = list(recording.examples(trial.kind, BACKGROUND_PICTURES))
+        files = trial.examples_in(recording, BACKGROUND_PICTURES)
     else:
         files = files_of(sources)
     with (
         edgeshot.editing(path) as model,
-        reading("Calibrating", len(files), model.kind, fps, size) as open_file,
+        reading("Calibrating", len(files), kinds.opener_for(model, fps, size)) as open_file,
     ):
         resize(model, capacity)
         result = model.calibrate(map(open_file, files))
     if json:
         say_json(asdict(result))
         return
-    seen = count(result.background, "picture" if model.kind == "images" else "passage")
+    seen = count(result.background, kinds.KINDS[model.kind].background_noun)
     say(
         f"Of {seen} of background, {result.labelled_before} got a label;"
         f" now {result.labelled_after} do."
@@ -101,5 +100,8 @@ def calibrate(
         for label, share in result.kept_before.items()
     )
     say_table(["class", "before", "now"], rows)
-    if min(result.kept_after.values()) < 0.5:
-        tell("If the background showed a class itself, take it back with `calibrate --undo`.")
+    if min(result.kept_after.values()) < WORRYING_SHARE:
+        tell(
+            "If the background showed a class itself, remove that part with"
+            " `forget --example`, or all of it with `calibrate --undo`."
+        )

@@ -9,11 +9,10 @@ import typer
 
 import edgeshot
 from edgeshot.checks import as_path
-from edgeshot.cli import options
+from edgeshot.cli import kinds, options
 from edgeshot.cli.options import option
 from edgeshot.cli.output import complain, kib, record_of, say, say_json, say_table, verdict
 from edgeshot.cli.sources import files_of, reading
-from edgeshot.errors import InputError
 from edgeshot.media import folders
 
 if TYPE_CHECKING:
@@ -22,19 +21,57 @@ if TYPE_CHECKING:
 
 def info(
     path: options.Model,
+    examples: Annotated[
+        bool, typer.Option("--examples", help="List the examples, with their ids.")
+    ] = False,
+    plot: Annotated[
+        Path | None, option("--plot", "FILE.png", "Draw each example's small picture.")
+    ] = None,
     atoms: Annotated[Path | None, option("--atoms", "FILE.png", "Draw the dictionary.")] = None,
     json: options.Json = False,
 ) -> None:
-    """Show a model's classes, its memory, and what its budget cut."""
-    model: Any = edgeshot.load(path)
-    if atoms and model.kind != "actions":
-        raise InputError("--atoms draws the dictionary of a model of actions")
-    if atoms:
-        from edgeshot import plots
+    """Show a model's classes, its memory, and what its budget cut; or else its examples."""
+    from edgeshot import store
 
-        plots.check_path(atoms)
-        plots.atoms(model.dictionary(), model.recipe_name == "default", atoms)
-    facts = model.describe()
+    model: Any = edgeshot.load(path)
+    if atoms:
+        kinds.require(model, "--atoms")
+    if plot or atoms:
+        _draw(model, plot, atoms)
+    if examples:
+        _say_examples(model, json)
+    else:
+        _say_facts(model.describe() | {"format_version": store.version_in(path)}, json)
+
+
+def _draw(model: Any, plot: Path | None, atoms: Path | None) -> None:
+    from edgeshot import plots
+
+    for drawing in filter(None, (plot, atoms)):
+        plots.check_path(drawing)
+    if plot:
+        plots.examples(model.examples(), plot)
+    if atoms:
+        plots.ATOM_DRAWERS[model.recipe_name](model.dictionary(), atoms)
+
+
+def _say_examples(model: Any, json: bool) -> None:
+    if json:
+        for example in model.examples():
+            say_json(example.as_json())
+        return
+    rows = (
+        [
+            str(example.id),
+            "(background)" if example.label is None else example.label,
+            f"{example.added.astimezone():%Y-%m-%d %H:%M}" if example.added else "not recorded",
+        ]
+        for example in model.examples()
+    )
+    say_table(["id", "class", "added"], rows)
+
+
+def _say_facts(facts: dict[str, Any], json: bool) -> None:
     if json:
         say_json(facts)
         return
@@ -45,7 +82,7 @@ def info(
             say(f"{name.removesuffix('_bytes').replace('_', ' '):<15} {shown}")
     say()
     columns = [name for name in ("examples", "unlabelled", "thresholds") if facts.get(name)]
-    rows = ([label, *(facts[name].get(label, 0) for name in columns)] for label in model.labels)
+    rows = ([label, *(facts[name].get(label, 0) for name in columns)] for label in facts["labels"])
     say_table(["class", *columns], rows)
     if facts.get("cuts"):
         say()
@@ -86,7 +123,7 @@ def simulate(
     files = files_of(sources)
     classes = folders.classes_in(enroll) if enroll else {}
     total = len(files) + sum(map(len, classes.values()))
-    with reading("Simulating", total, model.kind, fps, size) as open_file:
+    with reading("Simulating", total, kinds.opener_for(model, fps, size)) as open_file:
         lessons = {label: [*map(open_file, taught)] for label, taught in classes.items()}
         clips = map(open_file, files)
         if emulate:
@@ -141,5 +178,5 @@ def say_fit(result: Simulation, kind: str) -> None:
         say(f"It fits {board.name}.")
     else:
         how = f"--board {board.name}" if board.name in options.BOARDS else "--ram and --mhz"
-        remedy = f" Enroll a new model with {how} to size it." if kind == "actions" else ""
+        remedy = kinds.KINDS[kind].sizing_advice.format(how)
         say(f"It does not fit {board.name}: too little {' and '.join(result.shortages)}.{remedy}")

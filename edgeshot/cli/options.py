@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from edgeshot import boards
-from edgeshot.actions.recipe import CAPACITIES
-from edgeshot.checks import one_of, whole_number
+from edgeshot.checks import CAPACITIES, one_of, whole_number
+from edgeshot.cli.kinds import KINDS
 from edgeshot.errors import EdgeshotError, InputError
 from firmware_sim import BOARDS, Board, custom_board
 
@@ -53,7 +53,7 @@ def _size(text: str) -> tuple[int, int]:
 
 
 def _kind(text: str) -> str:
-    return one_of("the kind", text, {"actions": "actions", "images": "images"})
+    return one_of("the kind", text, {name: name for name in KINDS})
 
 
 def within(allowed: range) -> Callable[[str], int]:

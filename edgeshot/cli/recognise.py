@@ -10,7 +10,7 @@ import typer
 
 import edgeshot
 from edgeshot.checks import as_path
-from edgeshot.cli import options
+from edgeshot.cli import kinds, options
 from edgeshot.cli.options import option
 from edgeshot.cli.output import complain, count, record_of, say, say_json, say_table, verdict
 from edgeshot.cli.sources import files_of, reading
@@ -67,7 +67,9 @@ def _predicted(model: Any, sources: list[str], crops: list[Any], fps: Any, size:
             files += files_of([source])
         except MediaError as error:  # an empty folder
             yield source, 0, error
-    with reading("Recognising", len(files) * len(crops), model.kind, fps, size) as open_file:
+    with reading(
+        "Recognising", len(files) * len(crops), kinds.opener_for(model, fps, size)
+    ) as open_file:
         by_crop = [model.outcomes(map(open_file, files), crop=crop) for crop in crops]
         for file, *outcomes in zip(files, *by_crop, strict=True):
             yield from ((file, index, outcome) for index, outcome in enumerate(outcomes))
@@ -87,7 +89,7 @@ def _explained(
         plots.EXPLAINERS[model.kind](seen, drawing)
         return seen.prediction
 
-    with reading("Recognising", 1, model.kind, fps, size) as open_file:
+    with reading("Recognising", 1, kinds.opener_for(model, fps, size)) as open_file:
         yield files[0], 0, outcome_of(explain, open_file(files[0]))
 
 
@@ -107,7 +109,7 @@ def evaluate(
 
         plots.check_path(plot, files)
     model = _open(path, None)
-    with reading("Evaluating", len(files), model.kind, fps, size) as open_file:
+    with reading("Evaluating", len(files), kinds.opener_for(model, fps, size)) as open_file:
         result = edgeshot.evaluate(
             model, {name: map(open_file, files) for name, files in classes.items()}
         )

@@ -5,6 +5,7 @@ from __future__ import annotations
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -14,10 +15,12 @@ from edgeshot.media import folders
 from edgeshot.text import is_url, without_secrets
 
 COUNTDOWN_SECONDS = 3
+# Turns a file into an example, which reports the share of it that has been read.
+Opener = Callable[[Any, Callable[[float], object]], Any]
 
 
 def files_of(sources: Iterable[str]) -> list[str]:
-    """A file keeps the spelling that it was given in."""
+    """The files that these files and folders stand for, each spelt as it was given."""
     files: list[str] = []
     for source in sources:
         if is_url(source) or source == "-":
@@ -43,7 +46,7 @@ def is_recorded(sources: list[str], seconds: float | None) -> bool:
 
 
 def recording_of(source: str, seconds: float, countdown: float | None, fps: Any, size: Any) -> Any:
-    """A file or a pipe that nobody is watching gets no countdown unless it is asked for."""
+    """Record from a source. A file, or a pipe that nobody is watching, has no default countdown."""
     from edgeshot.live.sources import address, opening, recording
 
     if countdown is None:
@@ -68,21 +71,13 @@ def progress_bar(doing: str) -> Iterator[Callable[[float], None]]:
 
 
 @contextmanager
-def reading(
-    doing: str, total: int, kind: str, fps: Any, size: Any
-) -> Iterator[Callable[[Any], Any]]:
-    """Gives a function that turns each of `total` files into an example for this kind of model."""
-    opened = 0
+def reading(doing: str, total: int, opener: Opener) -> Iterator[Callable[[Any], Any]]:
+    """Gives a function that opens each of `total` files in turn, and moves a progress bar."""
+    indices = count()
 
     def open_file(file: Any) -> Any:
-        nonlocal opened
-        index, opened = opened, opened + 1
-        if kind == "images" or not isinstance(file, str | Path):
-            show(index / total)
-            return file
-        from edgeshot.media.video import Video
-
-        return Video(file, fps, size, lambda share: show((index + share) / total))
+        index = next(indices)
+        return opener(file, lambda share: show((index + share) / total))
 
     with progress_bar(doing) as show:
         yield open_file

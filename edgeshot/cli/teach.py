@@ -1,4 +1,4 @@
-"""The commands that add and remove classes."""
+"""`edgeshot enroll`."""
 
 from __future__ import annotations
 
@@ -10,15 +10,15 @@ import typer
 
 import edgeshot
 from edgeshot.checks import SEEDS, as_path, label_key
-from edgeshot.cli import options
+from edgeshot.cli import kinds, options
 from edgeshot.cli.options import option
 from edgeshot.cli.output import count, say, say_json, tell
-from edgeshot.cli.sources import files_of, is_recorded, kind_of, progress_bar, reading, recording_of
+from edgeshot.cli.sources import files_of, is_recorded, kind_of, recording_of
 from edgeshot.errors import InputError
 from edgeshot.media import folders
 
 RECORDING_SECONDS = 3
-MOST_COMPARED = 100  # classes enrolled at once whose look-alikes are named
+MOST_COMPARED = 100  # when more classes than this are enrolled at once, look-alikes are not sought
 
 
 def enroll(
@@ -75,8 +75,8 @@ def enroll(
         return models.create(kind or kind_of(first), **asked, **sized)
 
     def prepare(model: edgeshot.Recognizer) -> None:
-        if one_way and model.kind != "actions":
-            raise InputError("--one-way is for models of actions")
+        if one_way:
+            kinds.require(model, "--one-way")
         if path.exists():
             _require_same(model, path, asked | {"kind": kind or model.kind})
         resize(model, capacity)
@@ -86,28 +86,20 @@ def enroll(
         with store.locked(path):
             prepare(trial := edgeshot.load(path) if path.exists() else create())
         recording = recording_of(first, seconds or RECORDING_SECONDS, countdown, fps, size)
-        classes = {str(label): list(recording.examples(trial.kind))}
+        classes = {str(label): trial.examples_in(recording)}
 
     model: Any
     with edgeshot.editing(path, create) as model:
         prepare(model)
-        if model.kind == "images":
-            with progress_bar("Enrolling") as show:
-                model.enroll_many(classes, progress=show)
-        else:
-            total = sum(map(len, classes.values()))
-            with reading("Enrolling", total, model.kind, fps, size) as open_file:
-                clips = {name: map(open_file, files) for name, files in classes.items()}
-                model.enroll_many(clips, one_way=one_way)
+        flags = {"one_way": True} if one_way else {}
+        kinds.KINDS[model.kind].enroll(model, classes, kinds.opener_for(model, fps, size), **flags)
     _report(model, {name: len(files) for name, files in classes.items()}, json)
 
 
 def resize(model: Any, capacity: int | None) -> None:
-    if not capacity:
-        return
-    if model.kind != "actions":
-        raise InputError("--capacity is for models of actions")
-    model.capacity = capacity
+    if capacity:
+        kinds.require(model, "--capacity")
+        model.capacity = capacity
 
 
 def _require_same(model: Any, path: Path, asked: dict[str, Any]) -> None:
@@ -133,17 +125,3 @@ def _report(model: edgeshot.Recognizer, added: dict[str, int], json: bool) -> No
             say(f"{label}: enrolled {count(number, 'example')}, {held} in all")
         if alike:
             tell(f"{label} is easily confused with {', '.join(alike)}; more examples may help")
-
-
-def forget(
-    path: options.Model,
-    label: Annotated[str, typer.Argument(metavar="LABEL", help="The class.")],
-    json: options.Json = False,
-) -> None:
-    """Erase a class and its examples."""
-    with edgeshot.editing(path) as model:
-        model.forget(label)
-    if json:
-        say_json({"forgot": label, "labels": model.labels})
-    else:
-        say(f"{label}: forgotten, {count(len(model.labels), 'class')} left")

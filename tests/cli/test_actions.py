@@ -38,7 +38,7 @@ def test_enroll_predict_and_forget(run, videos, tmp_path):
     assert run("predict", path, clip).out.startswith(f"{clip}: wave (0.")
     assert run("forget", path, "wave").status == 0
     [facts] = run("info", path, "--json").records
-    assert (facts["kind"], facts["labels"], facts["format_version"]) == ("actions", ["bend"], 1)
+    assert (facts["kind"], facts["labels"], facts["format_version"]) == ("actions", ["bend"], 2)
 
 
 def test_one_bad_file_among_many(run, saved, videos, tmp_path):

@@ -5,10 +5,11 @@ import cv2
 import numpy as np
 import pytest
 
+import edgeshot
 from edgeshot.cli.recognise import say_evaluation
 from edgeshot.evaluation import Evaluation
 from edgeshot.synthetic.marks import draw
-from tests.support import MARKS
+from tests.support import MARKS, state
 
 
 @pytest.fixture
@@ -37,22 +38,22 @@ def test_a_file_decides_the_kind(run, pictures, tmp_path):
 def test_the_wrong_kind_says_what_to_do(run, path, saved, pictures, videos):
     assert run("predict", path, videos / "wave" / "1.mkv").fails_with("model of actions")
     assert run("enroll", saved, "a", pictures / "ring" / "1.png").fails_with("model of pictures")
-    assert run("generalize", saved, pictures).fails_with("only pictures")
-    assert run("export", saved, "--onnx", "a.onnx").fails_with("actions --c")
-    assert run("export", path, "--c", "out").fails_with("pictures take --onnx")
+    assert run("generalize", saved, pictures).fails_with("for models of pictures")
+    assert run("export", saved, "--onnx", "a.onnx").fails_with("--onnx is for models of pictures")
+    assert run("export", path, "--c", "out").fails_with("--c is for models of actions")
     assert run("simulate", path, pictures, "--board", "rp2040").fails_with("microcontroller")
     assert run("enroll", path, "a", pictures, "--capacity", 5).fails_with("models of actions")
 
 
 def test_generalize_calibrate_and_undo(run, path, pictures, tmp_path):
-    before = path.read_bytes()
+    before = state(edgeshot.load(path))
     assert all(run("generalize", path, pictures, "--json").records[0]["taken"].values())
     cv2.imwrite(str(tmp_path / "star.png"), draw("star"))
     assert "now 0 do" in run("calibrate", path, tmp_path / "star.png").out
     for command in ("generalize", "calibrate"):
-        assert path.read_bytes() != before
+        assert state(edgeshot.load(path)) != before
         assert run(command, path, "--undo").status == 0
-    assert path.read_bytes() == before
+    assert state(edgeshot.load(path)) == before
 
 
 def test_the_digits_of_a_meter_give_a_line_each(run, path, tmp_path):

@@ -1,0 +1,82 @@
+"""All that the commands do differently for each kind of model, in one table."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from edgeshot.cli.sources import Opener, progress_bar, reading
+from edgeshot.errors import InputError
+
+Classes = Mapping[str, list[Any]]  # each label's files, or examples that were recorded
+
+
+@dataclass(frozen=True)
+class Kind:
+    noun: str  # as messages name the kind
+    background_noun: str  # what `calibrate` counts
+    features: frozenset[str]  # the commands and options that only this kind has
+    opener: Callable[[Any, Any], Opener]  # from --fps and --size
+    enroll: Callable[..., None]  # takes the model, `Classes`, an `Opener`, and any --one-way
+    sizing_advice: str  # for a model that does not fit a board, with {} for the board's options
+
+
+def _clip_opener(fps: Any, size: Any) -> Opener:
+    from edgeshot.media.video import Video
+
+    def open_clip(file: Any, progress: Callable[[float], object]) -> Any:
+        return Video(file, fps, size, progress) if isinstance(file, str | Path) else file
+
+    return open_clip
+
+
+def _picture_opener(fps: Any, size: Any) -> Opener:
+    def open_picture(file: Any, progress: Callable[[float], object]) -> Any:
+        progress(0)
+        return file
+
+    return open_picture
+
+
+def _enroll_clips(model: Any, classes: Classes, opener: Opener, **options: Any) -> None:
+    with reading("Enrolling", sum(map(len, classes.values())), opener) as open_file:
+        model.enroll_many({name: map(open_file, each) for name, each in classes.items()}, **options)
+
+
+def _enroll_pictures(model: Any, classes: Classes, opener: Opener) -> None:
+    with progress_bar("Enrolling") as show:
+        model.enroll_many(classes, progress=show)
+
+
+KINDS = {
+    "actions": Kind(
+        noun="actions",
+        background_noun="passage",
+        features=frozenset({"--one-way", "--capacity", "--atoms", "--c"}),
+        opener=_clip_opener,
+        enroll=_enroll_clips,
+        sizing_advice=" Enroll a new model with {} to size it.",
+    ),
+    "images": Kind(
+        noun="pictures",
+        background_noun="picture",
+        features=frozenset({"generalize", "--onnx"}),
+        opener=_picture_opener,
+        enroll=_enroll_pictures,
+        sizing_advice="",
+    ),
+}
+
+
+def opener_for(model: Any, fps: Any, size: Any) -> Opener:
+    return KINDS[model.kind].opener(fps, size)
+
+
+def require(model: Any, feature: str) -> None:
+    """Refuse a command or an option that this model's kind does not have."""
+    own = KINDS[model.kind]
+    if feature not in own.features:
+        others = " or ".join(kind.noun for kind in KINDS.values() if feature in kind.features)
+        raise InputError(f"{feature} is for models of {others}, and this is a model of {own.noun}")
