@@ -5,8 +5,10 @@ from pathlib import Path
 import pytest
 
 import edgeshot
+from edgeshot import store
+from edgeshot.store.migrations import migrate
 from edgeshot.synthetic.marks import draw
-from tests.support import figure
+from tests.support import figure, state
 
 FIXTURES = Path(__file__).with_name("fixtures")
 
@@ -24,8 +26,9 @@ def test_a_model_of_actions(name):
     assert model.predict(figure("bend")).best == "bend"
 
 
-def test_a_model_of_pictures():
-    model = edgeshot.load(FIXTURES / "images-v1.edgeshot")
+@pytest.mark.parametrize("name", ["images-v1", "images-v2"])
+def test_a_model_of_pictures(name):
+    model = edgeshot.load(FIXTURES / f"{name}.edgeshot")
     facts = model.describe()
     assert (facts["examples"], facts["background"]) == ({"tick": 2, "ring": 1}, 1)
     assert facts["unlabelled"].keys() == {"tick"}
@@ -36,3 +39,27 @@ def test_a_model_of_pictures():
     ]
     model.undo_generalize()
     assert model.predict(draw("tick")).label == "tick"
+
+
+@pytest.mark.parametrize("path", sorted(FIXTURES.glob("*.edgeshot")), ids=lambda path: path.stem)
+def test_saving_it_again_loses_nothing(path, tmp_path):
+    model = edgeshot.load(path)
+    model.save(tmp_path / "m")
+    again = edgeshot.load(tmp_path / "m")
+    assert (state(again), again.examples()) == (state(model), model.examples())
+
+
+@pytest.mark.parametrize(
+    ("name", "field", "value"), [("actions-v1", "reach", 6), ("images-v1", "zoom", 0.12)]
+)
+def test_a_field_that_version_1_lacks_takes_the_value_that_it_had_then(name, field, value):
+    contents = store.unpack((FIXTURES / f"{name}.edgeshot").read_bytes())
+    del contents.facts["choices"][field]
+    assert migrate(1, contents).facts["choices"][field] == value
+
+
+def test_a_script_that_wrote_a_version_1_file_can_write_it_again(tmp_path):
+    (tmp_path / "m").write_bytes((FIXTURES / "actions-v1.edgeshot").read_bytes())
+    model = edgeshot.load(FIXTURES / "actions-v1.edgeshot")
+    model.save(tmp_path / "m")
+    assert store.version_in(tmp_path / "m") == store.FORMAT_VERSION
