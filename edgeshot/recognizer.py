@@ -349,5 +349,8 @@ def _same(packed: bytes, contents: store.Contents) -> bool:
     """Whether a file has learnt the same, as when a script runs again on another day."""
     with suppress(*store.MALFORMED):
         one, other = store.contents_of(packed).without_notes(), contents.without_notes()
-        return store.pack(one) == store.pack(other)
+        same_arrays = (
+            np.array_equal(one.arrays[name], other.arrays[name]) for name in other.arrays
+        )
+        return one.facts == other.facts and all(same_arrays)
     return False

@@ -11,6 +11,7 @@ SIDE = 56  # pixels
 FRAMING_SHARE = 0.1  # the drawing is framed around the cells with this share of the most motion
 DIRECTIONS = 8
 ARROW_COLOUR = (255, 213, 0)
+ARROW_HEAD = 0.4  # of its length
 
 
 class MotionHistory:
@@ -51,7 +52,7 @@ def blank() -> np.ndarray:
 
 
 def flow_by_zone(zones: np.ndarray, flows: np.ndarray) -> np.ndarray:
-    """A star of lines in each zone, each as long as the flow there in its direction.
+    """A star of arrows in each zone, each as long as the flow there in its direction.
 
     `flows` are complex, rightward + 1j x downward, with a row for each of `zones`.
     """
@@ -64,5 +65,5 @@ def flow_by_zone(zones: np.ndarray, flows: np.ndarray) -> np.ndarray:
         centre = complex(column + 0.5, row + 0.5) * width
         tip = centre + np.sqrt(share) * width / 2 * np.exp(2j * np.pi * turn / DIRECTIONS)
         start, end = ((round(point.real), round(point.imag)) for point in (centre, tip))
-        cv2.line(image, start, end, ARROW_COLOUR, 1, cv2.LINE_AA)
+        cv2.arrowedLine(image, start, end, ARROW_COLOUR, 1, cv2.LINE_AA, tipLength=ARROW_HEAD)
     return image
