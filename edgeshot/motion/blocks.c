@@ -52,8 +52,8 @@ ES_NOINLINE static int32_t distance(block one, const uint8_t *pixels, int32_t wi
 }
 #endif
 
-/* The pixels right and down that the block around the cell at (y, x) has moved. */
-es_shift es_match(const es_frame_pair *frames, int32_t y, int32_t x) {
+/* Write to `best` how many pixels the block around the cell at (y, x) has moved. */
+void es_match(const es_frame_pair *frames, int32_t y, int32_t x, es_shift *best) {
     const int32_t height = frames->rows * CELL, width = frames->columns * CELL;
     ES_ASSERT(height >= BLOCK && width >= BLOCK);
     const int32_t top = es_clamp(y - (BLOCK - CELL) / 2, 0, height - BLOCK);
@@ -67,17 +67,16 @@ es_shift es_match(const es_frame_pair *frames, int32_t y, int32_t x) {
     load_block(now, frames->after + top * width + left, width);
 
     int32_t best_cost = distance(now, origin, width);
-    es_shift best = {0, 0};
+    best->right = best->down = 0; /* in memory, so that the loop has the registers */
     for (int32_t down = first_down; down <= last_down; down++) {
         for (int32_t right = first_right; right <= last_right; right++) {
             int32_t cost = distance(now, origin - (down * width + right), width);
             cost += DISTANCE_COST * (es_abs(down) + es_abs(right));
             if (cost < best_cost) {
                 best_cost = cost;
-                best.right = right;
-                best.down = down;
+                best->right = right;
+                best->down = down;
             }
         }
     }
-    return best;
 }

@@ -45,7 +45,7 @@ typedef struct {
 int32_t es_find_change(const es_frame_pair *frames, uint8_t *strengths);
 void es_find_flow(const es_frame_pair *frames, const uint8_t *strengths, int32_t moving,
                   int32_t matches, es_cell *field);
-es_shift es_match(const es_frame_pair *frames, int32_t y, int32_t x);
+void es_match(const es_frame_pair *frames, int32_t y, int32_t x, es_shift *best);
 
 /* zones.c */
 typedef struct {

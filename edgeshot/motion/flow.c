@@ -92,7 +92,7 @@ void es_find_flow(const es_frame_pair *frames, const uint8_t *strengths, int32_t
         cell[STRENGTH] = (int8_t)strength;
         if (!strength) continue;
         const int32_t y = at / frames->columns * CELL, x = at % frames->columns * CELL;
-        if (es_is_picked(index++, matches, moving, 0)) whole = es_match(frames, y, x);
+        if (es_is_picked(index++, matches, moving, 0)) es_match(frames, y, x, &whole);
         const es_shift fine = normal_flow(frames, y, x);
         cell[RIGHT] =
             (int8_t)es_clamp(whole.right * SUBPIXELS + fine.right, -LARGEST_INT8, LARGEST_INT8);
