@@ -10,10 +10,10 @@ import typer
 import edgeshot
 from edgeshot.cli import kinds, options
 from edgeshot.cli.options import option
-from edgeshot.cli.output import kib, say, say_json
+from edgeshot.cli.output import count, kib, say, say_json, tell
 from edgeshot.errors import InputError
 
-MOST_BLOB_BYTES = 64 << 20
+MOST_BLOB_BYTES = 64 << 20  # more than any blob has; the rest of a larger dump is not read
 
 
 def export(
@@ -58,13 +58,29 @@ def import_blob(
 
     Examples that MODEL has gained since then are kept too.
     """
+    from edgeshot.store.atomic import reporting
+
     exported: Any = edgeshot.load(path)
     if new.exists():
         raise InputError(f"{new} exists, and will not be replaced")
-    with blob.open("rb") as file:
-        model = edgeshot.from_blob(exported, file.read(MOST_BLOB_BYTES))
+    with reporting(blob, "read"), blob.open("rb") as file:
+        dump = file.read(MOST_BLOB_BYTES)
+    model = edgeshot.from_blob(exported, dump)
     model.save(new)
+    _tell_left_out(exported, model, path, new)
     if json:
         say_json({"path": str(new), "labels": model.labels})
     else:
         say(f"{new}: {', '.join(model.labels)}")
+
+
+def _tell_left_out(exported: Any, imported: Any, path: Path, new: Path) -> None:
+    """The chip may have forgotten them, or its blob may not say when it was exported."""
+    kept = {example.id for example in imported.examples()}
+    left_out = [example for example in exported.examples() if example.id not in kept]
+    if left_out:
+        labels = dict.fromkeys(example.label or "(background)" for example in left_out)
+        tell(
+            f"{new} lacks {count(len(left_out), 'example')} that {path} has and the chip does not,"
+            f" of {', '.join(labels)}; enroll again any that you want"
+        )

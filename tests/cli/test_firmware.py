@@ -20,3 +20,17 @@ def test_export_emulate_and_import(run, saved, videos, tmp_path):
     assert run("import", saved, tmp_path / "blob", tmp_path / "new").status == 0
     assert edgeshot.load(tmp_path / "new").labels == ["wave", "bend"]
     assert run("import", saved, tmp_path / "blob", saved).fails_with("not be replaced")
+
+
+def test_import_says_which_examples_it_leaves_out(run, saved, tmp_path):
+    model, blob = edgeshot.load(saved), tmp_path / "blob"
+    blob.write_bytes(edgeshot.to_blob(model))
+    assert "lacks" not in run("import", saved, blob, tmp_path / "whole").err
+    model.forget("walk")
+    blob.write_bytes(edgeshot.to_blob(model))
+    assert "the chip does not, of walk;" in run("import", saved, blob, tmp_path / "part").err
+
+
+def test_import_names_a_missing_blob(run, saved, tmp_path):
+    result = run("import", saved, tmp_path / "absent", tmp_path / "new")
+    assert result.fails_with("absent: cannot read")
