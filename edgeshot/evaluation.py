@@ -38,7 +38,7 @@ class Evaluation:
 
 
 def evaluate(model: Recognizer, classes: PathLike | Mapping[str, Iterable[Any]]) -> Evaluation:
-    """`classes` is a folder with a folder a class, or each label's examples."""
+    """`classes` is a folder with one subfolder for each class, or each label's examples."""
     require_model(model)
     if not isinstance(classes, Mapping):
         classes = classes_in(as_path(classes))

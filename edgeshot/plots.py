@@ -33,7 +33,7 @@ if TYPE_CHECKING:
     from edgeshot.images import explanation as images
     from edgeshot.results import Prediction
 
-# It warns of each weight that a stand-in font lacks.
+# matplotlib warns of each font weight that a fallback font lacks.
 logging.getLogger("matplotlib.font_manager").setLevel(logging.ERROR)
 
 SIGNATURE = "Drawn by edgeshot"
@@ -47,6 +47,7 @@ MOST_BARS = 12
 MOST_NAMED = 40  # classes in a matrix that has room for their names and counts
 MOST_EXAMPLES = 400  # on a contact sheet
 NAME_LENGTH = 24
+FLOW_PER_CELL = 60  # the flow whose arrow is drawn one cell long
 STRONG, FAINT = "#1f6fb2", "#b9c7d4"
 
 
@@ -77,7 +78,7 @@ def explain_action(seen: actions.Explanation, path: Path) -> None:
         rows, columns = np.nonzero(seen.motion.any(axis=2))
         cell = np.array([width, height]) / seen.trail.shape[::-1]
         centres = (np.stack([columns, rows], axis=1) + 0.5) * cell
-        arrows = seen.motion[rows, columns] * cell / 60
+        arrows = seen.motion[rows, columns] * cell / FLOW_PER_CELL
         moment.quiver(
             *centres.T, *arrows.T, color="#ffd500", angles="xy", scale_units="xy", scale=1
         )
@@ -153,7 +154,8 @@ def examples(listed: list[Example], path: Path) -> None:
 
 
 def atoms_of_flow(dictionary: np.ndarray, path: Path) -> None:
-    cells = _each_to_one(dictionary).reshape(-1, 2, 4, 4, 2).swapaxes(1, 2).reshape(-1, 4, 8, 2)
+    """An atom is 2 moments x 4 x 4 cells x (right, down). Hue is direction; saturation, speed."""
+    cells = _peak_normalised(dictionary).reshape(-1, 2, 4, 4, 2).swapaxes(1, 2).reshape(-1, 4, 8, 2)
     flow = cells[..., 0] + 1j * cells[..., 1]
     hue, speed = np.angle(flow) / (2 * np.pi) % 1, np.minimum(np.abs(flow), 1)
     legend = (
@@ -164,14 +166,14 @@ def atoms_of_flow(dictionary: np.ndarray, path: Path) -> None:
 
 
 def atoms_of_differences(dictionary: np.ndarray, path: Path) -> None:
-    tiles = np.repeat(_each_to_one(dictionary).reshape(-1, 8, 8, 1) / 2 + 0.5, 3, axis=3)
+    tiles = np.repeat(_peak_normalised(dictionary).reshape(-1, 8, 8, 1) / 2 + 0.5, 3, axis=3)
     _draw_atoms(tiles, "each an 8 x 8 frame difference", path)
 
 
 ATOM_DRAWERS = {"default": atoms_of_flow, "paper": atoms_of_differences}  # by recipe
 
 
-def _each_to_one(atoms: np.ndarray) -> np.ndarray:
+def _peak_normalised(atoms: np.ndarray) -> np.ndarray:
     return atoms / np.maximum(np.abs(atoms).max(axis=1, keepdims=True), 1)
 
 
@@ -193,11 +195,12 @@ def _draw_atoms(tiles: np.ndarray, legend: str, path: Path) -> None:
 def _draw_features(axes: Axes, features: np.ndarray, title: str, colour: str) -> None:
     """Pixels as they are; edges as a stroke for each orientation in each cell."""
     axes.set_title(title, color=colour, fontweight="bold" if colour == STRONG else None)
-    if isqrt(len(features)) ** 2 == len(features):
+    if isqrt(len(features)) ** 2 == len(features):  # only the paper's pixels form a square
         axes.imshow(features.reshape(-1, isqrt(len(features))), cmap="gray", vmin=0, vmax=1)
         return
     strengths = np.maximum(features[: ORIENTATIONS * CELLS**2], 0) ** 2
     turn, x, y = np.indices((ORIENTATIONS, CELLS, CELLS)).reshape(3, -1)
+    # Half a stroke: just under half a cell long, and at right angles to the gradient.
     along = 0.48j * np.exp(2j * np.pi * turn / ORIENTATIONS)
     ends = (x + 1j * y)[:, None] + along[:, None] * (-1, 1)
     alpha = strengths / max(strengths.max(), 1e-9)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 KIB = 1024
 MIB = 1024 * KIB
 GIB = 1024 * MIB
-SEARCH_STEPS = 64 * 1024  # the multiply-adds of the search that the figures below were counted on
+SEARCH_MULTIPLY_ADDS = 64 * 1024  # in the search that `Core.search_instructions` was counted on
 
 
 @dataclass(frozen=True)
@@ -17,8 +17,8 @@ class Core:
     cycles_per_instruction: float  # an assumption: loads, branches and flash waits take longer
 
     def instructions(self, multiply_adds: float) -> int:
-        """The price of tuned integer arithmetic, with its loads."""
-        return round(multiply_adds * self.search_instructions / SEARCH_STEPS)
+        """The instructions that so many int8 multiply-adds take in tuned code, loads included."""
+        return round(multiply_adds * self.search_instructions / SEARCH_MULTIPLY_ADDS)
 
 
 CORTEX_M0 = Core("Cortex-M0+", 371_000, 1.5)

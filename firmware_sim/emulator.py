@@ -19,7 +19,7 @@ from firmware_sim.build import FLASH, RAM, Image, zig
 from firmware_sim.machine import OutOfRamError
 
 STORAGE, STORAGE_BYTES = 0x6000_0000, 32 << 20
-PAINT = b"\xa5"
+PAINT = b"\xa5"  # fills the stack at the start; what is overwritten shows how deep it went
 ARM_MODELS = {
     "Cortex-M0+": arm.UC_CPU_ARM_CORTEX_M0,
     "Cortex-M4": arm.UC_CPU_ARM_CORTEX_M4,
@@ -28,6 +28,8 @@ ARM_MODELS = {
 
 
 class _Counter(ctypes.Structure):
+    """The struct `counter` of counter.c."""
+
     _fields_ = (
         *((name, ctypes.c_void_p) for name in ("flash", "stages", "known", "totals")),
         *((name, ctypes.c_uint32) for name in ("base", "is_thumb", "stage")),
@@ -63,7 +65,7 @@ class Emulator:
                 riscv.UC_RISCV_REG_A3,
             )
             self._stack, self._link = riscv.UC_RISCV_REG_SP, riscv.UC_RISCV_REG_RA
-        page = 1024 if self._thumb else 4096
+        page = 1024 if self._thumb else 4096  # unicorn maps whole pages of this size
         ram = max(min(board.ram_bytes, STORAGE - RAM), image.stack_bytes + image.static_bytes)
         flash = max(board.flash_bytes or 0, len(image.flash))
         for start, size, access in (

@@ -1,4 +1,4 @@
-"""`edgeshot demo`: the whole story, with nothing downloaded and nothing written."""
+"""`edgeshot demo`: enroll and recognise both kinds, with nothing downloaded or written."""
 
 from __future__ import annotations
 

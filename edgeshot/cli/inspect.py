@@ -124,11 +124,11 @@ def simulate(
     classes = folders.classes_in(enroll) if enroll else {}
     total = len(files) + sum(map(len, classes.values()))
     with reading("Simulating", total, kinds.opener_for(model, fps, size)) as open_file:
-        lessons = {label: [*map(open_file, taught)] for label, taught in classes.items()}
+        to_enroll = {label: [*map(open_file, each)] for label, each in classes.items()}
         clips = map(open_file, files)
         if emulate:
             result = edgeshot.emulate(
-                model, clips, budget, enroll=lessons, recognise_only=recognise_only
+                model, clips, budget, enroll=to_enroll, recognise_only=recognise_only
             )
         else:
             result = model.simulate(clips, budget)

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from edgeshot.media.crop import Crop
 
 UNITS = {"": 1, "k": 1 << 10, "m": 1 << 20, "g": 1 << 30}
+COUNTDOWNS = range(601)  # seconds
 DEFAULT_BUDGET = BOARDS["stm32f411"]  # gives whichever of --ram and --mhz is left out
 
 
@@ -93,7 +94,7 @@ Seconds = Annotated[
     float | None, option("--seconds", "N", "How long to record from a camera.", _seconds)
 ]
 Countdown = Annotated[
-    Any, option("--countdown", "N", "Seconds before recording starts.", within(range(601)))
+    Any, option("--countdown", "N", "Seconds before recording starts.", within(COUNTDOWNS))
 ]
 BoardName = Annotated[Any, option("--board", "NAME", ", ".join(BOARDS) + ".", boards.find)]
 Ram = Annotated[Any, option("--ram", "BYTES", "A Cortex-M4's RAM, such as 128K.", _bytes)]

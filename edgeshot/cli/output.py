@@ -12,6 +12,8 @@ from edgeshot.text import printable
 if TYPE_CHECKING:
     from edgeshot.results import Outcome, Prediction
 
+UNLIMITED_WIDTH = 1 << 20  # columns, so that rich never wraps a table
+
 
 def say(line: object = "") -> None:
     print(printable(str(line)), flush=True)
@@ -41,7 +43,7 @@ def say_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
         table.add_column(Text(printable(title)), justify="right" if index else "left")
     for row in rows:
         table.add_row(*(Text(printable(f"{c:,}" if isinstance(c, int) else str(c))) for c in row))
-    Console(width=1 << 20).print(table)
+    Console(width=UNLIMITED_WIDTH).print(table)
 
 
 def count(number: int, noun: str) -> str:

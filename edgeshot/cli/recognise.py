@@ -95,7 +95,7 @@ def _explained(
 
 def evaluate(
     path: options.Model,
-    folder: Annotated[str, typer.Argument(metavar="DIR", help="A folder a class.")],
+    folder: Annotated[str, typer.Argument(metavar="DIR", help="One folder for each class.")],
     plot: Annotated[Path | None, option("--plot", "FILE.png", "Draw the matrix.")] = None,
     fps: options.Fps = None,
     size: options.Size = None,

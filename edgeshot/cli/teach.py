@@ -27,11 +27,13 @@ def enroll(
     sources: Annotated[
         list[str] | None, typer.Argument(metavar="SOURCE", help="Files, folders, or a camera.")
     ] = None,
-    folder: Annotated[Path | None, option("--from", "DIR", "A folder a class.", as_path)] = None,
+    folder: Annotated[
+        Path | None, option("--from", "DIR", "One folder for each class.", as_path)
+    ] = None,
     kind: options.Kind = None,
     recipe: Annotated[str | None, option("--recipe", "NAME", "default, or a paper's.")] = None,
     seed: Annotated[
-        int | None, option("--seed", "N", "For all that is random.", options.within(SEEDS))
+        int | None, option("--seed", "N", "Seeds every random choice.", options.within(SEEDS))
     ] = None,
     crop: options.OneCrop = None,
     one_way: Annotated[

@@ -25,7 +25,7 @@ def locked(path: Path) -> Iterator[None]:
         real = path.resolve()
         if not real.parent.is_dir() or real.is_dir():
             raise ModelFileError(f"{path}: cannot write: not a file in a folder that exists")
-        # Open to all, or one run under sudo would shut the model's owner out.
+        # Anyone may write the lock file, or one made under sudo would lock the model's owner out.
         lock = FileLock(real.with_name(f".{real.name}.lock"), mode=0o666, is_singleton=True)
         try:
             lock.acquire(timeout=QUIET_WAIT_SECONDS)

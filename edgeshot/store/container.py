@@ -45,7 +45,7 @@ class Contents(NamedTuple):
         return array
 
     def without_notes(self) -> Contents:
-        """All that decides the model's answers, in an order that does not depend on its past."""
+        """The facts and arrays that decide the model's answers, sorted by name for comparing."""
         arrays = {name: self.arrays[name] for name in sorted(self.arrays)}
         facts = json.loads(json.dumps(self.facts, default=_plain_number, sort_keys=True))
         return Contents(facts, {n: a for n, a in arrays.items() if not n.startswith(NOTES)})

@@ -41,6 +41,12 @@ def _ease(seconds: float, duration: float) -> float:
 def _gait(
     period: float, stride: float, knee: float, elbow: float, speed: float, hop: float
 ) -> Move:
+    """Walking or running, with two steps in each `period` of seconds.
+
+    `stride`, `knee` and `elbow` are angles in radians. `speed`, a second, and `hop` are in body
+    heights.
+    """
+
     def pose(seconds: float) -> Pose:
         swing = stride * _swing(seconds, period)
         forward = _swing(seconds + period / 4, period)
@@ -157,6 +163,7 @@ def _draw(
     def bone(
         start: np.ndarray, angle: float, length: float, wide: float, grey: float
     ) -> np.ndarray:
+        """Draw a bone, with its length and width in body heights, and return its far end."""
         end = start + body * length * np.array([sin(angle), cos(angle)])
         ends = [(round(x), round(y)) for x, y in (start, end)]
         cv2.line(canvas, ends[0], ends[1], float(grey), max(1, round(body * wide * girth)))

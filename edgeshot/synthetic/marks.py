@@ -6,7 +6,8 @@ import cv2
 import numpy as np
 
 
-def _round(corners: int, step: int = 1) -> list[complex]:
+def _polygon(corners: int, step: int = 1) -> list[complex]:
+    """A closed path that joins every `step`th of `corners` points on the unit circle."""
     return list(-1j * np.exp(2j * np.pi * step * np.arange(corners + 1) / corners))
 
 
@@ -14,9 +15,9 @@ def _round(corners: int, step: int = 1) -> list[complex]:
 MARKS: dict[str, list[list[complex]]] = {
     "tick": [[-0.9 + 0.1j, -0.3 + 0.9j, 0.9 - 0.9j]],
     "cross": [[-0.9 - 0.9j, 0.9 + 0.9j], [0.9 - 0.9j, -0.9 + 0.9j]],
-    "ring": [_round(12)],
+    "ring": [_polygon(12)],
     "arrow": [[-1, 1], [0.3 - 0.6j, 1, 0.3 + 0.6j]],
-    "star": [_round(5, 2)],
+    "star": [_polygon(5, 2)],
 }
 
 
