@@ -346,9 +346,15 @@ class Recognizer(ABC):
 
 
 def _same(packed: bytes, contents: store.Contents) -> bool:
-    """Whether a file has learnt the same, as when a script runs again on another day."""
+    """Whether a file has learnt the same, as when a script runs again on another day.
+
+    One that has given out more ids has not: they must never be used again.
+    """
     with suppress(*store.MALFORMED):
-        one, other = store.contents_of(packed).without_notes(), contents.without_notes()
+        found = store.contents_of(packed)
+        if found.arrays[NEXT_ID][0] > contents.arrays[NEXT_ID][0]:
+            return False
+        one, other = found.without_notes(), contents.without_notes()
         same_arrays = (
             np.array_equal(one.arrays[name], other.arrays[name]) for name in other.arrays
         )

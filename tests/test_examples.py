@@ -124,6 +124,15 @@ def test_a_script_can_run_again_over_its_own_file(taught, tmp_path, monkeypatch)
         again.save(tmp_path / "m")
 
 
+def test_a_stale_copy_cannot_bring_an_id_back(picture_model, tmp_path):
+    picture_model.save(tmp_path / "m")
+    with edgeshot.editing(tmp_path / "m") as model:
+        model.enroll("star", draw("star"))
+        model.remove(4)
+    with pytest.raises(edgeshot.ModelFileError, match="changed since"):
+        picture_model.save(tmp_path / "m")
+
+
 def test_a_reader_waits_for_another_threads_enrollment(taught):
     model, things = taught
     halfway, seen = threading.Event(), []

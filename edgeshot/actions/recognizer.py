@@ -211,7 +211,9 @@ class ActionRecognizer(Recognizer):
         """A copy of all that a chip is given. `job` names what the paper's recipe cannot do."""
         states = [*self._earlier, self._present()]
         core = self._learner.as_core(job).copy()
-        return saved.Snapshot(core, self.labels, self._album, states, self.crop, self.board)
+        return saved.Snapshot(
+            core, self.labels, self._album, states, self._next_id, self.crop, self.board
+        )
 
     @classmethod
     def from_snapshot(cls, snapshot: saved.Snapshot) -> ActionRecognizer:
@@ -219,7 +221,7 @@ class ActionRecognizer(Recognizer):
         core = snapshot.core
         model = cls(recipe=core.recipe, seed=core.seed, capacity=1, crop=snapshot.crop)
         model._learner, model._labels, model._album = core, snapshot.labels, snapshot.album
-        model._earlier, model._next_id = snapshot.states, snapshot.states[-1].next_id
+        model._earlier, model._next_id = snapshot.states, snapshot.next_id
         model.board = snapshot.board
         return model
 

@@ -25,6 +25,7 @@ class Snapshot(NamedTuple):
     labels: list[str]
     album: Album  # a row for each of the core's examples
     states: list[lineage.State]  # oldest first; the last is the present
+    next_id: int
     crop: Crop | None
     board: Board | None
 

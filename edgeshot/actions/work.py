@@ -15,7 +15,7 @@ from edgeshot.sparse.state import GROUPS, PATCH_VALUES
 from firmware_sim import Core
 
 # For each stage, and each counter of a `Work` that it is charged for: the C library's instructions
-# on each of CORES, as `tools/fit_prices.py` prints them.
+# on each of CORES. `tools/fit_prices.py` fits them. A change can alter what a budget cuts.
 CORES = ("Cortex-M0+", "Cortex-M4", "Cortex-M7", "RV32IMC")
 PRICES = {
     ("shrink", "source_pixels"): (5.23, 4.55, 4.44, 5.27),

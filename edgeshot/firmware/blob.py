@@ -104,7 +104,7 @@ def _read(model: Snapshot, head: BlobHead, body: bytes) -> Taught:
 
 
 def _read_esb1(model: Snapshot, head: BlobHead, body: bytes) -> Taught:
-    """It names only its recipe, so it is taken to come from the model as that stands."""
+    """It names only its recipe, so it is taken to follow from the model's first known state."""
     recipe = model.core.recipe
     choices = migrations.v1_choices(vars(recipe))
     _require_same(head.model_id, _crc_of_words(*choices.values()))
@@ -113,7 +113,7 @@ def _read_esb1(model: Snapshot, head: BlobHead, body: bytes) -> Taught:
     core = Core(recipe, head.capacity, model.core.seed)
     core.fill(migrations.v1_typed_arrays({name: tables[name] for name in layout.names or ()}))
     labels = _labels_in(body[ESB1_HEAD_BYTES + layout.itemsize :])
-    return Taught(core, labels, {model.states[-1].checksum}, sequence=0)
+    return Taught(core, labels, {model.states[0].checksum}, sequence=0)
 
 
 READERS = {BLOB_MAGIC: _read, ESB1_MAGIC: _read_esb1}
@@ -123,7 +123,7 @@ def _require_same(found_id: int, wanted_id: int) -> None:
     if found_id != wanted_id:
         raise ModelFileError(
             "the blob comes from another model, with another recipe, budget, crop or seed;"
-            " name the model that was exported to the chip"
+            " name the model that was exported to the chip, with the crop that it had then"
         )
 
 

@@ -3,28 +3,46 @@
 from __future__ import annotations
 
 import struct
+from enum import IntEnum
 from typing import Protocol
 
 import numpy as np
 
+from edgeshot.actions.arena import LABEL_BYTES
 from edgeshot.errors import EdgeshotError, InputError, ModelFileError, ModelFullError, NoMotionError
 from edgeshot.firmware.blob import CHECKSUM, HEAD, head_of
 from edgeshot.results import Prediction
 from edgeshot.sparse.histogram import TOTAL_MASS
 
-NO_MOTION = 3
-# By the values of `edgeshot_error`.
+
+class Status(IntEnum):
+    """The values of `edgeshot_error`."""
+
+    OK = 0
+    BAD_ARGUMENT = 1
+    BAD_ORDER = 2
+    NO_MOTION = 3
+    FULL = 4
+    IO_FAILED = 5
+    BAD_BLOB = 6
+    OLD_BLOB = 7
+
+
 ERRORS: dict[int, tuple[type[EdgeshotError], str]] = {
-    1: (
+    Status.BAD_ARGUMENT: (
         InputError,
-        "a new label has 1 to 21 bytes and is not blank; a frame has at most 8 megapixels",
+        f"a new label has 1 to {LABEL_BYTES - 1} bytes and is not blank, and a frame has at most"
+        " 8 megapixels",
     ),
-    2: (InputError, "a call out of order"),
-    NO_MOTION: (NoMotionError, "no motion, so no action to learn"),
-    4: (ModelFullError, "the model is full; export one of a larger capacity"),
-    5: (ModelFileError, "its storage failed"),
-    6: (ModelFileError, "the blob is damaged, or another model's"),
-    7: (ModelFileError, "the blob is from an earlier export; import it, and export the result"),
+    Status.BAD_ORDER: (InputError, "a call came out of order"),
+    Status.NO_MOTION: (NoMotionError, "there was no motion, and so no action to learn"),
+    Status.FULL: (ModelFullError, "the model is full; export one of a larger capacity"),
+    Status.IO_FAILED: (ModelFileError, "its storage failed"),
+    Status.BAD_BLOB: (ModelFileError, "the blob is damaged, or another model's"),
+    Status.OLD_BLOB: (
+        ModelFileError,
+        "the blob is from an earlier export; import it, and export the result",
+    ),
 }
 
 
@@ -78,7 +96,7 @@ class Device:
 
     def end_clip(self, labels: list[str]) -> Prediction:
         answer = self.machine.address("clip_label")
-        if self.call("end_clip", answer) == NO_MOTION:
+        if self.call("end_clip", answer) == Status.NO_MOTION:
             return Prediction.of_nothing(labels)
         known = struct.unpack("<i", self.machine.read(answer, 4))[0] >= 0
         return Prediction.of(labels, self.scores(), known=known)

@@ -38,19 +38,21 @@ def combined(model: Snapshot, chip: Taught) -> Snapshot:
             "the blob comes from another model with the same settings, or from a later copy of"
             " this one; name the model that was exported to the chip"
         )
-    present = model.states[-1]
+    *earlier, present = model.states
     shared, new = _match_examples(model.core, chip.core)
     gained = sorted(set(np.flatnonzero(model.album.ids >= parted.next_id).tolist()) - set(shared))
 
-    undrawn = Album.numbered(present.next_id, [drawing.blank()] * new, drawing.SIDE)
+    undrawn = Album.numbered(model.next_id, [drawing.blank()] * new, drawing.SIDE)
     undated = replace(undrawn, added_ms=np.full(new, UNKNOWN_TIME, np.int64))
     core, labels = _with_room(chip.core, len(gained), model), _usable(chip.labels)
     _copy_examples(model, gained, core, labels)
-    last = present._replace(
-        next_id=present.next_id + new, sequence=max(present.sequence, chip.sequence)
+    return model._replace(
+        core=core,
+        labels=labels,
+        album=(model.album + undated)[shared + gained],
+        states=[*earlier, present._replace(sequence=max(present.sequence, chip.sequence))],
+        next_id=model.next_id + new,
     )
-    album = (model.album + undated)[shared + gained]
-    return model._replace(core=core, labels=labels, album=album, states=[*model.states[:-1], last])
 
 
 def _match_examples(model: Core, chip: Core) -> tuple[list[int], int]:

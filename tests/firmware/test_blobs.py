@@ -11,6 +11,7 @@ import edgeshot
 from edgeshot import ActionRecognizer, from_blob, to_blob
 from edgeshot.actions.recipe import Recipe
 from edgeshot.firmware.blob import head_of
+from edgeshot.firmware.device import Status
 from tests.firmware.host import device_of
 from tests.firmware.test_same_bytes import assert_same_model, enroll, predict
 from tests.pins import FIXTURES, clips
@@ -18,7 +19,6 @@ from tests.support import figure
 
 SMALL = {"recipe": Recipe(scales=1, atoms=128, bins=64), "capacity": 5}
 SLOT_BYTES = 1 << 16
-OLD_BLOB = 7
 
 
 def small(**options):
@@ -202,5 +202,44 @@ def test_two_slots_always_give_the_last_whole_save(chip):
 
     machine.write(slots[0], b"\xff" * SLOT_BYTES)
     machine.write(slots[1], (FIXTURES / "actions-v1.blob").read_bytes())
-    assert machine.call("restore_from_slots", *slots) == OLD_BLOB
+    assert machine.call("restore_from_slots", *slots) == Status.OLD_BLOB
     assert save() == slots[0]
+
+
+def test_after_an_update_a_save_replaces_the_older_of_two_old_blobs(chip):
+    machine, model = chip.machine, small(capacity=6)
+    slots = machine.storage + SLOT_BYTES, machine.storage + 2 * SLOT_BYTES
+    older = to_blob(model)
+    model.enroll("wave", clips()["wave"])
+    newer = to_blob(model)
+    for blobs in ((older, newer), (newer, older)):
+        for slot, blob in zip(slots, blobs, strict=True):
+            machine.write(slot, blob)
+        assert machine.call("save_to_slots", *slots) == 0
+        assert newer in [machine.read(slot, len(newer)) for slot in slots]
+
+
+def test_a_label_too_long_for_the_chip_is_refused_before_anything_is_lost(chip):
+    model = small()
+    model.rename("walk", "x" * 22)
+    enroll(chip, "jack", clips()["jack"])
+    before = chip.save()
+    with pytest.raises(edgeshot.ModelFileError):
+        chip.restore(to_blob(model))
+    assert chip.save() == before
+
+
+def test_two_chips_of_one_export_can_be_imported_in_turn(chip):
+    model = small()
+    for label in ("wave", "jack"):
+        chip.call("init")
+        enroll(chip, label, clips()[label])
+        model = from_blob(model, chip.save())
+    assert [example.label for example in model.examples()] == ["walk", "wave", "jack"]
+
+
+def test_an_esb1_import_keeps_what_the_model_gained_after_its_migration():
+    model = edgeshot.load(FIXTURES / "actions-v1.edgeshot")
+    model.enroll("later", clips()["run"])
+    taught = from_blob(model, (FIXTURES / "actions-v1.blob").read_bytes())
+    assert taught.labels == ["walk", "wave", "jack", "later"]

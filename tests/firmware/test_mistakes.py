@@ -7,11 +7,11 @@ import pytest
 
 import edgeshot
 from edgeshot.actions.recipe import Recipe
+from edgeshot.firmware.device import Status
 from tests.firmware.host import device_of, sources_of
 from tests.firmware.test_same_bytes import assert_same_events, assert_same_model, enroll, predict
 from tests.support import figure, need_program, stream_of
 
-BAD_ARGUMENT, BAD_ORDER = 1, 2
 APPLICATION = """
 #include <stdio.h>
 #include "edgeshot.h"
@@ -95,10 +95,10 @@ def test_after_a_refused_label_it_is_watching_again(chip, model, label):
 @pytest.mark.parametrize(
     ("call", "status"),
     [
-        (("push", 1, 0, 0, 0), BAD_ARGUMENT),
-        (("push", 0, 180, 144, 0), BAD_ARGUMENT),
-        (("begin_frame", 5000, 5000, 0), BAD_ARGUMENT),
-        (("push_row", 1), BAD_ORDER),
+        (("push", 1, 0, 0, 0), Status.BAD_ARGUMENT),
+        (("push", 0, 180, 144, 0), Status.BAD_ARGUMENT),
+        (("begin_frame", 5000, 5000, 0), Status.BAD_ARGUMENT),
+        (("push_row", 1), Status.BAD_ORDER),
     ],
     ids=str,
 )
@@ -129,9 +129,9 @@ def test_no_call_before_init_does_harm(chip, model, leftovers):
             ("end_enrolling", machine.storage),
             ("forget", 0),
         ):
-            assert chip.call(*call) == BAD_ORDER, call
+            assert chip.call(*call) == Status.BAD_ORDER, call
     for use_storage in ("save_to", "restore_from"):
-        assert machine.call(use_storage, machine.storage) == BAD_ORDER
+        assert machine.call(use_storage, machine.storage) == Status.BAD_ORDER
     answers = [chip.call(name, 0) for name in ("started", "ended", "class_count", "label")]
     assert answers == [-1, -1, 0, 0]
     chip.call("init")

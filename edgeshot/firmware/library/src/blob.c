@@ -98,21 +98,62 @@ static int get_ancestors(cursor *at, const es_blob_head *head, uint32_t *base) {
     return follows_export;
 }
 
+/* Move past the next bytes if they are this label's. */
+static int skip_if_equal(cursor *at, const es_exported_label *known) {
+    cursor ahead = *at;
+    for (int index = 0; index < known->size; index++) {
+        char byte;
+        get(&ahead, &byte, 1);
+        if (byte != known->text[index]) return 0;
+    }
+    *at = ahead;
+    return 1;
+}
+
+/* Returns 0 unless the label is one of those in flash, or short enough to keep in the arena. */
+static int get_label(cursor *at, es_label *label) {
+    uint16_t size;
+    get(at, &size, sizeof size);
+    es_fill(label, 0, sizeof *label);
+    for (; edgeshot_exported_labels[label->exported].text; label->exported++) {
+        const es_exported_label *known = &edgeshot_exported_labels[label->exported];
+        if (known->size == size && skip_if_equal(at, known)) return 1;
+    }
+    if (size == 0 || size >= LABEL_BYTES) return 0;
+    label->exported = NOT_EXPORTED;
+    get(at, label->text, size);
+    return label_size(label) == size;
+}
+
+/* Read on to this offset, for the checksum's sake. */
+static void skip_to(cursor *at, uint32_t offset) {
+    uint8_t chunk[CHUNK_BYTES];
+    while (at->offset < offset && !at->failed)
+        get(at, chunk, (uint32_t)es_min(CHUNK_BYTES, (int32_t)(offset - at->offset)));
+}
+
 static edgeshot_error check(cursor *at, uint32_t *sequence) {
     es_blob_head head;
-    uint32_t base;
-    uint8_t chunk[CHUNK_BYTES];
     get(at, &head, sizeof head);
     if (head.magic == ESB1_MAGIC) return EDGESHOT_OLD_BLOB;
     if (head.magic != BLOB_MAGIC || head.model_id != EDGESHOT_MODEL_ID) return EDGESHOT_BAD_BLOB;
-    if (head.capacity != EDGESHOT_CAPACITY) return EDGESHOT_OLD_BLOB;
+    if (head.capacity != EDGESHOT_CAPACITY) { /* its length is not this firmware's to judge */
+        *sequence = head.sequence;
+        return EDGESHOT_OLD_BLOB;
+    }
     if (head.size > MAX_BLOB_BYTES || head.ancestors > MAX_ANCESTORS) return EDGESHOT_BAD_BLOB;
+
+    uint32_t base;
     const int follows_export = get_ancestors(at, &head, &base);
-    while (at->offset < head.size && !at->failed)
-        get(at, chunk, (uint32_t)es_min(CHUNK_BYTES, (int32_t)(head.size - at->offset)));
+    skip_to(at, at->offset + (uint32_t)sizeof(es_learnt));
+    es_label label;
+    int labels_fit = 1;
+    while (labels_fit && at->offset < head.size) labels_fit = get_label(at, &label);
+    skip_to(at, head.size);
     if (!checksum_matches(at)) return EDGESHOT_BAD_BLOB;
     *sequence = head.sequence;
-    return follows_export ? EDGESHOT_OK : EDGESHOT_OLD_BLOB;
+    if (!follows_export) return EDGESHOT_OLD_BLOB;
+    return labels_fit ? EDGESHOT_OK : EDGESHOT_BAD_BLOB;
 }
 
 edgeshot_error edgeshot_check_blob(edgeshot_read read, void *context, uint32_t *sequence) {
@@ -140,33 +181,6 @@ static int is_sound(const es_learnt *learnt) {
         }
     }
     return 1;
-}
-
-/* Move past the next bytes if they are this label's. */
-static int skip_if_equal(cursor *at, const es_exported_label *known) {
-    cursor ahead = *at;
-    for (int index = 0; index < known->size; index++) {
-        char byte;
-        get(&ahead, &byte, 1);
-        if (byte != known->text[index]) return 0;
-    }
-    *at = ahead;
-    return 1;
-}
-
-/* Returns 0 unless the label is one of those in flash, or short enough to keep in the arena. */
-static int get_label(cursor *at, es_label *label) {
-    uint16_t size;
-    get(at, &size, sizeof size);
-    es_fill(label, 0, sizeof *label);
-    for (; edgeshot_exported_labels[label->exported].text; label->exported++) {
-        const es_exported_label *known = &edgeshot_exported_labels[label->exported];
-        if (known->size == size && skip_if_equal(at, known)) return 1;
-    }
-    if (size == 0 || size >= LABEL_BYTES) return 0;
-    label->exported = NOT_EXPORTED;
-    get(at, label->text, size);
-    return label_size(label) == size;
 }
 
 edgeshot_error edgeshot_restore(edgeshot *es, edgeshot_read read, void *context) {

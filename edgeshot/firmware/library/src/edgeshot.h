@@ -35,7 +35,7 @@ typedef enum {
     EDGESHOT_NO_MOTION,    /* nothing moved in the clip */
     EDGESHOT_FULL,         /* the model holds EDGESHOT_CAPACITY examples */
     EDGESHOT_IO_FAILED,    /* the caller's read or write function failed */
-    EDGESHOT_BAD_BLOB,     /* damaged, or from a model with another recipe, crop or seed */
+    EDGESHOT_BAD_BLOB,     /* damaged, another model's, or with a new label that is too long */
     EDGESHOT_OLD_BLOB      /* from another export, so it may lack this one's examples: import it */
 } edgeshot_error;
 
