@@ -55,6 +55,8 @@ class Event:
     score: float | None  # at a start, the label's score then; at an end, its best of the event
     time: float  # seconds into the source, when it was decided
     crop: int | None = None  # its index, if crops were given
+    mover: int | None = None
+    box: tuple[float, float, float, float] | None = None
 
     def as_json(self) -> dict[str, object]:
         return {

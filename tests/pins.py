@@ -11,10 +11,15 @@ from pathlib import Path
 import numpy as np
 
 import edgeshot
+from edgeshot.actions.recipe import WHOLE_FRAME
 from tests.support import mirrored, stream_of
 
 FIXTURES = Path(__file__).with_name("fixtures")
-RECIPES = {"default": {}, "stm32f411": {"budget": "stm32f411"}, "paper": {"recipe": "paper"}}
+RECIPES = {
+    "whole frame": {"recipe": WHOLE_FRAME},
+    "stm32f411": {"budget": "stm32f411"},
+    "paper": {"recipe": "paper"},
+}
 
 
 @cache

@@ -6,7 +6,8 @@ import numpy as np
 
 from edgeshot.actions.recipe import Recipe
 from edgeshot.layout import dtype_of, field
-from edgeshot.motion.state import Pools, longest_row
+from edgeshot.motion.scene import TILE, Scene
+from edgeshot.motion.state import CELL, Pools, longest_row
 from edgeshot.sparse.state import Bag, Learnt, Scratch
 
 STACK_BYTES = 3712  # set aside on a microcontroller for the library's calls and for interrupts
@@ -38,8 +39,9 @@ class Arena:
 
     learnt: Learnt = field(Learnt, doc="The model.", for_learning=True)
     scratch: Scratch = field(Scratch, doc="The latest scores and events.")
-    bags: Bag = field(Bag, "LIVE_SCALES", doc="The clip so far, at each scale.")
+    bags: Bag = field(Bag, "BAGS", doc="The clip so far, for each mover or at each scale.")
     pools: Pools = field(Pools, doc="The recent frames and their flow, at each scale.")
+    scenes: Scene = field(Scene, "SCENES", doc="One if it follows movers, and else none.")
     labels: Label = field(Label, "CAPACITY", doc="C only: one for each class.", for_learning=True)
     frame: Frame = field(Frame, doc="C only: the frame that is arriving.")
     sequence: int = field("<u4", doc="C only: of the next blob.", for_learning=True)
@@ -52,6 +54,7 @@ class Arena:
 def sizes_of(recipe: Recipe, capacity: int, *, recognise_only: bool = False) -> dict[str, int]:
     """The lengths that the arena's fields name. Only enrolling runs the scales after the first."""
     live = recipe.cells_by_scale()[: 1 if recognise_only else None]
+    cell_side = TILE if recipe.movers else CELL
     return {
         "CAPACITY": capacity,
         "STORED_ATOMS": recipe.atoms // 2,
@@ -62,7 +65,14 @@ def sizes_of(recipe: Recipe, capacity: int, *, recognise_only: bool = False) -> 
         "LIVE_SCALES": len(live),
         "ALL_CELLS": sum(live),
         "MOST_CELLS": max(live),
-        "LONGEST_ROWS": longest_row(sum(live)),
+        "LONGEST_ROWS": longest_row(sum(live), cell_side),
+        "CELL_PIXELS": cell_side**2,
+        "FLOW_CELLS": 0 if recipe.movers else sum(live),
+        "SCENES": min(recipe.movers, 1),
+        "BAGS": recipe.movers or len(live),
+        "MOVERS_SEEN": recipe.movers or 1,
+        "PLACES": recipe.sample if recipe.movers else 0,
+        "WINDOW_CELLS": recipe.window**2,
     }
 
 
@@ -82,6 +92,7 @@ def ram_ledger(recipe: Recipe, capacity: int, frame_pixels: int) -> dict[str, in
         "sampled codes": [arena["bags"]],
         "working frames": [pools["pixels"], pools["row_sums"]],
         "flow fields": [pools["fields"], pools["strengths"]],
+        "finding movers": [arena["scenes"]],
     }
     ledger = {name: sum(table.itemsize for table in group) for name, group in tables.items()}
     ledger["other state"] = arena.itemsize - sum(ledger.values())

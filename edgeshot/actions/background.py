@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
 
-from edgeshot.actions.core import Core, Summary
+from edgeshot.actions.core import Core
 from edgeshot.actions.drawing import MotionHistory
 from edgeshot.actions.feed import sent_frames
+from edgeshot.actions.views import Summary
 from edgeshot.errors import ModelFullError
 from edgeshot.media.clip import Footage
 from edgeshot.media.crop import Crop
@@ -61,20 +62,20 @@ def calibrate(
     is_background = core.class_ids == NO_CLASS
     kept = [_Kept(_threat(core, row), row) for row in np.flatnonzero(is_background).tolist()]
     seen = labelled_before = labelled_after = 0
-    recent: deque[Summary] = deque()
-    for history in _passages(core, clips, crop):
+    recent: deque[list[Summary]] = deque()
+    for histories in _passages(core, clips, crop):
         seen += 1
-        if not core.saw_motion():
-            continue
-        passage = core.end_clip()
-        labelled_before += _is_labelled(before, passage)
-        if _make_room_for(core, passage, kept, room):
-            core.keep(NO_CLASS, passage)
-            kept.append(_Kept(_threat(core, len(core.class_ids) - 1), None, history.drawing()))
-        recent.append(Summary([passage.histograms[0].copy()], passage.coverage))
+        movers = core.end_clip()
+        labelled_before += _any_labelled(before, movers)
+        for mover in movers:
+            if _make_room_for(core, mover, kept, room):
+                core.keep(NO_CLASS, mover)
+                threat = _threat(core, len(core.class_ids) - 1)
+                kept.append(_Kept(threat, None, histories[mover.mover].drawing()))
+        recent.append([each._replace(histograms=[each.histograms[0].copy()]) for each in movers])
         if len(recent) > RECOUNTED_PASSAGES:
-            labelled_after += _is_labelled(core, recent.popleft())
-    labelled_after += sum(_is_labelled(core, passage) for passage in recent)
+            labelled_after += _any_labelled(core, recent.popleft())
+    labelled_after += sum(_any_labelled(core, movers) for movers in recent)
 
     shares = shares_before, _shares_kept(core, labels)
     old_rows = [each.old_row for each in kept if each.old_row is not None]
@@ -85,19 +86,23 @@ def calibrate(
     )
 
 
-def _passages(core: Core, clips: Iterable[Footage], crop: Crop | None) -> Iterator[MotionHistory]:
-    """Feed the core, pausing after each passage."""
+def _passages(
+    core: Core, clips: Iterable[Footage], crop: Crop | None
+) -> Iterator[dict[int, MotionHistory]]:
+    """Feed the core, pausing after each passage with each mover's history, by its id."""
     for clip in clips:
         core.begin(training=True)
-        history, start_ms = MotionHistory(), 0
+        histories: dict[int, MotionHistory] = defaultdict(MotionHistory)
+        start_ms = 0
         for time_ms, frame in sent_frames(clip, crop, core.recipe.frame_pixels, core.GAP_MS):
             if time_ms - start_ms >= PASSAGE_MS:
-                yield history
+                yield histories
                 core.begin(training=True)
-                history, start_ms = MotionHistory(), time_ms
+                histories, start_ms = defaultdict(MotionHistory), time_ms
             core.push(frame, time_ms)
-            history.add(core.motion())
-        yield history
+            for sighting in core.sightings():
+                histories[sighting.mover].add(sighting.motion)
+        yield histories
 
 
 def _make_room_for(core: Core, passage: Summary, kept: list[_Kept], room: int) -> bool:
@@ -121,8 +126,8 @@ def _threat(core: Core, example: int | np.integer) -> int:
     return int(core.compare_example(example).classes.max())
 
 
-def _is_labelled(core: Core, passage: Summary) -> bool:
-    return core.compare(passage).label != NO_CLASS
+def _any_labelled(core: Core, movers: list[Summary]) -> bool:
+    return any(core.compare(mover).label != NO_CLASS for mover in movers)
 
 
 def _shares_kept(core: Core, labels: list[str]) -> dict[str, float]:

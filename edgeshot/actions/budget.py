@@ -7,7 +7,7 @@ from math import ceil
 from typing import Any, NamedTuple
 
 from edgeshot.actions import arena, work
-from edgeshot.actions.recipe import DEFAULT_CAPACITY, Recipe
+from edgeshot.actions.recipe import DEFAULT_CAPACITY, WHOLE_FRAME, Recipe
 from edgeshot.errors import BudgetError
 from edgeshot.sparse.state import GROUPS
 from firmware_sim import Board
@@ -109,6 +109,7 @@ class Plan(NamedTuple):
 
 def fit(recipe: Recipe, capacity: int | None, board: Board) -> Plan:
     """The least cut plan that fits. A `capacity` that was asked for is never cut."""
+    recipe = WHOLE_FRAME if recipe == Recipe() else recipe
     recipe = replace(recipe, frame_pixels=recipe.frame_pixels or LARGEST_FRAME)
     plan = smallest = Plan(recipe, capacity or DEFAULT_CAPACITY)
     for limits in CUTS:

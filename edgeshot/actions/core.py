@@ -10,12 +10,11 @@ import numpy as np
 
 from edgeshot.actions import drawing
 from edgeshot.actions.arena import arena_dtype
-from edgeshot.actions.learner import Learner
+from edgeshot.actions.learner import MIN_PATCHES, Answer, Learner, Sighting
 from edgeshot.actions.recipe import Recipe
-from edgeshot.layout import tables_in
-from edgeshot.motion import stream
+from edgeshot.actions.views import Movers, Summary, WholeFrame
 from edgeshot.motion.patches import mirror
-from edgeshot.motion.state import DOWN, RIGHT, STRENGTH, TICK_MS, Pools, new_front_end, scale_in
+from edgeshot.motion.state import DOWN, RIGHT, TICK_MS
 from edgeshot.motion.zones import mirror_zone
 from edgeshot.sparse import bag as bags
 from edgeshot.sparse import examples, mirroring, spotting
@@ -24,10 +23,7 @@ from edgeshot.sparse.state import (
     GROUPS,
     NO_CLASS,
     PATCH_VALUES,
-    Bag,
     Learnt,
-    Scratch,
-    new_workspace,
 )
 
 PRIOR = Path(__file__).with_name("prior.npy")  # for each group: its centroid, then its atoms
@@ -37,13 +33,6 @@ PRIOR_WEIGHT = 1 << 26  # what about two thousand patches would give an atom
 @cache
 def _load_prior() -> np.ndarray:
     return np.load(PRIOR)
-
-
-class Summary(NamedTuple):
-    """All that is left of a clip when it has ended."""
-
-    histograms: list[np.ndarray]  # one for each scale that ran
-    coverage: int  # of the first
 
 
 class Similarities(NamedTuple):
@@ -66,18 +55,10 @@ class Core(Learner):
         self, recipe: Recipe, capacity: int, seed: int, memory: bytearray | None = None
     ) -> None:
         super().__init__(recipe, capacity, seed)
-        dtype, cells = arena_dtype(recipe, capacity), recipe.cells_by_scale()
+        dtype = arena_dtype(recipe, capacity)
         arena = np.ndarray((), dtype, memory or bytearray(dtype.itemsize))
-        self.learnt = tables_in(Learnt, arena["learnt"])
-        self.scratch = tables_in(Scratch, arena["scratch"])
-        self.bags = [tables_in(Bag, arena["bags"][index, ...]) for index in range(len(cells))]
-        pools = tables_in(Pools, arena["pools"])
-        self.scales = [scale_in(pools, index, cells) for index in range(len(cells))]
-        self.workspace = new_workspace(recipe.probes)
-        self._front_end = new_front_end(
-            recipe.reach, recipe.matches_per_second, recipe.patches_per_second
-        )
-        self._running = 1  # the scales that the present clip runs
+        view = self.view = (Movers if recipe.movers else WholeFrame)(recipe, arena)
+        self.learnt, self.scratch, self.workspace = view.learnt, view.scratch, view.workspace
 
         prior = _load_prior()
         members = len(self.learnt.atoms) // GROUPS  # the most used come first
@@ -92,52 +73,53 @@ class Core(Learner):
         self._begin(bags.TRAINING if training else bags.SAMPLING)
 
     def _begin(self, mode: int) -> None:
-        """The first scale's bag takes `mode`. The other scales run only for an example."""
-        self._running = len(self.scales) if mode == bags.TRAINING else 1
-        for index in range(self._running):
-            stream.begin(self.scales[index])
-            bags.begin(self.bags[index], bags.SAMPLING if index else mode, random_state(self.seed))
+        self.view.begin(mode, random_state(self.seed))
+        for spotter in self.scratch.spotters:
+            spotting.begin_spotter(spotter, 0)
 
     def push(self, frame: np.ndarray, time_ms: int) -> None:
-        shared, clock = (self.learnt, self.scratch, self.workspace), int(time_ms) & UINT32_MASK
-        for bag, scale in zip(self.bags[: self._running], self.scales, strict=False):
-            stream.push(*shared, bag, self._front_end, scale, frame, clock)
+        self.view.push(frame, int(time_ms) & UINT32_MASK)
 
     def patch_count(self) -> int:
-        return int(self.bags[0].state["kept"][0])
+        return max(self.view.patch_counts(), default=0)
 
-    def motion(self) -> np.ndarray:
-        scale = self.scales[0]
-        rows, columns, newest = (scale.state[name][0] for name in ("rows", "columns", "newest"))
-        return scale.fields[newest, : rows * columns, :STRENGTH].reshape(rows, columns, -1)
+    def sightings(self) -> list[Sighting]:
+        return self.view.sightings()
 
-    def end_clip(self) -> Summary:
-        """The histograms lie in the bags, and so last only until the next clip begins."""
-        samples = [bag.codes[: bag.state["kept"][0]] for bag in self.bags[: self._running]]
-        histograms = [codes[: bags.summarise(self.workspace, codes)] for codes in samples]
-        return Summary(histograms, examples.coverage_of(self.patch_count(), len(histograms[0])))
+    def mover_ids(self) -> set[int]:
+        return self.view.mover_ids()
+
+    def end_clip(self) -> list[Summary]:
+        """One for each mover that has motion, the one that has moved most first."""
+        return self.view.end_clip(MIN_PATCHES)
 
     def keep(self, class_id: int, clip: Summary) -> None:
         """Add an example, and leave the dictionary as it is."""
         for scale, histogram in enumerate(clip.histograms):
             examples.store(self.learnt, scale, histogram)
-        examples.add(self.learnt, class_id, clip.coverage)
+        examples.add(self.learnt, class_id, clip.coverage, clip.rigour)
 
-    def learn(self, class_id: int) -> None:
-        self.keep(class_id, self.end_clip())
+    def learn(self, class_id: int) -> int:
+        patches = self.patch_count()  # the movers' patches share one array, and so fill this much
+        self.keep(class_id, liveliest := self.end_clip()[0])
         if self.is_update_due():
-            self.update_dictionary(self.scratch.training_patches[: self.patch_count()])
+            self.update_dictionary(self.scratch.training_patches[:patches])
+        return liveliest.mover
 
-    def scores(self) -> tuple[list[float], bool]:
-        label = self.compare(self.end_clip()).label
-        return self.latest_scores(), label != NO_CLASS
+    def answer(self) -> Answer:
+        self._clear_similarities()
+        movers = self.end_clip()
+        labels = [self.compare(mover, place).label for place, mover in enumerate(movers)]
+        best = examples.best_place(self.learnt, self.scratch)
+        return Answer(self.latest_scores(), labels[best] != NO_CLASS, movers[best].mover)
 
-    def compare(self, clip: Summary) -> Similarities:
+    def compare(self, clip: Summary, place: int = 0) -> Similarities:
+        """`place` is where in `scratch` to leave the similarities."""
         learnt, scratch = self.learnt, self.scratch
-        examples.compare(learnt, scratch, self.workspace, clip.histograms[0], clip.coverage)
-        classes = scratch.similarity[: self.class_count].copy()
-        background = int(scratch.background_similarity[0])
-        return Similarities(classes, background, examples.label(learnt, scratch))
+        examples.compare(learnt, scratch, self.workspace, place, clip.histograms[0], clip.coverage)
+        classes = scratch.similarity[place, : self.class_count].copy()
+        background = int(scratch.background_similarity[place])
+        return Similarities(classes, background, examples.label(learnt, scratch, place))
 
     def compare_example(self, example: int | np.integer, scale: int = 0) -> Similarities:
         """`compare` for one that is held. Its self-similarity stands in for its coverage."""
@@ -147,26 +129,29 @@ class Core(Learner):
         return self.compare(Summary([histogram], coverage))
 
     def latest_scores(self) -> list[float]:
-        """Each class's score for the last clip, or the last window of a stream."""
-        return [examples.score_of(each) for each in self.scratch.similarity[: self.class_count]]
+        """Each class's score for the best mover of the last clip, or of the last seconds watched."""
+        best = self.scratch.similarity[examples.best_place(self.learnt, self.scratch)]
+        return [examples.score_of(each) for each in best[: self.class_count]]
+
+    def _clear_similarities(self) -> None:
+        self.scratch.similarity.fill(0)
+        self.scratch.background_similarity.fill(0)
 
     # An endless stream
 
     def begin_watching(self) -> None:
         self._begin(bags.SLIDING)
-        spotting.begin(self.scratch)
-        examples.clear_similarities(self.scratch)
+        self._clear_similarities()
 
     def watch(self, frame: np.ndarray, time_ms: int) -> None:
-        """`push`, and then leave the frame's events in `scratch.spotter`."""
+        """`push`, and then leave the frame's events in `scratch.spotters`."""
         self.push(frame, time_ms)
-        clock = time_ms & UINT32_MASK
-        spotting.step(self.learnt, self.scratch, self.workspace, self.bags[0], clock)
+        self.view.spot(time_ms & UINT32_MASK)
 
     def take_work(self) -> dict[str, int]:
         """What the kernels have counted since this was last called."""
         counts: dict[str, int] = {}
-        for work in (self._front_end.work, self.workspace.work):
+        for work in (self.view.front_end.work, self.workspace.work):
             counts |= dict(zip(work.dtype.names or (), work.item(), strict=True))
             work.fill(0)
         return counts

@@ -22,7 +22,7 @@ class MotionHistory:
         self._moments = 0
 
     def add(self, motion: np.ndarray) -> None:
-        """Take in one frame's `Learner.motion`."""
+        """Take in one `Sighting`'s motion."""
         amounts = np.abs(motion, dtype=float).sum(axis=2)
         if amounts.shape != self._amounts.shape:
             self._amounts, self._timed_amounts = np.zeros((2, *amounts.shape))

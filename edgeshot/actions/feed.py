@@ -45,8 +45,8 @@ def conclude(learner: Learner, labels: list[str]) -> Prediction:
     """End the clip that `learner` has been fed."""
     if not learner.saw_motion():
         return Prediction.of_nothing(labels)
-    scores, known = learner.scores()
-    return Prediction.of(labels, scores, known=known)
+    answer = learner.answer()
+    return Prediction.of(labels, answer.scores, known=answer.is_known)
 
 
 def sent_frames(

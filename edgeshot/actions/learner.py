@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -18,9 +18,29 @@ if TYPE_CHECKING:
 MIN_PATCHES = 8  # a clip with fewer has no motion
 Same = TypeVar("Same", bound="Learner")
 
+Box = tuple[float, float, float, float]  # x, y, width and height, in fractions of the frame
+WHOLE_BOX: Box = (0.0, 0.0, 1.0, 1.0)
+
+
+class Sighting(NamedTuple):
+    """One mover in the last frame. A method that does not separate movers has one, with id 1."""
+
+    mover: int
+    box: Box
+    motion: np.ndarray  # over the frame: rows x columns x (rightward, downward), or x (amount,)
+    is_travelling: bool = False
+
+
+class Answer(NamedTuple):
+    """What a clip's best mover did."""
+
+    scores: list[float]  # for each class
+    is_known: bool  # whether the best of them earns its label
+    mover: int = 1
+
 
 class Learner(ABC):
-    """A method of learning actions: `begin`, `push` each frame, then either `learn` or `scores`.
+    """A method of learning actions: `begin`, `push` each frame, then either `learn` or `answer`.
 
     It knows classes and examples by their place, and does no I/O.
     """
@@ -45,22 +65,29 @@ class Learner(ABC):
 
     @abstractmethod
     def patch_count(self) -> int:
-        """How many of the clip's patches it holds."""
+        """How many patches it holds of the mover that has most."""
 
     def saw_motion(self) -> bool:
         return self.patch_count() >= MIN_PATCHES
 
     @abstractmethod
-    def motion(self) -> np.ndarray:
-        """What moved last: rows x columns x (rightward, downward), or x (amount,)."""
+    def sightings(self) -> list[Sighting]:
+        """The movers that moved in the last frame."""
+
+    def mover_ids(self) -> set[int]:
+        """The movers that it still follows."""
+        return {1}
 
     @abstractmethod
-    def learn(self, class_id: int) -> None:
-        """End the clip as an example of this class, old or next. There must be room for it."""
+    def learn(self, class_id: int) -> int:
+        """End the clip as an example of this class, old or next. There must be room for it.
+
+        Returns the id of the mover that was learnt.
+        """
 
     @abstractmethod
-    def scores(self) -> tuple[list[float], bool]:
-        """End the clip. Gives each class's score, and whether the best earns its label."""
+    def answer(self) -> Answer:
+        """End the clip, which has motion."""
 
     # What has been learnt
 

@@ -11,7 +11,7 @@ from typing import NamedTuple, NoReturn
 import numpy as np
 
 from edgeshot.actions import drawing
-from edgeshot.actions.learner import Learner
+from edgeshot.actions.learner import WHOLE_BOX, Answer, Learner, Sighting
 from edgeshot.actions.recipe import PaperRecipe
 from edgeshot.errors import InputError
 from edgeshot.layout import dtype_of, field, tables_in
@@ -79,10 +79,10 @@ class PaperLearner(Learner):
     def patch_count(self) -> int:
         return len(self._patches)
 
-    def motion(self) -> np.ndarray:
-        return np.sqrt(self._energies)
+    def sightings(self) -> list[Sighting]:
+        return [Sighting(1, WHOLE_BOX, np.sqrt(self._energies))]
 
-    def learn(self, class_id: int) -> None:
+    def learn(self, class_id: int) -> int:
         """Algorithm 1."""
         learnt, new = self.learnt, self._patches
         example = len(self.class_ids)
@@ -100,8 +100,9 @@ class PaperLearner(Learner):
         learnt.class_ids[example] = class_id
         learnt.header["examples"] += 1
         learnt.header["classes"] = self.class_ids.max() + 1
+        return 1
 
-    def scores(self) -> tuple[list[float], bool]:
+    def answer(self) -> Answer:
         """Algorithm 2. A class with several examples takes the best. Nothing is unknown."""
         clip = _histogram(self._code(self._patches))
         scores = [0.0] * self.class_count
@@ -111,7 +112,7 @@ class PaperLearner(Learner):
             deviations = (len(codes) - len(self._patches)) / self.recipe.count_deviation
             score = shared / histogram.TOTAL_MASS * np.exp(-0.5 * deviations**2)
             scores[class_id] = max(scores[class_id], float(score))
-        return scores, True
+        return Answer(scores, is_known=True)
 
     def dictionary(self) -> np.ndarray:
         return self.learnt.atoms.copy()

@@ -31,8 +31,10 @@ class Recipe(_Checked):
 
     name: ClassVar[str] = "default"
 
-    scales: int = 3  # sizes at which an example is enrolled
-    cells: int = 720  # in the working frame, whatever its aspect
+    movers: int = 4  # that are followed at once; 0 takes the whole frame for one mover
+    window: int = 28  # cells along the side of a mover's window
+    scales: int = 1  # sizes at which an example is enrolled; a window needs only one
+    cells: int = 4800  # of the working frame, whatever its aspect: with movers, the scene's tiles
     frame_pixels: int = 0  # a larger incoming frame is first shrunk to this many; 0 is no limit
     reach: int = 6  # working pixels that block matching looks sideways, and half that vertically
     matches_per_second: int = 6000  # cells whose displacement is searched for
@@ -45,8 +47,10 @@ class Recipe(_Checked):
     passes: int = MAX_PASSES  # over the training patches, at most; 0 freezes the dictionary
 
     RANGES: ClassVar = {
+        "movers": range(9),
+        "window": range(12, 49),
         "scales": range(1, len(SCALE_SIXTEENTHS) + 1),
-        "cells": range(100, 4097),
+        "cells": range(100, 19_201),
         "frame_pixels": range(1 << 27),
         "reach": range(7),
         "matches_per_second": range(100, 100_001),
@@ -58,6 +62,13 @@ class Recipe(_Checked):
         "training_patches": range(1, 4097),
         "passes": range(MAX_PASSES + 1),
     }
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.movers:
+            whole_number("scales, with movers,", self.scales, range(1, 2))
+        else:
+            whole_number("cells, without movers,", self.cells, range(100, 4097))
 
     def cells_by_scale(self) -> list[int]:
         """The cells in each scale's working frame. Recognition uses the first alone."""
@@ -85,5 +96,6 @@ class PaperRecipe(_Checked):
     }
 
 
+WHOLE_FRAME = Recipe(movers=0, scales=3, cells=720)  # for the smallest budgets
 AnyRecipe = Recipe | PaperRecipe
 RECIPES: dict[str, AnyRecipe] = {Recipe.name: Recipe(), PaperRecipe.name: PaperRecipe()}

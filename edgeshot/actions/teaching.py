@@ -1,43 +1,135 @@
-"""Learning one example, and noticing footage that will make a poor one."""
+"""Learning one example: finding the action in a clip, and noticing footage that makes a poor one."""
 
 from __future__ import annotations
 
 import logging
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
 
 import numpy as np
 
 from edgeshot.actions.drawing import MotionHistory
 from edgeshot.actions.feed import feed
-from edgeshot.actions.learner import Learner
+from edgeshot.actions.learner import Learner, Sighting
 from edgeshot.errors import NoMotionError
-from edgeshot.media.clip import Footage
+from edgeshot.media.clip import Footage, TimedFrame
 from edgeshot.media.crop import Crop
 
 log = logging.getLogger("edgeshot")
 PARTS_ACROSS = 3  # to tell a shake, the frame is cut into this many parts each way
-WIDESPREAD_PARTS = 7  # one mover seldom reaches so many of them, and a shake does
+WIDESPREAD_PARTS = 8  # one mover seldom reaches so many of them, and a shake does
+
+# Someone walked to an action, or away from it, if a clip has this much travel and also a stay: a
+# stretch in one place that is this long, and moves this share as much as the travel does.
+MIN_TRAVEL_MS = 700
+MIN_STAY_MS = 1300
+MIN_STAY_LIVELINESS = 0.1
+FIRST_STEP_MS = 500  # the end of a stay is already a walk's first step, before that shows as travel
+
+
+@dataclass
+class _Stretch:
+    """Frames in which the liveliest mover either travels or stays."""
+
+    start_ms: int = 0
+    end_ms: int = 0
+    moving_ms: int = 0
+    amount: float = 0.0  # of motion, summed over its milliseconds
+
+    def add(self, time_ms: int, elapsed_ms: int, amount: float) -> None:
+        self.end_ms = time_ms
+        self.moving_ms += elapsed_ms
+        self.amount += amount * elapsed_ms
+
+    @property
+    def liveliness(self) -> float:
+        return self.amount / max(self.moving_ms, 1)
+
+
+class _Viewing:
+    """What one pass over a clip showed."""
+
+    def __init__(self, learner: Learner, clip: Footage, crop: Crop | None) -> None:
+        self.histories: dict[int, MotionHistory] = defaultdict(MotionHistory)  # by mover
+        self._travel, self._stay = (
+            _Stretch(),
+            _Stretch(),
+        )  # all of the first; the best of the second
+        self._moving_frames = self._widespread_frames = 0
+        stay, last_ms = _Stretch(), 0
+        for time_ms, _ in feed(learner, clip, crop, training=True):
+            elapsed_ms, last_ms = time_ms - last_ms, time_ms
+            sightings = [each for each in learner.sightings() if each.motion.any()]
+            if not sightings:
+                continue
+            self._note(sightings, learner.mover_ids())
+            liveliest = max(sightings, key=_amount_of)
+            if liveliest.is_travelling:
+                self._travel.add(time_ms, elapsed_ms, _amount_of(liveliest))
+                stay.end_ms -= FIRST_STEP_MS
+                stay = _Stretch(start_ms=time_ms)
+            else:
+                stay.add(time_ms, elapsed_ms, _amount_of(liveliest))
+                self._stay = max(self._stay, stay, key=lambda stretch: stretch.moving_ms)
+
+    def action_between_walks(self) -> _Stretch | None:
+        is_action = self._stay.liveliness >= MIN_STAY_LIVELINESS * self._travel.liveliness
+        are_long = self._travel.moving_ms >= MIN_TRAVEL_MS and self._stay.moving_ms >= MIN_STAY_MS
+        return self._stay if is_action and are_long else None
+
+    def everything_moved(self) -> bool:
+        return 2 * self._widespread_frames > self._moving_frames
+
+    def _note(self, sightings: list[Sighting], followed: set[int]) -> None:
+        for gone in self.histories.keys() - followed:
+            del self.histories[gone]
+        for each in sightings:
+            self.histories[each.mover].add(each.motion)
+        self._moving_frames += 1
+        self._widespread_frames += max(map(_parts_reached, sightings)) >= WIDESPREAD_PARTS
+
+
+@dataclass(frozen=True)
+class _Excerpt:
+    """A stretch of some footage."""
+
+    whole: Footage
+    stretch: _Stretch
+    name: str
+
+    def timed_frames(self, gap_ms: int = 0) -> Iterator[TimedFrame]:
+        for time_ms, frame in self.whole.timed_frames(gap_ms):
+            if time_ms > self.stretch.end_ms:
+                return
+            if time_ms >= self.stretch.start_ms:
+                yield time_ms, frame
 
 
 def teach(learner: Learner, class_id: int, clip: Footage, crop: Crop | None) -> np.ndarray:
-    """Add `clip` to a class, and return a drawing of its motion."""
-    history, moving_frames, widespread_frames = MotionHistory(), 0, 0
-    for _ in feed(learner, clip, crop, training=True):
-        history.add(motion := learner.motion())
-        parts = _moving_parts(motion)
-        moving_frames += parts > 0
-        widespread_frames += parts >= WIDESPREAD_PARTS
+    """Add the action in `clip` to a class, and return a drawing of its motion."""
+    seen = _Viewing(learner, clip, crop)
+    if action := seen.action_between_walks():
+        log.info(
+            "%s: learning seconds %.1f to %.1f, and not the walk to or from them",
+            *(clip.name, action.start_ms / 1000, action.end_ms / 1000),
+        )
+        seen = _Viewing(learner, _Excerpt(clip, action, clip.name), crop)
     if not learner.saw_motion():
         raise NoMotionError(f"{clip.name}: there is no motion in it, and so no action to learn")
-    if 2 * widespread_frames > moving_frames:
+    if seen.everything_moved():
         log.warning(
-            "%s: the whole picture moves, and that is learnt too; rest the camera on something,"
-            " and let the mover fill less than half of the frame",
+            "%s: the whole picture moves, and that is learnt too; rest the camera on something",
             clip.name,
         )
-    learner.learn(class_id)
-    return history.drawing()
+    return seen.histories[learner.learn(class_id)].drawing()
 
 
-def _moving_parts(motion: np.ndarray) -> int:
-    cells = np.argwhere(motion.any(axis=2))
-    return len({*map(tuple, (PARTS_ACROSS * cells // motion.shape[:2]).tolist())})
+def _amount_of(sighting: Sighting) -> float:
+    return float(np.abs(sighting.motion, dtype=float).sum())
+
+
+def _parts_reached(sighting: Sighting) -> int:
+    cells = np.argwhere(sighting.motion.any(axis=2))
+    rows, columns = (PARTS_ACROSS * cells // sighting.motion.shape[:2]).T
+    return len(np.unique(PARTS_ACROSS * rows + columns))

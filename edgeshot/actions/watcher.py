@@ -6,20 +6,25 @@ import numpy as np
 
 from edgeshot.actions.core import Core
 from edgeshot.actions.feed import as_sent
+from edgeshot.actions.learner import Box
 from edgeshot.checks import milliseconds
 from edgeshot.media.clip import MAX_FRAME_PIXELS, check_pixels, to_grey
-from edgeshot.media.crop import Crop
+from edgeshot.media.crop import WHOLE, Crop
 from edgeshot.results import Event
 from edgeshot.sparse.examples import score_of
 from edgeshot.sparse.state import NO_CLASS
+
+BOX_DECIMALS = 4
+WARM_UP_FRAMES, WARM_UP_SIDE = 4, 32
 
 
 class ActionWatcher:
     def __init__(self, core: Core, labels: list[str], crop: Crop | None) -> None:
         self._core, self._labels, self._crop = core, labels, crop
-        self._spotter = core.scratch.spotter[0]  # a live view
+        self._spotters = core.scratch.spotters
         core.begin_watching()
-        core.watch(np.zeros((1, 1), np.uint8), 0)  # compile now, not while frames queue up
+        for tick in range(WARM_UP_FRAMES):  # compile now, not while frames queue up
+            core.watch(np.tri(WARM_UP_SIDE, k=tick, dtype=np.uint8) * 255, tick * core.GAP_MS)
         core.begin_watching()
 
     @property
@@ -27,24 +32,38 @@ class ActionWatcher:
         return dict(zip(self._labels, self._core.latest_scores(), strict=True))
 
     def push(self, frame: np.ndarray, time_ms: float) -> list[Event]:
-        time_ms, spotter = milliseconds(time_ms), self._spotter
+        time_ms = milliseconds(time_ms)
         check_pixels(frame, "frame", MAX_FRAME_PIXELS)
         self._core.watch(
             as_sent(to_grey(frame), self._crop, self._core.recipe.frame_pixels), time_ms
         )
-        return [
-            *self._event("end", spotter["ended"], spotter["ended_peak"], time_ms),
-            *self._event("start", spotter["started"], spotter["open_peak"], time_ms),
-        ]
+        ended = self._events("end", "ended", "ended_peak", time_ms)
+        return ended + self._events("start", "started", "open_peak", time_ms)
 
     def close(self, time_ms: float) -> list[Event]:
-        spotter = self._spotter
-        events = self._event("end", spotter["open"], spotter["open_peak"], milliseconds(time_ms))
+        time_ms = milliseconds(time_ms)
+        self._core.view.finish()
+        events = self._events("start", "started", "open_peak", time_ms)
+        events += self._events("end", "open", "open_peak", time_ms)
         self._core.begin_watching()
         return events
 
-    def _event(self, kind: str, class_id: int, similarity: int, time_ms: int) -> list[Event]:
-        """One event, or none for NO_CLASS."""
-        if class_id == NO_CLASS:
-            return []
-        return [Event(kind, self._labels[class_id], score_of(similarity), time_ms / 1000)]
+    def _events(self, kind: str, class_field: str, peak_field: str, time_ms: int) -> list[Event]:
+        """One for each spotter that has a class in this field."""
+        events = []
+        for place in np.flatnonzero(self._spotters[class_field] != NO_CLASS).tolist():
+            spotter, (mover, box) = self._spotters[place], self._core.view.mover_at(place)
+            label, score = self._labels[spotter[class_field]], score_of(spotter[peak_field])
+            events.append(
+                Event(kind, label, score, time_ms / 1000, mover=mover, box=self._uncropped(box))
+            )
+        return events
+
+    def _uncropped(self, box: Box) -> Box:
+        """In fractions of the whole frame."""
+        crop, (x, y, width, height) = self._crop or WHOLE, box
+        x, y = crop.x + x * crop.width, crop.y + y * crop.height
+        x, y, width, height = (
+            round(value, BOX_DECIMALS) for value in (x, y, width * crop.width, height * crop.height)
+        )
+        return x, y, width, height

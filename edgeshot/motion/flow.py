@@ -6,14 +6,23 @@ slow arm against a textured wall, so the brightness gradient's estimate is added
 
 from __future__ import annotations
 
+from typing import NamedTuple
+
 import numpy as np
 
 from edgeshot.jit import kernel
 from edgeshot.motion.blocks import match
-from edgeshot.motion.state import CELL, DOWN, RIGHT, STRENGTH, Work
-from edgeshot.sparse.integers import LARGEST_INT8, Q8_BITS, clamp, divide, is_picked, isqrt, wide
-
-SUBPIXELS = 16  # units of displacement in a working pixel
+from edgeshot.motion.state import CELL, DOWN, RIGHT, STRENGTH, SUBPIXELS, Work
+from edgeshot.sparse.integers import (
+    LARGEST_INT8,
+    Q8_BITS,
+    Q8_ONE,
+    clamp,
+    divide,
+    is_picked,
+    isqrt,
+    wide,
+)
 
 # A cell's change is half the sum of its 9 absolute differences, so a grey level is 4.5 of it.
 MAX_CHANGE = 255
@@ -29,6 +38,15 @@ GRADIENT_DAMPING = 3600  # a squared gradient of 25 in each of 9 pixels, at DERI
 FLOW_GAIN = 128  # of `_compress`: a displacement of one pixel, at full strength, comes out as 32
 
 
+class Search(NamedTuple):
+    """How to find a field's flow."""
+
+    matches: int  # the cells that are block matched; each other reuses the match before it
+    reach: int  # pixels that a match looks sideways, and half that vertically
+    step: int  # the subpixels of flow that a pixel of a match stands for
+    drift_share: int  # Q8: of the mean sideways flow, which is removed to bring out the limbs
+
+
 @kernel
 def find_change(before: np.ndarray, after: np.ndarray, strengths: np.ndarray) -> int:
     """Write each cell's strength, 0 where it is still, to `strengths`. Returns how many move.
@@ -36,19 +54,8 @@ def find_change(before: np.ndarray, after: np.ndarray, strengths: np.ndarray) ->
     The noise is read from the frame itself, so that grain, key frames and a change of
     exposure raise the threshold everywhere at once.
     """
-    rows, columns = strengths.shape
-    for row in range(rows):
-        for column in range(columns):
-            total = 0
-            for y in range(CELL):
-                old = before[row * CELL + y, column * CELL :]
-                new = after[row * CELL + y, column * CELL :]
-                for x in range(CELL):
-                    total += abs(wide(new[x]) - old[x])
-            strengths[row, column] = min(total // 2, MAX_CHANGE)
-    changes = strengths.reshape(rows * columns)
-    noise = NOISE_FLOOR + NOISE_HALF_MEDIANS * _median(changes) // 2
-    moving = 0
+    noise = NOISE_FLOOR + NOISE_HALF_MEDIANS * measure_change(before, after, strengths) // 2
+    changes, moving = strengths.reshape(strengths.size), 0
     for index in range(len(changes)):
         strength = min(changes[index] - noise, FULL_STRENGTH)
         changes[index] = strength if strength >= MIN_STRENGTH else 0
@@ -57,17 +64,33 @@ def find_change(before: np.ndarray, after: np.ndarray, strengths: np.ndarray) ->
 
 
 @kernel
-def _median(values: np.ndarray) -> int:
+def measure_change(before: np.ndarray, after: np.ndarray, changes: np.ndarray) -> int:
+    """Write each cell's change, and return the median."""
+    rows, columns = changes.shape
+    for row in range(rows):
+        for column in range(columns):
+            total = 0
+            for y in range(CELL):
+                old = before[row * CELL + y, column * CELL :]
+                new = after[row * CELL + y, column * CELL :]
+                for x in range(CELL):
+                    total += abs(wide(new[x]) - old[x])
+            changes[row, column] = min(total // 2, MAX_CHANGE)
+    return median(changes.reshape(rows * columns))
+
+
+@kernel
+def median(values: np.ndarray) -> int:
     """The upper median of uint8 values, found bit by bit from the top."""
-    median = 0
+    found = 0
     for bit in range(7, -1, -1):
-        trial = median | 1 << bit
+        trial = found | 1 << bit
         below = 0
         for index in range(len(values)):
             below += values[index] < trial
         if 2 * below <= len(values):
-            median = trial
-    return median
+            found = trial
+    return found
 
 
 @kernel
@@ -76,15 +99,11 @@ def find_flow(
     after: np.ndarray,
     strengths: np.ndarray,
     moving: int,
-    matches: int,
-    reach: int,
+    search: Search,
     field: np.ndarray,
     work: Work,
 ) -> None:
-    """Fill `field`, rows x columns x CHANNELS, from what `find_change` gave.
-
-    Only `matches` of the `moving` cells are block matched; each other reuses the match before it.
-    """
+    """Fill `field`, rows x columns x CHANNELS, from the strengths of its `moving` cells."""
     rows, columns = strengths.shape
     index = right = down = drift = weight = 0
     for row in range(rows):
@@ -93,19 +112,17 @@ def find_flow(
             cell[RIGHT], cell[DOWN], cell[STRENGTH] = 0, 0, strength
             if strength == 0:
                 continue
-            if is_picked(index, matches, moving, 0):
-                right, down = match(before, after, row * CELL, column * CELL, reach, work)
+            if is_picked(index, search.matches, moving, 0):
+                right, down = match(before, after, row * CELL, column * CELL, search.reach, work)
             index += 1
             fine_right, fine_down = _normal_flow(before, after, row * CELL, column * CELL)
-            cell[RIGHT] = clamp(right * SUBPIXELS + fine_right, -LARGEST_INT8, LARGEST_INT8)
-            cell[DOWN] = down * SUBPIXELS + fine_down  # with half the reach, it cannot overflow
+            cell[RIGHT] = clamp(right * search.step + fine_right, -LARGEST_INT8, LARGEST_INT8)
+            cell[DOWN] = down * search.step + fine_down  # with half the reach, it cannot overflow
             drift += strength * strength * cell[RIGHT]
             weight += strength * strength
     work.moving_cells += moving
     if moving:
-        # Removing half of the mover's sideways drift brings out what its limbs do, and leaves
-        # the direction of something that moves as a whole.
-        _compress(field, divide(drift, 2 * weight))
+        _compress(field, divide(search.drift_share * drift, Q8_ONE * weight))
 
 
 @kernel

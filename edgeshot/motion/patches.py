@@ -9,7 +9,7 @@ from __future__ import annotations
 import numpy as np
 
 from edgeshot.jit import kernel
-from edgeshot.motion import zones
+from edgeshot.motion import places, zones
 from edgeshot.motion.state import DOWN, RIGHT, STRENGTH, FrontEnd
 from edgeshot.sparse import bag as bags
 from edgeshot.sparse.integers import is_picked
@@ -30,10 +30,14 @@ def offer_patches(
     front_end: FrontEnd,
     earlier: np.ndarray,
     later: np.ndarray,
-    mover: zones.Mover,
+    zoning: zones.Zoning,
+    window: places.Window,
     quota: int,
 ) -> None:
-    """Offer up to `quota` of the patches of two fields, evenly spread, to `bag`."""
+    """Offer up to `quota` of the patches of two fields, evenly spread, to `bag`.
+
+    A bag that has places gets each patch's place in `window`, and any other its zone by `zoning`.
+    """
     rows, columns, pair = later.shape[0], later.shape[1], front_end.pair
     front_end.work[0].corners += rows * columns
     total = 0
@@ -54,8 +58,13 @@ def offer_patches(
                 continue
             gather(earlier, later, row, column, pair[0])
             mirror(pair[0], pair[1])
-            zone = zones.zone_of(mover, row, column)
-            bags.offer(learnt, scratch, workspace, bag, slot, pair, zone, zones.mirror_zone(zone))
+            zone = mirrored_zone = place = 0
+            if len(bag.places):
+                place = places.place_of(window, row, column, columns)
+            else:
+                zone = zones.zone_of(zoning, row, column)
+                mirrored_zone = zones.mirror_zone(zone)
+            bags.offer(learnt, scratch, workspace, bag, slot, pair, zone, mirrored_zone, place)
     bags.flush(learnt, scratch, workspace, bag)
 
 

@@ -13,10 +13,14 @@ from edgeshot.layout import field, new_record
 from edgeshot.sparse.state import PATCH_VALUES
 
 CELL = 3  # working pixels along a cell's side
+SUBPIXELS = 16  # units of displacement, or of position, in a pixel
 MIN_SIDE = 4  # cells along either side of a working frame, which is one patch
 HISTORY = 3  # flow fields: the newest, and the two that a patch's earlier moment may come from
 TICK_MS = 64  # a frame is looked at when this long has passed since the last one that was
 MAX_ALLOWANCE_MS = 100  # a tick may spend the matches and patches of this much video, at most
+
+REGIONS_ACROSS = 4  # each region of a frame votes on the camera's shake, and outvotes a mover
+REGIONS = REGIONS_ACROSS * REGIONS_ACROSS
 
 # The channels of a cell in a flow field.
 RIGHT, DOWN, STRENGTH = range(3)
@@ -32,16 +36,22 @@ class Centre:
     mass_yy: int = field("<i8", doc="The same, each times y squared.")
 
 
+class Moments:
+    """A ring of the latest flow fields."""
+
+    field_ms: np.ndarray = field("<u4", HISTORY, doc="When each ended.")
+    newest: int = field("<i4", doc="The one that was last written.")
+
+
 class ScaleState:
     """Where one scale has got to in the stream. Times are in milliseconds."""
 
     centre: Centre = field(Centre, doc="Where the mover is.")
     looked_ms: int = field("<u4", doc="When a frame was last looked at.")
-    field_ms: np.ndarray = field("<u4", HISTORY, doc="When each flow field ended.")
+    moments: Moments = field(Moments, doc="Its flow fields.")
     rows: int = field("<i4", doc="The rows of cells; 0 before the first frame.")
     columns: int = field("<i4", doc="The columns of cells.")
     reference: int = field("<i4", doc="The working frame that the next one is compared with.")
-    newest: int = field("<i4", doc="The flow field that was last written.")
     use: int = field("<i4", doc="C only: SKIP, RESTART or COMPARE, for the frame that is arriving.")
     rows_done: int = field("<i4", doc="C only: the working rows of it that are finished.")
     row_left: int = field("<i4", doc="C only: the height that the next working row still lacks.")
@@ -52,8 +62,8 @@ class Pools(NamedTuple):
 
     states: np.ndarray = field(ScaleState, "LIVE_SCALES", doc="One for each scale.")
     row_sums: np.ndarray = field("<u4", "LONGEST_ROWS", doc="Sums towards one working row.")
-    pixels: np.ndarray = field("u1", "ALL_CELLS", 2 * CELL * CELL, doc="Two working frames.")
-    fields: np.ndarray = field("i1", "ALL_CELLS", HISTORY * CHANNELS, doc="The flow fields.")
+    pixels: np.ndarray = field("u1", "ALL_CELLS", "CELL_PIXELS", 2, doc="Two working frames.")
+    fields: np.ndarray = field("i1", "FLOW_CELLS", HISTORY * CHANNELS, doc="The flow fields.")
     strengths: np.ndarray = field("u1", "MOST_CELLS", doc="Shared: each cell's latest change.")
 
 
@@ -61,24 +71,26 @@ class Scale(NamedTuple):
     """One scale's share of the `Pools`."""
 
     state: np.ndarray  # one `ScaleState`
+    cell_side: int  # pixels
     row_sums: np.ndarray
     pixels: np.ndarray  # 2 x pixels: the reference working frame and the new one, in either order
     fields: np.ndarray  # HISTORY x cells x CHANNELS
     strengths: np.ndarray
 
 
-def longest_row(cells: int) -> int:
+def longest_row(cells: int, cell_side: int) -> int:
     """The pixels in a row of the widest working frame that has this many cells."""
-    return cells // MIN_SIDE * CELL
+    return cells // MIN_SIDE * cell_side
 
 
-def scale_in(pools: Pools, index: int, cells_by_scale: list[int]) -> Scale:
+def scale_in(pools: Pools, index: int, cells_by_scale: list[int], cell_side: int) -> Scale:
     first, cells = sum(cells_by_scale[:index]), cells_by_scale[index]
     return Scale(
         state=pools.states[index : index + 1],
-        row_sums=pools.row_sums[longest_row(first) :][: longest_row(cells)],
+        cell_side=cell_side,
+        row_sums=pools.row_sums[longest_row(first, cell_side) :][: longest_row(cells, cell_side)],
         pixels=pools.pixels[first : first + cells].reshape(2, -1),
-        fields=pools.fields[first : first + cells].reshape(HISTORY, cells, CHANNELS),
+        fields=pools.fields[first : first + cells].reshape(HISTORY, -1, CHANNELS),
         strengths=pools.strengths,
     )
 
@@ -92,6 +104,12 @@ class Work:
     moving_cells: int = field("<i8", doc="Cells given a flow.")
     blocks: int = field("<i8", doc="Blocks compared in block matching.")
     corners: int = field("<i8", doc="Corners tested for a patch.")
+    tiles: int = field("<i8", doc="Tiles of the scene tested for movers.")
+    shake_samples: int = field("<i8", doc="Pixels looked at for the camera's shake.")
+    steadied_pixels: int = field("<i8", doc="Pixels shifted to take that shake out.")
+    cut_columns: int = field("<i8", doc="Additions of a scene pixel to a window's row.")
+    cut_pixels: int = field("<i8", doc="Additions of such a sum to a window's pixel.")
+    window_cells: int = field("<i8", doc="Cells of windows tested for change.")
 
 
 class FrontEnd(NamedTuple):
@@ -102,8 +120,10 @@ class FrontEnd(NamedTuple):
     patches_per_second: int
     work: np.ndarray  # one `Work`
     pair: np.ndarray  # 2 x 64: a patch and its mirror image
+    votes: np.ndarray  # 2 x REGIONS: each region's estimate of the camera's shake
 
 
 def new_front_end(reach: int, matches_per_second: int, patches_per_second: int) -> FrontEnd:
     limits = int(reach), int(matches_per_second), int(patches_per_second)
-    return FrontEnd(*limits, new_record(Work), np.zeros((2, PATCH_VALUES), np.int8))
+    pair, votes = np.zeros((2, PATCH_VALUES), np.int8), np.zeros((2, REGIONS), np.int32)
+    return FrontEnd(*limits, new_record(Work), pair, votes)

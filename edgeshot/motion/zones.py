@@ -16,8 +16,8 @@ STEPS = 16  # in half a cell: the unit in which the mover is placed
 MIDDLE_HALF_WIDTH = 3 * STEPS  # of the middle column of zones: a cell and a half
 
 
-class Mover(NamedTuple):
-    """In STEPS."""
+class Zoning(NamedTuple):
+    """Where the zones lie, in STEPS."""
 
     x: int
     y: int
@@ -42,18 +42,18 @@ def track(centre: Centre, field: np.ndarray, elapsed_ms: int) -> None:
 
 
 @kernel
-def locate(centre: Centre) -> Mover:
+def locate(centre: Centre) -> Zoning:
     mass = max(centre.mass, 1)
     x, y = centre.mass_x * STEPS // mass, centre.mass_y * STEPS // mass
     variance = centre.mass_yy * STEPS * STEPS // mass - y * y
-    return Mover(x, y, isqrt(max(variance, STEPS * STEPS)) // 2)
+    return Zoning(x, y, isqrt(max(variance, STEPS * STEPS)) // 2)
 
 
 @kernel
-def zone_of(mover: Mover, row: int, column: int) -> int:
+def zone_of(zoning: Zoning, row: int, column: int) -> int:
     """The zone of the corner above and left of this cell. Zones are numbered in reading order."""
-    zone_row = _third(2 * STEPS * row - mover.y, mover.middle_half_height)
-    return ZONES_ACROSS * zone_row + _third(2 * STEPS * column - mover.x, MIDDLE_HALF_WIDTH)
+    zone_row = band_of(2 * STEPS * row - zoning.y, zoning.middle_half_height)
+    return ZONES_ACROSS * zone_row + band_of(2 * STEPS * column - zoning.x, MIDDLE_HALF_WIDTH)
 
 
 @kernel
@@ -63,6 +63,6 @@ def mirror_zone(zone: int) -> int:
 
 
 @kernel
-def _third(offset: int, half_of_middle: int) -> int:
+def band_of(offset: int, half_of_middle: int) -> int:
     """0 before the middle band, 1 within it, and 2 after it."""
     return 1 + int(offset > half_of_middle) - int(offset < -half_of_middle)

@@ -26,7 +26,7 @@ from edgeshot.sparse.state import (
 
 SAMPLING = 0  # it keeps a fair sample of a whole clip
 TRAINING = 1  # the same, and the sample's first patches go to `Scratch.training_patches`
-SLIDING = 2  # it keeps codes in order of time in its first half, for `spotting` to slide over
+SLIDING = 2  # it keeps codes in order of time, for `spotting` to slide over
 NO_SLOT = -1
 
 # A patch's mass is |dot| / 2048, clamped to 1..31 so that 4,096 patches fit one bin's 17 bits.
@@ -38,7 +38,7 @@ ZONE_SHIFT = 11
 ATOM_SHIFT = 2
 NEGATIVE_BIT = 2
 
-SLIDING_RATE = 96  # Q8: the share of the bag that a second may fill, so that a window fits its half
+SLIDING_RATE = 96  # Q8: the share of the bag that a second may fill, so that a window fits its room
 
 
 @kernel
@@ -46,6 +46,14 @@ def begin(bag: Bag, mode: int, random: int) -> None:
     """Empty the bag, and seed its sample."""
     state = bag.state[0]
     state.mode, state.random = mode, random
+    hand_over(bag, 0)
+
+
+@kernel
+def hand_over(bag: Bag, owner: int) -> None:
+    """Empty the bag for another mover."""
+    state = bag.state[0]
+    state.owner = owner
     state.offered = state.kept = 0
 
 
@@ -68,7 +76,9 @@ def choose_slot(bag: Bag, workspace: Workspace) -> int:
     state.random = next_random(state.random)
     if state.mode == SLIDING:
         end = state.kept + workspace.waiting[0]
-        return end if end < len(bag.codes) // 2 else NO_SLOT
+        # Codes that have their zones already are sorted in the bag's second half.
+        room = len(bag.codes) if len(bag.places) else len(bag.codes) // 2
+        return end if end < room else NO_SLOT
     slot = wide(state.random) * state.offered >> 32  # uniform, from 0 to `offered` - 1
     return slot if slot < len(bag.codes) else NO_SLOT
 
@@ -83,9 +93,11 @@ def offer(
     pair: np.ndarray,
     zone: int,
     mirrored_zone: int,
+    place: int,
 ) -> None:
     """Take a patch for `slot`. `pair` is 2 x 64: the patch, then its mirror image.
 
+    It comes with its zones; or, for a bag that has `places`, with a place and zones of 0.
     It waits in the workspace until there are enough for the vector search. C codes it at once.
     """
     index = workspace.waiting[0]
@@ -94,6 +106,7 @@ def offer(
             workspace.pairs[2 * index + mirrored, value] = pair[mirrored, value]
     pending = workspace.pending[index]
     pending.slot, pending.zone, pending.mirrored_zone = slot, zone, mirrored_zone
+    pending.place = place
     workspace.waiting[0] += 1
     if workspace.waiting[0] == PAIRS_AT_ONCE:
         flush(learnt, scratch, workspace, bag)
@@ -123,7 +136,7 @@ def flush(learnt: Learnt, scratch: Scratch, workspace: Workspace, bag: Bag) -> N
         atom = coder.atom_of(pair_keys[mirrored])
         zone = wide(pending.mirrored_zone if mirrored else pending.zone)
         code = _code(zone, atom, coder.dot(atoms[atom], pair[mirrored]), mirrored)
-        _keep(scratch, bag, wide(pending.slot), code, pair[mirrored])
+        _keep(scratch, bag, wide(pending.slot), code, wide(pending.place), pair[mirrored])
 
 
 @kernel
@@ -155,7 +168,7 @@ def decode(entries: np.ndarray) -> Codes:
 
 
 @kernel
-def _keep(scratch: Scratch, bag: Bag, slot: int, code: int, patch: np.ndarray) -> None:
+def _keep(scratch: Scratch, bag: Bag, slot: int, code: int, place: int, patch: np.ndarray) -> None:
     """Put a code in its slot. While there is room, the code that was there moves to the end.
 
     A clip's sample is thus always in random order, and its first slots are a fair sample too.
@@ -166,6 +179,10 @@ def _keep(scratch: Scratch, bag: Bag, slot: int, code: int, patch: np.ndarray) -
         bag.codes[end] = bag.codes[slot]
         state.kept += 1
     bag.codes[slot] = code
+    if len(bag.places):
+        if end < len(bag.places):
+            bag.places[end] = bag.places[slot]
+        bag.places[slot] = place
     if state.mode == TRAINING and slot < len(training):
         for value in range(PATCH_VALUES):
             if end < len(training):

@@ -49,12 +49,17 @@ def store(learnt: Learnt, scale: int, histogram: np.ndarray) -> None:
 
 
 @kernel
-def add(learnt: Learnt, class_id: int, coverage: int) -> None:
-    """Give the stored example to a class: one that exists, the next, or NO_CLASS."""
+def add(learnt: Learnt, class_id: int, coverage: int, rigour: int) -> None:
+    """Give the stored example to a class: one that exists, the next, or NO_CLASS.
+
+    `rigour`, Q8, multiplies its self-similarity, and so asks more of whatever is to match it.
+    """
     header = learnt.header[0]
     example = wide(header.examples)
     learnt.class_ids[example] = class_id
-    learnt.self_similarity[example] = _self_similarity(learnt, example, coverage)
+    learnt.self_similarity[example] = min(
+        _self_similarity(learnt, example, coverage) * rigour // Q8_ONE, TOTAL_MASS
+    )
     header.examples += 1
     if class_id != NO_CLASS:
         header.classes = max(header.classes, class_id + 1)
@@ -75,20 +80,26 @@ def _self_similarity(learnt: Learnt, example: int, coverage: int) -> int:
 
 
 @kernel
-def clear_similarities(scratch: Scratch) -> None:
-    scratch.similarity.fill(0)
-    scratch.background_similarity[0] = 0
+def clear_similarities(scratch: Scratch, place: int) -> None:
+    scratch.similarity[place].fill(0)
+    scratch.background_similarity[place] = 0
 
 
 @kernel
 def compare(
-    learnt: Learnt, scratch: Scratch, workspace: Workspace, histogram: np.ndarray, coverage: int
+    learnt: Learnt,
+    scratch: Scratch,
+    workspace: Workspace,
+    place: int,
+    histogram: np.ndarray,
+    coverage: int,
 ) -> None:
-    """Write to `scratch` a histogram's similarity to each class, and to the background.
+    """Write a histogram's similarity to each class, and to the background, at a mover's `place`.
 
     A class's is that of its best example, at that example's best scale.
     """
-    clear_similarities(scratch)
+    clear_similarities(scratch, place)
+    of_classes, of_background = scratch.similarity[place], scratch.background_similarity[place:]
     for example in range(learnt.header[0].examples):
         class_id = wide(learnt.class_ids[example])
         is_background = class_id == NO_CLASS
@@ -99,17 +110,31 @@ def compare(
             shared = max(shared, direct, mirrored * weight // Q8_ONE)
             workspace.work[0].bins += learnt.lengths[example, scale] + len(histogram)
         repeatability = isqrt(wide(learnt.self_similarity[example])) * coverage  # Q8 x Q8
-        best = scratch.background_similarity if is_background else scratch.similarity[class_id:]
+        best = of_background if is_background else of_classes[class_id:]
         best[0] = max(best[0], shared * TYPICAL_SIMILARITY // repeatability)
 
 
 @kernel
-def label(learnt: Learnt, scratch: Scratch) -> int:
+def label(learnt: Learnt, scratch: Scratch, place: int) -> int:
     """After `compare`: the closest class, or NO_CLASS if the threshold or background beats it."""
-    best, to_beat = NO_CLASS, max(wide(scratch.background_similarity[0]), THRESHOLD - 1)
+    best, to_beat = NO_CLASS, max(wide(scratch.background_similarity[place]), THRESHOLD - 1)
     for class_id in range(learnt.header[0].classes):
-        if scratch.similarity[class_id] > to_beat:
-            best, to_beat = wide(class_id), wide(scratch.similarity[class_id])
+        if scratch.similarity[place, class_id] > to_beat:
+            best, to_beat = wide(class_id), wide(scratch.similarity[place, class_id])
+    return best
+
+
+@kernel
+def best_place(learnt: Learnt, scratch: Scratch) -> int:
+    """That of the mover which is most like a class. One that has a label comes before all others."""
+    best, best_rank = 0, 0
+    for place in range(len(scratch.similarity)):
+        rank = 0
+        for class_id in range(learnt.header[0].classes):
+            rank = max(rank, wide(scratch.similarity[place, class_id]))
+        rank += TOTAL_MASS if label(learnt, scratch, wide(place)) != NO_CLASS else 0
+        if rank > best_rank:
+            best, best_rank = wide(place), rank
     return best
 
 

@@ -1,10 +1,15 @@
 """Spotting actions in an endless stream: a sliding window of codes, and when an event fires.
 
-The window lies in the first half of a SLIDING bag, oldest first, as spans of about SCORE_MS each.
-It is copied to the second half to be sorted and scored.
+The window lies in a SLIDING bag, oldest first, as spans of about SCORE_MS each. For each frame and
+mover, the caller asks `advance`; and if a scoring is due, it compares a copy of the codes with
+the examples, and calls `decide`.
 """
 
 from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
 
 from edgeshot.jit import kernel
 from edgeshot.sparse import examples
@@ -13,47 +18,73 @@ from edgeshot.sparse.integers import Q8_ONE, since, wide
 from edgeshot.sparse.state import NO_CLASS, Bag, Learnt, Scratch, Spotter, Workspace
 
 SCORE_MS = 150  # between scorings
-WINDOW_MS = 950
 MIN_WINDOW_PATCHES = 40  # a window with fewer is not scored
-HOLD_MS = 450  # a label that has held this long starts an event
 RELEASE_MS = 750  # an event ends when its class has been weak, or nothing has moved, this long
 WEAK_SHARE = 180  # Q8: a class is weak under 0.7 of the threshold, or of the best similarity
 BREAK_MS = 2000  # a longer gap between frames, or a step back in time, breaks the stream
 
 
+class Timing(NamedTuple):
+    """When a label becomes an event."""
+
+    window_ms: int
+    hold_ms: int  # the label must have held this long,
+    seen_ms: int  # and the window must hold this much motion,
+    pause_ms: int  # unless the motion has stopped for this long, and so has been seen whole
+
+
+# For the whole frame. A pause as long as RELEASE_MS empties the window, and so never starts an event.
+WINDOW_MS = 950
+HOLD_MS = 450
+
+
 @kernel
-def begin(scratch: Scratch) -> None:
+def begin_spotter(spotter: Spotter, time_ms: int) -> None:
     """Start with an empty window, and no event."""
-    spotter = scratch.spotter[0]
-    spotter.spans = spotter.scored_ms = spotter.moved_ms = 0
+    spotter.scored_ms = spotter.moved_ms = time_ms
+    spotter.spans = 0
     spotter.candidate = spotter.open = spotter.started = spotter.ended = NO_CLASS
 
 
 @kernel
-def step(learnt: Learnt, scratch: Scratch, workspace: Workspace, bag: Bag, time_ms: int) -> None:
-    """After each frame: score the window if that is due, and set `started` and `ended`."""
-    spotter = scratch.spotter[0]
-    spotter.started = spotter.ended = NO_CLASS
-    waited = since(time_ms, spotter.scored_ms)
-    if 0 <= waited < SCORE_MS:
-        return
-    spotter.scored_ms = time_ms
-    broken = waited < 0 or waited > BREAK_MS
-    _slide(spotter, bag, time_ms, broken)
+def clear_events(spotters: np.ndarray) -> None:
+    """Before each frame."""
+    for place in range(len(spotters)):
+        spotters[place].started = spotters[place].ended = NO_CLASS
 
+
+@kernel
+def step(learnt: Learnt, scratch: Scratch, workspace: Workspace, bag: Bag, time_ms: int) -> None:
+    """All of a frame's spotting, for a single bag whose codes have their zones."""
+    timing = Timing(WINDOW_MS, HOLD_MS, 0, RELEASE_MS)
+    clear_events(scratch.spotters)
+    if not advance(scratch.spotters[0], bag, timing, time_ms):
+        return
     kept, copy = wide(bag.state[0].kept), bag.codes[len(bag.codes) // 2 :]
     if kept < MIN_WINDOW_PATCHES:
-        examples.clear_similarities(scratch)
+        examples.clear_similarities(scratch, wide(0))
     else:
         for index in range(kept):
             copy[index] = bag.codes[index]
         bins = summarise(workspace, copy[:kept])
-        examples.compare(learnt, scratch, workspace, copy[:bins], examples.coverage_of(kept, bins))
-    _decide(learnt, scratch, time_ms, broken)
+        coverage = examples.coverage_of(kept, bins)
+        examples.compare(learnt, scratch, workspace, wide(0), copy[:bins], coverage)
+    decide(learnt, scratch, wide(0), timing, time_ms)
 
 
 @kernel
-def _slide(spotter: Spotter, bag: Bag, time_ms: int, broken: bool) -> None:
+def advance(spotter: Spotter, bag: Bag, timing: Timing, time_ms: int) -> bool:
+    """Whether a scoring is due. If it is, the window has been slid up to now."""
+    waited = since(time_ms, spotter.scored_ms)
+    if 0 <= waited < SCORE_MS:
+        return False
+    spotter.scored_ms, spotter.is_broken = time_ms, waited < 0 or waited > BREAK_MS
+    _slide(spotter, bag, timing.window_ms, time_ms)
+    return True
+
+
+@kernel
+def _slide(spotter: Spotter, bag: Bag, window_ms: int, time_ms: int) -> None:
     """Close a span with the codes that came since the last, and drop the spans that are old."""
     state = bag.state[0]
     fresh = wide(state.kept)
@@ -64,9 +95,9 @@ def _slide(spotter: Spotter, bag: Bag, time_ms: int, broken: bool) -> None:
     spotter.span_ms[spotter.spans], spotter.span_codes[spotter.spans] = time_ms, fresh
     spotter.spans += 1
 
-    all_old = broken or since(time_ms, spotter.moved_ms) >= RELEASE_MS
+    all_old = spotter.is_broken or since(time_ms, spotter.moved_ms) >= RELEASE_MS
     old = dropped = 0
-    while old < spotter.spans and (all_old or since(time_ms, spotter.span_ms[old]) >= WINDOW_MS):
+    while old < spotter.spans and (all_old or since(time_ms, spotter.span_ms[old]) >= window_ms):
         dropped += spotter.span_codes[old]
         old += 1
     spotter.spans -= old
@@ -76,29 +107,54 @@ def _slide(spotter: Spotter, bag: Bag, time_ms: int, broken: bool) -> None:
     state.kept -= dropped
     for index in range(state.kept):
         bag.codes[index] = bag.codes[index + dropped]
+    for index in range(min(state.kept, len(bag.places))):
+        bag.places[index] = bag.places[index + dropped]
 
 
 @kernel
-def _decide(learnt: Learnt, scratch: Scratch, time_ms: int, broken: bool) -> None:
-    """End the open event if it has faded; then start one if a label has held."""
-    spotter, similarity = scratch.spotter[0], scratch.similarity
-    label = examples.label(learnt, scratch)
+def decide(learnt: Learnt, scratch: Scratch, place: int, timing: Timing, time_ms: int) -> None:
+    """End a mover's open event if it has faded; then start one if a label has held.
+
+    A frame has at most one start and one end, so that firmware needs no queue. Another mover's
+    waits for its next scoring.
+    """
+    spotter, similarity = scratch.spotters[place], scratch.similarity[place]
+    label = examples.label(learnt, scratch, place)
     if label != spotter.candidate:
         spotter.candidate, spotter.candidate_ms = label, time_ms
+    may_start = may_end = True
+    for other in range(len(scratch.spotters)):
+        may_start &= scratch.spotters[other].started == NO_CLASS
+        may_end &= scratch.spotters[other].ended == NO_CLASS
 
     if spotter.open != NO_CLASS:
-        strongest = max(examples.THRESHOLD, wide(scratch.background_similarity[0]))
+        strongest = max(examples.THRESHOLD, wide(scratch.background_similarity[place]))
         for rival in range(learnt.header[0].classes):
             strongest = max(strongest, similarity[rival])
         if Q8_ONE * wide(similarity[spotter.open]) >= WEAK_SHARE * strongest:
             spotter.strong_ms = time_ms
         spotter.open_peak = max(spotter.open_peak, similarity[spotter.open])
         faded_ms = max(since(time_ms, spotter.strong_ms), since(time_ms, spotter.moved_ms))
-        if broken or faded_ms >= RELEASE_MS:
+        if may_end and (spotter.is_broken or faded_ms >= RELEASE_MS):
             spotter.ended, spotter.ended_peak = spotter.open, spotter.open_peak
             spotter.open = NO_CLASS
 
-    has_held = label != NO_CLASS and since(time_ms, spotter.candidate_ms) >= HOLD_MS
-    if has_held and spotter.open == NO_CLASS:
+    if (
+        may_start
+        and label != NO_CLASS
+        and spotter.open == NO_CLASS
+        and _is_ripe(spotter, timing, time_ms)
+    ):
         spotter.open = spotter.started = label
         spotter.strong_ms, spotter.open_peak = time_ms, similarity[label]
+
+
+@kernel
+def _is_ripe(spotter: Spotter, timing: Timing, time_ms: int) -> bool:
+    if since(time_ms, spotter.moved_ms) >= timing.pause_ms:
+        return True
+    first = 0  # the window has a label, so one of its spans has codes
+    while spotter.span_codes[first] == 0:
+        first += 1
+    has_held = since(time_ms, spotter.candidate_ms) >= timing.hold_ms
+    return has_held and since(time_ms, spotter.span_ms[first]) >= timing.seen_ms

@@ -17,7 +17,7 @@ GROUPS = 16  # equal runs of the stored atoms, each with a centroid
 MINI_BATCH = 50  # patches in one step of the online update
 MAX_PASSES = 10  # of the update over one example's patches
 NO_CLASS = 0xFFFF  # as an example's class, it is background; as an answer, there is no label
-SPANS = 8  # that a sliding window is made of: enough for its length, and one being closed
+SPANS = 16  # that a sliding window is made of: enough for its length, and one being closed
 PAIRS_AT_ONCE = 16  # patches that the vector search takes together, each with its mirror image
 
 
@@ -61,6 +61,7 @@ class BagState:
     """How a bag fills, and how far it has."""
 
     mode: int = field("<i4", doc="SAMPLING, TRAINING or SLIDING.")
+    owner: int = field("<u4", doc="The id of the mover whose codes these are, or 0.")
     offered: int = field("<i4", doc="The patches offered since it was emptied.")
     kept: int = field("<i4", doc="The codes that it holds.")
     random: int = field("<u4", doc="The generator that picks the sample.")
@@ -71,10 +72,11 @@ class Bag(NamedTuple):
 
     state: np.ndarray = field(BagState, doc="Its mode and counts.")
     codes: np.ndarray = field("<u4", "SAMPLE", doc="One a patch; at a clip's end, the histogram.")
+    places: np.ndarray = field("<u4", "PLACES", doc="Where each code lay, if it has no zone yet.")
 
 
 class Spotter:
-    """The sliding window over an endless stream, and its events. Times are in milliseconds."""
+    """The sliding window over one mover, and its events. Times are in milliseconds."""
 
     scored_ms: int = field("<u4", doc="When the window was last scored.")
     moved_ms: int = field("<u4", doc="When the window last gained a code.")
@@ -82,6 +84,7 @@ class Spotter:
     candidate_ms: int = field("<u4", doc="Since when `candidate` has been the label.")
     span_ms: np.ndarray = field("<u4", SPANS, doc="When each span of the window closed.")
     span_codes: np.ndarray = field("<u2", SPANS, doc="The codes in each span.")
+    is_broken: int = field("<u2", doc="1 if the stream broke before the last scoring.")
     spans: int = field("<u2", doc="The spans in the window.")
     candidate: int = field("<u2", doc="The window's label, or NO_CLASS.")
     open: int = field("<u2", doc="The class whose event has started and not ended, or NO_CLASS.")
@@ -94,9 +97,11 @@ class Spotter:
 class Scratch(NamedTuple):
     """What the bags share, and a model does not save."""
 
-    spotter: np.ndarray = field(Spotter, doc="Used while watching.")
-    similarity: np.ndarray = field("<u2", "CAPACITY", doc="Of the last clip to each class.")
-    background_similarity: np.ndarray = field("<u2", doc="Of the last clip to the background.")
+    spotters: np.ndarray = field(Spotter, "MOVERS_SEEN", doc="One for each mover, while watching.")
+    similarity: np.ndarray = field("<u2", "MOVERS_SEEN", "CAPACITY", doc="Of each to each class.")
+    background_similarity: np.ndarray = field(
+        "<u2", "MOVERS_SEEN", doc="Of each to the background."
+    )
     training_patches: np.ndarray = field(
         "i1", "TRAINING_PATCHES", PATCH_VALUES, doc="For the next update.", for_learning=True
     )
@@ -117,6 +122,7 @@ class Pending:
     slot: int = field("<u2", doc="Its place in the bag.")
     zone: int = field("<u2", doc="Where the patch lies on the mover.")
     mirrored_zone: int = field("<u2", doc="Where its mirror image does.")
+    place: int = field("<u4", doc="What to keep in `Bag.places`.")
 
 
 class Workspace(NamedTuple):

@@ -56,6 +56,7 @@ V1_CHOICES: dict[str, dict[str, Any]] = {
         "count_deviation": 400,
     },
 }
+V1_LACKED = {"default": {"movers": 0, "window": 28}}  # it saw only the whole frame
 V1_PICTURE_CHOICES = {
     "paper": False,
     "hidden": 32,
@@ -150,7 +151,7 @@ def _v1_actions(contents: Contents) -> Contents:
         "notes.next_id": np.array([1 + examples], "<i8"),
     }
     renamed = {V1_RENAMED.get(name, name): value for name, value in choices.items()}
-    return Contents(facts | {"choices": renamed}, arrays)
+    return Contents(facts | {"choices": V1_LACKED.get(facts["recipe"], {}) | renamed}, arrays)
 
 
 def _v1_images(contents: Contents) -> Contents:

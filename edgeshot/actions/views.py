@@ -1,0 +1,226 @@
+"""The two ways in which the core sees video: through a window on each mover, or as a whole frame.
+
+A view fills one or more bags from frames. Everything after that is the same for both.
+"""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from math import isqrt
+from typing import NamedTuple
+
+import numpy as np
+
+from edgeshot.actions.learner import WHOLE_BOX, Box, Sighting
+from edgeshot.actions.recipe import Recipe
+from edgeshot.layout import tables_in
+from edgeshot.motion import following, movers, places, stream
+from edgeshot.motion.scene import TILE, TILE_SUBPIXELS, Scene
+from edgeshot.motion.state import CELL, STRENGTH, Pools, new_front_end, scale_in
+from edgeshot.sparse import bag as bags
+from edgeshot.sparse import examples, spotting
+from edgeshot.sparse.integers import Q8_ONE
+from edgeshot.sparse.state import NO_CLASS, Bag, Learnt, Scratch, new_workspace
+
+
+class Summary(NamedTuple):
+    """All that is left of one mover when a clip has ended."""
+
+    histograms: list[np.ndarray]  # one for each scale that ran
+    coverage: int  # of the first
+    mover: int = 1  # its id
+    rigour: int = Q8_ONE  # see `examples.add`
+
+
+class View(ABC):
+    """`arena` has no axes, and the dtype of `Arena`."""
+
+    def __init__(self, recipe: Recipe, arena: np.ndarray) -> None:
+        self.learnt = tables_in(Learnt, arena["learnt"])
+        self.scratch = tables_in(Scratch, arena["scratch"])
+        self.workspace = new_workspace(recipe.probes)
+        self.bags = [tables_in(Bag, arena["bags"][i, ...]) for i in range(len(arena["bags"]))]
+        self.front_end = new_front_end(
+            recipe.reach, recipe.matches_per_second, recipe.patches_per_second
+        )
+        self._sparse = self.learnt, self.scratch, self.workspace
+
+    @abstractmethod
+    def begin(self, mode: int, random: int) -> None:
+        """Forget all frames, and empty the bags. `mode` is a bag's."""
+
+    @abstractmethod
+    def push(self, frame: np.ndarray, time_ms: int) -> None: ...
+
+    @abstractmethod
+    def spot(self, time_ms: int) -> None:
+        """After `push`, while watching: leave the frame's events in `scratch.spotters`."""
+
+    def finish(self) -> None:
+        """At a stream's end: start the event of any label that was only waiting to be seen whole."""
+        spotting.clear_events(self.scratch.spotters)
+
+    @abstractmethod
+    def sightings(self) -> list[Sighting]: ...
+
+    def mover_ids(self) -> set[int]:
+        return {self.mover_at(place)[0] for place in range(len(self.scratch.spotters))}
+
+    @abstractmethod
+    def mover_at(self, place: int) -> tuple[int, Box]:
+        """The id and the box of the mover whose spotter this is."""
+
+    @abstractmethod
+    def patch_counts(self) -> list[int]:
+        """For each mover."""
+
+    @abstractmethod
+    def end_clip(self, least_patches: int) -> list[Summary]:
+        """For each mover with so many patches, the one that has moved most first.
+
+        The histograms lie in the bags, and so last only until the next clip begins.
+        """
+
+    def _summarise(self, bag: Bag) -> np.ndarray:
+        codes = bag.codes[: _kept(bag)]
+        return codes[: bags.summarise(self.workspace, codes)]
+
+
+class WholeFrame(View):
+    """All motion in the frame is one mover's. An example is also seen at other scales."""
+
+    def __init__(self, recipe: Recipe, arena: np.ndarray) -> None:
+        super().__init__(recipe, arena)
+        pools, cells = tables_in(Pools, arena["pools"]), recipe.cells_by_scale()
+        self.scales = [scale_in(pools, index, cells, CELL) for index in range(len(cells))]
+        self._running = 1  # the scales that the present clip runs
+
+    def begin(self, mode: int, random: int) -> None:
+        self._running = len(self.scales) if mode == bags.TRAINING else 1
+        for index in range(self._running):
+            stream.begin(self.scales[index])
+            bags.begin(self.bags[index], bags.SAMPLING if index else mode, random)
+
+    def push(self, frame: np.ndarray, time_ms: int) -> None:
+        for bag, scale in zip(self.bags[: self._running], self.scales, strict=False):
+            stream.push(*self._sparse, bag, self.front_end, scale, frame, time_ms)
+
+    def spot(self, time_ms: int) -> None:
+        spotting.step(*self._sparse, self.bags[0], time_ms)
+
+    def sightings(self) -> list[Sighting]:
+        scale, state = self.scales[0], self.scales[0].state[0]
+        rows, columns, newest = state["rows"], state["columns"], state["moments"]["newest"]
+        flow = scale.fields[newest, : rows * columns, :STRENGTH].reshape(rows, columns, -1)
+        return [Sighting(1, WHOLE_BOX, flow)]
+
+    def mover_at(self, place: int) -> tuple[int, Box]:
+        return 1, WHOLE_BOX
+
+    def patch_counts(self) -> list[int]:
+        return [_kept(self.bags[0])]
+
+    def end_clip(self, least_patches: int) -> list[Summary]:
+        patches = _kept(self.bags[0])
+        if patches < least_patches:
+            return []
+        histograms = [self._summarise(bag) for bag in self.bags[: self._running]]
+        return [Summary(histograms, examples.coverage_of(patches, len(histograms[0])))]
+
+
+class Movers(View):
+    """Each mover is found, followed, and seen through a window of its own size."""
+
+    def __init__(self, recipe: Recipe, arena: np.ndarray) -> None:
+        super().__init__(recipe, arena)
+        self.scale = scale_in(tables_in(Pools, arena["pools"]), 0, [recipe.cells], TILE)
+        self.scene = tables_in(Scene, arena["scenes"][0, ...])
+        self._time_ms = 0
+
+    def begin(self, mode: int, random: int) -> None:
+        stream.begin(self.scale)
+        following.begin(self.scene)
+        for bag in self.bags:
+            bags.begin(bag, mode, random)
+
+    def push(self, frame: np.ndarray, time_ms: int) -> None:
+        scene, scale, front_end, self._time_ms = self.scene, self.scale, self.front_end, time_ms
+        elapsed_ms = following.find_movers(
+            scene, self.scratch.spotters, front_end, scale, frame, time_ms
+        )
+        for place in self._taken_places() if elapsed_ms else ():
+            bag = self.bags[place]
+            following.look_at(*self._sparse, bag, front_end, scene, scale, place, elapsed_ms)
+
+    def spot(self, time_ms: int) -> None:
+        spotting.clear_events(self.scratch.spotters)
+        for place in self._taken_places():
+            following.spot(*self._sparse, self.bags[place], self.scene.zoned, place, time_ms)
+
+    def finish(self) -> None:
+        super().finish()
+        for spotter, similarity in zip(self.scratch.spotters, self.scratch.similarity, strict=True):
+            if spotter["open"] == NO_CLASS and (label := spotter["candidate"]) != NO_CLASS:
+                spotter["open"] = spotter["started"] = label
+                spotter["open_peak"] = similarity[label]
+
+    def sightings(self) -> list[Sighting]:
+        if self.scene.state["compared_ms"][0] != self._time_ms:
+            return []
+        return [
+            Sighting(
+                *self.mover_at(place),
+                self._flow_by_tile(place),
+                movers.is_travelling(self.scene.movers[place], self._time_ms),
+            )
+            for place in self._taken_places()
+            if self.scene.movers["is_active"][place]
+        ]
+
+    def mover_at(self, place: int) -> tuple[int, Box]:
+        mover, (rows, columns) = self.scene.movers[place], self._grid()
+        left, top, right, bottom, _ = mover["box"].item()
+        width, height = min(right, columns) - left, min(bottom, rows) - top
+        return int(mover["id"]), (left / columns, top / rows, width / columns, height / rows)
+
+    def patch_counts(self) -> list[int]:
+        return [_kept(bag) for bag in self.bags]
+
+    def end_clip(self, least_patches: int) -> list[Summary]:
+        summaries = []
+        for place in self._by_motion():
+            bag, mover = self.bags[place], self.scene.movers[place]
+            if (patches := _kept(bag)) >= least_patches:
+                places.assign_zones(bag.codes[:patches], bag.places, bag.codes)
+                histogram = self._summarise(bag)
+                coverage = following.coverage_of(patches, len(histogram))
+                rigour = following.rigour_of(mover)
+                summaries.append(Summary([histogram], coverage, int(mover["id"]), rigour))
+        return summaries
+
+    def _taken_places(self) -> list[int]:
+        return np.flatnonzero(self.scene.movers["id"]).tolist()
+
+    def _by_motion(self) -> list[int]:
+        return sorted(self._taken_places(), key=lambda place: -self.scene.movers["motion"][place])
+
+    def _grid(self) -> tuple[int, int]:
+        state = self.scale.state[0]
+        return max(int(state["rows"]), 1), max(int(state["columns"]), 1)
+
+    def _flow_by_tile(self, place: int) -> np.ndarray:
+        """The flow in a mover's window, laid over the tiles of the scene."""
+        mover, across = self.scene.movers[place], isqrt(len(self.scene.strengths))
+        field = self.scene.fields[place, mover["moments"]["newest"], :, :STRENGTH]
+        framed = np.pad(field.reshape(across, across, -1), ((1, 1), (1, 1), (0, 0)))
+
+        def cells_under(tiles: int, edge: int) -> np.ndarray:
+            centres = TILE_SUBPIXELS * np.arange(tiles) + TILE_SUBPIXELS // 2
+            return np.clip((centres - edge) * across // mover["side"] + 1, 0, across + 1)
+
+        rows, columns = self._grid()
+        return framed[cells_under(rows, mover["top"])][:, cells_under(columns, mover["left"])]
+
+
+def _kept(bag: Bag) -> int:
+    return int(bag.state["kept"][0])

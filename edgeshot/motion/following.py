@@ -1,0 +1,223 @@
+"""The order of the stages that turn a frame of the scene into each mover's patches."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from edgeshot.jit import kernel
+from edgeshot.motion import change, flow, movers, stream, window
+from edgeshot.motion.blobs import find_blobs
+from edgeshot.motion.framing import reframe
+from edgeshot.motion.patches import offer_patches
+from edgeshot.motion.places import Window, assign_zones
+from edgeshot.motion.scene import TILE, Box, Mover, Scene
+from edgeshot.motion.shake import steady
+from edgeshot.motion.state import (
+    CELL,
+    CHANNELS,
+    MAX_ALLOWANCE_MS,
+    MIN_SIDE,
+    SUBPIXELS,
+    FrontEnd,
+    Scale,
+)
+from edgeshot.motion.stream import COMPARE, MS_PER_SECOND, REPEAT_MS, RESTART
+from edgeshot.motion.zones import Zoning
+from edgeshot.sparse import bag as bags
+from edgeshot.sparse import examples, spotting
+from edgeshot.sparse.integers import Q8_ONE, clamp, isqrt, since, wide
+from edgeshot.sparse.state import NO_CLASS, Bag, Learnt, Scratch, Workspace
+
+WINDOW_DRIFT_SHARE = 192  # Q8: of a mover's sideways drift, which is removed from its flow
+# Frames further apart than SLOW_MS are searched further, and their displacements are scaled to what
+# USUAL_MS would have shown. Past TOO_SLOW_MS, no flow can be trusted.
+USUAL_MS = 80
+SLOW_MS = 120
+TOO_SLOW_MS = 300
+
+# A mover's `spotting.Timing`.
+MOVER_WINDOW_MS = 2000
+MOVER_HOLD_MS = 450
+SEEN_MS = 1100
+PAUSE_MS = 300
+
+USUAL_COVERAGE = 150  # Q8
+TRAVEL_RIGOUR = 0  # Q8: added for an example that travels all the time
+
+
+@kernel
+def begin(scene: Scene) -> None:
+    """Forget every mover, and all that the scene has done."""
+    scene.state[0].last_id = 0
+    scene.habits.fill(0)
+    for place in range(len(scene.movers)):
+        movers.forget(scene.movers[place])
+
+
+@kernel
+def find_movers(
+    scene: Scene,
+    spotters: np.ndarray,
+    front_end: FrontEnd,
+    scale: Scale,
+    frame: np.ndarray,
+    time_ms: int,
+) -> int:
+    """Take in one grey frame, and move each mover's window.
+
+    Returns the milliseconds since the frame that it was compared with, or 0 if it was not.
+    """
+    state, work = scene.state[0], front_end.work[0]
+    # A frame that is smaller than the scene is not enlarged.
+    most = clamp(frame.size // (TILE * TILE), MIN_SIDE * MIN_SIDE, len(scene.heat))
+    use = stream.take_frame(scale, frame, most, time_ms, work)
+    if use == RESTART:
+        scale.state[0].reference = 1 - scale.state[0].reference
+        state.compared_ms, state.frames = time_ms, 0
+        scene.heat.fill(0)
+        scene.marks.fill(0)
+    if use != COMPARE:
+        return 0
+
+    reference, rows, columns = scale.state[0].reference, scale.state[0].rows, scale.state[0].columns
+    before, after = stream.pixels_of(scale, reference), stream.pixels_of(scale, 1 - reference)
+    tiles = scale.strengths[: rows * columns].reshape(rows, columns)
+    was_steadied = steady(before, after, front_end.votes, work)
+    state.noise = change.find_strengths(before, after, was_steadied, tiles)
+    work.tiles += rows * columns
+    elapsed_ms = since(time_ms, state.compared_ms)
+    if state.noise == 0 and elapsed_ms < REPEAT_MS and not _any(tiles):
+        return 0
+    scale.state[0].reference, state.compared_ms = 1 - reference, time_ms
+
+    change.drop_flashes(scene, tiles)
+    change.drop_habits_and_warm(scene, tiles, elapsed_ms)
+    find_blobs(scene, wide(rows), wide(columns))
+    movers.follow(scene, spotters, time_ms)
+    for place in range(len(scene.movers)):
+        mover = scene.movers[place]
+        if mover.id and mover.motion == 0:  # it is new
+            stream.restart_moments(mover.moments, time_ms)
+            scene.fields[place].fill(0)
+            spotting.begin_spotter(spotters[place], time_ms)
+        if spotters[place].open != NO_CLASS:
+            _break_habits(scene.habits[: rows * columns].reshape(rows, columns), mover.box)
+        if mover.id:
+            reframe(mover, tiles, time_ms, elapsed_ms)
+    return elapsed_ms
+
+
+@kernel
+def _any(tiles: np.ndarray) -> bool:
+    for row in range(len(tiles)):
+        for column in range(tiles.shape[1]):
+            if tiles[row, column]:
+                return True
+    return False
+
+
+@kernel
+def _break_habits(habits: np.ndarray, box: Box) -> None:
+    """What has a label is no curtain, however long it goes on."""
+    for row in range(box.top, min(box.bottom, len(habits))):
+        habits[row, box.left : box.right].fill(0)
+
+
+@kernel
+def look_at(
+    learnt: Learnt,
+    scratch: Scratch,
+    workspace: Workspace,
+    bag: Bag,
+    front_end: FrontEnd,
+    scene: Scene,
+    scale: Scale,
+    place: int,
+    elapsed_ms: int,
+) -> None:
+    """After `find_movers`: find the flow in one mover's window, and offer its patches to `bag`.
+
+    The active movers share the matches and patches of a second equally.
+    """
+    mover, state, work = scene.movers[place], scale.state[0], front_end.work[0]
+    if bag.state[0].owner != mover.id:
+        bags.hand_over(bag, wide(mover.id))
+    across = isqrt(len(scene.strengths))
+    fields = scene.fields[place]
+    later = fields[stream.next_moment(mover.moments, scene.state[0].compared_ms)]
+    if not mover.is_active or elapsed_ms > TOO_SLOW_MS:
+        later.fill(0)
+        return
+
+    before, after = (
+        scene.pixels[0].reshape(across * CELL, across * CELL),
+        scene.pixels[1].reshape(across * CELL, across * CELL),
+    )
+    noise = wide(scene.state[0].noise)
+    window.cut(
+        stream.pixels_of(scale, 1 - state.reference), mover, noise, before, scale.row_sums, work
+    )
+    window.cut(stream.pixels_of(scale, state.reference), mover, noise, after, scale.row_sums, work)
+    tiles = scale.strengths[: state.rows * state.columns].reshape(state.rows, state.columns)
+    strengths = scene.strengths.reshape(across, across)
+    moving = window.find_moving_cells(before, after, mover, tiles, strengths)
+    work.window_cells += across * across
+
+    active = 0
+    for other in range(len(scene.movers)):
+        active += scene.movers[other].is_active
+    allowance_ms = min(elapsed_ms, MAX_ALLOWANCE_MS)
+    span_ms = elapsed_ms if elapsed_ms > SLOW_MS else USUAL_MS
+    search = flow.Search(
+        matches=front_end.matches_per_second * allowance_ms // (MS_PER_SECOND * active),
+        reach=front_end.reach * span_ms // USUAL_MS,
+        step=SUBPIXELS * USUAL_MS // span_ms,
+        drift_share=wide(WINDOW_DRIFT_SHARE),
+    )
+    field = later.reshape(across, across, CHANNELS)
+    flow.find_flow(before, after, strengths, moving, search, field, work)
+    if moving:
+        rate = bags.limit_rate(bag, front_end.patches_per_second // active)
+        earlier = fields[stream.earlier_moment(mover.moments)].reshape(across, across, CHANNELS)
+        quota = rate * min(elapsed_ms, TOO_SLOW_MS) // MS_PER_SECOND
+        unzoned = Zoning(wide(0), wide(0), wide(0))
+        where = Window(mover.left - wide(mover.travel), wide(mover.top), wide(mover.side))
+        offer_patches(
+            learnt, scratch, workspace, bag, front_end, earlier, field, unzoned, where, quota
+        )
+
+
+@kernel
+def spot(
+    learnt: Learnt,
+    scratch: Scratch,
+    workspace: Workspace,
+    bag: Bag,
+    zoned: np.ndarray,
+    place: int,
+    time_ms: int,
+) -> None:
+    """After each frame, while watching: score one mover's last seconds, and decide its events."""
+    timing = spotting.Timing(MOVER_WINDOW_MS, MOVER_HOLD_MS, SEEN_MS, PAUSE_MS)
+    if not spotting.advance(scratch.spotters[place], bag, timing, time_ms):
+        return
+    kept = wide(bag.state[0].kept)
+    if kept < spotting.MIN_WINDOW_PATCHES:
+        examples.clear_similarities(scratch, place)
+    else:
+        assign_zones(bag.codes[:kept], bag.places, zoned)
+        bins = bags.summarise(workspace, zoned[:kept])
+        examples.compare(learnt, scratch, workspace, place, zoned[:bins], coverage_of(kept, bins))
+    spotting.decide(learnt, scratch, place, timing, time_ms)
+
+
+@kernel
+def coverage_of(patches: int, bins: int) -> int:
+    """`examples.coverage_of`, drawn towards the usual: a brief twitch must not pass for a gesture."""
+    return (examples.coverage_of(patches, bins) + USUAL_COVERAGE) // 2
+
+
+@kernel
+def rigour_of(mover: Mover) -> int:
+    """Q8. All ways of crossing the frame look alike, so an example of one asks more of a match."""
+    return Q8_ONE + TRAVEL_RIGOUR * wide(mover.dragging_ms) // max(mover.moving_ms, 1)

@@ -1,0 +1,108 @@
+"""Where a mover's window lies, and how large it is, from where its tiles have moved."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from edgeshot.jit import kernel
+from edgeshot.motion.scene import TILE_SUBPIXELS, Mover, Spread
+from edgeshot.motion.state import SUBPIXELS
+from edgeshot.sparse.integers import Q8_ONE, clamp, isqrt, wide
+
+HALF_TILE = TILE_SUBPIXELS // 2
+LASTING_MS = 1500  # `Mover.lasting` fades in about this long
+RECENT_MS = 110
+WINDOW_DEVIATIONS = 6  # the window's side, in standard deviations of the mover's motion
+MIN_WINDOW = 24 * SUBPIXELS
+MAX_WINDOW = 1020 * SUBPIXELS  # the most that a place can record
+# A mover that crosses the frame must not seem as wide as its path. So its variance in x counts
+# only up to that within each frame, plus this many times its variance in y.
+PATH_VARIANCES = 3
+LEASH = 384  # Q8: the deviations that a mover strays from its anchor before it drags it
+
+
+@kernel
+def reframe(mover: Mover, strengths: np.ndarray, time_ms: int, elapsed_ms: int) -> None:
+    """Add this frame's strengths in and just around its box, and place its window afresh."""
+    is_first = mover.motion == 0
+    _fade(mover.lasting, LASTING_MS, elapsed_ms)
+    _fade(mover.recent, RECENT_MS, elapsed_ms)
+    mover.is_active = mover.seen_ms == time_ms and _add_frame(mover, strengths)
+    if not mover.is_active:
+        return
+    lasting = mover.lasting
+    x, y = _mean(lasting.x, lasting.mass), _mean(lasting.y, lasting.mass)
+    variance_y = _mean_square(lasting.yy, lasting.mass) - y * y
+    variance_x = _mean_square(lasting.xx, lasting.mass) - x * x
+    within_frames = _mean_square(lasting.xx - lasting.centre_xx, lasting.mass)
+    variance_x = min(variance_x, within_frames + PATH_VARIANCES * variance_y)
+    deviation = isqrt(max((variance_x + variance_y) // 2, SUBPIXELS * SUBPIXELS))
+
+    now_x = _mean(mover.recent.x, mover.recent.mass)
+    mover.side = clamp(WINDOW_DEVIATIONS * deviation, MIN_WINDOW, MAX_WINDOW)
+    mover.left = clamp(x, now_x - deviation, now_x + deviation) - mover.side // 2
+    mover.top = y - mover.side // 2
+
+    leash = LEASH * deviation // Q8_ONE
+    anchor = now_x if is_first else wide(mover.anchor)
+    mover.anchor = clamp(anchor, now_x - leash, now_x + leash)
+    mover.moving_ms += elapsed_ms
+    if mover.anchor != anchor:
+        mover.travel += mover.anchor - anchor
+        mover.dragging_ms += elapsed_ms
+        mover.dragged_ms = time_ms
+
+
+@kernel
+def _add_frame(mover: Mover, strengths: np.ndarray) -> bool:
+    """Returns whether any of its tiles moved."""
+    box, (rows, columns) = mover.box, strengths.shape
+    mass = x = y = xx = yy = 0
+    for row in range(max(box.top - 1, 0), min(box.bottom + 1, rows)):
+        for column in range(max(box.left - 1, 0), min(box.right + 1, columns)):
+            weight, across, down = wide(strengths[row, column]), 2 * column + 1, 2 * row + 1
+            mass, x, y = mass + weight, x + weight * across, y + weight * down
+            xx, yy = xx + weight * across * across, yy + weight * down * down
+    if mass == 0:
+        return False
+    mover.motion += mass
+    _add(mover.lasting, mass, x, y, xx, yy)
+    _add(mover.recent, mass, x, y, xx, yy)
+    return True
+
+
+@kernel
+def _add(spread: Spread, mass: int, x: int, y: int, xx: int, yy: int) -> None:
+    spread.mass, spread.x, spread.y = spread.mass + mass, spread.x + x, spread.y + y
+    spread.xx, spread.yy = spread.xx + xx, spread.yy + yy
+    spread.centre_xx += x * x // mass
+
+
+@kernel
+def _fade(spread: Spread, fade_ms: int, elapsed_ms: int) -> None:
+    """Fade the mass, and the other sums by exactly the same ratio, so that no mean moves."""
+    if spread.mass == 0:
+        return
+    old, new = spread.mass, spread.mass * fade_ms // (fade_ms + elapsed_ms)
+    spread.mass = new
+    spread.x, spread.y = _share(spread.x, new, old), _share(spread.y, new, old)
+    spread.xx, spread.yy = _share(spread.xx, new, old), _share(spread.yy, new, old)
+    spread.centre_xx = _share(spread.centre_xx, new, old)
+
+
+@kernel
+def _share(total: int, part: int, whole: int) -> int:
+    """total x part / whole, without that product, which could pass 63 bits."""
+    return total // whole * part + total % whole * part // whole
+
+
+@kernel
+def _mean(total: int, mass: int) -> int:
+    """In subpixels."""
+    return total * HALF_TILE // mass
+
+
+@kernel
+def _mean_square(total: int, mass: int) -> int:
+    """In square subpixels."""
+    return max(total, 0) * (HALF_TILE * HALF_TILE) // mass

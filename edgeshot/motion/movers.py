@@ -1,0 +1,136 @@
+"""Blobs -> movers: which blobs are one body, and which mover of the last frame that body is."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from edgeshot.jit import kernel
+from edgeshot.motion.blobs import absorb, are_within, copy_box, taller_height
+from edgeshot.motion.scene import MAX_BLOBS, Box, Mover, Scene, Spread
+from edgeshot.sparse.integers import Q8_ONE, since
+from edgeshot.sparse.state import NO_CLASS
+
+NO_MOVER = -1
+BODY_REACH = 128  # Q8: blobs this share of the taller one's height apart are one body's limbs
+MIN_LIMB_HEAT = 30  # Q8: a blob apart from the body with less of its heat is only noise near it
+FOLLOWING_REACH = 64  # Q8: a body this share of its height from a mover's last box is that mover
+TRAVELLING_MS = 400  # a mover that dragged its anchor within this long is travelling
+DISPLACING_HEAT = 2  # with no free place, a body needs this many times the heat of a mover
+
+
+@kernel
+def follow(scene: Scene, spotters: np.ndarray, time_ms: int) -> None:
+    """Give each body in `scene.blobs` to a mover. One that is new has a box, and no `motion` yet."""
+    _join_limbs(scene, time_ms)
+    movers = scene.movers
+    for index in range(MAX_BLOBS):
+        body = scene.blobs[index]
+        place = _mover_near(movers, body, time_ms) if body.heat else NO_MOVER
+        if place != NO_MOVER and movers[place].seen_ms == time_ms:
+            absorb(movers[place].box, body)
+        elif place != NO_MOVER:
+            copy_box(movers[place].box, body)
+            movers[place].seen_ms, body.heat = time_ms, 0
+    for index in range(MAX_BLOBS):
+        body = scene.blobs[index]
+        place = _place_for(movers, spotters, body, time_ms) if body.heat else NO_MOVER
+        if place != NO_MOVER:
+            scene.state[0].last_id += 1
+            _start(movers[place], scene.state[0].last_id, body, time_ms)
+
+
+@kernel
+def _join_limbs(scene: Scene, time_ms: int) -> None:
+    """Let each blob join the first heavier one that is near, unless one is passing the other."""
+    blobs = scene.blobs
+    for index in range(1, MAX_BLOBS):
+        limb = blobs[index]
+        for earlier in range(index):
+            body = blobs[earlier]
+            reach = BODY_REACH * taller_height(body, limb) // Q8_ONE
+            if not (limb.heat and body.heat and are_within(body, limb, reach)):
+                continue
+            if _are_passing(scene.movers, body, limb, time_ms):
+                continue
+            if are_within(body, limb, 0) or Q8_ONE * limb.heat >= MIN_LIMB_HEAT * body.heat:
+                absorb(body, limb)
+            limb.heat = 0
+
+
+@kernel
+def _are_passing(movers: np.ndarray, one: Box, other: Box, time_ms: int) -> bool:
+    """Whether these blobs are two different movers, of which one is travelling."""
+    first, second = _mover_near(movers, one, time_ms), _mover_near(movers, other, time_ms)
+    if first == second or first == NO_MOVER or second == NO_MOVER:
+        return False
+    return is_travelling(movers[first], time_ms) or is_travelling(movers[second], time_ms)
+
+
+@kernel
+def is_travelling(mover: Mover, time_ms: int) -> bool:
+    return mover.dragging_ms > 0 and since(time_ms, mover.dragged_ms) <= TRAVELLING_MS
+
+
+@kernel
+def _mover_near(movers: np.ndarray, body: Box, time_ms: int) -> int:
+    """The mover that has moved most of late among those that touch `body`, or else are near it."""
+    best, best_claim = NO_MOVER, -1
+    for place in range(len(movers)):
+        mover = movers[place]
+        reach = FOLLOWING_REACH * taller_height(mover.box, body) // Q8_ONE
+        if mover.id and are_within(mover.box, body, reach):
+            claim = _overlap(mover.box, body) * mover.lasting.mass
+            if claim > best_claim:
+                best, best_claim = place, claim
+    return best
+
+
+@kernel
+def _overlap(one: Box, other: Box) -> int:
+    """The share of `one` that lies in `other`, Q8."""
+    across = min(one.right, other.right) - max(one.left, other.left)
+    down = min(one.bottom, other.bottom) - max(one.top, other.top)
+    area = (one.right - one.left) * (one.bottom - one.top)
+    return Q8_ONE * max(across, 0) * max(down, 0) // area
+
+
+@kernel
+def _place_for(movers: np.ndarray, spotters: np.ndarray, body: Box, time_ms: int) -> int:
+    """The place of the resting mover that has moved least, or else of a much cooler one.
+
+    A mover whose event is open keeps its place.
+    """
+    resting = coolest = NO_MOVER
+    for place in range(len(movers)):
+        mover = movers[place]
+        if spotters[place].open != NO_CLASS:
+            continue
+        if not mover.id or mover.seen_ms != time_ms:
+            if resting == NO_MOVER or mover.motion < movers[resting].motion:
+                resting = place
+        elif coolest == NO_MOVER or mover.box.heat < movers[coolest].box.heat:
+            coolest = place
+    if resting != NO_MOVER or coolest == NO_MOVER:
+        return resting
+    return coolest if body.heat >= DISPLACING_HEAT * movers[coolest].box.heat else NO_MOVER
+
+
+@kernel
+def _start(mover: Mover, mover_id: int, body: Box, time_ms: int) -> None:
+    forget(mover)
+    mover.id, mover.seen_ms = mover_id, time_ms
+    copy_box(mover.box, body)
+
+
+@kernel
+def forget(mover: Mover) -> None:
+    """Free its place."""
+    mover.id = mover.motion = mover.travel = mover.dragging_ms = mover.moving_ms = 0
+    mover.is_active = 0
+    _clear(mover.lasting)
+    _clear(mover.recent)
+
+
+@kernel
+def _clear(spread: Spread) -> None:
+    spread.mass = spread.x = spread.y = spread.xx = spread.yy = spread.centre_xx = 0

@@ -1,0 +1,100 @@
+"""The camera's own shake: measuring it between two frames, and taking it out of the first."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from edgeshot.jit import kernel
+from edgeshot.motion.state import REGIONS, REGIONS_ACROSS, SUBPIXELS, Work
+from edgeshot.sparse.integers import clamp, divide, wide
+
+SAMPLE_STEP = 3  # pixels between those that are looked at
+SHAKE_DAMPING = 1600  # added to a region's squared gradients, so that a flat one votes for no shake
+MIN_SHAKE = 2  # subpixels; less is left alone
+MAX_SHAKE = 6  # pixels
+SHAKE_STEPS = 3  # of refining it, at most
+
+
+@kernel
+def steady(before: np.ndarray, after: np.ndarray, votes: np.ndarray, work: Work) -> bool:
+    """Shift `before` to where the camera pointed for `after`. Returns whether it had to.
+
+    `votes` is scratch: 2 x REGIONS.
+    """
+    right = down = 0
+    for _ in range(SHAKE_STEPS):
+        whole_right, whole_down = _to_pixels(right), _to_pixels(down)
+        _vote(before, after, whole_right, whole_down, votes)
+        work.shake_samples += after.size // (SAMPLE_STEP * SAMPLE_STEP)
+        right = whole_right * SUBPIXELS + _median(votes[0])
+        down = whole_down * SUBPIXELS + _median(votes[1])
+        if _to_pixels(right) == whole_right and _to_pixels(down) == whole_down:
+            break
+    if max(abs(right), abs(down)) < MIN_SHAKE:
+        return False
+    height, width = before.shape
+    pixels = before.reshape(height * width)
+    for y in range(height):
+        _shift_line(pixels, y * width, wide(1), width, right)
+    for x in range(width):
+        _shift_line(pixels, x, width, height, down)
+    work.steadied_pixels += before.size
+    return True
+
+
+@kernel
+def _to_pixels(subpixels: int) -> int:
+    nearest = divide(
+        subpixels + (SUBPIXELS // 2 if subpixels > 0 else -(SUBPIXELS // 2)), SUBPIXELS
+    )
+    return clamp(nearest, -MAX_SHAKE, MAX_SHAKE)
+
+
+@kernel
+def _vote(before: np.ndarray, after: np.ndarray, right: int, down: int, votes: np.ndarray) -> None:
+    """Lucas and Kanade's estimate, for each region, of how much further than this it has moved."""
+    height, width = after.shape
+    margin = MAX_SHAKE + 1
+    for region in range(REGIONS):
+        row, column = region // REGIONS_ACROSS, region % REGIONS_ACROSS
+        top, left = row * height // REGIONS_ACROSS, column * width // REGIONS_ACROSS
+        bottom = min((row + 1) * height // REGIONS_ACROSS, height - margin)
+        end = min((column + 1) * width // REGIONS_ACROSS, width - margin)
+        xx = yy = SHAKE_DAMPING
+        xy = xt = yt = 0
+        for y in range(max(top, margin), bottom, SAMPLE_STEP):
+            for x in range(max(left, margin), end, SAMPLE_STEP):
+                v, u = y - down, x - right
+                # Each gradient is 4 times the mean of the two frames'.
+                by_x = wide(after[y, x + 1]) - after[y, x - 1] + before[v, u + 1] - before[v, u - 1]
+                by_y = wide(after[y + 1, x]) - after[y - 1, x] + before[v + 1, u] - before[v - 1, u]
+                by_time = wide(after[y, x]) - before[v, u]
+                xx, xy, yy = xx + by_x * by_x, xy + by_x * by_y, yy + by_y * by_y
+                xt, yt = xt + by_x * by_time, yt + by_y * by_time
+        unit = max((xx * yy - xy * xy) // (4 * SUBPIXELS), 1)
+        limit = MAX_SHAKE * SUBPIXELS
+        votes[0, region] = clamp(divide(xy * yt - yy * xt, unit), -limit, limit)
+        votes[1, region] = clamp(divide(xy * xt - xx * yt, unit), -limit, limit)
+
+
+@kernel
+def _median(values: np.ndarray) -> int:
+    """The mean of the middle two, rounded towards zero. It sorts `values`."""
+    for end in range(1, len(values)):
+        while end > 0 and values[end - 1] > values[end]:
+            values[end - 1], values[end] = values[end], values[end - 1]
+            end -= 1
+    return divide(wide(values[len(values) // 2 - 1]) + values[len(values) // 2], 2)
+
+
+@kernel
+def _shift_line(pixels: np.ndarray, first: int, stride: int, count: int, by: int) -> None:
+    """Move a row or a column forwards by this many subpixels, in place, interpolating linearly."""
+    if by > 0:  # walk it backwards, so that no pixel is read after it has been written
+        first, stride = first + (count - 1) * stride, -stride
+    whole, part = abs(by) // SUBPIXELS, abs(by) % SUBPIXELS
+    for index in range(count):
+        near = wide(pixels[first + min(index + whole, count - 1) * stride])
+        far = wide(pixels[first + min(index + whole + 1, count - 1) * stride])
+        mixed = (SUBPIXELS - part) * near + part * far
+        pixels[first + index * stride] = (mixed + SUBPIXELS // 2) // SUBPIXELS

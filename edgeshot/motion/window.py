@@ -1,0 +1,101 @@
+"""A mover's window: cutting it from two frames of the scene, and finding the cells that move."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from edgeshot.jit import kernel
+from edgeshot.motion.flow import FULL_STRENGTH, MIN_STRENGTH, NOISE_FLOOR, measure_change
+from edgeshot.motion.scene import TILE_SUBPIXELS, Mover
+from edgeshot.motion.state import SUBPIXELS, Work
+from edgeshot.sparse.integers import Q8_ONE, clamp, wide
+
+GRAINY_NOISE = 8  # in a scene whose median tile changes by more than this, two grey levels,
+GRAINY_BLUR = 3 * SUBPIXELS  # a window's pixel is the mean of a square of at least this side
+WINDOW_NOISE_MEDIANS = 2
+# A mover of low contrast has its strengths raised until their mean is this, up to a limit.
+TYPICAL_STRENGTH = 32
+MAX_CONTRAST_GAIN = 3 * Q8_ONE
+
+
+@kernel
+def cut(
+    frame: np.ndarray, mover: Mover, noise: int, out: np.ndarray, sums: np.ndarray, work: Work
+) -> None:
+    """Make each pixel of `out` the mean of a square of `frame` around its place in the window.
+
+    A square of one pixel is linear interpolation. Past the frame's edge, the edge is repeated.
+    `sums` is uint32 scratch, as long as the frame is wide.
+    """
+    (height, width), count = frame.shape, len(out)
+    blur = max(mover.side // count, GRAINY_BLUR if noise > GRAINY_NOISE else SUBPIXELS)
+    first = clamp(_start_of(mover.left, mover.side, 0, count, blur) // SUBPIXELS, 0, width - 1)
+    end = _start_of(mover.left, mover.side, count - 1, count, blur) + blur
+    last = clamp(end // SUBPIXELS, 0, width - 1)
+    for y in range(count):
+        sums[first : last + 1].fill(0)
+        at = _start_of(mover.top, mover.side, y, count, blur)
+        stop = at + blur
+        while at < stop:
+            overlap = min(SUBPIXELS - at % SUBPIXELS, stop - at)
+            source, total = frame[clamp(at // SUBPIXELS, 0, height - 1), first:], sums[first:]
+            for x in range(last + 1 - first):
+                total[x] += np.uint32(overlap * source[x])
+            at += overlap
+            work.cut_columns += last + 1 - first
+        for x in range(count):
+            at = _start_of(mover.left, mover.side, x, count, blur)
+            stop, mean = at + blur, blur * blur // 2
+            while at < stop:
+                overlap = min(SUBPIXELS - at % SUBPIXELS, stop - at)
+                mean += overlap * sums[clamp(at // SUBPIXELS, first, last)]
+                at += overlap
+            out[y, x] = np.uint32(mean) // np.uint32(blur * blur)
+    work.cut_pixels += count * count * (blur // SUBPIXELS + 2)
+
+
+@kernel
+def _start_of(edge: int, side: int, index: int, count: int, blur: int) -> int:
+    """Where the square of a window's pixel begins along one axis."""
+    return edge + (2 * index + 1) * side // (2 * count) - blur // 2
+
+
+@kernel
+def find_moving_cells(
+    before: np.ndarray, after: np.ndarray, mover: Mover, tiles: np.ndarray, strengths: np.ndarray
+) -> int:
+    """Write each cell's strength, and return how many move.
+
+    A cell counts only where the scene's `tiles` move too, and within the mover's box. That keeps
+    shadows, rain and other movers out of its window.
+    """
+    noise = NOISE_FLOOR + WINDOW_NOISE_MEDIANS * measure_change(before, after, strengths)
+    count, total, changed = len(strengths), 0, 0
+    for row in range(count):
+        for column in range(count):
+            strength = strengths[row, column] - noise
+            if strength <= 0 or not _is_on_mover(mover, tiles, row, column, count):
+                strength = 0
+            strengths[row, column] = strength
+            total, changed = total + strength, changed + (strength > 0)
+    gain = clamp(Q8_ONE * TYPICAL_STRENGTH * changed // max(total, 1), Q8_ONE, MAX_CONTRAST_GAIN)
+    cells, moving = strengths.reshape(count * count), 0
+    for cell in range(len(cells)):
+        strength = min(wide(cells[cell]) * gain // Q8_ONE, FULL_STRENGTH)
+        cells[cell] = strength if strength >= MIN_STRENGTH else 0
+        moving += strength >= MIN_STRENGTH
+    return moving
+
+
+@kernel
+def _is_on_mover(mover: Mover, tiles: np.ndarray, row: int, column: int, count: int) -> bool:
+    """Whether one of its tiles moves under this cell, or next to that."""
+    box, (rows, columns) = mover.box, tiles.shape
+    top = (mover.top + row * mover.side // count) // TILE_SUBPIXELS - 1
+    left = (mover.left + column * mover.side // count) // TILE_SUBPIXELS - 1
+    span = mover.side // count // TILE_SUBPIXELS + 3
+    for y in range(max(top, box.top - 1, 0), min(top + span, box.bottom + 1, rows)):
+        for x in range(max(left, box.left - 1, 0), min(left + span, box.right + 1, columns)):
+            if tiles[y, x]:
+                return True
+    return False
