@@ -1,0 +1,251 @@
+"""This measures gestures in real rooms, and false events in footage where nobody gestures.
+
+A person teaches one clip a class at one distance, and is tested at the other two. Strangers are
+tested at the distance that was taught, and the teacher's own `random` and `static` clips at all
+three. A trial that mixes the tuning people or scenes with the others counts only under "All".
+`--draws` is the number of models that watch the ordinary footage.
+"""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from copy import deepcopy
+from dataclasses import dataclass
+from functools import cache, partial
+from importlib import import_module
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from joblib import Parallel, delayed
+
+from benchmarks import weizmann
+from benchmarks.data import folder
+from benchmarks.harness import print_table
+from benchmarks.trials import as_stream, options_for, read, starts
+from edgeshot import ActionRecognizer, Clip, NoMotionError, Prediction
+from edgeshot.actions.recipe import Recipe
+
+PEOPLE = ("s01", "s02", "s03", "s04", "s06", "s09")  # tuning and other people alternate
+SCENES = ("campus", "office", "tree", "bottles", "cars", "clouds", "highway")
+TUNING = frozenset({"s01", "s03", "s06", "campus", "office", "tree"})
+DISTANCES = ("1m", "4m", "6m")
+FIVE = ("greeting", "left", "shrug", "come", "attention")
+THIRTEEN = (*FIVE, "back", "continue", "no", "right", "slowdown", "stop", "turnback", "yes")
+WEIZMANN_PAIR = ("wave2", "bend")
+PERCENT, TEN_MINUTES = 100, 600  # the second is in seconds
+# Any first few of these are spread over the people and the distances.
+WATCHERS = [
+    (person, DISTANCES[(place + turn) % len(DISTANCES)])
+    for turn in range(len(DISTANCES))
+    for place, person in enumerate(PEOPLE)
+]
+VARIANTS: dict[str, Callable[[], dict[str, Any]]] = {
+    "": dict,
+    "frozen": lambda: {"recipe": Recipe(passes=0)},
+    "whole": lambda: {"recipe": import_module("edgeshot.actions.recipe").WHOLE_FRAME},
+    "h743": lambda: {"budget": "stm32h743"},
+}
+
+
+class Trial(NamedTuple):
+    """A cell of the table is the sum of its trials' `amount` over the sum of their `weight`."""
+
+    measure: str
+    involved: tuple[str, ...]  # people and scenes
+    amount: float
+    wrong: bool | None = None
+    weight: float = 1 / PERCENT
+
+
+@cache
+def kept(path: Path) -> Clip:
+    """Decode a file that several teachers need, once in each process."""
+    return read(path)
+
+
+@cache
+def _held_briefly(path: Path) -> Clip:
+    return read(path)
+
+
+def gesture(label: str, person: str, distance: str) -> Clip:
+    """Return a clip. Only the five gestures stay in memory after their teacher's turn."""
+    path = folder("room-gestures") / label / f"{person}_{distance}.mp4"
+    return kept(path) if label in FIVE else _held_briefly(path)
+
+
+@cache
+def taught(person: str, distance: str, labels: Sequence[str], variant: str) -> ActionRecognizer:
+    """Teach one clip a class. A clip that is refused is reported, and its tests then fail."""
+    model = ActionRecognizer(**VARIANTS[variant]())
+    for label in labels:
+        try:
+            model.enroll(label, gesture(label, person, distance))
+        except NoMotionError:
+            print(f"No motion was found in {label}/{person}_{distance}. {variant}\n", flush=True)
+    return model
+
+
+@dataclass(frozen=True)
+class Teacher:
+    """Each method yields the trials of one row, for the models that this person teaches."""
+
+    person: str
+    people: Sequence[str]
+    scenes: Sequence[str]
+    draws: int
+
+    def _others(
+        self, distance: str, labels: Sequence[str], variant: str = ""
+    ) -> list[ActionRecognizer]:
+        """Return the models that were taught at the other distances."""
+        return [taught(self.person, d, labels, variant) for d in DISTANCES if d != distance]
+
+    def distances(self, labels: Sequence[str], variant: str) -> Iterator[Trial]:
+        for distance in DISTANCES:
+            for model in self._others(distance, labels, variant):
+                for label in labels:
+                    answer = model.predict(gesture(label, self.person, distance))
+                    yield from judged(answer, label, (self.person,), closest_only=bool(variant))
+
+    def strangers(self, variant: str) -> Iterator[Trial]:
+        for distance in DISTANCES:
+            model = taught(self.person, distance, FIVE, variant)
+            for other in (each for each in self.people if each != self.person):
+                for label in FIVE:
+                    answer = model.predict(gesture(label, other, distance))
+                    yield from judged(answer, label, (self.person, other), closest_only=True)
+
+    def no_gesture(self, kind: str, calibrated: bool = False) -> Iterator[Trial]:
+        paths = sorted((folder("room-gestures") / kind).glob(f"{self.person}_*.mp4"))
+        for path in paths:
+            for model in (taught(self.person, distance, FIVE, "") for distance in DISTANCES):
+                if calibrated:
+                    model = calibrated_on(model, *(_held_briefly(p) for p in paths if p != path))
+                labelled = model.predict(_held_briefly(path)).label is not None
+                yield Trial("clips that get a label, %", (self.person,), labelled)
+
+    def watched(self) -> Iterator[Trial]:
+        for distance in DISTANCES:
+            for label in FIVE:
+                stream = as_stream(gesture(label, self.person, distance))
+                for model in self._others(distance, FIVE):
+                    seen = starts(model, stream)
+                    wrong = any(each != label for each in seen)
+                    yield Trial("the right event, once, %", (self.person,), seen == [label], wrong)
+
+    def ordinary(self, calibrated: bool) -> Iterator[Trial]:
+        for person, distance in WATCHERS[: self.draws]:
+            if person == self.person:
+                model = taught(person, distance, FIVE, "")
+                yield from false_events(model, (person,), self.scenes, calibrated)
+
+
+def judged(
+    answer: Prediction, label: str, involved: tuple[str, ...], closest_only: bool
+) -> Iterator[Trial]:
+    wrong = answer.label not in (None, label)
+    yield Trial("closest label, %", involved, answer.best == label, wrong)
+    if not closest_only:
+        yield Trial("right label, %", involved, answer.label == label, wrong)
+
+
+def calibrated_on(model: ActionRecognizer, *background: Clip) -> ActionRecognizer:
+    """Return a calibrated copy of the model."""
+    model = deepcopy(model)
+    model.calibrate(*background)
+    return model
+
+
+def false_events(
+    model: ActionRecognizer, teachers: tuple[str, ...], scenes: Sequence[str], calibrated: bool
+) -> Iterator[Trial]:
+    """Watch each scene, or calibrate on its first half and watch its second."""
+    for scene in scenes:
+        clip, watching = kept(folder("ordinary") / f"{scene}.mp4"), model
+        if calibrated:
+            half = len(clip.frames) // 2
+            watching = calibrated_on(model, Clip(clip.frames[:half], clip.fps))
+            clip = Clip(clip.frames[half:], clip.fps)
+        count, weight = len(starts(watching, clip)), len(clip.frames) / clip.fps / TEN_MINUTES
+        yield Trial("false events in ten minutes", (*teachers, scene), count, weight=weight)
+
+
+CLOSEST_ROWS: dict[str, Callable[..., Iterator[Trial]]] = {
+    "thirteen": partial(Teacher.distances, labels=THIRTEEN),
+    "five": partial(Teacher.distances, labels=FIVE),
+    "strangers": Teacher.strangers,
+}
+TEACHER_ROWS: dict[str, Callable[[Teacher], Iterator[Trial]]] = {
+    **{name: partial(row, variant="") for name, row in CLOSEST_ROWS.items()},
+    "random": partial(Teacher.no_gesture, kind="random"),
+    "static": partial(Teacher.no_gesture, kind="static"),
+    "watch": Teacher.watched,
+    "ordinary": partial(Teacher.ordinary, calibrated=False),
+    "ordinary-calibrated": partial(Teacher.ordinary, calibrated=True),
+    "random-calibrated": partial(Teacher.no_gesture, kind="random", calibrated=True),
+    **{
+        f"{name}-{variant}": partial(row, variant=variant)
+        for variant in VARIANTS
+        if variant
+        for name, row in CLOSEST_ROWS.items()
+    },
+}
+WEIZMANN_ROWS = {"ordinary-weizmann": False, "ordinary-weizmann-calibrated": True}
+Results = dict[str, list[Trial]]  # by row
+
+
+def teacher_job(teacher: Teacher, rows: Sequence[str]) -> Results:
+    results = {row: list(TEACHER_ROWS[row](teacher)) for row in rows if row in TEACHER_ROWS}
+    _held_briefly.cache_clear()
+    taught.cache_clear()
+    return results
+
+
+def weizmann_job(seed: int, scenes: Sequence[str], rows: Sequence[str]) -> Results:
+    if not (wanted := [row for row in rows if row in WEIZMANN_ROWS]):
+        return {}
+    model = weizmann.taught(weizmann.split(seed, 1, WEIZMANN_PAIR)[0], seed=seed)
+    return {row: list(false_events(model, (), scenes, WEIZMANN_ROWS[row])) for row in wanted}
+
+
+def cell(trials: Sequence[Trial]) -> str:
+    if not trials:
+        return ""
+    weight = sum(trial.weight for trial in trials)
+    figure = f"{sum(trial.amount for trial in trials) / weight:.1f}"
+    if trials[0].wrong is None:
+        return figure
+    return f"{figure} ({sum(bool(trial.wrong) for trial in trials) / weight:.1f})"
+
+
+def lines(rows: Sequence[str], results: Sequence[Results], tuning: bool) -> Iterator[list[str]]:
+    for row in rows:
+        by_measure = defaultdict(list)
+        for trial in (trial for result in results for trial in result.get(row, ())):
+            by_measure[trial.measure].append(trial)
+        for measure, trials in by_measure.items():
+            groups = [[trial for trial in trials if TUNING.issuperset(trial.involved)]]
+            if not tuning:
+                groups += [[trial for trial in trials if TUNING.isdisjoint(trial.involved)], trials]
+            yield [f"`{row}`: {measure}", *map(cell, groups)]
+
+
+def main() -> None:
+    options = options_for(__doc__, [*TEACHER_ROWS, *WEIZMANN_ROWS])
+    rows, tuning = options.rows, options.tuning
+    for variant in {row.rpartition("-")[2] for row in rows} & VARIANTS.keys():
+        VARIANTS[variant]()  # so that a missing recipe fails before any work is done
+    people = [person for person in PEOPLE if person in TUNING or not tuning]
+    scenes = [scene for scene in SCENES if scene in TUNING or not tuning]
+    jobs = [delayed(teacher_job)(Teacher(p, people, scenes, options.draws), rows) for p in people]
+    jobs += [delayed(weizmann_job)(seed, scenes, rows) for seed in options.seeds]
+    results = Parallel(options.jobs, batch_size=1)(jobs)
+    columns = ["Tuning"] if tuning else ["Tuning", "Others", "All"]
+    print_table(["Measure (wrong labels, %)", *columns], lines(rows, results, tuning))
+
+
+if __name__ == "__main__":
+    # Workers keep their caches only for functions that they can import by name.
+    import_module("benchmarks.rooms").main()

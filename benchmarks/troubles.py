@@ -1,0 +1,111 @@
+"""These functions draw what real cameras and rooms do to clean footage.
+
+Frames are uint8, T x H x W, at 25 a second. Each drawing is one example of a kind of trouble, and
+a fix should hold for the kind.
+"""
+
+from __future__ import annotations
+
+import cv2
+import numpy as np
+
+CURTAIN_WIDTH, CURTAIN_GREY, CURTAIN_CONTRAST = 60, 128, 60
+STRIPE_PIXELS = 2  # for each radian of the stripes
+SWAY_RATE, SHAKE_RATE_X, SHAKE_RATE_Y = 0.25, 0.55, 0.37  # radians a frame
+DROPS = 10  # in each frame
+DROP_SLANT, DROP_LENGTH, DROP_OVERHANG = 2, 14, 10  # pixels
+DROP_GREY = 70
+SHADOW_START, SHADOW_SPEED, SHADOW_EDGE = -100, 3, 16  # pixels, and pixels a frame
+SHADOW_DEPTH = 0.4  # the share of the light that is lost
+MOTH_START, MOTH_HOME = (60.0, 50.0), (70.0, 50.0)
+MOTH_INERTIA, MOTH_FLUTTER, MOTH_PULL = 0.85, 0.8, 0.01
+MOTH_RADIUS, MOTH_GREY = 3, 250
+SUBPIXEL_BITS = 4
+
+
+def as_bytes(values: np.ndarray) -> np.ndarray:
+    """Clip the values to the range of a byte, and drop their fractions."""
+    return values.clip(0, 255).astype(np.uint8)
+
+
+def _warped(frame: np.ndarray, matrix: np.ndarray) -> np.ndarray:
+    return cv2.warpAffine(frame, matrix, frame.shape[::-1], borderMode=cv2.BORDER_REFLECT)
+
+
+def farther(frames: np.ndarray, times: float) -> np.ndarray:
+    """Mirror the still scene outwards, until the picture is `times` as high and as wide."""
+    height, width = frames.shape[1:]
+    above, aside = (round(side * (times - 1) / 2) for side in (height, width))
+    scene = np.pad(as_bytes(np.median(frames, axis=0)), [(above,) * 2, (aside,) * 2], "symmetric")
+    result = np.tile(scene, (len(frames), 1, 1))
+    result[:, above : above + height, aside : aside + width] = frames
+    return result
+
+
+def beside(frames: np.ndarray, other: np.ndarray) -> np.ndarray:
+    """Put a second mover on the right, who goes forwards and backwards until the first is done."""
+    there_and_back = [*range(len(other)), *range(len(other) - 2, 0, -1)]
+    return np.dstack([frames, other[np.resize(there_and_back, len(frames))]])
+
+
+def curtain(frames: np.ndarray, pixels: float = 4) -> np.ndarray:
+    """Hang a striped cloth on the right, whose hem sways by `pixels`."""
+    count, height, _ = frames.shape
+    times, rows, columns = np.ogrid[:count, :height, :CURTAIN_WIDTH]
+    sway = pixels * np.sin(SWAY_RATE * times) * rows / height
+    cloth = CURTAIN_GREY + CURTAIN_CONTRAST * np.sin((columns + sway) / STRIPE_PIXELS)
+    return np.dstack([frames, as_bytes(cloth)])
+
+
+def shaken(frames: np.ndarray, pixels: float = 1.5) -> np.ndarray:
+    """Shake the camera by `pixels` sideways, and by half as much vertically."""
+    result, move = np.empty_like(frames), np.eye(2, 3, dtype=np.float32)
+    for time, frame in enumerate(frames):
+        move[:, 2] = pixels * np.sin(SHAKE_RATE_X * time), pixels / 2 * np.sin(SHAKE_RATE_Y * time)
+        result[time] = _warped(frame, move)
+    return result
+
+
+def tilted(frames: np.ndarray, degrees: float = 15) -> np.ndarray:
+    """Turn the camera about the centre of its picture."""
+    height, width = frames.shape[1:]
+    turn = cv2.getRotationMatrix2D((width / 2, height / 2), degrees, 1)
+    return np.stack([_warped(frame, turn) for frame in frames])
+
+
+def dim(
+    frames: np.ndarray, random: np.random.Generator, light: float = 0.3, noise: float = 4
+) -> np.ndarray:
+    """Leave a share of the light, and add the sensor's noise in grey levels."""
+    return as_bytes(light * frames + random.normal(0, noise, frames.shape))
+
+
+def rain(frames: np.ndarray, random: np.random.Generator) -> np.ndarray:
+    """Add bright streaks, which are somewhere else in each frame."""
+    result, (height, width) = np.empty_like(frames), frames.shape[1:]
+    for time, frame in enumerate(frames):
+        drops = np.zeros_like(frame)
+        for x, y in random.integers((0, -DROP_OVERHANG), (width, height), (DROPS, 2)).tolist():
+            cv2.line(drops, (x, y), (x + DROP_SLANT, y + DROP_LENGTH), DROP_GREY, 1, cv2.LINE_AA)
+        result[time] = cv2.add(frame, drops)
+    return result
+
+
+def cloud(frames: np.ndarray) -> np.ndarray:
+    """Sweep the soft edge of a shadow across the scene from the left."""
+    edges = SHADOW_START + SHADOW_SPEED * np.arange(len(frames))
+    ahead = np.arange(frames.shape[2]) - edges[:, None, None]
+    return as_bytes(frames * (1 - SHADOW_DEPTH / 2 * (1 - np.tanh(ahead / SHADOW_EDGE))))
+
+
+def moth(scene: np.ndarray, random: np.random.Generator, count: int = 500) -> np.ndarray:
+    """Fly a bright insect for `count` frames before a still scene, at half of its light."""
+    frames, unit = np.tile(scene // 2, (count, 1, 1)), 1 << SUBPIXEL_BITS
+    place, speed = np.array(MOTH_START), np.zeros(2)
+    for frame in frames:
+        flutter, pull = random.normal(0, MOTH_FLUTTER, 2), MOTH_PULL * (MOTH_HOME - place)
+        speed = MOTH_INERTIA * speed + flutter + pull
+        place += speed
+        centre = [int(unit * each) for each in place]
+        cv2.circle(frame, centre, unit * MOTH_RADIUS, MOTH_GREY, -1, cv2.LINE_AA, SUBPIXEL_BITS)
+    return frames
