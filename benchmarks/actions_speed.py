@@ -12,10 +12,12 @@ import numpy as np
 from benchmarks import race
 from benchmarks.data import weizmann
 from benchmarks.weizmann import split, taught
+from edgeshot.actions.core import Core
 from edgeshot.sparse import coder, learning
 from edgeshot.sparse.state import ATOMS, MAX_PASSES, MINI_BATCH, PATCH_VALUES
 
 PATCHES = 405
+FLOW_SIZE = 90, 72  # the width and height at which the whole-frame view sees a Weizmann clip
 Runners = dict[str, Callable[[], object]]
 
 
@@ -117,22 +119,36 @@ def updating() -> Runners:
 
 
 def pipeline() -> Runners:
+    """Farneback gets the frames that edgeshot looks at, which is every second one.
+
+    It runs on those frames as edgeshot is given them, and on frames shrunk to the pixels in which
+    edgeshot finds its flow. That shrinking is timed for edgeshot, and not for Farneback.
+    """
     model = taught(split(0, 1)[0])
     clips = [clips[0] for clips in weizmann().values()]
-    flow = np.zeros((*clips[0].frames.shape[1:], 2), np.float32)
+    given = [[frame for _, frame in clip.timed_frames(Core.GAP_MS)] for clip in clips]
+    shrunk = [
+        [cv2.resize(frame, FLOW_SIZE, interpolation=cv2.INTER_AREA) for frame in frames]
+        for frames in given
+    ]
 
-    def farneback(levels: int, window: int, iterations: int) -> None:
-        for clip in clips:
-            for one, other in pairwise(clip.frames):
+    def farneback(
+        footage: list[list[np.ndarray]], levels: int, window: int, iterations: int
+    ) -> None:
+        flow = np.zeros((*footage[0][0].shape, 2), np.float32)
+        for frames in footage:
+            for one, other in pairwise(frames):
                 cv2.calcOpticalFlowFarneback(
                     one, other, flow, 0.5, levels, window, iterations, 5, 1.1, 0
                 )
 
-    return {
-        "edgeshot, frames to label": lambda: model.predict_many(clips),
-        "Farneback flow: no pyramid, one iteration": partial(farneback, 0, 5, 1),
-        "Farneback flow: OpenCV's tutorial settings": partial(farneback, 3, 15, 3),
-    }
+    runners: Runners = {"edgeshot, frames to label": lambda: model.predict_many(clips)}
+    for footage in (shrunk, given):
+        height, width = footage[0][0].shape
+        name = f"Farneback flow on {width}x{height}, every second frame"
+        runners[f"{name}: no pyramid, one iteration"] = partial(farneback, footage, 0, 5, 1)
+        runners[f"{name}: OpenCV's tutorial settings"] = partial(farneback, footage, 3, 15, 3)
+    return runners
 
 
 RACES: dict[str, race.Race] = {
