@@ -10,7 +10,7 @@ from functools import partial, wraps
 from itertools import chain
 from numbers import Integral
 from pathlib import Path
-from typing import Any, ClassVar, Protocol, TypeVar, cast
+from typing import TYPE_CHECKING, Any, ClassVar, Protocol, TypeVar, cast
 
 import numpy as np
 
@@ -22,6 +22,9 @@ from edgeshot.media.crop import Crop, CropLike, as_crop
 from edgeshot.media.examples import each_of, flattened
 from edgeshot.results import Calibration, Event, Outcome, Prediction, Simulation, outcome_of
 from firmware_sim import Board
+
+if TYPE_CHECKING:
+    from edgeshot.media.frame import Frame
 
 MAX_CLASSES = 4096
 RECORDED_EXAMPLES = 5  # the most that one recording gives, to enroll
@@ -48,17 +51,23 @@ class Recording(Protocol):
 
 
 class Watcher(Protocol):
-    """Turns frames into events: one start and one end for each occurrence."""
+    """Turns frames into events: one start and one end for each occurrence.
+
+    Several events may be open at once, but only one for each `Event.mover`.
+    """
 
     @property
     def scores(self) -> dict[str, float]:
         """Each class's score for the latest frames."""
 
-    def push(self, frame: np.ndarray, time_ms: float) -> list[Event]:
-        """Take a uint8 frame, grey or RGB, and return the events that it decides."""
+    def push(self, frame: Frame | np.ndarray, time_ms: float) -> list[Event]:
+        """Take a `Frame` or a uint8 array, grey or RGB, and return the events that it decides."""
 
     def close(self, time_ms: float) -> list[Event]:
-        """End any open event, and be ready for a stream that starts afresh."""
+        """End every open event, and be ready for a stream that starts afresh.
+
+        An occurrence that is decided only now gives its start and then its end.
+        """
 
 
 class Recognizer(ABC):

@@ -48,6 +48,9 @@ def outcome_of(predict: Callable[[Any], Prediction], example: Any) -> Outcome:
         return error
 
 
+OPTIONAL_EVENT_KEYS = ("crop", "mover", "box", "at")
+
+
 @dataclass(frozen=True)
 class Event:
     event: str  # "start", "end", "source_lost" or "source_back"
@@ -55,12 +58,17 @@ class Event:
     score: float | None  # at a start, the label's score then; at an end, its best of the event
     time: float  # seconds into the source, when it was decided
     crop: int | None = None  # its index, if crops were given
-    mover: int | None = None
+    mover: int | None = None  # an id, if the model follows movers; an end has that of its start
+    # The mover's x, y, width and height, in fractions of the whole frame even if there is a crop.
     box: tuple[float, float, float, float] | None = None
+    at: float | None = None  # the wall-clock time in Unix seconds, if the source is live
 
     def as_json(self) -> dict[str, object]:
+        """Return the fields by name, without the optional ones that are None."""
         return {
-            key: value for key, value in vars(self).items() if key != "crop" or value is not None
+            key: value
+            for key, value in vars(self).items()
+            if key not in OPTIONAL_EVENT_KEYS or value is not None
         }
 
 

@@ -9,10 +9,12 @@ from math import sqrt
 import cv2
 import numpy as np
 
+from edgeshot.actions.frame_rate import FrameRateCheck
 from edgeshot.actions.learner import Learner
 from edgeshot.errors import InputError
-from edgeshot.media.clip import Footage, TimedFrame
+from edgeshot.media.clip import Footage, TimedFrame, to_grey
 from edgeshot.media.crop import Crop
+from edgeshot.media.frame import Frame, Origin, as_frame, lazy_frames_of
 from edgeshot.results import Prediction
 
 Source = Footage | str | os.PathLike[str]
@@ -36,9 +38,45 @@ def feed(
 ) -> Iterator[TimedFrame]:
     """Begin a clip and push its frames, pausing after each."""
     learner.begin(training=training)
-    for time_ms, frame in sent_frames(footage, crop, learner.recipe.frame_pixels, learner.GAP_MS):
+    rate, origin = FrameRateCheck(), Origin(footage.name)
+    for time_ms, frame in sent_frames(
+        footage, crop, learner.recipe.frame_pixels, learner.GAP_MS, luma=learner.takes_luma
+    ):
+        rate.add(frame, time_ms, origin)
         learner.push(frame, time_ms)
         yield time_ms, frame
+    rate.end()
+
+
+class LiveFeed:
+    """Gives a watcher's learner the pixels that `feed` would, a frame at a time."""
+
+    def __init__(self, learner: Learner, crop: Crop | None) -> None:
+        self._learner, self._crop = learner, crop
+        self._rate, self._origin = FrameRateCheck(), Origin()
+        self._taken: TimedFrame | None = None  # the last frame that was converted
+
+    def pixels(self, frame: Frame | np.ndarray, time_ms: int) -> np.ndarray:
+        """Return the grey pixels to push at `time_ms`.
+
+        A frame that comes too soon for the learner is not converted. The last pixels stand in for
+        it, so that the learner still hears of the time.
+        """
+        learner, frame = self._learner, as_frame(frame, self._origin)
+        if self._taken and 0 <= time_ms - self._taken[0] < learner.GAP_MS:
+            return self._taken[1]
+        if learner.takes_luma:
+            pixels = as_sent(frame.luma(self._crop), None, learner.recipe.frame_pixels)
+        else:
+            pixels = as_sent(to_grey(frame.shown()), self._crop, learner.recipe.frame_pixels)
+        self._rate.add(pixels, time_ms, frame.origin)
+        self._taken = time_ms, pixels
+        return pixels
+
+    def end(self) -> None:
+        """End the stream, and be ready for one that starts afresh."""
+        self._rate.end()
+        self._taken = None
 
 
 def conclude(learner: Learner, labels: list[str]) -> Prediction:
@@ -50,10 +88,15 @@ def conclude(learner: Learner, labels: list[str]) -> Prediction:
 
 
 def sent_frames(
-    footage: Footage, crop: Crop | None, pixels: int, gap_ms: int = 0
+    footage: Footage, crop: Crop | None, pixels: int, gap_ms: int = 0, *, luma: bool = False
 ) -> Iterator[TimedFrame]:
-    for time_ms, frame in footage.timed_frames(gap_ms):
-        yield time_ms, as_sent(frame, crop, pixels)
+    """Yield each frame `as_sent`, with its time. `luma` is the learner's `takes_luma`."""
+    if luma:
+        for time_ms, lazy in lazy_frames_of(footage, gap_ms):
+            yield time_ms, as_sent(lazy.luma(crop), None, pixels)
+    else:
+        for time_ms, frame in footage.timed_frames(gap_ms):
+            yield time_ms, as_sent(frame, crop, pixels)
 
 
 def as_sent(frame: np.ndarray, crop: Crop | None, pixels: int) -> np.ndarray:

@@ -5,10 +5,10 @@ from __future__ import annotations
 import numpy as np
 
 from edgeshot.actions.core import Core
-from edgeshot.actions.feed import as_sent
+from edgeshot.actions.feed import LiveFeed
 from edgeshot.actions.learner import Box
 from edgeshot.checks import milliseconds
-from edgeshot.media.clip import MAX_FRAME_PIXELS, check_pixels, to_grey
+from edgeshot.media.frame import Frame
 from edgeshot.media.crop import WHOLE, Crop
 from edgeshot.results import Event
 from edgeshot.sparse.examples import score_of
@@ -21,7 +21,7 @@ WARM_UP_FRAMES, WARM_UP_SIDE = 4, 32
 class ActionWatcher:
     def __init__(self, core: Core, labels: list[str], crop: Crop | None) -> None:
         self._core, self._labels, self._crop = core, labels, crop
-        self._spotters = core.scratch.spotters
+        self._spotters, self._feed = core.scratch.spotters, LiveFeed(core, crop)
         core.begin_watching()
         for tick in range(WARM_UP_FRAMES):  # compile now, not while frames queue up
             core.watch(np.tri(WARM_UP_SIDE, k=tick, dtype=np.uint8) * 255, tick * core.GAP_MS)
@@ -31,12 +31,9 @@ class ActionWatcher:
     def scores(self) -> dict[str, float]:
         return dict(zip(self._labels, self._core.latest_scores(), strict=True))
 
-    def push(self, frame: np.ndarray, time_ms: float) -> list[Event]:
+    def push(self, frame: Frame | np.ndarray, time_ms: float) -> list[Event]:
         time_ms = milliseconds(time_ms)
-        check_pixels(frame, "frame", MAX_FRAME_PIXELS)
-        self._core.watch(
-            as_sent(to_grey(frame), self._crop, self._core.recipe.frame_pixels), time_ms
-        )
+        self._core.watch(self._feed.pixels(frame, time_ms), time_ms)
         ended = self._events("end", "ended", "ended_peak", time_ms)
         return ended + self._events("start", "started", "open_peak", time_ms)
 
@@ -45,6 +42,7 @@ class ActionWatcher:
         self._core.view.finish()
         events = self._events("start", "started", "open_peak", time_ms)
         events += self._events("end", "open", "open_peak", time_ms)
+        self._feed.end()
         self._core.begin_watching()
         return events
 

@@ -107,8 +107,9 @@ def _reporter(
             say_json(event.as_json())
             return
         where = "" if event.crop is None else f" [crop {event.crop}]"
+        who = "" if event.mover is None else f" [mover {event.mover}]"
         what = "" if event.label is None else f" {event.label} ({event.score:.2f})"
-        say(f"{event.time:9.2f} s  {event.event}{what}{where}")
+        say(f"{event.time:9.2f} s  {event.event}{what}{where}{who}")
 
     with ExitStack() as stack:
         publisher = None

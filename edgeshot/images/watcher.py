@@ -7,6 +7,7 @@ from collections.abc import Callable
 import numpy as np
 
 from edgeshot.checks import milliseconds
+from edgeshot.media.frame import Frame
 from edgeshot.results import Event, Prediction
 
 INTERVAL_MS = 100  # frames that come sooner than this after the last prediction are skipped
@@ -28,13 +29,13 @@ class PictureWatcher:
         self._peak = 0.0  # the state's highest score
         self.close(0)
 
-    def push(self, frame: np.ndarray, time_ms: float) -> list[Event]:
-        """Take a uint8 frame, grey or RGB, and return the events that it causes."""
+    def push(self, frame: Frame | np.ndarray, time_ms: float) -> list[Event]:
+        """Take a `Frame` or a uint8 array, grey or RGB, and return the events that it causes."""
         time_ms = milliseconds(time_ms)
         if self._predicted_ms is not None and 0 <= time_ms - self._predicted_ms < INTERVAL_MS:
             return []
         self._predicted_ms = time_ms
-        prediction = self._predict(frame)
+        prediction = self._predict(frame.shown() if isinstance(frame, Frame) else frame)
         self.scores, label = prediction.scores, prediction.label
         if self._state is not None:
             score = prediction.scores[self._state]

@@ -70,7 +70,7 @@ class Publisher:
             ) from None
         self._name, self._node = printable(name), node_id(name)
         self._base = f"edgeshot/{self._node}"
-        self._states = {crop: self._state(None) for crop in range(crops) or [None]}
+        self._states = {crop: _State() for crop in range(crops) or [None]}
         self._source_status = "online"
         self._first_attempt_done, self._lock = threading.Event(), threading.RLock()
         self._last_warning = ""
@@ -107,7 +107,7 @@ class Publisher:
             if event.label is None:
                 self._source_status = "offline" if event.event == "source_lost" else "online"
             else:
-                self._states[event.crop] = self._state(event if event.event == "start" else None)
+                self._states[event.crop].update(event)
             if self._client.is_connected():
                 payload = json.dumps({"event_type": event.event, **event.as_json()})
                 self._client.publish(f"{self._base}/event", payload)  # QoS 0, so never resent
@@ -167,15 +167,35 @@ class Publisher:
     def _send_states(self) -> None:
         self._send("source", self._source_status)
         for crop, state in self._states.items():
-            self._send(_state_topic(crop), state)
+            self._send(_state_topic(crop), state.payload())
 
     def _send(self, topic: str, payload: str) -> paho.MQTTMessageInfo:
         return self._client.publish(f"{self._base}/{topic}", payload, qos=1, retain=True)
 
-    @staticmethod
-    def _state(start: Event | None) -> str:
-        """Return a state topic's payload: the open event's label and score, or nulls."""
-        return json.dumps({"label": start and start.label, "score": start and start.score})
+
+class _State:
+    """The labels that are on in one crop. Each stays on until its last open event ends."""
+
+    def __init__(self) -> None:
+        # The starts of the open events, by label in the order that they came on, and by mover.
+        self._starts: dict[str | None, dict[int | None, Event]] = {}
+
+    def update(self, event: Event) -> None:
+        """Take a start or an end."""
+        by_mover = self._starts.setdefault(event.label, {})
+        if event.event == "start":
+            by_mover[event.mover] = event
+        else:
+            by_mover.pop(event.mover, None)
+        if not by_mover:
+            del self._starts[event.label]
+
+    def payload(self) -> str:
+        """Return as JSON the label that has been on for longest, its score, and all that are on."""
+        starts = (start for by_mover in self._starts.values() for start in by_mover.values())
+        first = next(starts, None)
+        state = {"label": first and first.label, "score": first and first.score}
+        return json.dumps(state | {"labels": list(self._starts)})
 
 
 def _state_topic(crop: int | None) -> str:

@@ -10,6 +10,7 @@ from dataclasses import replace
 
 from edgeshot.checks import PathLike, as_path
 from edgeshot.errors import EdgeshotError, InputError
+from edgeshot.live.pairing import Pairing
 from edgeshot.live.sources.camera import SourceUpdate
 from edgeshot.live.sources.opening import open_source
 from edgeshot.media.clip import Clip
@@ -20,7 +21,7 @@ from edgeshot.results import Event
 
 log = logging.getLogger("edgeshot")
 RELOAD_CHECK_SECONDS = 0.25  # between checks of the model's file
-CONFIRM_MS = 2500  # after a reload, an open event ends unless the new model starts it this soon
+AT_DECIMALS = 3  # an event's wall-clock time is given to the millisecond
 
 
 def watch(
@@ -70,67 +71,61 @@ class Monitor:
         self.model: Recognizer | None = None
         self.watchers: list[Watcher] = []
         self.loss: str | None = None  # why the source is down, if it is
-        self.open_events: dict[int, Event] = {}  # by watcher: the start that has no end yet
         self._crops = list(crops)
-        self._confirm_by_ms: dict[int, int] = {}  # by watcher: the deadline after a reload
+        self._pairings = [Pairing() for _ in self._crops or [None]]  # one for each watcher
+        self._is_live = False
         self._path = None if isinstance(model, Recognizer) else as_path(model)
         self._signature, self._last_check = self._file_signature(), time.monotonic()
         if self._signature or not allow_untaught:
             self._use_model(model if isinstance(model, Recognizer) else load(model), allow_untaught)
 
+    @property
+    def open_events(self) -> list[Event]:
+        """The starts that have no end yet, oldest first."""
+        starts = (start for pairing in self._pairings for start in pairing.starts)
+        return sorted(starts, key=lambda start: start.time)
+
     def process(self, update: SourceUpdate) -> list[Event]:
         """Take one update from the source, and return the events that it causes."""
-        self._reload_if_changed(update.time_ms)
-        events = []
+        time_ms, events = update.time_ms, []
+        self._is_live |= update.at is not None
+        self._reload_if_changed(time_ms)
         if update.loss and not self.loss:
             log.warning("%s", update.loss)
-            events = [
-                *self.close(update.time_ms),
-                Event("source_lost", None, None, update.time_ms / 1000),
-            ]
+            events = [*self.close(time_ms), Event("source_lost", None, None, time_ms / 1000)]
             self.loss = update.loss
-        if update.frame is None:
-            return events
-        if self.loss:
-            events.append(Event("source_back", None, None, update.time_ms / 1000))
-            self.loss = None
-        for index, until_ms in list(self._confirm_by_ms.items()):
-            if update.time_ms >= until_ms:
-                events.append(self._end(index, update.time_ms))
-        for index, watcher in enumerate(self.watchers):
-            for event in watcher.push(update.frame, update.time_ms):
-                events += self._track(index, event, update.time_ms)
-        return events
+        if update.frame is not None:
+            if self.loss:
+                events.append(Event("source_back", None, None, time_ms / 1000))
+                self.loss = None
+            events += [end for pairing in self._pairings for end in pairing.expire(time_ms)]
+            for index, watcher in enumerate(self.watchers):
+                events += self._track(index, watcher.push(update.frame, time_ms), time_ms)
+        return self._dated(events, update.at)
 
     def close(self, time_ms: int) -> list[Event]:
         """End every open event at `time_ms`, and return the resulting events."""
         events = []
         for index, watcher in enumerate(self.watchers):
-            for event in watcher.close(time_ms):
-                events += self._track(index, event, time_ms)
-        return events + [self._end(index, time_ms) for index in list(self.open_events)]
+            events += self._track(index, watcher.close(time_ms), time_ms)
+        events += [end for pairing in self._pairings for end in pairing.close(time_ms)]
+        return self._dated(events, None)
 
-    def _track(self, index: int, event: Event, time_ms: int) -> list[Event]:
-        """Record an event from watcher `index`, and return the events to report for it.
+    def _track(self, index: int, events: list[Event], time_ms: int) -> list[Event]:
+        """Record the events from watcher `index`, and return those to report for them."""
+        pairing, crop = self._pairings[index], index if self._crops else None
+        return [
+            reported
+            for event in events
+            for reported in pairing.track(replace(event, crop=crop), time_ms)
+        ]
 
-        After a reload, a start with the label of the open event continues that event and is not
-        reported. A start with another label ends it first.
-        """
-        event = replace(event, crop=index if self._crops else None)
-        unconfirmed = self._confirm_by_ms.pop(index, None) is not None
-        if event.event == "end":
-            del self.open_events[index]
-            return [event]
-        if unconfirmed and event.label == self.open_events[index].label:
-            return []
-        events = [self._end(index, time_ms), event] if unconfirmed else [event]
-        self.open_events[index] = event
-        return events
-
-    def _end(self, index: int, time_ms: int) -> Event:
-        """Close the open event of watcher `index`, and return its end."""
-        self._confirm_by_ms.pop(index, None)
-        return replace(self.open_events.pop(index), event="end", time=time_ms / 1000)
+    def _dated(self, events: list[Event], at: float | None) -> list[Event]:
+        """Give the events of a live source the wall-clock time `at`, or else the present time."""
+        if not self._is_live:
+            return events
+        at = time.time() if at is None else at
+        return [replace(event, at=round(at, AT_DECIMALS)) for event in events]
 
     def _reload_if_changed(self, time_ms: int) -> None:
         """Load the model's file if it has changed. If it cannot be read, keep the old model."""
@@ -146,7 +141,8 @@ class Monitor:
             log.warning("%s; going on with the model as it was", error)
         else:
             log.info("%s: reloaded", self._path)
-            self._confirm_by_ms = dict.fromkeys(self.open_events, time_ms + CONFIRM_MS)
+            for pairing in self._pairings:
+                pairing.hand_over(time_ms)
 
     def _use_model(self, model: Recognizer, allow_untaught: bool) -> None:
         if allow_untaught and not model.labels:

@@ -15,7 +15,7 @@ import numpy as np
 from PIL import Image, ImageOps
 
 from edgeshot.media import picture
-from edgeshot.media.clip import MAX_FRAME_PIXELS, to_grey
+from edgeshot.media.clip import MAX_FRAME_PIXELS
 from edgeshot.media.containers import TOO_LARGE
 
 # As in browsers, a frame with no duration lasts this long, as does a GIF's with the shortest one.
@@ -38,9 +38,9 @@ def is_animation(path: Path) -> bool:
 
 
 def read_frames(
-    path: Path, fps: float | None, colour: bool, progress: Callable[[float], object]
+    path: Path, fps: float | None, progress: Callable[[float], object]
 ) -> Iterator[tuple[int, np.ndarray]]:
-    """Yield the time in milliseconds and the RGB or grey pixels of each frame, once through.
+    """Yield the time in milliseconds and the RGB pixels of each frame, once through.
 
     The frames are timed by `fps` if it is given, and otherwise by their own durations.
     `progress` is called with the fraction that has been read. A damaged file, or one whose frames
@@ -58,7 +58,7 @@ def read_frames(
                 backdrop = picture.backdrop_for(frame)
             pixels = np.array(picture.opaque(frame, backdrop or "white").convert("RGB"))
             time_ms = 1000 * count / fps if fps else elapsed_ms
-            yield round(time_ms), pixels if colour else to_grey(pixels)
+            yield round(time_ms), pixels
             elapsed_ms += _duration_ms(image)
             progress((count + 1) / len(indices))
 

@@ -17,13 +17,14 @@ from edgeshot.media import animation, transport_stream
 from edgeshot.media.clip import TimedFrame, check_fps, check_size, drop_close_frames
 from edgeshot.media.containers import (
     TOO_LARGE,
-    as_shown,
     lacks_timestamps,
     open_container,
     packets_of,
     video_stream_of,
 )
+from edgeshot.media.decoded_frame import DecodedFrame
 from edgeshot.media.decoder import Decoder
+from edgeshot.media.frame import ArrayFrame, Frame, Origin
 from edgeshot.media.picture import is_picture
 
 log = logging.getLogger("edgeshot")
@@ -61,12 +62,19 @@ class Video:
         A file that cannot be read raises `MediaError`. One that is cut short may do so only after
         its last frame.
         """
+        for time_ms, frame in self.lazy_frames(gap_ms):
+            yield time_ms, frame.shown() if colour else frame.grey()
+
+    def lazy_frames(self, gap_ms: int = 0) -> Iterator[tuple[int, Frame]]:
+        """Yield what `timed_frames` does, but leave each frame's conversion to the caller."""
+        origin = Origin(self.name)
         try:
             if animation.is_animation(self.path):
-                frames = animation.read_frames(self.path, self.fps, colour, self._progress)
-                yield from drop_close_frames(frames, gap_ms)
+                frames = animation.read_frames(self.path, self.fps, self._progress)
+                for time_ms, pixels in drop_close_frames(frames, gap_ms):
+                    yield time_ms, ArrayFrame(pixels, origin)
             else:
-                yield from self._read_with_ffmpeg(gap_ms, colour)
+                yield from self._read_with_ffmpeg(gap_ms, origin)
         except av.FFmpegError as error:
             # Some decoders report a frame that is too large only as an invalid argument.
             detail = f"or {TOO_LARGE}" if error.errno == errno.EINVAL else error.strerror
@@ -74,7 +82,7 @@ class Video:
         except (OSError, ValueError) as error:
             raise self._error(getattr(error, "strerror", None) or str(error)) from None
 
-    def _read_with_ffmpeg(self, gap_ms: int, colour: bool) -> Iterator[TimedFrame]:
+    def _read_with_ffmpeg(self, gap_ms: int, origin: Origin) -> Iterator[tuple[int, Frame]]:
         with self.path.open("rb") as file, self._open(file) as container:
             stream, length = video_stream_of(container), os.fstat(file.fileno()).st_size
             if container.format.name == "mpegts":
@@ -82,7 +90,7 @@ class Video:
             else:
                 frames = self._decode_whole(container, stream)
             for time_ms, frame in drop_close_frames(self._timed(container, frames), gap_ms):
-                yield time_ms, as_shown(frame, stream.sample_aspect_ratio, colour)
+                yield time_ms, DecodedFrame(frame, stream.sample_aspect_ratio, origin)
                 self._progress(file.tell() / length if length else 0)
 
     def _open(self, file: BufferedReader) -> InputContainer:

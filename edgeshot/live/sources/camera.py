@@ -10,13 +10,14 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 import av
-import numpy as np
 
 from edgeshot.errors import MediaError
 from edgeshot.live.sources.address import Address
 from edgeshot.media.clip import check_fps
-from edgeshot.media.containers import as_shown, lacks_timestamps, packets_of, video_stream_of
+from edgeshot.media.containers import lacks_timestamps, packets_of, video_stream_of
+from edgeshot.media.decoded_frame import DecodedFrame
 from edgeshot.media.decoder import Decoder
+from edgeshot.media.frame import Frame, Origin
 
 MAX_QUEUED_FRAMES = 8
 STALL_SECONDS = 4.0  # a source that gives no frame for this long is lost
@@ -37,8 +38,9 @@ class SourceUpdate(NamedTuple):
     """
 
     time_ms: int  # since the source began
-    frame: np.ndarray | None = None  # RGB
+    frame: Frame | None = None
     loss: str | None = None  # why the source is down, if it is
+    at: float | None = None  # for a live source, when the frame or the news came, in Unix seconds
 
 
 class Camera:
@@ -53,8 +55,8 @@ class Camera:
         self.address = Address(source, size)
         self.dropped = 0
         self._fps = None if fps is None else check_fps(fps)
-        # Each entry is a frame's time in seconds, the frame, and its pixel aspect ratio.
-        self._queue: deque[tuple[float, av.VideoFrame, object]] = deque()
+        self._origin = Origin(self.address.name)
+        self._queue: deque[SourceUpdate] = deque()
         self._changed, self._closed = threading.Condition(), threading.Event()
         self._ended, self._loss = False, ""
         self._stream_seconds = 0.0  # the time of the newest frame, within the stream
@@ -82,10 +84,10 @@ class Camera:
                 stalled = "no frames are coming" if silence > STALL_SECONDS else None
                 loss = self._loss or stalled
                 now = self._stream_seconds + (silence if loss else 0)
-                return None if self._ended else SourceUpdate(round(1000 * now), None, loss)
-            seconds, frame, aspect = self._queue.popleft()
+                news = SourceUpdate(round(1000 * now), None, loss, time.time())
+                return None if self._ended else news
             self._changed.notify_all()
-        return SourceUpdate(round(1000 * seconds), as_shown(frame, aspect, colour=True))
+            return self._queue.popleft()
 
     def _read(self) -> None:
         """Run the reader thread: read the source, and reopen it whenever it stops."""
@@ -161,6 +163,8 @@ class Camera:
                 else:
                     self._queue.popleft()
                     self.dropped += 1
-            self._queue.append((self._stream_seconds, frame, aspect))
+            time_ms = round(1000 * self._stream_seconds)
+            lazy = DecodedFrame(frame, aspect, self._origin)
+            self._queue.append(SourceUpdate(time_ms, lazy, at=time.time()))
             self._loss, self._last_arrival = "", time.monotonic()
             self._changed.notify_all()

@@ -10,6 +10,7 @@ from edgeshot.checks import PathLike, as_path
 from edgeshot.live.sources.address import is_live
 from edgeshot.live.sources.camera import Camera, SourceUpdate
 from edgeshot.media.clip import Clip
+from edgeshot.media.frame import ArrayFrame, Origin
 from edgeshot.media.video import Video
 
 log = logging.getLogger("edgeshot")
@@ -26,11 +27,12 @@ def open_source(
     A clip or a file is read as fast as it is consumed. `fps` and `size` are as for `Video`.
     """
     if isinstance(source, Clip):
-        return (SourceUpdate(*timed) for timed in source.timed_frames(colour=True))
+        origin, frames = Origin(source.name), source.timed_frames(colour=True)
+        return (SourceUpdate(time_ms, ArrayFrame(pixels, origin)) for time_ms, pixels in frames)
     name = str(source if isinstance(source, int | str) else as_path(source))
     if is_live(name):
         return _counting_drops(Camera(name, fps, size))
-    return (SourceUpdate(*timed) for timed in Video(name, fps, size).timed_frames(colour=True))
+    return (SourceUpdate(*timed) for timed in Video(name, fps, size).lazy_frames())
 
 
 def _counting_drops(camera: Camera) -> Iterator[SourceUpdate]:
@@ -50,6 +52,7 @@ def _counting_drops(camera: Camera) -> Iterator[SourceUpdate]:
 def replay(file: str, fps: float | None, size: tuple[int, int] | None) -> Iterator[SourceUpdate]:
     """Return the updates of a file played in a loop in real time, as a stand-in for a camera."""
     next(open_source(file, fps, size))  # fail now, before the page is up
+    every_loop = Origin(file)
 
     def forever() -> Iterator[SourceUpdate]:
         origin = time.monotonic()
@@ -60,6 +63,8 @@ def replay(file: str, fps: float | None, size: tuple[int, int] | None) -> Iterat
                 time_ms = offset_ms + update.time_ms
                 early_by = origin + time_ms / 1000 - time.monotonic()
                 time.sleep(min(max(early_by, 0), LONGEST_SLEEP_SECONDS))
+                if update.frame:
+                    update.frame.origin = every_loop  # so that a warning is not repeated
                 yield update._replace(time_ms=time_ms)
 
     return forever()

@@ -14,6 +14,7 @@ import numpy as np
 from edgeshot.errors import InputError, MediaError
 from edgeshot.live.sources.camera import SourceUpdate
 from edgeshot.media.clip import TimedFrame, drop_close_frames, to_grey
+from edgeshot.media.frame import Frame
 from edgeshot.motion.state import TICK_MS
 
 MAX_SECONDS = 300
@@ -45,10 +46,10 @@ class Recording:
         """The time from the first frame to the last."""
         return (self._frames[-1][0] - self._frames[0][0]) / 1000 if self._frames else 0
 
-    def add(self, frame: np.ndarray, time_ms: int) -> None:
-        """Keep an RGB frame, unless it follows the last one sooner than a model would use it."""
+    def add(self, frame: Frame, time_ms: int) -> None:
+        """Keep a frame, unless it follows the last one sooner than a model would use it."""
         if not self._frames or time_ms - self._frames[-1][0] >= TICK_MS:
-            self._frames.append((time_ms, as_jpeg(frame, MAX_WIDTH, JPEG_QUALITY)))
+            self._frames.append((time_ms, as_jpeg(frame.shown(), MAX_WIDTH, JPEG_QUALITY)))
 
     def timed_frames(self, gap_ms: int = 0) -> Iterator[TimedFrame]:
         """Yield grey frames at least `gap_ms` apart, with their times from the first."""

@@ -80,21 +80,23 @@ class PageController:
     def state(self) -> dict[str, Any]:
         """Return everything that the page shows except the picture, ready to be sent as JSON."""
         monitor = self._monitor
-        watchers, starts = monitor.watchers, list(monitor.open_events.values())
+        watchers, starts = monitor.watchers, monitor.open_events
         return {
             "name": self.path.name,
             "model": monitor.model and monitor.model.describe(),
             "file_bytes": self.path.stat().st_size if self.path.exists() else 0,
             "loss": monitor.loss,
             "scores": list(watchers[0].scores.items()) if watchers else [],
-            "seeing": starts[0].label if starts else None,
+            "seeing": list(dict.fromkeys(start.label for start in starts)),
             "events": list(self._events),
         }
 
     def picture(self) -> bytes | None:
         """Return the newest frame as a JPEG, or None if there has been none."""
         frame = self._latest.frame
-        return None if frame is None else as_jpeg(frame, PREVIEW_WIDTH, PREVIEW_JPEG_QUALITY)
+        if frame is None:
+            return None
+        return as_jpeg(frame.shown(), PREVIEW_WIDTH, PREVIEW_JPEG_QUALITY)
 
     def create(self, kind: str) -> str:
         """Make a model of this kind, unless the file already holds one."""

@@ -90,7 +90,8 @@ function showBudget(model, fileBytes) {
 function showState({ name, model, file_bytes, loss, scores, seeing, events }) {
   $("name").textContent = name;
   if (loss) showBanner(`No picture: ${loss}`, "lost");
-  else showBanner(seeing ?? "Nothing it knows", seeing === null ? "" : "seeing");
+  else if (seeing.length) showBanner(seeing.join(", "), "seeing");
+  else showBanner("Nothing it knows", "");
   $("choose").hidden = Boolean(model);
   for (const id of ["teach", "cropping", "learnt"]) $(id).hidden = !model;
   if (!model) return;
@@ -104,7 +105,7 @@ function showState({ name, model, file_bytes, loss, scores, seeing, events }) {
     const row = $("classes").children[index];
     row.querySelector("progress").value = scoreOf.get(label) ?? 0;
     row.querySelector("output").textContent = (scoreOf.get(label) ?? 0).toFixed(2);
-    row.classList.toggle("seeing", label === seeing);
+    row.classList.toggle("seeing", seeing.includes(label));
   });
   whenChanged("events", events, () => $("events").replaceChildren(...events.map(eventRow)));
   whenChanged("crop", model.crop, setCrop);
