@@ -94,7 +94,9 @@ def _passages(
         core.begin(training=True)
         histories: dict[int, MotionHistory] = defaultdict(MotionHistory)
         start_ms = 0
-        for time_ms, frame in sent_frames(clip, crop, core.recipe.frame_pixels, core.GAP_MS):
+        for time_ms, frame in sent_frames(
+            clip, crop, core.recipe.frame_pixels, core.GAP_MS, luma=core.takes_luma
+        ):
             if time_ms - start_ms >= PASSAGE_MS:
                 yield histories
                 core.begin(training=True)

@@ -18,7 +18,7 @@ from edgeshot.motion.state import DOWN, RIGHT, TICK_MS
 from edgeshot.motion.zones import mirror_zone
 from edgeshot.sparse import bag as bags
 from edgeshot.sparse import examples, mirroring, spotting
-from edgeshot.sparse.integers import Q8_BITS, UINT32_MASK, random_state
+from edgeshot.sparse.integers import Q8_BITS, Q8_ONE, UINT32_MASK, random_state
 from edgeshot.sparse.state import (
     GROUPS,
     NO_CLASS,
@@ -60,6 +60,8 @@ class Core(Learner):
         view = self.view = (Movers if recipe.movers else WholeFrame)(recipe, arena)
         self.learnt, self.scratch, self.workspace = view.learnt, view.scratch, view.workspace
 
+        self.takes_luma = recipe.movers > 0
+
         prior = _load_prior()
         members = len(self.learnt.atoms) // GROUPS  # the most used come first
         self.learnt.centroids[:] = prior[:, 0]
@@ -97,7 +99,7 @@ class Core(Learner):
         """Add an example, and leave the dictionary as it is."""
         for scale, histogram in enumerate(clip.histograms):
             examples.store(self.learnt, scale, histogram)
-        examples.add(self.learnt, class_id, clip.coverage, clip.rigour)
+        examples.add(self.learnt, class_id, clip.coverage)
 
     def learn(self, class_id: int) -> int:
         patches = self.patch_count()  # the movers' patches share one array, and so fill this much
@@ -116,7 +118,7 @@ class Core(Learner):
     def compare(self, clip: Summary, place: int = 0) -> Similarities:
         """`place` is where in `scratch` to leave the similarities."""
         learnt, scratch = self.learnt, self.scratch
-        examples.compare(learnt, scratch, self.workspace, place, clip.histograms[0], clip.coverage)
+        examples.compare(learnt, scratch, self.workspace, place, clip.histograms[0], clip.query)
         classes = scratch.similarity[place, : self.class_count].copy()
         background = int(scratch.background_similarity[place])
         return Similarities(classes, background, examples.label(learnt, scratch, place))
@@ -125,8 +127,10 @@ class Core(Learner):
         """`compare` for one that is held. Its self-similarity stands in for its coverage."""
         learnt = self.learnt
         histogram = learnt.histograms[example, scale, : learnt.lengths[example, scale]]
-        coverage = max(int(learnt.self_similarity[example]) >> Q8_BITS, examples.MIN_COVERAGE)
-        return self.compare(Summary([histogram], coverage))
+        coverage = max(
+            int(learnt.self_similarity[example]) >> Q8_BITS, Q8_ONE, examples.MIN_COVERAGE
+        )
+        return self.compare(Summary([histogram], coverage, examples.Query(coverage, Q8_ONE)))
 
     def latest_scores(self) -> list[float]:
         """Each class's score for the best mover of the last clip, or of the last seconds watched."""

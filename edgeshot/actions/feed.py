@@ -18,6 +18,7 @@ from edgeshot.media.frame import Frame, Origin, as_frame, lazy_frames_of
 from edgeshot.results import Prediction
 
 Source = Footage | str | os.PathLike[str]
+EVER = range(-(1 << 62), 1 << 62)
 
 
 def as_footage(source: object) -> Footage:
@@ -34,7 +35,12 @@ def as_footage(source: object) -> Footage:
 
 
 def feed(
-    learner: Learner, footage: Footage, crop: Crop | None, *, training: bool = False
+    learner: Learner,
+    footage: Footage,
+    crop: Crop | None,
+    *,
+    training: bool = False,
+    during_ms: range = EVER,
 ) -> Iterator[TimedFrame]:
     """Begin a clip and push its frames, pausing after each."""
     learner.begin(training=training)
@@ -43,8 +49,9 @@ def feed(
         footage, crop, learner.recipe.frame_pixels, learner.GAP_MS, luma=learner.takes_luma
     ):
         rate.add(frame, time_ms, origin)
-        learner.push(frame, time_ms)
-        yield time_ms, frame
+        if during_ms.start <= time_ms < during_ms.stop:
+            learner.push(frame, time_ms)
+            yield time_ms, frame
     rate.end()
 
 

@@ -42,7 +42,7 @@ class Recipe(_Checked):
     atoms: int = ATOMS  # half are stored; the rest are their mirror images
     probes: int = 0  # groups searched for a patch, chosen by their centroids; 0 searches every atom
     sample: int = 4096  # patches of a clip that its histogram is made of
-    bins: int = 512  # the largest of an example's histogram, which are kept
+    bins: int = 1024  # the largest of an example's histogram, which are kept
     training_patches: int = 405  # patches of an example that the dictionary learns from
     passes: int = MAX_PASSES  # over the training patches, at most; 0 freezes the dictionary
 
@@ -96,6 +96,6 @@ class PaperRecipe(_Checked):
     }
 
 
-WHOLE_FRAME = Recipe(movers=0, scales=3, cells=720)  # for the smallest budgets
+WHOLE_FRAME = Recipe(movers=0, scales=3, cells=720, bins=512)  # for the smallest budgets
 AnyRecipe = Recipe | PaperRecipe
 RECIPES: dict[str, AnyRecipe] = {Recipe.name: Recipe(), PaperRecipe.name: PaperRecipe()}

@@ -90,6 +90,11 @@ class ActionRecognizer(Recognizer):
         return self.recipe.name
 
     @property
+    def takes_luma(self) -> bool:
+        """Whether it reads a video's luma plane, and not grey by way of RGB."""
+        return self._learner.takes_luma
+
+    @property
     def capacity(self) -> int:
         """The examples that it can hold. Setting it keeps all that has been learnt."""
         return self._learner.capacity

@@ -4,16 +4,15 @@ from __future__ import annotations
 
 import logging
 from collections import defaultdict
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
 from edgeshot.actions.drawing import MotionHistory
-from edgeshot.actions.feed import feed
+from edgeshot.actions.feed import EVER, feed
 from edgeshot.actions.learner import Learner, Sighting
 from edgeshot.errors import NoMotionError
-from edgeshot.media.clip import Footage, TimedFrame
+from edgeshot.media.clip import Footage
 from edgeshot.media.crop import Crop
 
 log = logging.getLogger("edgeshot")
@@ -50,7 +49,9 @@ class _Stretch:
 class _Viewing:
     """What one pass over a clip showed."""
 
-    def __init__(self, learner: Learner, clip: Footage, crop: Crop | None) -> None:
+    def __init__(
+        self, learner: Learner, clip: Footage, crop: Crop | None, during_ms: range = EVER
+    ) -> None:
         self.histories: dict[int, MotionHistory] = defaultdict(MotionHistory)  # by mover
         self._travel, self._stay = (
             _Stretch(),
@@ -58,7 +59,7 @@ class _Viewing:
         )  # all of the first; the best of the second
         self._moving_frames = self._widespread_frames = 0
         stay, last_ms = _Stretch(), 0
-        for time_ms, _ in feed(learner, clip, crop, training=True):
+        for time_ms, _ in feed(learner, clip, crop, training=True, during_ms=during_ms):
             elapsed_ms, last_ms = time_ms - last_ms, time_ms
             sightings = [each for each in learner.sightings() if each.motion.any()]
             if not sightings:
@@ -90,22 +91,6 @@ class _Viewing:
         self._widespread_frames += max(map(_parts_reached, sightings)) >= WIDESPREAD_PARTS
 
 
-@dataclass(frozen=True)
-class _Excerpt:
-    """A stretch of some footage."""
-
-    whole: Footage
-    stretch: _Stretch
-    name: str
-
-    def timed_frames(self, gap_ms: int = 0) -> Iterator[TimedFrame]:
-        for time_ms, frame in self.whole.timed_frames(gap_ms):
-            if time_ms > self.stretch.end_ms:
-                return
-            if time_ms >= self.stretch.start_ms:
-                yield time_ms, frame
-
-
 def teach(learner: Learner, class_id: int, clip: Footage, crop: Crop | None) -> np.ndarray:
     """Add the action in `clip` to a class, and return a drawing of its motion."""
     seen = _Viewing(learner, clip, crop)
@@ -114,7 +99,7 @@ def teach(learner: Learner, class_id: int, clip: Footage, crop: Crop | None) -> 
             "%s: learning seconds %.1f to %.1f, and not the walk to or from them",
             *(clip.name, action.start_ms / 1000, action.end_ms / 1000),
         )
-        seen = _Viewing(learner, _Excerpt(clip, action, clip.name), crop)
+        seen = _Viewing(learner, clip, crop, range(action.start_ms, action.end_ms))
     if not learner.saw_motion():
         raise NoMotionError(f"{clip.name}: there is no motion in it, and so no action to learn")
     if seen.everything_moved():

@@ -28,8 +28,8 @@ class Summary(NamedTuple):
 
     histograms: list[np.ndarray]  # one for each scale that ran
     coverage: int  # of the first
+    query: examples.Query
     mover: int = 1  # its id
-    rigour: int = Q8_ONE  # see `examples.add`
 
 
 class View(ABC):
@@ -125,7 +125,8 @@ class WholeFrame(View):
         if patches < least_patches:
             return []
         histograms = [self._summarise(bag) for bag in self.bags[: self._running]]
-        return [Summary(histograms, examples.coverage_of(patches, len(histograms[0])))]
+        coverage = examples.coverage_of(patches, len(histograms[0]))
+        return [Summary(histograms, coverage, examples.Query(coverage, Q8_ONE))]
 
 
 class Movers(View):
@@ -155,7 +156,7 @@ class Movers(View):
     def spot(self, time_ms: int) -> None:
         spotting.clear_events(self.scratch.spotters)
         for place in self._taken_places():
-            following.spot(*self._sparse, self.bags[place], self.scene.zoned, place, time_ms)
+            following.spot(*self._sparse, self.bags[place], self.scene, place, time_ms)
 
     def finish(self) -> None:
         super().finish()
@@ -193,9 +194,10 @@ class Movers(View):
             if (patches := _kept(bag)) >= least_patches:
                 places.assign_zones(bag.codes[:patches], bag.places, bag.codes)
                 histogram = self._summarise(bag)
-                coverage = following.coverage_of(patches, len(histogram))
-                rigour = following.rigour_of(mover)
-                summaries.append(Summary([histogram], coverage, int(mover["id"]), rigour))
+                coverage = examples.coverage_of(patches, len(histogram))
+                has_mostly_travelled = bool(2 * mover["dragging_ms"] > mover["moving_ms"])
+                query = following.query_of(patches, len(histogram), has_mostly_travelled)
+                summaries.append(Summary([histogram], coverage, query, int(mover["id"])))
         return summaries
 
     def _taken_places(self) -> list[int]:

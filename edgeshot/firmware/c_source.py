@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from edgeshot.layout import Field, fields_of
+from edgeshot.layout import Field, Sizes, fields_of
 from edgeshot.sparse.integers import LARGEST_INT32
 
 LINE_LENGTH = 100
@@ -38,15 +38,17 @@ def constants_of(modules: Iterable[ModuleType]) -> dict[str, int]:
     return constants
 
 
-def typedefs(struct: type, *, learning: bool) -> list[str]:
+def typedefs(struct: type, sizes: Sizes, *, learning: bool) -> list[str]:
     """The typedef of a struct of `layout`, after those of the structs in it.
 
     Without `learning`, the fields that only learning needs are left out, but not their types.
     """
     inner, members = [], ""
     for name, field in fields_of(struct).items():
+        if any(isinstance(side, str) and sizes[side] == 0 for side in field.shape):
+            continue  # C has no empty arrays
         if not isinstance(field.element, str):
-            inner += typedefs(field.element, learning=learning)
+            inner += typedefs(field.element, sizes, learning=learning)
         if learning or not field.for_learning:
             members += f"    /* {field.doc} */\n    {_member(name, field)};\n"
     own = f"/* {getdoc(struct)} */\ntypedef struct {{\n{members}}} {_type_name(struct)};\n"

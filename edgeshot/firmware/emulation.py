@@ -31,11 +31,13 @@ except ImportError:
 HARNESS = Path(__file__).with_name("harness.c")
 STAGES = {  # the source files whose instructions each stage is charged for
     "shrink": ["shrink", "edgeshot"],
+    "movers": ["shake", "change", "blobs", "movers", "framing", "following", "views"],
+    "cut": ["window"],
     "flow": ["flow"],
     "match": ["blocks"],
     "patches": ["patches", "zones", "bag", "stream"],
     "code": ["coder"],
-    "score": ["histogram", "examples", "mirroring", "spotting"],
+    "score": ["histogram", "examples", "mirroring", "spotting", "places"],
     "learn": ["learning", "enrolling", "blob", "slots"],
 }
 
@@ -145,7 +147,9 @@ def emulate(
 
 def _sent(model: ActionRecognizer, footage: Footage) -> Iterator[TimedFrame]:
     first = None
-    for time_ms, frame in sent_frames(footage, model.crop, model.recipe.frame_pixels):
+    for time_ms, frame in sent_frames(
+        footage, model.crop, model.recipe.frame_pixels, luma=model.takes_luma
+    ):
         if frame.shape != (first := first or frame.shape):
             raise MediaError(f"{footage.name}: its frames change size, which a camera's do not")
         yield time_ms, frame

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import zlib
 from importlib import import_module
+from math import isqrt
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +17,7 @@ from edgeshot.checks import PathLike, as_path, require_model
 from edgeshot.errors import EmptyModelError, InputError
 from edgeshot.firmware import blob, c_source
 from edgeshot.media.crop import WHOLE
+from edgeshot.motion import scene
 from edgeshot.sparse.integers import random_state
 
 LIBRARY = Path(__file__).with_name("library")
@@ -42,7 +44,7 @@ def export_c(
     if recognise_only and not snapshot.labels:
         raise EmptyModelError("the model has no classes, and such a chip cannot learn; enroll one")
     switches = {"RECOGNISE_ONLY": recognise_only, "CAMERA_CROPS": camera_crops}
-    state = _state(recognise_only)
+    state = _state(snapshot.core, recognise_only)
     generated = {
         CONFIG: _config(snapshot, switches, state),
         "edgeshot_constants.h": _constants(),
@@ -84,6 +86,8 @@ def _config(model: Snapshot, switches: dict[str, bool], state: str) -> str:
         "The lengths of the arena's arrays.": sizes,
         "The model's recipe.": {
             "CELLS_BY_SCALE": c_source.braced(recipe.cells_by_scale()),
+            "WINDOW": recipe.window,
+            "CELL_SIDE": isqrt(sizes["CELL_PIXELS"]),
             "REACH": recipe.reach,
             "MATCHES_PER_SECOND": recipe.matches_per_second,
             "PATCHES_PER_SECOND": recipe.patches_per_second,
@@ -126,15 +130,16 @@ def _constants() -> str:
     """Those of each module that has a twin in C."""
     twins = [f"edgeshot.{path.parent.name}.{path.stem}" for path in _kernels("*.c")]
     states = [f"edgeshot.{folder.name}.state" for folder in KERNEL_FOLDERS]
-    modules = [*map(import_module, states + twins), arena, learner, blob]
+    modules = [*map(import_module, states + twins), scene, arena, learner, blob]
     body = c_source.defines(c_source.constants_of(modules))
     return c_source.header("edgeshot_constants.h", "The Python modules explain these.", body)
 
 
-def _state(recognise_only: bool) -> str:
+def _state(core: Core, recognise_only: bool) -> str:
+    sizes = arena.sizes_of(core.recipe, core.capacity, recognise_only=recognise_only)
     includes = f'#include <stddef.h>\n#include <stdint.h>\n\n#include "{CONFIG}"\n'
-    structs = c_source.typedefs(arena.Arena, learning=not recognise_only)
-    body = "\n".join([includes, *structs, *c_source.typedefs(blob.BlobHead, learning=True)])
+    structs = c_source.typedefs(arena.Arena, sizes, learning=not recognise_only)
+    body = "\n".join([includes, *structs, *c_source.typedefs(blob.BlobHead, sizes, learning=True)])
     purpose = "The arena. It is here so that its size is a constant; its fields are private."
     return c_source.header("edgeshot_state.h", purpose, body)
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from edgeshot.jit import kernel
 from edgeshot.motion.scene import MAX_BLOBS, Box, Scene
-from edgeshot.sparse.integers import wide
+from edgeshot.sparse.integers import Q8_ONE, wide
 
 WARM = 12  # the heat from which a tile belongs to a blob
 MIN_BLOB_HEAT = 40
@@ -69,13 +69,12 @@ def absorb(box: Box, other: Box) -> None:
 
 
 @kernel
-def are_within(one: Box, other: Box, reach: int) -> bool:
-    """Whether at most a tile and `reach` more lie between them sideways, or half that vertically."""
+def are_near(one: Box, other: Box, share: int) -> bool:
+    """Whether they are at most a tile apart, plus this share (Q8) of the taller one's height.
+
+    Vertically, only half of that share is allowed.
+    """
+    reach = share * max(one.bottom - one.top, other.bottom - other.top) // Q8_ONE
     across = max(one.left - other.right, other.left - one.right)
     down = max(one.top - other.bottom, other.top - one.bottom)
     return across <= 1 + reach and down <= 1 + reach // 2
-
-
-@kernel
-def taller_height(one: Box, other: Box) -> int:
-    return max(one.bottom - one.top, other.bottom - other.top)

@@ -53,15 +53,15 @@ ES_NOINLINE static int32_t distance(block one, const uint8_t *pixels, int32_t wi
 #endif
 
 /* Write to `best` how many pixels the block around the cell at (y, x) has moved. */
-void es_match(const es_frame_pair *frames, int32_t y, int32_t x, es_shift *best) {
+void es_match(const es_frame_pair *frames, int32_t y, int32_t x, int32_t reach, es_shift *best) {
     const int32_t height = frames->rows * CELL, width = frames->columns * CELL;
     ES_ASSERT(height >= BLOCK && width >= BLOCK);
     const int32_t top = es_clamp(y - (BLOCK - CELL) / 2, 0, height - BLOCK);
     const int32_t left = es_clamp(x - (BLOCK - CELL) / 2, 0, width - BLOCK);
-    const int32_t first_down = es_max(-(EDGESHOT_REACH / 2), top + BLOCK - height);
-    const int32_t first_right = es_max(-EDGESHOT_REACH, left + BLOCK - width);
-    const int32_t last_down = es_min(EDGESHOT_REACH / 2, top);
-    const int32_t last_right = es_min(EDGESHOT_REACH, left);
+    const int32_t first_down = es_max(-(reach / 2), top + BLOCK - height);
+    const int32_t first_right = es_max(-reach, left + BLOCK - width);
+    const int32_t last_down = es_min(reach / 2, top);
+    const int32_t last_right = es_min(reach, left);
     const uint8_t *origin = frames->before + top * width + left;
     block now;
     load_block(now, frames->after + top * width + left, width);

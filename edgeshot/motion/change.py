@@ -6,14 +6,14 @@ import numpy as np
 
 from edgeshot.jit import kernel
 from edgeshot.motion.flow import MAX_CHANGE, median
-from edgeshot.motion.scene import TILE, Scene
+from edgeshot.motion.scene import SLOW_MS, TILE, Scene
 from edgeshot.sparse.integers import Q8_BITS, Q8_ONE, clamp, wide
 
 # A tile's change is a quarter of the sum of its 16 absolute differences: 4 to a grey level.
 CHANGE_SHIFT = 2
 LIGHT_TOLERANCE = 26  # Q8: a tile that is evenly brighter or darker by up to 10% has not changed
-TILE_NOISE_FLOOR = 6  # noise = TILE_NOISE_FLOOR + TILE_NOISE_MEDIANS x the median tile's change
-TILE_NOISE_MEDIANS = 384  # Q8
+TILE_NOISE_FLOOR = 4  # noise = TILE_NOISE_FLOOR + TILE_NOISE_MEDIANS x the median tile's change
+TILE_NOISE_MEDIANS = 270  # Q8
 MIN_TILE_STRENGTH = 6  # the change above the noise at which a tile moves
 MAX_TILE_STRENGTH = 96
 BLUR_ERROR_SHIFT = 4  # steadying a frame leaves errors of up to a quarter of its Laplacian
@@ -21,6 +21,8 @@ BLUR_ERROR_SHIFT = 4  # steadying a frame leaves errors of up to a quarter of it
 # A raindrop is in one frame, and so in two differences running. A mover was also near two
 # differences ago.
 CONFIRMING_REACH = 2  # tiles
+RAINY_REACH = 1  # in its place, after a frame in which one tile in RAINY_TILES was a flash
+RAINY_TILES = 100
 CHANGED_NOW, CHANGED_TWO_AGO, CHANGE_MARKS = 1, 4, 7
 
 HABIT_MS = 20_000  # a tile's usual strength is its mean over about this long
@@ -80,7 +82,7 @@ def _blur_error(frame: np.ndarray, top: int, left: int) -> int:
 
 
 @kernel
-def drop_flashes(scene: Scene, strengths: np.ndarray) -> None:
+def drop_flashes(scene: Scene, strengths: np.ndarray, elapsed_ms: int) -> None:
     """Clear the tiles near which nothing changed two frames ago: rain, snow and glints."""
     rows, columns = strengths.shape
     marks, state = scene.marks[: rows * columns].reshape(rows, columns), scene.state[0]
@@ -91,19 +93,22 @@ def drop_flashes(scene: Scene, strengths: np.ndarray) -> None:
     if state.frames < 2:  # there is no past to ask yet
         state.frames += 1
         return
+    if elapsed_ms > SLOW_MS:  # a mover may by now be far from where it was
+        return
+    reach = RAINY_REACH if RAINY_TILES * state.flashes >= strengths.size else CONFIRMING_REACH
+    state.flashes = 0
     for row in range(rows):
         for column in range(columns):
-            if strengths[row, column] and not _changed_near(marks, row, column):
+            if strengths[row, column] and not _changed_near(marks, row, column, reach):
                 strengths[row, column] = 0
+                state.flashes += 1
 
 
 @kernel
-def _changed_near(marks: np.ndarray, row: int, column: int) -> bool:
+def _changed_near(marks: np.ndarray, row: int, column: int, reach: int) -> bool:
     rows, columns = marks.shape
-    for y in range(max(row - CONFIRMING_REACH, 0), min(row + CONFIRMING_REACH + 1, rows)):
-        for x in range(
-            max(column - CONFIRMING_REACH, 0), min(column + CONFIRMING_REACH + 1, columns)
-        ):
+    for y in range(max(row - reach, 0), min(row + reach + 1, rows)):
+        for x in range(max(column - reach, 0), min(column + reach + 1, columns)):
             if marks[y, x] & CHANGED_TWO_AGO:
                 return True
     return False

@@ -2,7 +2,7 @@
 #include "edgeshot_motion.h"
 
 /* The upper median, found bit by bit from the top. */
-static int32_t median(const uint8_t *values, int32_t count) {
+int32_t es_median(const uint8_t *values, int32_t count) {
     int32_t found = 0;
     for (int32_t bit = 1 << 7; bit; bit >>= 1) {
         int32_t below = 0;
@@ -12,10 +12,9 @@ static int32_t median(const uint8_t *values, int32_t count) {
     return found;
 }
 
-/* Write each cell's strength, 0 where it is still. Returns how many move. */
-int32_t es_find_change(const es_frame_pair *frames, uint8_t *strengths) {
+/* Write each cell's change, and return the median. */
+int32_t es_measure_change(const es_frame_pair *frames, uint8_t *changes) {
     const int32_t width = frames->columns * CELL, count = frames->rows * frames->columns;
-    ES_ASSERT(count <= EDGESHOT_MOST_CELLS);
     for (int32_t row = 0; row < frames->rows; row++) {
         for (int32_t column = 0; column < frames->columns; column++) {
             int32_t total = 0, at = (row * width + column) * CELL;
@@ -24,10 +23,17 @@ int32_t es_find_change(const es_frame_pair *frames, uint8_t *strengths) {
                 for (int x = 0; x < CELL; x++)
                     total += es_abs(frames->after[at + x] - frames->before[at + x]);
             }
-            strengths[row * frames->columns + column] = (uint8_t)es_min(total >> 1, MAX_CHANGE);
+            changes[row * frames->columns + column] = (uint8_t)es_min(total >> 1, MAX_CHANGE);
         }
     }
-    const int32_t noise = NOISE_FLOOR + NOISE_HALF_MEDIANS * median(strengths, count) / 2;
+    return es_median(changes, count);
+}
+
+/* Write each cell's strength, 0 where it is still. Returns how many move. */
+int32_t es_find_change(const es_frame_pair *frames, uint8_t *strengths) {
+    const int32_t count = frames->rows * frames->columns;
+    const int32_t noise =
+        NOISE_FLOOR + NOISE_HALF_MEDIANS * es_measure_change(frames, strengths) / 2;
     int32_t moving = 0;
     for (int32_t index = 0; index < count; index++) {
         const int32_t strength = es_min(strengths[index] - noise, FULL_STRENGTH);
@@ -79,9 +85,9 @@ static void compress(es_cell *field, int32_t count, int32_t drift) {
     }
 }
 
-/* Only `matches` of the `moving` cells are block matched; each other reuses the match before it. */
+/* Only some of the `moving` cells are block matched; each other reuses the match before it. */
 void es_find_flow(const es_frame_pair *frames, const uint8_t *strengths, int32_t moving,
-                  int32_t matches, es_cell *field) {
+                  const es_search_plan *search, es_cell *field) {
     const int32_t count = frames->rows * frames->columns;
     int32_t index = 0, drift = 0, weight = 0;
     es_shift whole = {0, 0};
@@ -92,15 +98,18 @@ void es_find_flow(const es_frame_pair *frames, const uint8_t *strengths, int32_t
         cell[STRENGTH] = (int8_t)strength;
         if (!strength) continue;
         const int32_t y = at / frames->columns * CELL, x = at % frames->columns * CELL;
-        if (es_is_picked(index++, matches, moving, 0)) es_match(frames, y, x, &whole);
+        if (es_is_picked(index++, search->matches, moving, 0))
+            es_match(frames, y, x, search->reach, &whole);
         const es_shift fine = normal_flow(frames, y, x);
         cell[RIGHT] =
-            (int8_t)es_clamp(whole.right * SUBPIXELS + fine.right, -LARGEST_INT8, LARGEST_INT8);
-        ES_ASSERT(es_abs(whole.down * SUBPIXELS + fine.down) <= LARGEST_INT8);
-        cell[DOWN] = (int8_t)(whole.down * SUBPIXELS + fine.down);
+            (int8_t)es_clamp(whole.right * search->step + fine.right, -LARGEST_INT8, LARGEST_INT8);
+        ES_ASSERT(es_abs(whole.down * search->step + fine.down) <= LARGEST_INT8);
+        cell[DOWN] = (int8_t)(whole.down * search->step + fine.down);
         drift += strength * strength * cell[RIGHT];
         weight += strength * strength;
     }
     ES_ASSERT(index == moving);
-    if (moving) compress(field, count, drift / (2 * weight)); /* half of the mean drift */
+    if (moving)
+        compress(field, count,
+                 (int32_t)((int64_t)search->drift_share * drift / ((int64_t)Q8_ONE * weight)));
 }

@@ -10,7 +10,7 @@ from edgeshot.motion.blobs import find_blobs
 from edgeshot.motion.framing import reframe
 from edgeshot.motion.patches import offer_patches
 from edgeshot.motion.places import Window, assign_zones
-from edgeshot.motion.scene import TILE, Box, Mover, Scene
+from edgeshot.motion.scene import SLOW_MS, TILE, Box, Scene
 from edgeshot.motion.shake import steady
 from edgeshot.motion.state import (
     CELL,
@@ -32,8 +32,7 @@ WINDOW_DRIFT_SHARE = 192  # Q8: of a mover's sideways drift, which is removed fr
 # Frames further apart than SLOW_MS are searched further, and their displacements are scaled to what
 # USUAL_MS would have shown. Past TOO_SLOW_MS, no flow can be trusted.
 USUAL_MS = 80
-SLOW_MS = 120
-TOO_SLOW_MS = 300
+TOO_SLOW_MS = 260
 
 # A mover's `spotting.Timing`.
 MOVER_WINDOW_MS = 2000
@@ -41,8 +40,14 @@ MOVER_HOLD_MS = 450
 SEEN_MS = 1100
 PAUSE_MS = 300
 
-USUAL_COVERAGE = 150  # Q8
-TRAVEL_RIGOUR = 0  # Q8: added for an example that travels all the time
+# A mover's repeatability = (its coverage + USUAL_COVERAGE) x rigour, all Q8. With its coverage alone,
+# a brief twitch could pass for a gesture. All ways of crossing the frame look alike, so a traveller
+# needs a closer match for its label.
+USUAL_COVERAGE = 150
+STAYING_RIGOUR = 99
+TRAVELLING_RIGOUR = 140
+# Q8. A gesture with the other hand counts, but for less than one with the same hand would.
+STAYING_MIRROR_LIMIT = 205
 
 
 @kernel
@@ -73,7 +78,7 @@ def find_movers(
     use = stream.take_frame(scale, frame, most, time_ms, work)
     if use == RESTART:
         scale.state[0].reference = 1 - scale.state[0].reference
-        state.compared_ms, state.frames = time_ms, 0
+        state.compared_ms, state.frames, state.flashes = time_ms, 0, 0
         scene.heat.fill(0)
         scene.marks.fill(0)
     if use != COMPARE:
@@ -90,7 +95,7 @@ def find_movers(
         return 0
     scale.state[0].reference, state.compared_ms = 1 - reference, time_ms
 
-    change.drop_flashes(scene, tiles)
+    change.drop_flashes(scene, tiles, elapsed_ms)
     change.drop_habits_and_warm(scene, tiles, elapsed_ms)
     find_blobs(scene, wide(rows), wide(columns))
     movers.follow(scene, spotters, time_ms)
@@ -179,7 +184,7 @@ def look_at(
     if moving:
         rate = bags.limit_rate(bag, front_end.patches_per_second // active)
         earlier = fields[stream.earlier_moment(mover.moments)].reshape(across, across, CHANNELS)
-        quota = rate * min(elapsed_ms, TOO_SLOW_MS) // MS_PER_SECOND
+        quota = rate * elapsed_ms // MS_PER_SECOND
         unzoned = Zoning(wide(0), wide(0), wide(0))
         where = Window(mover.left - wide(mover.travel), wide(mover.top), wide(mover.side))
         offer_patches(
@@ -193,7 +198,7 @@ def spot(
     scratch: Scratch,
     workspace: Workspace,
     bag: Bag,
-    zoned: np.ndarray,
+    scene: Scene,
     place: int,
     time_ms: int,
 ) -> None:
@@ -201,23 +206,21 @@ def spot(
     timing = spotting.Timing(MOVER_WINDOW_MS, MOVER_HOLD_MS, SEEN_MS, PAUSE_MS)
     if not spotting.advance(scratch.spotters[place], bag, timing, time_ms):
         return
-    kept = wide(bag.state[0].kept)
+    kept, zoned = wide(bag.state[0].kept), scene.zoned
     if kept < spotting.MIN_WINDOW_PATCHES:
         examples.clear_similarities(scratch, place)
     else:
         assign_zones(bag.codes[:kept], bag.places, zoned)
         bins = bags.summarise(workspace, zoned[:kept])
-        examples.compare(learnt, scratch, workspace, place, zoned[:bins], coverage_of(kept, bins))
+        query = query_of(kept, bins, movers.is_travelling(scene.movers[place], time_ms))
+        examples.compare(learnt, scratch, workspace, place, zoned[:bins], query)
     spotting.decide(learnt, scratch, place, timing, time_ms)
 
 
 @kernel
-def coverage_of(patches: int, bins: int) -> int:
-    """`examples.coverage_of`, drawn towards the usual: a brief twitch must not pass for a gesture."""
-    return (examples.coverage_of(patches, bins) + USUAL_COVERAGE) // 2
-
-
-@kernel
-def rigour_of(mover: Mover) -> int:
-    """Q8. All ways of crossing the frame look alike, so an example of one asks more of a match."""
-    return Q8_ONE + TRAVEL_RIGOUR * wide(mover.dragging_ms) // max(mover.moving_ms, 1)
+def query_of(patches: int, bins: int, is_travelling: bool) -> examples.Query:
+    """How to compare a mover's histogram with the examples."""
+    coverage = examples.coverage_of(patches, bins)
+    rigour = TRAVELLING_RIGOUR if is_travelling else STAYING_RIGOUR
+    mirror_limit = Q8_ONE if is_travelling else STAYING_MIRROR_LIMIT
+    return examples.Query((coverage + USUAL_COVERAGE) * rigour // Q8_ONE, wide(mirror_limit))

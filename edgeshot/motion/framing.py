@@ -5,6 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from edgeshot.jit import kernel
+from edgeshot.motion.places import COORDINATE_BITS
 from edgeshot.motion.scene import TILE_SUBPIXELS, Mover, Spread
 from edgeshot.motion.state import SUBPIXELS
 from edgeshot.sparse.integers import Q8_ONE, clamp, isqrt, wide
@@ -18,7 +19,8 @@ MAX_WINDOW = 1020 * SUBPIXELS  # the most that a place can record
 # A mover that crosses the frame must not seem as wide as its path. So its variance in x counts
 # only up to that within each frame, plus this many times its variance in y.
 PATH_VARIANCES = 3
-LEASH = 384  # Q8: the deviations that a mover strays from its anchor before it drags it
+LEASH = 300  # Q8: the deviations that a mover strays from its anchor before it drags it
+TRAVEL_MASK = (SUBPIXELS << COORDINATE_BITS) - 1  # it wraps as a place does
 
 
 @kernel
@@ -48,7 +50,7 @@ def reframe(mover: Mover, strengths: np.ndarray, time_ms: int, elapsed_ms: int) 
     mover.anchor = clamp(anchor, now_x - leash, now_x + leash)
     mover.moving_ms += elapsed_ms
     if mover.anchor != anchor:
-        mover.travel += mover.anchor - anchor
+        mover.travel = mover.travel + mover.anchor - anchor & TRAVEL_MASK
         mover.dragging_ms += elapsed_ms
         mover.dragged_ms = time_ms
 

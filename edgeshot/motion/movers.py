@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from edgeshot.jit import kernel
-from edgeshot.motion.blobs import absorb, are_within, copy_box, taller_height
+from edgeshot.motion.blobs import absorb, are_near, copy_box
 from edgeshot.motion.scene import MAX_BLOBS, Box, Mover, Scene, Spread
 from edgeshot.sparse.integers import Q8_ONE, since
 from edgeshot.sparse.state import NO_CLASS
@@ -25,7 +25,7 @@ def follow(scene: Scene, spotters: np.ndarray, time_ms: int) -> None:
     movers = scene.movers
     for index in range(MAX_BLOBS):
         body = scene.blobs[index]
-        place = _mover_near(movers, body, time_ms) if body.heat else NO_MOVER
+        place = _mover_near(movers, body) if body.heat else NO_MOVER
         if place != NO_MOVER and movers[place].seen_ms == time_ms:
             absorb(movers[place].box, body)
         elif place != NO_MOVER:
@@ -47,12 +47,11 @@ def _join_limbs(scene: Scene, time_ms: int) -> None:
         limb = blobs[index]
         for earlier in range(index):
             body = blobs[earlier]
-            reach = BODY_REACH * taller_height(body, limb) // Q8_ONE
-            if not (limb.heat and body.heat and are_within(body, limb, reach)):
+            if not (limb.heat and body.heat and are_near(body, limb, BODY_REACH)):
                 continue
             if _are_passing(scene.movers, body, limb, time_ms):
                 continue
-            if are_within(body, limb, 0) or Q8_ONE * limb.heat >= MIN_LIMB_HEAT * body.heat:
+            if are_near(body, limb, 0) or Q8_ONE * limb.heat >= MIN_LIMB_HEAT * body.heat:
                 absorb(body, limb)
             limb.heat = 0
 
@@ -60,25 +59,24 @@ def _join_limbs(scene: Scene, time_ms: int) -> None:
 @kernel
 def _are_passing(movers: np.ndarray, one: Box, other: Box, time_ms: int) -> bool:
     """Whether these blobs are two different movers, of which one is travelling."""
-    first, second = _mover_near(movers, one, time_ms), _mover_near(movers, other, time_ms)
-    if first == second or first == NO_MOVER or second == NO_MOVER:
+    first, second = _mover_near(movers, one), _mover_near(movers, other)
+    if min(first, second) == NO_MOVER or first == second:
         return False
     return is_travelling(movers[first], time_ms) or is_travelling(movers[second], time_ms)
 
 
 @kernel
 def is_travelling(mover: Mover, time_ms: int) -> bool:
-    return mover.dragging_ms > 0 and since(time_ms, mover.dragged_ms) <= TRAVELLING_MS
+    return mover.dragging_ms > 0 and 0 <= since(time_ms, mover.dragged_ms) <= TRAVELLING_MS
 
 
 @kernel
-def _mover_near(movers: np.ndarray, body: Box, time_ms: int) -> int:
+def _mover_near(movers: np.ndarray, body: Box) -> int:
     """The mover that has moved most of late among those that touch `body`, or else are near it."""
     best, best_claim = NO_MOVER, -1
     for place in range(len(movers)):
         mover = movers[place]
-        reach = FOLLOWING_REACH * taller_height(mover.box, body) // Q8_ONE
-        if mover.id and are_within(mover.box, body, reach):
+        if mover.id and are_near(mover.box, body, FOLLOWING_REACH):
             claim = _overlap(mover.box, body) * mover.lasting.mass
             if claim > best_claim:
                 best, best_claim = place, claim

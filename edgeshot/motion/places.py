@@ -20,7 +20,7 @@ from edgeshot.sparse.integers import Q8_ONE, divide, isqrt, wide
 
 COORDINATE_BITS = 12
 COORDINATE_MASK = (1 << COORDINATE_BITS) - 1
-MIDDLE_ZONE = 179  # Q8: the middle zone reaches 0.7 standard deviations from the centre
+MIDDLE_ZONE = 128  # Q8: the middle zone reaches half a standard deviation from the centre
 MASS_FRACTION_BITS = 32
 
 

@@ -15,6 +15,7 @@ from edgeshot.motion.state import CELL, CHANNELS, HISTORY, SUBPIXELS, Moments
 
 TILE = 4  # scene pixels along a tile's side
 TILE_SUBPIXELS = TILE * SUBPIXELS
+SLOW_MS = 150  # frames that are further apart than this come from a slow camera
 MAX_BLOBS = 16  # the heaviest of a frame's, which are considered
 
 
@@ -51,9 +52,9 @@ class Mover:
     seen_ms: int = field("<u4", doc="When it last had a box.")
     dragged_ms: int = field("<u4", doc="When it last dragged its anchor.")
     anchor: int = field("<i4", doc="An x that stays put until the mover strays from it.")
-    travel: int = field("<i4", doc="How far it has dragged the anchor to the right.")
-    dragging_ms: int = field("<i4", doc="For how long in all it has dragged the anchor.")
-    moving_ms: int = field("<i4", doc="For how long in all it has moved.")
+    travel: int = field("<i4", doc="How far it has dragged the anchor to the right, wrapping.")
+    dragging_ms: int = field("<i8", doc="For how long in all it has dragged the anchor.")
+    moving_ms: int = field("<i8", doc="For how long in all it has moved.")
     left: int = field("<i4", doc="The window's left edge.")
     top: int = field("<i4", doc="The window's top edge.")
     side: int = field("<i4", doc="The window's side.")
@@ -66,6 +67,7 @@ class SceneState:
     last_id: int = field("<u4", doc="The id of the newest mover.")
     compared_ms: int = field("<u4", doc="When the reference frame was taken.")
     noise: int = field("<i4", doc="The median tile's change.")
+    flashes: int = field("<i4", doc="The tiles that changed with nothing to confirm them.")
     frames: int = field("<i4", doc="The frames compared since a restart, counted up to two.")
 
 

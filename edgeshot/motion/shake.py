@@ -5,6 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from edgeshot.jit import kernel
+from edgeshot.motion.flow import DERIVATIVE_SCALE
 from edgeshot.motion.state import REGIONS, REGIONS_ACROSS, SUBPIXELS, Work
 from edgeshot.sparse.integers import clamp, divide, wide
 
@@ -65,13 +66,13 @@ def _vote(before: np.ndarray, after: np.ndarray, right: int, down: int, votes: n
         for y in range(max(top, margin), bottom, SAMPLE_STEP):
             for x in range(max(left, margin), end, SAMPLE_STEP):
                 v, u = y - down, x - right
-                # Each gradient is 4 times the mean of the two frames'.
+                # Each gradient is DERIVATIVE_SCALE times the mean of the two frames'.
                 by_x = wide(after[y, x + 1]) - after[y, x - 1] + before[v, u + 1] - before[v, u - 1]
                 by_y = wide(after[y + 1, x]) - after[y - 1, x] + before[v + 1, u] - before[v - 1, u]
                 by_time = wide(after[y, x]) - before[v, u]
                 xx, xy, yy = xx + by_x * by_x, xy + by_x * by_y, yy + by_y * by_y
                 xt, yt = xt + by_x * by_time, yt + by_y * by_time
-        unit = max((xx * yy - xy * xy) // (4 * SUBPIXELS), 1)
+        unit = (xx * yy - xy * xy) // (DERIVATIVE_SCALE * SUBPIXELS)
         limit = MAX_SHAKE * SUBPIXELS
         votes[0, region] = clamp(divide(xy * yt - yy * xt, unit), -limit, limit)
         votes[1, region] = clamp(divide(xy * xt - xx * yt, unit), -limit, limit)

@@ -24,7 +24,8 @@ void es_shrink_begin(const es_scale *scale, const es_frame *frame) {
     ES_ASSERT(state->columns <= scale->cells / MIN_SIDE); /* which `row_sums` is sized for */
     state->rows_done = 0;
     state->row_left = frame->height;
-    es_fill(scale->row_sums, 0, (size_t)(state->columns * CELL) * sizeof *scale->row_sums);
+    es_fill(scale->row_sums, 0,
+            (size_t)(state->columns * EDGESHOT_CELL_SIDE) * sizeof *scale->row_sums);
 }
 
 /* Add `weight` times a source row of `width` pixels to the `columns` sums. */
@@ -64,10 +65,11 @@ static void emit_row(uint32_t *sums, int32_t columns, uint32_t area, uint8_t *ou
 void es_shrink_row(const es_scale *scale, const es_frame *frame, const uint8_t *row, uint8_t *out) {
     es_scale_state *state = scale->state;
     const uint32_t area = (uint32_t)(frame->width * frame->height);
-    const int32_t columns = state->columns * CELL;
-    for (int32_t unused = state->rows * CELL; unused > 0;) { /* of this source row's height */
+    const int32_t columns = state->columns * EDGESHOT_CELL_SIDE;
+    for (int32_t unused = state->rows * EDGESHOT_CELL_SIDE;
+         unused > 0;) { /* of this source row's height */
         const int32_t overlap = es_min(unused, state->row_left);
-        ES_ASSERT(state->rows_done < state->rows * CELL);
+        ES_ASSERT(state->rows_done < state->rows * EDGESHOT_CELL_SIDE);
         add_row(scale->row_sums, (uint32_t)columns, row, (uint32_t)frame->width, (uint32_t)overlap);
         unused -= overlap;
         state->row_left -= overlap;

@@ -10,21 +10,18 @@ es_scale es_scale_in(es_pools *pools, int index) {
     const es_scale scale = {
         .state = &pools->states[index],
         .cells = cells[index],
-        .row_sums = pools->row_sums + (uint32_t)first / MIN_SIDE * CELL,
+        .row_sums = pools->row_sums + (uint32_t)first / MIN_SIDE * EDGESHOT_CELL_SIDE,
         .pixels = (uint8_t *)(pools->pixels + first),
+#if !EDGESHOT_SCENES
         .fields = (es_cell *)(pools->fields + first),
+#endif
         .strengths = pools->strengths,
     };
     return scale;
 }
 
-static uint8_t *pixels(const es_scale *scale, int32_t slot) {
-    return scale->pixels + slot * scale->cells * CELL * CELL;
-}
-
-static es_cell *field(const es_scale *scale, int32_t slot) {
-    ES_ASSERT(slot >= 0 && slot < HISTORY);
-    return scale->fields + slot * scale->cells;
+uint8_t *es_pixels_of(const es_scale *scale, int32_t slot) {
+    return scale->pixels + slot * scale->cells * EDGESHOT_CELL_PIXELS;
 }
 
 void es_begin_stream(es_scale_state *state) { state->rows = state->columns = 0; }
@@ -38,7 +35,11 @@ static int32_t use_of_frame(const es_scale_state *state, es_grid grid, uint32_t 
 
 void es_begin_frame(const es_scale *scale, const es_frame *frame) {
     es_scale_state *state = scale->state;
-    const es_grid grid = es_grid_for(scale->cells, frame->width, frame->height);
+    int32_t cells = scale->cells;
+#if EDGESHOT_SCENES /* a frame that is smaller than the scene is not enlarged */
+    cells = es_clamp(frame->width * frame->height / (TILE * TILE), MIN_SIDE * MIN_SIDE, cells);
+#endif
+    const es_grid grid = es_grid_for(cells, frame->width, frame->height);
     state->use = use_of_frame(state, grid, frame->time_ms);
     if (state->use == SKIP) return;
     state->looked_ms = frame->time_ms;
@@ -49,7 +50,33 @@ void es_begin_frame(const es_scale *scale, const es_frame *frame) {
 
 void es_take_row(const es_scale *scale, const es_frame *frame, const uint8_t *row) {
     if (scale->state->use != SKIP)
-        es_shrink_row(scale, frame, row, pixels(scale, 1 - scale->state->reference));
+        es_shrink_row(scale, frame, row, es_pixels_of(scale, 1 - scale->state->reference));
+}
+
+void es_restart_moments(es_moments *moments, uint32_t time_ms) {
+    for (int slot = 0; slot < HISTORY; slot++) moments->field_ms[slot] = time_ms;
+}
+
+/* Give the oldest field's slot to one that ends now, and return it. */
+int32_t es_next_moment(es_moments *moments, uint32_t time_ms) {
+    moments->newest = (moments->newest + 1) % HISTORY;
+    moments->field_ms[moments->newest] = time_ms;
+    return moments->newest;
+}
+
+/* Of the two older fields, the one that ended nearer to MOMENT_GAP_MS before the newest. */
+int32_t es_earlier_moment(const es_moments *moments) {
+    const uint32_t *ended = moments->field_ms, now = ended[moments->newest];
+    const int32_t oldest = (moments->newest + 1) % HISTORY, previous = (oldest + 1) % HISTORY;
+    const int32_t oldest_error = es_abs(es_since(now, ended[oldest]) - MOMENT_GAP_MS);
+    const int32_t previous_error = es_abs(es_since(now, ended[previous]) - MOMENT_GAP_MS);
+    return oldest_error <= previous_error ? oldest : previous;
+}
+
+#if !EDGESHOT_SCENES
+static es_cell *field(const es_scale *scale, int32_t slot) {
+    ES_ASSERT(slot >= 0 && slot < HISTORY);
+    return scale->fields + slot * scale->cells;
 }
 
 /* Make the frame just shrunk the reference, with a still past. */
@@ -57,17 +84,8 @@ static void restart(const es_scale *scale, uint32_t time_ms) {
     es_scale_state *state = scale->state;
     state->reference = 1 - state->reference;
     es_fill(&state->centre, 0, sizeof state->centre);
-    for (int slot = 0; slot < HISTORY; slot++) state->field_ms[slot] = time_ms;
+    es_restart_moments(&state->moments, time_ms);
     es_fill(scale->fields, 0, (size_t)(HISTORY * scale->cells) * sizeof(es_cell));
-}
-
-/* Of the two older fields, the one that ended nearer to MOMENT_GAP_MS before the newest. */
-static int32_t earlier_moment(const es_scale_state *state) {
-    const int32_t oldest = (state->newest + 1) % HISTORY, previous = (state->newest + 2) % HISTORY;
-    const uint32_t now = state->field_ms[state->newest];
-    const int32_t oldest_error = es_abs(es_since(now, state->field_ms[oldest]) - MOMENT_GAP_MS);
-    const int32_t previous_error = es_abs(es_since(now, state->field_ms[previous]) - MOMENT_GAP_MS);
-    return oldest_error <= previous_error ? oldest : previous;
 }
 
 void es_end_frame(const es_scale *scale, const es_frame *frame, const es_sink *sink) {
@@ -77,25 +95,27 @@ void es_end_frame(const es_scale *scale, const es_frame *frame, const es_sink *s
     if (state->use == RESTART) restart(scale, frame->time_ms);
     if (state->use != COMPARE) return;
 
-    const es_frame_pair frames = {pixels(scale, state->reference),
-                                  pixels(scale, 1 - state->reference), rows, columns};
+    const es_frame_pair frames = {es_pixels_of(scale, state->reference),
+                                  es_pixels_of(scale, 1 - state->reference), rows, columns};
     const int32_t moving = es_find_change(&frames, scale->strengths);
-    const int32_t elapsed_ms = es_since(frame->time_ms, state->field_ms[state->newest]);
+    es_moments *moments = &state->moments;
+    const int32_t elapsed_ms = es_since(frame->time_ms, moments->field_ms[moments->newest]);
     if (!moving && elapsed_ms < REPEAT_MS) return;
     state->reference = 1 - state->reference;
-    state->newest = (state->newest + 1) % HISTORY;
-    state->field_ms[state->newest] = frame->time_ms;
 
     const int32_t allowance_ms = es_min(elapsed_ms, MAX_ALLOWANCE_MS);
-    const int32_t matches = EDGESHOT_MATCHES_PER_SECOND * allowance_ms / MS_PER_SECOND;
-    es_cell *later = field(scale, state->newest);
-    es_find_flow(&frames, scale->strengths, moving, matches, later);
+    const es_search_plan search = {EDGESHOT_MATCHES_PER_SECOND * allowance_ms / MS_PER_SECOND,
+                                   EDGESHOT_REACH, SUBPIXELS, DRIFT_SHARE};
+    es_cell *later = field(scale, es_next_moment(moments, frame->time_ms));
+    es_find_flow(&frames, scale->strengths, moving, &search, later);
     es_track(&state->centre, later, rows, columns, elapsed_ms);
     if (moving) {
         const int32_t rate = es_limit_rate(sink->bag, EDGESHOT_PATCHES_PER_SECOND);
-        const es_moments moments = {field(scale, earlier_moment(state)), later, rows, columns};
-        const es_mover mover = es_locate(&state->centre);
-        es_offer_patches(sink, &moments, &mover, rate * allowance_ms / MS_PER_SECOND,
+        const es_field_pair fields = {field(scale, es_earlier_moment(moments)), later, rows,
+                                      columns};
+        const es_zoning zoning = es_locate(&state->centre);
+        es_offer_patches(sink, &fields, &zoning, rate * allowance_ms / MS_PER_SECOND,
                          scale->strengths);
     }
 }
+#endif

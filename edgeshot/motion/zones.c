@@ -28,27 +28,27 @@ void es_track(es_centre *centre, es_cell *field, int32_t rows, int32_t columns,
     }
 }
 
-es_mover es_locate(const es_centre *centre) {
+es_zoning es_locate(const es_centre *centre) {
     const uint64_t mass = centre->mass ? (uint64_t)centre->mass : 1;
-    es_mover mover;
-    mover.x = (int32_t)((uint64_t)centre->mass_x * STEPS / mass);
-    mover.y = (int32_t)((uint64_t)centre->mass_y * STEPS / mass);
+    es_zoning zoning;
+    zoning.x = (int32_t)((uint64_t)centre->mass_x * STEPS / mass);
+    zoning.y = (int32_t)((uint64_t)centre->mass_y * STEPS / mass);
     const int64_t mean_square = (int64_t)((uint64_t)centre->mass_yy * STEPS * STEPS / mass);
-    const int64_t variance = mean_square - (int64_t)mover.y * mover.y;
+    const int64_t variance = mean_square - (int64_t)zoning.y * zoning.y;
     const uint32_t deviation = variance > STEPS * STEPS ? es_isqrt64((uint64_t)variance) : STEPS;
-    mover.middle_half_height = (int32_t)(deviation / 2);
-    return mover;
+    zoning.middle_half_height = (int32_t)(deviation / 2);
+    return zoning;
 }
 
 /* 0 before the middle band, 1 within it, and 2 after it. */
-static int32_t third(int32_t offset, int32_t half_of_middle) {
+int32_t es_band_of(int32_t offset, int32_t half_of_middle) {
     return 1 + (offset > half_of_middle) - (offset < -half_of_middle);
 }
 
 /* The zone of the corner above and left of this cell. Zones are numbered in reading order. */
-int32_t es_zone_of(const es_mover *mover, int32_t row, int32_t column) {
-    return ZONES_ACROSS * third(2 * STEPS * row - mover->y, mover->middle_half_height) +
-           third(2 * STEPS * column - mover->x, MIDDLE_HALF_WIDTH);
+int32_t es_zone_of(const es_zoning *zoning, int32_t row, int32_t column) {
+    return ZONES_ACROSS * es_band_of(2 * STEPS * row - zoning->y, zoning->middle_half_height) +
+           es_band_of(2 * STEPS * column - zoning->x, MIDDLE_HALF_WIDTH);
 }
 
 int32_t es_mirror_zone(int32_t zone) { return zone + ZONES_ACROSS - 1 - 2 * (zone % ZONES_ACROSS); }

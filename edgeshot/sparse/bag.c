@@ -4,6 +4,12 @@
 void es_begin_bag(es_bag *bag, int32_t mode) {
     bag->state.mode = mode;
     bag->state.random = EDGESHOT_RANDOM_STATE;
+    es_hand_over(bag, 0);
+}
+
+/* Empty the bag for another mover. */
+void es_hand_over(es_bag *bag, uint32_t owner) {
+    bag->state.owner = owner;
     bag->state.offered = bag->state.kept = 0;
 }
 
@@ -18,7 +24,9 @@ int32_t es_choose_slot(es_bag *bag) {
     es_bag_state *state = &bag->state;
     state->offered += state->offered < LARGEST_INT32;
     state->random = es_next_random(state->random);
-    if (state->mode == SLIDING) return state->kept < EDGESHOT_SAMPLE / 2 ? state->kept : NO_SLOT;
+    /* Codes that have their zones already are sorted in the bag's second half. */
+    const int32_t room = EDGESHOT_PLACES ? EDGESHOT_SAMPLE : EDGESHOT_SAMPLE / 2;
+    if (state->mode == SLIDING) return state->kept < room ? state->kept : NO_SLOT;
     const int32_t slot = (int32_t)((uint64_t)state->random * (uint32_t)state->offered >> 32);
     return slot < EDGESHOT_SAMPLE ? slot : NO_SLOT;
 }
@@ -34,12 +42,18 @@ static uint32_t code_of(int32_t zone, int32_t atom, int32_t product, int32_t mir
 
 /* While there is room, the code that was in the slot moves to the end, so the sample stays in
  * random order, and its first slots are a fair sample too. */
-static void keep(es_scratch *scratch, es_bag *bag, int32_t slot, uint32_t code,
+static void keep(es_scratch *scratch, es_bag *bag, int32_t slot, uint32_t code, uint32_t place,
                  const int8_t *patch) {
     const int32_t end = bag->state.kept;
     ES_ASSERT(slot >= 0 && slot <= end && slot < EDGESHOT_SAMPLE);
     if (end < EDGESHOT_SAMPLE) bag->codes[bag->state.kept++] = bag->codes[slot];
     bag->codes[slot] = code;
+#if EDGESHOT_PLACES
+    if (end < EDGESHOT_PLACES) bag->places[end] = bag->places[slot];
+    bag->places[slot] = place;
+#else
+    (void)place;
+#endif
 #ifdef EDGESHOT_RECOGNISE_ONLY
     (void)scratch, (void)patch;
 #else
@@ -53,11 +67,12 @@ static void keep(es_scratch *scratch, es_bag *bag, int32_t slot, uint32_t code,
 }
 
 void es_offer(const es_learnt *learnt, es_scratch *scratch, es_bag *bag, int32_t slot,
-              es_patch pair[2], int32_t zone, int32_t mirrored_zone) {
+              es_patch pair[2], const es_whereabouts *where) {
     int32_t keys[2];
     es_search_pair(learnt, pair, keys);
     const int32_t mirrored = keys[1] > keys[0], atom = es_atom_of(keys[mirrored]);
     const int32_t product = es_dot(learnt->atoms[atom], pair[mirrored]);
-    const uint32_t code = code_of(mirrored ? mirrored_zone : zone, atom, product, mirrored);
-    keep(scratch, bag, slot, code, pair[mirrored]);
+    const uint32_t code =
+        code_of(mirrored ? where->mirrored_zone : where->zone, atom, product, mirrored);
+    keep(scratch, bag, slot, code, where->place, pair[mirrored]);
 }

@@ -11,7 +11,7 @@ import numpy as np
 
 from edgeshot.jit import kernel
 from edgeshot.sparse import instruction_sets, simd
-from edgeshot.sparse.simd import INDEX_BITS, TILE
+from edgeshot.sparse.simd import INDEX_BITS, PANEL
 from edgeshot.sparse.state import ATOMS, GROUPS, PATCH_VALUES
 
 ATOM_NORM = 127
@@ -56,13 +56,13 @@ INSTRUCTION_SET = next(iter(instruction_sets.supported()), None)
 if INSTRUCTION_SET is None:
     search = plain_search
 else:
-    _search_tile = simd.tile_search(INSTRUCTION_SET)
+    _search_panel = simd.panel_search(INSTRUCTION_SET)
 
     @kernel
     def search(atoms: np.ndarray, patches: np.ndarray, keys: np.ndarray) -> None:
         """Write each patch's best key to `keys`. The atoms number a multiple of `ATOM_BLOCK`."""
-        for start in range(0, len(patches), TILE):
-            _search_tile(atoms, patches[start:], keys[start:])
+        for start in range(0, len(patches), PANEL):
+            _search_panel(atoms, patches[start:], keys[start:])
 
 
 @kernel

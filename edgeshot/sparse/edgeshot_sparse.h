@@ -59,20 +59,38 @@ es_shared es_intersect(const uint32_t *left, int32_t left_length, const uint32_t
                        int32_t right_length);
 
 /* bag.c. For each patch, ask for a slot, and offer the patch unless that gave NO_SLOT. */
+typedef struct {
+    int32_t zone, mirrored_zone; /* of the patch and of its mirror image; 0 if it has a place */
+    uint32_t place;              /* for a bag that has places */
+} es_whereabouts;
 void es_begin_bag(es_bag *bag, int32_t mode);
+void es_hand_over(es_bag *bag, uint32_t owner);
 int32_t es_limit_rate(const es_bag *bag, int32_t patches_per_second);
 int32_t es_choose_slot(es_bag *bag);
 void es_offer(const es_learnt *learnt, es_scratch *scratch, es_bag *bag, int32_t slot,
-              es_patch pair[2], int32_t zone, int32_t mirrored_zone);
+              es_patch pair[2], const es_whereabouts *where);
 
 /* examples.c */
-void es_clear_similarities(es_scratch *scratch);
-/* Turn `count` codes into a histogram, in place, and write its similarities to `scratch`. */
-void es_compare(const es_learnt *learnt, es_scratch *scratch, uint32_t *codes, int32_t count);
-uint16_t es_label_of(const es_learnt *learnt, const es_scratch *scratch);
+typedef struct {
+    uint32_t repeatability; /* Q8: a histogram's intersections are divided by this */
+    uint32_t mirror_limit;  /* Q8: the most that an intersection with a mirror image counts */
+} es_query;
+/* All that is left of one mover when a clip has ended. */
+typedef struct {
+    const uint32_t *histograms[EDGESHOT_SCALES];
+    int32_t lengths[EDGESHOT_SCALES];
+    uint32_t coverage; /* of the first histogram */
+    es_query query;
+} es_summary;
+uint32_t es_coverage_of(int32_t patches, int32_t bins);
+/* `place` is a mover's, in `scratch`. */
+void es_clear_similarities(es_scratch *scratch, int place);
+void es_compare(const es_learnt *learnt, es_scratch *scratch, int place, const uint32_t *histogram,
+                int32_t length, es_query query);
+uint16_t es_label_of(const es_learnt *learnt, const es_scratch *scratch, int place);
+int es_best_place(const es_learnt *learnt, const es_scratch *scratch);
 uint16_t es_score_of(uint16_t similarity);
-/* Keep the clip in `bags`, one for each scale, as an example. This uses their codes up. */
-void es_add_example(es_learnt *learnt, es_bag *bags, uint16_t class_id);
+void es_add_example(es_learnt *learnt, const es_summary *clip, uint16_t class_id);
 void es_forget_class(es_learnt *learnt, uint16_t class_id);
 
 /* mirroring.c */
@@ -81,7 +99,16 @@ void es_compare_all(es_learnt *learnt);
 void es_compare_with_earlier(es_learnt *learnt, int example);
 
 /* spotting.c */
-void es_begin_spotting(es_scratch *scratch);
+typedef struct {
+    int32_t window_ms;
+    int32_t hold_ms;  /* the label must have held this long, */
+    int32_t seen_ms;  /* and the window must hold this much motion, */
+    int32_t pause_ms; /* unless the motion has stopped for this long */
+} es_timing;
+void es_begin_spotter(es_spotter *spotter, uint32_t time_ms);
+int es_advance(es_spotter *spotter, es_bag *bag, const es_timing *timing, uint32_t time_ms);
+void es_decide(const es_learnt *learnt, es_scratch *scratch, int place, const es_timing *timing,
+               uint32_t time_ms);
 void es_spot(const es_learnt *learnt, es_scratch *scratch, es_bag *bag, uint32_t time_ms);
 
 #endif

@@ -4,7 +4,7 @@
 static uint32_t larger(uint32_t a, uint32_t b) { return a > b ? a : b; }
 
 /* Coverage, Q8: the share of a clip's patches that fell in a bin that was already in use. */
-static uint32_t coverage_of(int32_t patches, int32_t bins) {
+uint32_t es_coverage_of(int32_t patches, int32_t bins) {
     ES_ASSERT(bins > 0 && bins <= patches);
     return (uint32_t)es_max(Q8_ONE * (patches - bins) / patches, MIN_COVERAGE);
 }
@@ -16,44 +16,58 @@ static es_shared intersect_with(const es_learnt *learnt, int example, int scale,
                         histogram, length);
 }
 
-void es_clear_similarities(es_scratch *scratch) {
-    es_fill(scratch->similarity, 0, sizeof scratch->similarity);
-    scratch->background_similarity = 0;
+void es_clear_similarities(es_scratch *scratch, int place) {
+    es_fill(scratch->similarity[place], 0, sizeof scratch->similarity[place]);
+    scratch->background_similarity[place] = 0;
 }
 
 /* A class's similarity is that of its best example, at that example's best scale. */
-void es_compare(const es_learnt *learnt, es_scratch *scratch, uint32_t *codes, int32_t count) {
-    const int32_t length = es_summarise(codes, count);
-    const uint32_t coverage = coverage_of(count, length);
-    es_clear_similarities(scratch);
+void es_compare(const es_learnt *learnt, es_scratch *scratch, int place, const uint32_t *histogram,
+                int32_t length, es_query query) {
+    es_clear_similarities(scratch, place);
     for (int example = 0; example < learnt->header.examples; example++) {
         const uint16_t class_id = learnt->class_ids[example];
         const int is_background = class_id == NO_CLASS;
         ES_ASSERT(is_background || class_id < learnt->header.classes);
         ES_ASSERT(learnt->self_similarity[example] >= MIN_SELF_SIMILARITY);
-        const uint32_t weight =
-            is_background ? Q8_ONE : es_mirror_weight(&learnt->classes[class_id]);
+        uint32_t weight = is_background ? Q8_ONE : es_mirror_weight(&learnt->classes[class_id]);
+        if (weight > query.mirror_limit) weight = query.mirror_limit;
         uint32_t shared = 0;
         for (int scale = 0; scale < EDGESHOT_SCALES; scale++) {
-            const es_shared both = intersect_with(learnt, example, scale, codes, length);
+            const es_shared both = intersect_with(learnt, example, scale, histogram, length);
             shared = larger(shared, larger(both.direct, both.mirrored * weight / Q8_ONE));
         }
-        const uint32_t repeatability = es_isqrt(learnt->self_similarity[example]) * coverage;
-        uint16_t *best =
-            is_background ? &scratch->background_similarity : &scratch->similarity[class_id];
+        const uint32_t repeatability =
+            es_isqrt(learnt->self_similarity[example]) * query.repeatability;
+        uint16_t *best = is_background ? &scratch->background_similarity[place]
+                                       : &scratch->similarity[place][class_id];
         *best = (uint16_t)larger(*best, shared * TYPICAL_SIMILARITY / repeatability);
     }
 }
 
 /* The closest class, or NO_CLASS if the threshold or the background beats it. */
-uint16_t es_label_of(const es_learnt *learnt, const es_scratch *scratch) {
-    uint32_t to_beat = larger(scratch->background_similarity, THRESHOLD - 1);
+uint16_t es_label_of(const es_learnt *learnt, const es_scratch *scratch, int place) {
+    uint32_t to_beat = larger(scratch->background_similarity[place], THRESHOLD - 1);
     uint16_t best = NO_CLASS;
     for (uint16_t class_id = 0; class_id < learnt->header.classes; class_id++) {
-        if (scratch->similarity[class_id] > to_beat) {
+        if (scratch->similarity[place][class_id] > to_beat) {
             best = class_id;
-            to_beat = scratch->similarity[class_id];
+            to_beat = scratch->similarity[place][class_id];
         }
+    }
+    return best;
+}
+
+/* That of the mover which is most like a class. One that has a label comes before all others. */
+int es_best_place(const es_learnt *learnt, const es_scratch *scratch) {
+    int best = 0;
+    uint32_t best_rank = 0;
+    for (int place = 0; place < EDGESHOT_MOVERS_SEEN; place++) {
+        uint32_t rank = 0;
+        for (int class_id = 0; class_id < learnt->header.classes; class_id++)
+            rank = larger(rank, scratch->similarity[place][class_id]);
+        if (es_label_of(learnt, scratch, place) != NO_CLASS) rank += TOTAL_MASS;
+        if (rank > best_rank) best = place, best_rank = rank;
     }
     return best;
 }
@@ -75,21 +89,19 @@ static uint32_t self_similarity_of(const es_learnt *learnt, int example, uint32_
     return (SELF_SIMILARITY_BASE + SELF_SIMILARITY_SLOPE * coverage / Q8_ONE) << Q8_BITS;
 }
 
-void es_add_example(es_learnt *learnt, es_bag *bags, uint16_t class_id) {
+void es_add_example(es_learnt *learnt, const es_summary *clip, uint16_t class_id) {
     es_header *header = &learnt->header;
     ES_ASSERT(header->examples < EDGESHOT_CAPACITY && class_id <= header->classes);
     const int example = header->examples++;
-    uint32_t coverage = 0;
     for (int scale = 0; scale < EDGESHOT_SCALES; scale++) {
-        es_bag *bag = &bags[scale];
         uint32_t *stored = learnt->histograms[example][scale];
-        const int32_t bins = es_summarise(bag->codes, bag->state.kept);
-        const int32_t length = es_keep_largest(bag->codes, bins, stored);
+        const int32_t length =
+            es_keep_largest(clip->histograms[scale], clip->lengths[scale], stored);
         es_normalise(stored, length);
         learnt->lengths[example][scale] = (uint16_t)length;
-        if (scale == 0) coverage = coverage_of(bag->state.kept, bins);
     }
-    learnt->self_similarity[example] = (uint16_t)self_similarity_of(learnt, example, coverage);
+    learnt->self_similarity[example] =
+        (uint16_t)self_similarity_of(learnt, example, clip->coverage);
     learnt->class_ids[example] = class_id;
     header->classes = (uint16_t)es_max(header->classes, class_id + 1);
     es_compare_with_earlier(learnt, example);

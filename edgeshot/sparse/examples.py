@@ -6,6 +6,8 @@ a similarity is an intersection divided by how repeatable the two histograms are
 
 from __future__ import annotations
 
+from typing import NamedTuple
+
 import numpy as np
 
 from edgeshot.jit import inlined, kernel
@@ -26,6 +28,13 @@ MIN_SELF_SIMILARITY = TOTAL_MASS // 8
 # off by 0.05 on average. tests/actions/test_recognizer.py holds it to that.
 SELF_SIMILARITY_BASE = 52
 SELF_SIMILARITY_SLOPE = 128
+
+
+class Query(NamedTuple):
+    """How to compare one histogram with the examples. Both numbers are Q8."""
+
+    repeatability: int  # its intersections are divided by this, which grows with its coverage
+    mirror_limit: int  # the most that an intersection with a mirror image counts
 
 
 @inlined
@@ -49,17 +58,12 @@ def store(learnt: Learnt, scale: int, histogram: np.ndarray) -> None:
 
 
 @kernel
-def add(learnt: Learnt, class_id: int, coverage: int, rigour: int) -> None:
-    """Give the stored example to a class: one that exists, the next, or NO_CLASS.
-
-    `rigour`, Q8, multiplies its self-similarity, and so asks more of whatever is to match it.
-    """
+def add(learnt: Learnt, class_id: int, coverage: int) -> None:
+    """Give the stored example to a class: one that exists, the next, or NO_CLASS."""
     header = learnt.header[0]
     example = wide(header.examples)
     learnt.class_ids[example] = class_id
-    learnt.self_similarity[example] = min(
-        _self_similarity(learnt, example, coverage) * rigour // Q8_ONE, TOTAL_MASS
-    )
+    learnt.self_similarity[example] = _self_similarity(learnt, example, coverage)
     header.examples += 1
     if class_id != NO_CLASS:
         header.classes = max(header.classes, class_id + 1)
@@ -92,7 +96,7 @@ def compare(
     workspace: Workspace,
     place: int,
     histogram: np.ndarray,
-    coverage: int,
+    query: Query,
 ) -> None:
     """Write a histogram's similarity to each class, and to the background, at a mover's `place`.
 
@@ -104,12 +108,12 @@ def compare(
         class_id = wide(learnt.class_ids[example])
         is_background = class_id == NO_CLASS
         weight = Q8_ONE if is_background else mirroring.mirror_weight(learnt.classes[class_id])
-        shared = 0
+        weight, shared = min(weight, query.mirror_limit), 0
         for scale in range(learnt.lengths.shape[1]):
             direct, mirrored = intersect(stored(learnt, example, scale), histogram)
             shared = max(shared, direct, mirrored * weight // Q8_ONE)
             workspace.work[0].bins += learnt.lengths[example, scale] + len(histogram)
-        repeatability = isqrt(wide(learnt.self_similarity[example])) * coverage  # Q8 x Q8
+        repeatability = isqrt(wide(learnt.self_similarity[example])) * query.repeatability
         best = of_background if is_background else of_classes[class_id:]
         best[0] = max(best[0], shared * TYPICAL_SIMILARITY // repeatability)
 

@@ -1,6 +1,6 @@
 """The coder's inner loop as vector code: one LLVM emitter, four instruction sets.
 
-A tile of patches is transposed so that each lane holds one patch, and atoms are broadcast
+A panel of patches is transposed so that each lane holds one patch, and atoms are broadcast
 against it. Every lane then keeps its own best atom, nothing is reduced across lanes, and the
 dictionary stays in the layout that the model file and a microcontroller use.
 """
@@ -22,13 +22,13 @@ from edgeshot.sparse.state import ATOMS, PATCH_VALUES
 INDEX_BITS = 10  # a key is |dot| << INDEX_BITS | (ATOMS - 1 - atom): the largest is the best
 ATOM_BLOCK = 32  # a dictionary's size is a multiple of this
 ATOMS_AT_ONCE = 4  # whose sums are kept in registers together
-TILE = 64  # patches transposed at a time
+PANEL = 64  # patches transposed at a time
 NEON_REGISTER_BITS = 128
 CACHE_LINE_BYTES = 64
 
 
-def tile_search(instruction_set: InstructionSet) -> Any:
-    """An intrinsic `(atoms, patches, keys)` that codes the first 1 to TILE patches."""
+def panel_search(instruction_set: InstructionSet) -> Any:
+    """An intrinsic `(atoms, patches, keys)` that codes the first 1 to PANEL patches."""
 
     @intrinsic
     def search(typing_context: Any, atoms: Any, patches: Any, keys: Any) -> Any:
@@ -58,10 +58,10 @@ class _Emitter:
         self.lane = ir.IntType(instruction_set.element.width * instruction_set.depth)
         self.operand = ir.VectorType(self.lane, instruction_set.lanes)
         self.sums = ir.VectorType(I32, instruction_set.lanes)
-        self.tile = self._stack(self.lane, self.steps * TILE)  # step x patch
+        self.panel = self._stack(self.lane, self.steps * PANEL)  # step x patch
         self.block = self._stack(self.lane, ATOM_BLOCK * self.steps)  # atom x step
-        self.starts = self._stack(I32, TILE)  # what each patch's sums start from
-        self.best = self._stack(I32, TILE)  # each patch's best key so far
+        self.starts = self._stack(I32, PANEL)  # what each patch's sums start from
+        self.best = self._stack(I32, PANEL)  # each patch's best key so far
 
     def search(self, atoms: Any, patches: Any, keys: Any) -> None:
         builder, lanes, vectors = (
@@ -69,7 +69,7 @@ class _Emitter:
             self.instruction_set.lanes,
             self.instruction_set.vectors,
         )
-        count = self._select("<", builder.extract_value(patches.shape, 0), I64(TILE))
+        count = self._select("<", builder.extract_value(patches.shape, 0), I64(PANEL))
         end = builder.and_(builder.add(count, I64(lanes - 1)), I64(-lanes))
         middle = builder.and_(end, I64(-lanes * vectors))  # the rest go a vector at a time
         self._transpose(patches.data, count, end)
@@ -85,14 +85,14 @@ class _Emitter:
         cgutils.memcpy(builder, keys.data, self.best, count)
 
     def _transpose(self, patches: ir.Value, count: ir.Value, end: ir.Value) -> None:
-        """Fill the tile. Spare lanes repeat the last patch, so nothing is read past the end."""
+        """Fill the panel. Spare lanes repeat the last patch, so nothing is read past the end."""
         builder = self.builder
         with self._loop(I64(0), end, 1) as patch:
             row = self._row(patches, self._select("<", patch, builder.sub(count, I64(1))))
-            column = builder.gep(self.tile, [patch])
+            column = builder.gep(self.panel, [patch])
             for step in range(self.steps):
                 value = builder.extract_element(row, I32(step))
-                builder.store(value, builder.gep(column, [I64(step * TILE)]))
+                builder.store(value, builder.gep(column, [I64(step * PANEL)]))
             builder.store(I32(0), builder.gep(self.best, [patch]))
         if self.instruction_set.unsigned_atoms:
             with self._loop(I64(0), end, self.instruction_set.lanes) as column:
@@ -148,7 +148,7 @@ class _Emitter:
         unrolled = NEON_REGISTER_BITS // self.lane.width if instruction_set.by_lane else 1
         with self._loop(I64(0), I64(self.steps), unrolled) as first:
             values = builder.gep(staged, [first])
-            columns = [builder.add(column, builder.mul(first, I64(TILE))) for column in columns]
+            columns = [builder.add(column, builder.mul(first, I64(PANEL))) for column in columns]
             for step in range(unrolled):
                 operands = [self._patches(step, column) for column in columns]
                 for atom, of_atom in enumerate(sums):
@@ -174,8 +174,8 @@ class _Emitter:
         return builder.bitcast(row, ir.VectorType(self.lane, self.steps))
 
     def _patches(self, step: int, column: ir.Value) -> ir.Value:
-        offset = self.builder.add(column, I64(step * TILE))
-        return self.builder.load(self._pointer(self.tile, offset, self.operand))
+        offset = self.builder.add(column, I64(step * PANEL))
+        return self.builder.load(self._pointer(self.panel, offset, self.operand))
 
     def _broadcast(self, staged: ir.Value, position: int) -> ir.Value:
         if not self.instruction_set.by_lane:

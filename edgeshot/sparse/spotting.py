@@ -67,8 +67,8 @@ def step(learnt: Learnt, scratch: Scratch, workspace: Workspace, bag: Bag, time_
         for index in range(kept):
             copy[index] = bag.codes[index]
         bins = summarise(workspace, copy[:kept])
-        coverage = examples.coverage_of(kept, bins)
-        examples.compare(learnt, scratch, workspace, wide(0), copy[:bins], coverage)
+        query = examples.Query(examples.coverage_of(kept, bins), wide(Q8_ONE))
+        examples.compare(learnt, scratch, workspace, wide(0), copy[:bins], query)
     decide(learnt, scratch, wide(0), timing, time_ms)
 
 

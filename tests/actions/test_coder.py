@@ -17,15 +17,15 @@ def searches():
     """Every version that this processor can run."""
     versions = {"chosen": coder.search, "plain": coder.plain_search}
     for instruction_set in instruction_sets.supported():
-        versions[instruction_set.name] = _whole(simd.tile_search(instruction_set))
+        versions[instruction_set.name] = _whole(simd.panel_search(instruction_set))
     return versions
 
 
-def _whole(tile):
+def _whole(panel):
     @numba.njit
     def search(atoms, patches, keys):
-        for start in range(0, len(patches), simd.TILE):
-            tile(atoms, patches[start:], keys[start:])
+        for start in range(0, len(patches), simd.PANEL):
+            panel(atoms, patches[start:], keys[start:])
 
     return search
 

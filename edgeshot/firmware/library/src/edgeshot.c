@@ -9,13 +9,9 @@ static int is_class(const edgeshot *es, int index) {
     return index >= 0 && index < edgeshot_class_count(es);
 }
 
-/* Only an example needs the scales after the first. */
-static int running_scales(const edgeshot *es) {
-    return es_mode(es) == TRAINING ? EDGESHOT_LIVE_SCALES : 1;
-}
-
 static void clear_events(edgeshot *es) {
-    es->scratch.spotter.started = es->scratch.spotter.ended = NO_CLASS;
+    for (int place = 0; place < EDGESHOT_MOVERS_SEEN; place++)
+        es->scratch.spotters[place].started = es->scratch.spotters[place].ended = NO_CLASS;
 }
 
 void EDGESHOT_LINK_CHECK(void) {}
@@ -35,11 +31,11 @@ void(edgeshot_init)(edgeshot *es) {
 
 void es_begin(edgeshot *es, int32_t mode) {
     es->frame.rows_left = 0;
-    for (int index = 0; index < EDGESHOT_LIVE_SCALES; index++) {
+    for (int index = 0; index < EDGESHOT_LIVE_SCALES; index++)
         es_begin_stream(&es->pools.states[index]);
-        es_begin_bag(&es->bags[index], index ? SAMPLING : mode);
-    }
-    es_begin_spotting(&es->scratch);
+    for (int place = 0; place < EDGESHOT_MOVERS_SEEN; place++)
+        es_begin_spotter(&es->scratch.spotters[place], 0);
+    es_begin_view(es, mode);
 }
 
 /* The pixel at this many millionths of a side of `pixels`. */
@@ -75,22 +71,12 @@ edgeshot_error edgeshot_begin_frame(edgeshot *es, int width, int height, uint32_
     frame->next_row = 0;
     frame->rows_left = height;
     place_crop(frame, width, height);
-    for (int index = 0; index < running_scales(es); index++) {
+    for (int index = 0; index < es_running_scales(es); index++) {
         const es_scale scale = es_scale_in(&es->pools, index);
         if (last_was_cut_short) es_begin_stream(scale.state);
         es_begin_frame(&scale, frame);
     }
     return EDGESHOT_OK;
-}
-
-static void end_frame(edgeshot *es) {
-    for (int index = 0; index < running_scales(es); index++) {
-        const es_scale scale = es_scale_in(&es->pools, index);
-        const es_sink sink = {ES_LEARNT(es), &es->scratch, &es->bags[index]};
-        es_end_frame(&scale, &es->frame, &sink);
-    }
-    if (es_mode(es) == SLIDING)
-        es_spot(ES_LEARNT(es), &es->scratch, &es->bags[0], es->frame.time_ms);
 }
 
 /* Take the next `count` rows of the frame, which lie `stride` bytes apart. */
@@ -99,14 +85,14 @@ static void take_rows(edgeshot *es, const uint8_t *rows, int32_t count, int32_t 
     ES_ASSERT(count <= frame->rows_left);
     const int32_t first = es_max(frame->top - frame->next_row, 0);
     const int32_t end = es_min(frame->top + frame->height - frame->next_row, count);
-    for (int index = 0; index < running_scales(es); index++) {
+    for (int index = 0; index < es_running_scales(es); index++) {
         const es_scale scale = es_scale_in(&es->pools, index);
         for (int32_t y = first; y < end; y++)
             es_take_row(&scale, frame, rows + y * stride + frame->left);
     }
     frame->next_row += count;
     frame->rows_left -= count;
-    if (frame->rows_left == 0) end_frame(es);
+    if (frame->rows_left == 0) es_end_view_frame(es);
 }
 
 edgeshot_error edgeshot_push_row(edgeshot *es, const uint8_t *row) {
@@ -127,27 +113,48 @@ edgeshot_error edgeshot_push(edgeshot *es, const uint8_t *frame, int width, int 
 
 void edgeshot_begin_watching(edgeshot *es) {
     es_begin(es, SLIDING);
-    es_clear_similarities(&es->scratch);
+    for (int place = 0; place < EDGESHOT_MOVERS_SEEN; place++)
+        es_clear_similarities(&es->scratch, place);
 }
 
-int edgeshot_ended(const edgeshot *es) {
-    return es_is_ready(es) ? as_index(es->scratch.spotter.ended) : EDGESHOT_NONE;
+typedef struct {
+    int index; /* of its class */
+    edgeshot_mover mover;
+} event;
+
+static event event_of_frame(const edgeshot *es, int is_start) {
+    event found = {EDGESHOT_NONE, {0, 0, 0, 0, 0}};
+    for (int place = 0; es_is_ready(es) && place < EDGESHOT_MOVERS_SEEN; place++) {
+        const es_spotter *spotter = &es->scratch.spotters[place];
+        const uint16_t class_id = is_start ? spotter->started : spotter->ended;
+        if (class_id == NO_CLASS) continue;
+        found.index = class_id;
+        found.mover = es_mover_at(es, place);
+    }
+    return found;
 }
 
-int edgeshot_started(const edgeshot *es) {
-    return es_is_ready(es) ? as_index(es->scratch.spotter.started) : EDGESHOT_NONE;
-}
+int edgeshot_ended(const edgeshot *es) { return event_of_frame(es, 0).index; }
+int edgeshot_started(const edgeshot *es) { return event_of_frame(es, 1).index; }
+edgeshot_mover edgeshot_ended_mover(const edgeshot *es) { return event_of_frame(es, 0).mover; }
+edgeshot_mover edgeshot_started_mover(const edgeshot *es) { return event_of_frame(es, 1).mover; }
 
 void edgeshot_begin_clip(edgeshot *es) { es_begin(es, SAMPLING); }
 
 edgeshot_error edgeshot_end_clip(edgeshot *es, int *label) {
     *label = EDGESHOT_NONE;
     if (!es_is_ready(es) || es_mode(es) != SAMPLING) return EDGESHOT_BAD_ORDER;
-    const int32_t patches = es->bags[0].state.kept;
-    edgeshot_begin_watching(es); /* which leaves the clip's codes where they are */
-    if (patches < MIN_PATCHES) return EDGESHOT_NO_MOTION;
-    es_compare(ES_LEARNT(es), &es->scratch, es->bags[0].codes, patches);
-    *label = as_index(es_label_of(ES_LEARNT(es), &es->scratch));
+    es_summary movers[EDGESHOT_MOVERS_SEEN];
+    const int count = es_end_view_clip(es, movers);
+    edgeshot_begin_watching(es); /* which leaves the histograms where they are */
+    if (count == 0) return EDGESHOT_NO_MOTION;
+    const es_learnt *learnt = ES_LEARNT(es);
+    for (int place = 0; place < count; place++) {
+        const es_summary *mover = &movers[place];
+        es_compare(learnt, &es->scratch, place, mover->histograms[0], mover->lengths[0],
+                   mover->query);
+    }
+    *label = as_index(es_label_of(learnt, &es->scratch, es_best_place(learnt, &es->scratch)));
     return EDGESHOT_OK;
 }
 
@@ -166,5 +173,6 @@ const char *edgeshot_label(const edgeshot *es, int index) {
 }
 
 uint16_t edgeshot_score(const edgeshot *es, int index) {
-    return is_class(es, index) ? es_score_of(es->scratch.similarity[index]) : 0;
+    if (!is_class(es, index)) return 0;
+    return es_score_of(es->scratch.similarity[es_best_place(ES_LEARNT(es), &es->scratch)][index]);
 }

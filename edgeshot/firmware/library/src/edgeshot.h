@@ -60,6 +60,17 @@ void edgeshot_begin_watching(edgeshot *es);
 int edgeshot_ended(const edgeshot *es);
 int edgeshot_started(const edgeshot *es);
 
+/* Whose those events are. Several movers may have one open, but a frame starts and ends at most
+ * one. A model that sees the whole frame has a single mover, which fills it. */
+#define EDGESHOT_FULL_SIDE 65535
+typedef struct {
+    uint32_t id; /* from 1; 0 if there is no such event */
+    /* Its box, where EDGESHOT_FULL_SIDE is the width or the height of the crop. */
+    uint16_t left, top, right, bottom;
+} edgeshot_mover;
+edgeshot_mover edgeshot_ended_mover(const edgeshot *es);
+edgeshot_mover edgeshot_started_mover(const edgeshot *es);
+
 /* Recognise the frames pushed between these two calls as one clip. `label` becomes its class, or
  * EDGESHOT_NONE if it is unknown. Ending goes back to watching. */
 void edgeshot_begin_clip(edgeshot *es);
@@ -67,7 +78,7 @@ edgeshot_error edgeshot_end_clip(edgeshot *es, int *label);
 
 int edgeshot_class_count(const edgeshot *es);
 const char *edgeshot_label(const edgeshot *es, int index); /* UTF-8; NULL if there is none */
-uint16_t edgeshot_score(const edgeshot *es, int index);    /* of the last clip or window */
+uint16_t edgeshot_score(const edgeshot *es, int index);    /* of the best mover */
 
 #ifndef EDGESHOT_RECOGNISE_ONLY
 /* Learn the frames pushed between these two calls as an example of a class, old or new. A new

@@ -3,7 +3,7 @@
 #define EDGESHOT_INTERNAL_H
 
 #include "edgeshot.h"
-#include "edgeshot_motion.h"
+#include "edgeshot_movers.h"
 
 /* The exported model, in flash. The labels end with one whose text is NULL. */
 typedef struct {
@@ -28,5 +28,14 @@ static inline int32_t es_mode(const edgeshot *es) { return es->bags[0].state.mod
 
 /* Drop any clip, frame or event that is under way, and go on in this mode. */
 void es_begin(edgeshot *es, int32_t mode);
+
+/* views.c */
+void es_begin_view(edgeshot *es, int32_t mode);
+int es_running_scales(const edgeshot *es);
+void es_end_view_frame(edgeshot *es);
+/* Write a summary for each mover that has motion, the one that has moved most first, and return
+ * how many there are. The histograms lie in the bags, and last until the next frame. */
+int es_end_view_clip(edgeshot *es, es_summary summaries[EDGESHOT_MOVERS_SEEN]);
+edgeshot_mover es_mover_at(const edgeshot *es, int place);
 
 #endif

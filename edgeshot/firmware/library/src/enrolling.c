@@ -34,11 +34,14 @@ static int class_for(edgeshot *es, const char *text) {
 }
 
 static edgeshot_error learn_clip(edgeshot *es, const char *label) {
-    const int32_t patches = es->bags[0].state.kept;
     const int class_id = class_for(es, label);
     if (class_id == EDGESHOT_NONE) return EDGESHOT_BAD_ARGUMENT;
-    if (patches < MIN_PATCHES) return EDGESHOT_NO_MOTION;
-    es_add_example(&es->learnt, es->bags, (uint16_t)class_id);
+    es_summary movers[EDGESHOT_MOVERS_SEEN];
+    if (es_end_view_clip(es, movers) == 0) return EDGESHOT_NO_MOTION;
+    int32_t patches = 0; /* the movers' patches share one array, and so fill this much */
+    for (int place = 0; place < EDGESHOT_MOVERS_SEEN; place++)
+        patches = es_max(patches, es->bags[place].state.kept);
+    es_add_example(&es->learnt, &movers[0], (uint16_t)class_id);
     if (es->learnt.header.surplus_updates) { /* it takes over a removed example's update */
         es->learnt.header.surplus_updates--;
     } else {
