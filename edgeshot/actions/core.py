@@ -18,7 +18,7 @@ from edgeshot.motion.state import DOWN, RIGHT, TICK_MS
 from edgeshot.motion.zones import mirror_zone
 from edgeshot.sparse import bag as bags
 from edgeshot.sparse import examples, mirroring, spotting
-from edgeshot.sparse.integers import Q8_BITS, Q8_ONE, UINT32_MASK, random_state
+from edgeshot.sparse.integers import Q8_BITS, UINT32_MASK, random_state
 from edgeshot.sparse.state import (
     GROUPS,
     NO_CLASS,
@@ -124,16 +124,14 @@ class Core(Learner):
         return Similarities(classes, background, examples.label(learnt, scratch, place))
 
     def compare_example(self, example: int | np.integer, scale: int = 0) -> Similarities:
-        """`compare` for one that is held. Its self-similarity stands in for its coverage."""
+        """`compare` for one that is held."""
         learnt = self.learnt
         histogram = learnt.histograms[example, scale, : learnt.lengths[example, scale]]
-        coverage = max(
-            int(learnt.self_similarity[example]) >> Q8_BITS, Q8_ONE, examples.MIN_COVERAGE
-        )
-        return self.compare(Summary([histogram], coverage, examples.Query(coverage, Q8_ONE)))
+        self_similarity = int(learnt.self_similarity[example]) >> Q8_BITS
+        return self.compare(self.view.recall(histogram, self_similarity))
 
     def latest_scores(self) -> list[float]:
-        """Each class's score for the best mover of the last clip, or of the last seconds watched."""
+        """Each class's score for the best mover of the last clip, or of the latest watching."""
         best = self.scratch.similarity[examples.best_place(self.learnt, self.scratch)]
         return [examples.score_of(each) for each in best[: self.class_count]]
 

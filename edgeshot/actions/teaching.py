@@ -1,4 +1,4 @@
-"""Learning one example: finding the action in a clip, and noticing footage that makes a poor one."""
+"""Learning one example: finding the action in a clip, and noticing poor footage."""
 
 from __future__ import annotations
 
@@ -19,12 +19,11 @@ log = logging.getLogger("edgeshot")
 PARTS_ACROSS = 3  # to tell a shake, the frame is cut into this many parts each way
 WIDESPREAD_PARTS = 8  # one mover seldom reaches so many of them, and a shake does
 
-# Someone walked to an action, or away from it, if a clip has this much travel and also a stay: a
-# stretch in one place that is this long, and moves this share as much as the travel does.
-MIN_TRAVEL_MS = 700
+# Someone walked to an action, or away from it, if a clip has a stay, and travel outside the stay's
+# place. A stay is a stretch this long in one place, which moves this share as much as travel does.
 MIN_STAY_MS = 1300
 MIN_STAY_LIVELINESS = 0.1
-FIRST_STEP_MS = 500  # the end of a stay is already a walk's first step, before that shows as travel
+FIRST_STEP_MS = 650  # the end of a stay is already a walk's first step, before that shows as travel
 
 
 @dataclass
@@ -35,15 +34,24 @@ class _Stretch:
     end_ms: int = 0
     moving_ms: int = 0
     amount: float = 0.0  # of motion, summed over its milliseconds
+    left: float = 1.0  # of all its boxes, as a fraction of the frame
+    right: float = 0.0
 
-    def add(self, time_ms: int, elapsed_ms: int, amount: float) -> None:
+    def add(self, time_ms: int, elapsed_ms: int, sighting: Sighting) -> None:
         self.end_ms = time_ms
         self.moving_ms += elapsed_ms
-        self.amount += amount * elapsed_ms
+        self.amount += _amount_of(sighting) * elapsed_ms
+        x, _, width, _ = sighting.box
+        self.left, self.right = min(self.left, x), max(self.right, x + width)
 
     @property
     def liveliness(self) -> float:
         return self.amount / max(self.moving_ms, 1)
+
+    def reaches_past(self, other: _Stretch) -> bool:
+        """By more than an eighth of the other's width, which a swinging arm does not."""
+        margin = (other.right - other.left) / 8
+        return self.left < other.left - margin or self.right > other.right + margin
 
 
 class _Viewing:
@@ -53,10 +61,8 @@ class _Viewing:
         self, learner: Learner, clip: Footage, crop: Crop | None, during_ms: range = EVER
     ) -> None:
         self.histories: dict[int, MotionHistory] = defaultdict(MotionHistory)  # by mover
-        self._travel, self._stay = (
-            _Stretch(),
-            _Stretch(),
-        )  # all of the first; the best of the second
+        self._travel = _Stretch()  # all of it
+        self._stay = _Stretch()  # the longest
         self._moving_frames = self._widespread_frames = 0
         stay, last_ms = _Stretch(), 0
         for time_ms, _ in feed(learner, clip, crop, training=True, during_ms=during_ms):
@@ -67,17 +73,18 @@ class _Viewing:
             self._note(sightings, learner.mover_ids())
             liveliest = max(sightings, key=_amount_of)
             if liveliest.is_travelling:
-                self._travel.add(time_ms, elapsed_ms, _amount_of(liveliest))
+                self._travel.add(time_ms, elapsed_ms, liveliest)
                 stay.end_ms -= FIRST_STEP_MS
                 stay = _Stretch(start_ms=time_ms)
             else:
-                stay.add(time_ms, elapsed_ms, _amount_of(liveliest))
+                stay.add(time_ms, elapsed_ms, liveliest)
                 self._stay = max(self._stay, stay, key=lambda stretch: stretch.moving_ms)
 
     def action_between_walks(self) -> _Stretch | None:
-        is_action = self._stay.liveliness >= MIN_STAY_LIVELINESS * self._travel.liveliness
-        are_long = self._travel.moving_ms >= MIN_TRAVEL_MS and self._stay.moving_ms >= MIN_STAY_MS
-        return self._stay if is_action and are_long else None
+        stay, travel = self._stay, self._travel
+        is_lively = stay.liveliness >= MIN_STAY_LIVELINESS * travel.liveliness
+        is_action = is_lively and stay.moving_ms >= MIN_STAY_MS
+        return stay if is_action and travel.reaches_past(stay) else None
 
     def everything_moved(self) -> bool:
         return 2 * self._widespread_frames > self._moving_frames
@@ -101,7 +108,7 @@ def teach(learner: Learner, class_id: int, clip: Footage, crop: Crop | None) -> 
         )
         seen = _Viewing(learner, clip, crop, range(action.start_ms, action.end_ms))
     if not learner.saw_motion():
-        raise NoMotionError(f"{clip.name}: there is no motion in it, and so no action to learn")
+        raise NoMotionError(f"{clip.name}: no motion was found in it, and so no action to learn")
     if seen.everything_moved():
         log.warning(
             "%s: the whole picture moves, and that is learnt too; rest the camera on something",

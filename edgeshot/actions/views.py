@@ -15,6 +15,7 @@ from edgeshot.actions.learner import WHOLE_BOX, Box, Sighting
 from edgeshot.actions.recipe import Recipe
 from edgeshot.layout import tables_in
 from edgeshot.motion import following, movers, places, stream
+from edgeshot.motion.framing import is_flitting
 from edgeshot.motion.scene import TILE, TILE_SUBPIXELS, Scene
 from edgeshot.motion.state import CELL, STRENGTH, Pools, new_front_end, scale_in
 from edgeshot.sparse import bag as bags
@@ -57,7 +58,7 @@ class View(ABC):
         """After `push`, while watching: leave the frame's events in `scratch.spotters`."""
 
     def finish(self) -> None:
-        """At a stream's end: start the event of any label that was only waiting to be seen whole."""
+        """At a stream's end: start the event of any label that was waiting to be seen whole."""
         spotting.clear_events(self.scratch.spotters)
 
     @abstractmethod
@@ -80,6 +81,10 @@ class View(ABC):
 
         The histograms lie in the bags, and so last only until the next clip begins.
         """
+
+    @abstractmethod
+    def recall(self, histogram: np.ndarray, self_similarity: int) -> Summary:
+        """An example that is held, as if it were a clip's. `self_similarity` is Q8."""
 
     def _summarise(self, bag: Bag) -> np.ndarray:
         codes = bag.codes[: _kept(bag)]
@@ -127,6 +132,10 @@ class WholeFrame(View):
         histograms = [self._summarise(bag) for bag in self.bags[: self._running]]
         coverage = examples.coverage_of(patches, len(histograms[0]))
         return [Summary(histograms, coverage, examples.Query(coverage, Q8_ONE))]
+
+    def recall(self, histogram: np.ndarray, self_similarity: int) -> Summary:
+        coverage = max(self_similarity, examples.MIN_COVERAGE)  # which is about the same
+        return Summary([histogram], coverage, examples.Query(coverage, Q8_ONE))
 
 
 class Movers(View):
@@ -196,9 +205,14 @@ class Movers(View):
                 histogram = self._summarise(bag)
                 coverage = examples.coverage_of(patches, len(histogram))
                 has_mostly_travelled = bool(2 * mover["dragging_ms"] > mover["moving_ms"])
-                query = following.query_of(patches, len(histogram), has_mostly_travelled)
+                query = following.query_of(coverage, has_mostly_travelled or is_flitting(mover))
                 summaries.append(Summary([histogram], coverage, query, int(mover["id"])))
         return summaries
+
+    def recall(self, histogram: np.ndarray, self_similarity: int) -> Summary:
+        above_base = max(self_similarity - examples.SELF_SIMILARITY_BASE, 0)
+        coverage = Q8_ONE * above_base // examples.SELF_SIMILARITY_SLOPE
+        return Summary([histogram], coverage, following.query_of(coverage, False))
 
     def _taken_places(self) -> list[int]:
         return np.flatnonzero(self.scene.movers["id"]).tolist()

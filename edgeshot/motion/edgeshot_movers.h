@@ -46,6 +46,7 @@ int es_are_near(const es_box *one, const es_box *other, int32_t share);
 void es_follow(es_scene *scene, const es_spotter *spotters, uint32_t time_ms);
 void es_forget_mover(es_mover *mover);
 int es_is_travelling(const es_mover *mover, uint32_t time_ms);
+int es_is_flitting(const es_mover *mover);
 void es_reframe(es_mover *mover, const es_tiles *tiles, uint32_t time_ms, int32_t elapsed_ms);
 
 /* window.c and places.c */
@@ -61,7 +62,7 @@ int32_t es_find_movers(es_scene *scene, es_spotter *spotters, const es_scale *sc
                        uint32_t time_ms);
 void es_look_at(const es_sink *sink, es_scene *scene, const es_scale *scale, int place,
                 int32_t elapsed_ms);
-es_query es_query_of_mover(int32_t patches, int32_t bins, int is_travelling);
+es_query es_query_of_mover(uint32_t coverage, int is_travelling);
 void es_spot_mover(const es_sink *sink, es_scene *scene, int place, uint32_t time_ms);
 #endif
 

@@ -115,8 +115,7 @@ void es_look_at(const es_sink *sink, es_scene *scene, const es_scale *scale, int
 }
 
 /* How to compare a mover's histogram with the examples. */
-es_query es_query_of_mover(int32_t patches, int32_t bins, int is_travelling) {
-    const uint32_t coverage = es_coverage_of(patches, bins);
+es_query es_query_of_mover(uint32_t coverage, int is_travelling) {
     const uint32_t rigour = is_travelling ? TRAVELLING_RIGOUR : STAYING_RIGOUR;
     const es_query query = {(coverage + USUAL_COVERAGE) * rigour / Q8_ONE,
                             is_travelling ? Q8_ONE : STAYING_MIRROR_LIMIT};
@@ -134,9 +133,9 @@ void es_spot_mover(const es_sink *sink, es_scene *scene, int place, uint32_t tim
         const es_mover *mover = &scene->movers[place];
         es_assign_zones(sink->bag, scene->zoned);
         const int32_t bins = es_summarise(scene->zoned, kept);
-        const int travels = es_is_travelling(mover, time_ms);
+        const int travels = es_is_travelling(mover, time_ms) || es_is_flitting(mover);
         es_compare(sink->learnt, sink->scratch, place, scene->zoned, bins,
-                   es_query_of_mover(kept, bins, travels));
+                   es_query_of_mover(es_coverage_of(kept, bins), travels));
     }
     es_decide(sink->learnt, sink->scratch, place, &timing, time_ms);
 }

@@ -7,7 +7,7 @@ import numpy as np
 from edgeshot.jit import kernel
 from edgeshot.motion import change, flow, movers, stream, window
 from edgeshot.motion.blobs import find_blobs
-from edgeshot.motion.framing import reframe
+from edgeshot.motion.framing import is_flitting, reframe
 from edgeshot.motion.patches import offer_patches
 from edgeshot.motion.places import Window, assign_zones
 from edgeshot.motion.scene import SLOW_MS, TILE, Box, Scene
@@ -40,11 +40,11 @@ MOVER_HOLD_MS = 450
 SEEN_MS = 1100
 PAUSE_MS = 300
 
-# A mover's repeatability = (its coverage + USUAL_COVERAGE) x rigour, all Q8. With its coverage alone,
+# A mover's repeatability = (its coverage + USUAL_COVERAGE) x rigour, all Q8. With coverage alone,
 # a brief twitch could pass for a gesture. All ways of crossing the frame look alike, so a traveller
-# needs a closer match for its label.
+# needs a closer match for its label. So does what flits like an insect.
 USUAL_COVERAGE = 150
-STAYING_RIGOUR = 99
+STAYING_RIGOUR = 88
 TRAVELLING_RIGOUR = 140
 # Q8. A gesture with the other hand counts, but for less than one with the same hand would.
 STAYING_MIRROR_LIMIT = 205
@@ -89,9 +89,11 @@ def find_movers(
     tiles = scale.strengths[: rows * columns].reshape(rows, columns)
     was_steadied = steady(before, after, front_end.votes, work)
     state.noise = change.find_strengths(before, after, was_steadied, tiles)
+    moving = _count_moving(tiles)
     work.tiles += rows * columns
+    work.moving_tiles += moving
     elapsed_ms = since(time_ms, state.compared_ms)
-    if state.noise == 0 and elapsed_ms < REPEAT_MS and not _any(tiles):
+    if state.noise == 0 and moving == 0 and elapsed_ms < REPEAT_MS:
         return 0
     scale.state[0].reference, state.compared_ms = 1 - reference, time_ms
 
@@ -113,12 +115,12 @@ def find_movers(
 
 
 @kernel
-def _any(tiles: np.ndarray) -> bool:
+def _count_moving(tiles: np.ndarray) -> int:
+    moving = 0
     for row in range(len(tiles)):
         for column in range(tiles.shape[1]):
-            if tiles[row, column]:
-                return True
-    return False
+            moving += tiles[row, column] > 0
+    return moving
 
 
 @kernel
@@ -212,15 +214,16 @@ def spot(
     else:
         assign_zones(bag.codes[:kept], bag.places, zoned)
         bins = bags.summarise(workspace, zoned[:kept])
-        query = query_of(kept, bins, movers.is_travelling(scene.movers[place], time_ms))
+        coverage = examples.coverage_of(kept, bins)
+        mover = scene.movers[place]
+        query = query_of(coverage, movers.is_travelling(mover, time_ms) or is_flitting(mover))
         examples.compare(learnt, scratch, workspace, place, zoned[:bins], query)
     spotting.decide(learnt, scratch, place, timing, time_ms)
 
 
 @kernel
-def query_of(patches: int, bins: int, is_travelling: bool) -> examples.Query:
+def query_of(coverage: int, is_travelling: bool) -> examples.Query:
     """How to compare a mover's histogram with the examples."""
-    coverage = examples.coverage_of(patches, bins)
     rigour = TRAVELLING_RIGOUR if is_travelling else STAYING_RIGOUR
     mirror_limit = Q8_ONE if is_travelling else STAYING_MIRROR_LIMIT
     return examples.Query((coverage + USUAL_COVERAGE) * rigour // Q8_ONE, wide(mirror_limit))

@@ -17,6 +17,7 @@ static void fade(es_spread *spread, int32_t fade_ms, int32_t elapsed_ms) {
     spread->xx = share(spread->xx, after, before);
     spread->yy = share(spread->yy, after, before);
     spread->centre_xx = share(spread->centre_xx, after, before);
+    spread->centre_yy = share(spread->centre_yy, after, before);
 }
 
 static void add(es_spread *spread, const es_spread *frame) {
@@ -26,12 +27,13 @@ static void add(es_spread *spread, const es_spread *frame) {
     spread->xx += frame->xx;
     spread->yy += frame->yy;
     spread->centre_xx += frame->x * frame->x / frame->mass;
+    spread->centre_yy += frame->y * frame->y / frame->mass;
 }
 
 /* Returns whether any of its tiles moved. */
 static int add_frame(es_mover *mover, const es_tiles *tiles) {
     const es_box around = es_around(&mover->box, tiles);
-    es_spread frame = {0, 0, 0, 0, 0, 0};
+    es_spread frame = {0, 0, 0, 0, 0, 0, 0};
     for (int32_t row = around.top; row < around.bottom; row++) {
         for (int32_t column = around.left; column < around.right; column++) {
             const int32_t weight = tiles->strengths[row * tiles->columns + column];
@@ -80,17 +82,30 @@ void es_reframe(es_mover *mover, const es_tiles *tiles, uint32_t time_ms, int32_
     const int32_t deviation = deviation_of(lasting, x, y);
 
     const int32_t now_x = mean(mover->recent.x, mover->recent.mass);
-    mover->side = es_clamp(WINDOW_DEVIATIONS * deviation, MIN_WINDOW, MAX_WINDOW);
+    const int32_t longer = es_max(tiles->rows, tiles->columns) * TILE_SUBPIXELS;
+    const int32_t largest = es_min(MAX_WINDOW_SHARE * longer / Q8_ONE, MAX_WINDOW);
+    mover->side = es_clamp(WINDOW_DEVIATIONS * deviation, MIN_WINDOW, largest);
     mover->left = es_clamp(x, now_x - deviation, now_x + deviation) - mover->side / 2;
     mover->top = y - mover->side / 2;
 
     const int32_t leash = LEASH * deviation / Q8_ONE, anchor = is_first ? now_x : mover->anchor;
     mover->anchor = es_clamp(anchor, now_x - leash, now_x + leash);
     mover->moving_ms += elapsed_ms;
-    if (mover->anchor != anchor) {
-        mover->travel = (mover->travel + mover->anchor - anchor) & TRAVEL_MASK;
+    mover->travel = (mover->travel + mover->anchor - anchor) & TRAVEL_MASK;
+    if (es_abs(mover->anchor - anchor) * STROLL_MS > deviation * elapsed_ms) {
         mover->dragging_ms += elapsed_ms;
         mover->dragged_ms = time_ms;
     }
+}
+
+int es_is_flitting(const es_mover *mover) {
+    const es_spread *lasting = &mover->lasting;
+    if (lasting->mass == 0) return 0;
+    const int64_t within = lasting->xx - lasting->centre_xx + lasting->yy - lasting->centre_yy;
+    const int64_t within_frames = mean_square(within, lasting->mass);
+    const int64_t y = mean(lasting->y, lasting->mass);
+    const int64_t of_centre = mean_square(lasting->centre_yy, lasting->mass) - y * y;
+    const int is_speck = within_frames < SPECK_DEVIATION * SPECK_DEVIATION;
+    return is_speck && Q8_ONE * of_centre > FLITTING_VARIANCES * within_frames;
 }
 #endif

@@ -16,10 +16,17 @@ RECENT_MS = 110
 WINDOW_DEVIATIONS = 6  # the window's side, in standard deviations of the mover's motion
 MIN_WINDOW = 24 * SUBPIXELS
 MAX_WINDOW = 1020 * SUBPIXELS  # the most that a place can record
+MAX_WINDOW_SHARE = 384  # Q8: of the scene's longer side, which bounds the work of cutting it
 # A mover that crosses the frame must not seem as wide as its path. So its variance in x counts
 # only up to that within each frame, plus this many times its variance in y.
 PATH_VARIANCES = 3
 LEASH = 300  # Q8: the deviations that a mover strays from its anchor before it drags it
+# Travel drags it by at least a deviation in this long. A leash that only shortens drags it less.
+STROLL_MS = 800
+# An insect flits: it is a speck in any one frame, and its place varies far more than that, up and
+# down too. A hand is as small, but it comes with an arm.
+SPECK_DEVIATION = 10 * SUBPIXELS
+FLITTING_VARIANCES = 704  # Q8: of its centre's y, as a multiple of its variance within a frame
 TRAVEL_MASK = (SUBPIXELS << COORDINATE_BITS) - 1  # it wraps as a place does
 
 
@@ -41,7 +48,9 @@ def reframe(mover: Mover, strengths: np.ndarray, time_ms: int, elapsed_ms: int) 
     deviation = isqrt(max((variance_x + variance_y) // 2, SUBPIXELS * SUBPIXELS))
 
     now_x = _mean(mover.recent.x, mover.recent.mass)
-    mover.side = clamp(WINDOW_DEVIATIONS * deviation, MIN_WINDOW, MAX_WINDOW)
+    longer = max(len(strengths), strengths.shape[1]) * TILE_SUBPIXELS
+    largest = min(MAX_WINDOW_SHARE * longer // Q8_ONE, MAX_WINDOW)
+    mover.side = clamp(WINDOW_DEVIATIONS * deviation, MIN_WINDOW, largest)
     mover.left = clamp(x, now_x - deviation, now_x + deviation) - mover.side // 2
     mover.top = y - mover.side // 2
 
@@ -49,10 +58,22 @@ def reframe(mover: Mover, strengths: np.ndarray, time_ms: int, elapsed_ms: int) 
     anchor = now_x if is_first else wide(mover.anchor)
     mover.anchor = clamp(anchor, now_x - leash, now_x + leash)
     mover.moving_ms += elapsed_ms
-    if mover.anchor != anchor:
-        mover.travel = mover.travel + mover.anchor - anchor & TRAVEL_MASK
+    mover.travel = mover.travel + mover.anchor - anchor & TRAVEL_MASK
+    if abs(mover.anchor - anchor) * STROLL_MS > deviation * elapsed_ms:
         mover.dragging_ms += elapsed_ms
         mover.dragged_ms = time_ms
+
+
+@kernel
+def is_flitting(mover: Mover) -> bool:
+    lasting = mover.lasting
+    if lasting.mass == 0:
+        return False
+    within = lasting.xx - lasting.centre_xx + lasting.yy - lasting.centre_yy
+    within_frames, y = _mean_square(within, lasting.mass), _mean(lasting.y, lasting.mass)
+    of_centre = _mean_square(lasting.centre_yy, lasting.mass) - y * y
+    is_speck = within_frames < SPECK_DEVIATION * SPECK_DEVIATION
+    return is_speck and Q8_ONE * of_centre > FLITTING_VARIANCES * within_frames
 
 
 @kernel
@@ -78,6 +99,7 @@ def _add(spread: Spread, mass: int, x: int, y: int, xx: int, yy: int) -> None:
     spread.mass, spread.x, spread.y = spread.mass + mass, spread.x + x, spread.y + y
     spread.xx, spread.yy = spread.xx + xx, spread.yy + yy
     spread.centre_xx += x * x // mass
+    spread.centre_yy += y * y // mass
 
 
 @kernel
@@ -90,6 +112,7 @@ def _fade(spread: Spread, fade_ms: int, elapsed_ms: int) -> None:
     spread.x, spread.y = _share(spread.x, new, old), _share(spread.y, new, old)
     spread.xx, spread.yy = _share(spread.xx, new, old), _share(spread.yy, new, old)
     spread.centre_xx = _share(spread.centre_xx, new, old)
+    spread.centre_yy = _share(spread.centre_yy, new, old)
 
 
 @kernel

@@ -20,7 +20,7 @@ DISPLACING_HEAT = 2  # with no free place, a body needs this many times the heat
 
 @kernel
 def follow(scene: Scene, spotters: np.ndarray, time_ms: int) -> None:
-    """Give each body in `scene.blobs` to a mover. One that is new has a box, and no `motion` yet."""
+    """Give each body in `scene.blobs` to a mover. A new one has a box, and no `motion` yet."""
     _join_limbs(scene, time_ms)
     movers = scene.movers
     for index in range(MAX_BLOBS):
@@ -131,4 +131,5 @@ def forget(mover: Mover) -> None:
 
 @kernel
 def _clear(spread: Spread) -> None:
-    spread.mass = spread.x = spread.y = spread.xx = spread.yy = spread.centre_xx = 0
+    spread.mass = spread.x = spread.y = spread.xx = spread.yy = 0
+    spread.centre_xx = spread.centre_yy = 0

@@ -30,7 +30,7 @@ class Box:
 
 
 class Spread:
-    """Fading sums over a mover's tiles, each weighted by its strength. x and y are in half tiles."""
+    """Fading sums over a mover's tiles, weighted by their strengths. x and y are in half tiles."""
 
     mass: int = field("<i8", doc="The sum of the weights.")
     x: int = field("<i8", doc="The sum of x.")
@@ -38,6 +38,7 @@ class Spread:
     xx: int = field("<i8", doc="The sum of x squared.")
     yy: int = field("<i8", doc="The sum of y squared.")
     centre_xx: int = field("<i8", doc="The sum of the square of each frame's mean x.")
+    centre_yy: int = field("<i8", doc="The same for y.")
 
 
 class Mover:

@@ -105,6 +105,7 @@ class Work:
     blocks: int = field("<i8", doc="Blocks compared in block matching.")
     corners: int = field("<i8", doc="Corners tested for a patch.")
     tiles: int = field("<i8", doc="Tiles of the scene tested for movers.")
+    moving_tiles: int = field("<i8", doc="Those that had changed.")
     shake_samples: int = field("<i8", doc="Pixels looked at for the camera's shake.")
     steadied_pixels: int = field("<i8", doc="Pixels shifted to take that shake out.")
     cut_columns: int = field("<i8", doc="Additions of a scene pixel to a window's row.")

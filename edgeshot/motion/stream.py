@@ -90,7 +90,7 @@ def push(
 
 @kernel
 def take_frame(scale: Scale, frame: np.ndarray, cells: int, time_ms: int, work: Work) -> int:
-    """Shrink a frame to at most `cells`, beside the reference, unless its use is SKIP. Returns that."""
+    """Return a frame's use. Unless that is SKIP, shrink it to `cells`, beside the reference."""
     state = scale.state[0]
     rows, columns = grid(cells, frame.shape[1], frame.shape[0])
     use = _use_of_frame(state, rows, columns, time_ms)

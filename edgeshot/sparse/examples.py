@@ -130,7 +130,7 @@ def label(learnt: Learnt, scratch: Scratch, place: int) -> int:
 
 @kernel
 def best_place(learnt: Learnt, scratch: Scratch) -> int:
-    """That of the mover which is most like a class. One that has a label comes before all others."""
+    """That of the mover which is most like a class. One with a label comes before all others."""
     best, best_rank = 0, 0
     for place in range(len(scratch.similarity)):
         rank = 0

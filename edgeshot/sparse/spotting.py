@@ -33,7 +33,7 @@ class Timing(NamedTuple):
     pause_ms: int  # unless the motion has stopped for this long, and so has been seen whole
 
 
-# For the whole frame. A pause as long as RELEASE_MS empties the window, and so never starts an event.
+# For the whole frame. A pause as long as RELEASE_MS empties the window, and so starts no event.
 WINDOW_MS = 950
 HOLD_MS = 450
 

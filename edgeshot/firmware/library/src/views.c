@@ -54,8 +54,8 @@ int es_end_view_clip(edgeshot *es, es_summary summaries[EDGESHOT_MOVERS_SEEN]) {
         summary->histograms[0] = bag->codes;
         summary->lengths[0] = bins;
         summary->coverage = es_coverage_of(patches, bins);
-        summary->query =
-            es_query_of_mover(patches, bins, 2 * mover->dragging_ms > mover->moving_ms);
+        summary->query = es_query_of_mover(
+            summary->coverage, 2 * mover->dragging_ms > mover->moving_ms || es_is_flitting(mover));
         count++;
     }
     return count;
