@@ -7,17 +7,23 @@ Run it after a change to the C runtime. It uses rendered clips, so that Weizmann
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 import numpy as np
+from sklearn.linear_model import LinearRegression
 
 from edgeshot import ActionRecognizer, Clip
 from edgeshot.actions import work
-from edgeshot.actions.feed import feed
-from edgeshot.actions.recipe import Recipe
+from edgeshot.actions.feed import conclude, feed
+from edgeshot.actions.recipe import WHOLE_FRAME, Recipe
 from edgeshot.firmware.emulation import Chip
-from edgeshot.synthetic.figures import MOVES, render
+from edgeshot.synthetic.figures import render
 from firmware_sim import BOARDS, Board
 
-RECIPES = [Recipe(scales=1, probes=probes, patches_per_second=900) for probes in (0, 2)]
+RECIPES = [
+    *(replace(WHOLE_FRAME, scales=1, probes=probes, patches_per_second=900) for probes in (0, 2)),
+    Recipe(movers=2, sample=1024, bins=512, probes=2, patches_per_second=900),
+]
 FILMINGS = [("run", (180, 144)), ("wave", (96, 72)), ("jack", (320, 240)), ("bend", (200, 130))]
 
 
@@ -25,7 +31,7 @@ def measure(
     board: Board, recipe: Recipe, clips: list[Clip]
 ) -> list[tuple[dict[str, int], dict[str, int]]]:
     """For each clip, the Python core's counters and the chip's instructions by stage."""
-    model = ActionRecognizer(recipe=recipe, capacity=len(MOVES))
+    model = ActionRecognizer(recipe=recipe, capacity=2 * len(clips))
     model.enroll_many({str(index): [clip] for index, clip in enumerate(clips * 2)})
     chip, core = Chip(model, board, 320 * 240), model.snapshot("be measured").core
     rows = []
@@ -35,14 +41,19 @@ def measure(
         chip.emulator.take_counts()
         for time_ms, frame in feed(core, clip, None):
             chip.device.push(frame, time_ms)
-        core.scores()
+        conclude(core, model.labels)
         chip.device.end_clip(model.labels)
         rows.append((core.take_work(), dict(chip.emulator.take_counts())))
     return rows
 
 
+def shaken(clip: Clip, pixels: int) -> Clip:
+    return Clip([np.roll(frame, i % 3 * pixels, axis=1) for i, frame in enumerate(clip.frames)])
+
+
 def main() -> None:
     clips = [render(move, size=size, seconds=1.2) for move, size in FILMINGS]
+    clips += [shaken(clips[0], 1), shaken(clips[2], 3)]
     prices: dict[tuple[str, str], list[float]] = {key: [] for key in work.PRICES}
     for name in work.CORES:
         board = next(board for board in BOARDS.values() if board.core.name == name)
@@ -50,9 +61,14 @@ def main() -> None:
         for stage in work.STAGES:
             counters = [counter for each, counter in prices if each == stage]
             shares = np.array(
-                [[counts[name] / spent[stage] for name in counters] for counts, spent in rows]
+                [
+                    [counts[name] / spent[stage] for name in counters]
+                    for counts, spent in rows
+                    if any(counts[name] for name in counters)
+                ]
             )
-            fitted = np.linalg.lstsq(shares, np.ones(len(rows)), rcond=None)[0]
+            line = LinearRegression(fit_intercept=False, positive=True)
+            fitted = line.fit(shares, np.ones(len(shares))).coef_
             for counter, price in zip(counters, fitted, strict=True):
                 prices[stage, counter].append(float(f"{price:.3g}"))
     for (stage, counter), row in prices.items():

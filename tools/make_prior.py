@@ -8,10 +8,12 @@ A small board can then search only the groups whose centroids match best.
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 import numpy as np
 
 from edgeshot.actions.core import PRIOR, Core
-from edgeshot.actions.recipe import Recipe
+from edgeshot.actions.recipe import WHOLE_FRAME
 from edgeshot.motion.patches import mirror
 from edgeshot.sparse.coder import ATOM_NORM
 from edgeshot.sparse.state import ATOMS, GROUPS
@@ -25,7 +27,7 @@ ROUNDS = 25
 
 def rendered_patches() -> np.ndarray:
     """The training patches that the core takes from each move of each figure."""
-    core = Core(Recipe(scales=1, training_patches=1000), capacity=1, seed=0)
+    core = Core(replace(WHOLE_FRAME, scales=1, training_patches=1000), capacity=1, seed=0)
     taken = []
     for figure in range(FIGURES):
         for index, move in enumerate(MOVES):

@@ -12,12 +12,30 @@ from edgeshot.errors import BudgetError
 from edgeshot.sparse.state import GROUPS
 from firmware_sim import Board
 
-CODE_BYTES = 24 * 1024  # flash set aside for the runtime
+CODE_BYTES = 32 * 1024  # flash set aside for the runtime
 PLANNED_LOAD = 0.9  # the rest of the core is for the camera and the application
 LARGEST_FRAME = 1920 * 1080
 
 # What a budget gives up, least missed first. A cut is made only if it saves what is short.
-CUTS: list[dict[str, int]] = [
+Cuts = list[dict[str, int]]
+MOVER_CUTS: Cuts = [
+    {"frame_pixels": 640 * 480},
+    {"frame_pixels": 320 * 240},
+    {"capacity": 30},
+    {"training_patches": 200},
+    {"probes": 8},
+    {"movers": 3},
+    {"sample": 2048},
+    {"movers": 2},
+    {"capacity": 24},
+    {"matches_per_second": 4000, "patches_per_second": 4000},
+    {"probes": 4},
+    {"cells": 2700, "frame_pixels": 240 * 180, "window": 24},
+    {"capacity": 16},
+    {"movers": 1},
+]
+# When even those are not enough, it gives up the movers, and starts again with these.
+WHOLE_FRAME_CUTS: Cuts = [
     {"frame_pixels": 640 * 480},
     {"frame_pixels": 320 * 240},
     {"capacity": 30},
@@ -90,7 +108,8 @@ class Plan(NamedTuple):
         return max(self.demands(board)) <= 1
 
     def describe(self, board: Board | None) -> dict[str, Any]:
-        facts: dict[str, Any] = {"arena_bytes": self.arena_bytes()}
+        facts: dict[str, Any] = {"movers": self.recipe.movers, "arena_bytes": self.arena_bytes()}
+        facts["could_follow_movers"] = not self.recipe.movers and _has_room_for_movers(board)
         if board:
             facts["board"] = board.name
             facts["ram_bytes"] = self.ram_bytes()
@@ -109,24 +128,44 @@ class Plan(NamedTuple):
 
 def fit(recipe: Recipe, capacity: int | None, board: Board) -> Plan:
     """The least cut plan that fits. A `capacity` that was asked for is never cut."""
-    recipe = WHOLE_FRAME if recipe == Recipe() else recipe
     recipe = replace(recipe, frame_pixels=recipe.frame_pixels or LARGEST_FRAME)
+    if recipe.movers:
+        plan, _ = _cut_down(recipe, capacity, board, MOVER_CUTS)
+        if plan.fits(board):
+            return plan if capacity else _with_most_room(plan, board)
+        recipe = recipe.without_movers()
+    plan, smallest = _cut_down(recipe, capacity, board, WHOLE_FRAME_CUTS)
+    if not plan.fits(board):
+        raise BudgetError(_shortfall(smallest, board))
+    return plan if capacity else _with_most_room(plan, board)
+
+
+def _cut_down(recipe: Recipe, capacity: int | None, board: Board, cuts: Cuts) -> tuple[Plan, Plan]:
+    """The plan after the cuts that help on this board, and after all of them."""
     plan = smallest = Plan(recipe, capacity or DEFAULT_CAPACITY)
-    for limits in CUTS:
+    for limits in cuts:
         if capacity:
             limits = {name: limit for name, limit in limits.items() if name != "capacity"}
         smallest = smallest.cut(limits)
         shares = zip(plan.demands(board), plan.cut(limits).demands(board), strict=True)
         if any(before > max(after, 1) for before, after in shares):
             plan = plan.cut(limits)
-    if not plan.fits(board):
-        raise BudgetError(_shortfall(smallest, board))
-    while not capacity and plan.capacity < DEFAULT_CAPACITY:  # spend what the last cut left over
+    return plan, smallest
+
+
+def _with_most_room(plan: Plan, board: Board) -> Plan:
+    """Spend on capacity what the last cut left over."""
+    while plan.capacity < DEFAULT_CAPACITY:
         larger = Plan(plan.recipe, plan.capacity + 1)
         if not larger.fits(board):
             break
         plan = larger
     return plan
+
+
+def _has_room_for_movers(board: Board | None) -> bool:
+    recipe = Recipe(frame_pixels=LARGEST_FRAME)
+    return board is None or _cut_down(recipe, None, board, MOVER_CUTS)[0].fits(board)
 
 
 def require_fit(plan: Plan, board: Board) -> None:
@@ -136,10 +175,9 @@ def require_fit(plan: Plan, board: Board) -> None:
 
 def cuts(plan: Plan) -> dict[str, dict[str, int]]:
     """What a plan has less of than the default."""
-    values, defaults = (
-        {**asdict(recipe), "capacity": capacity}
-        for recipe, capacity in (plan, (Recipe(frame_pixels=LARGEST_FRAME), DEFAULT_CAPACITY))
-    )
+    uncut = replace(Recipe() if plan.recipe.movers else WHOLE_FRAME, frame_pixels=LARGEST_FRAME)
+    values = {**asdict(plan.recipe), "capacity": plan.capacity}
+    defaults = {**asdict(uncut), "capacity": DEFAULT_CAPACITY, "movers": Recipe().movers}
     # No probes means a full search, which is as much as probing every group both ways.
     defaults["probes"], values["probes"] = 2 * GROUPS, values["probes"] or 2 * GROUPS
     return {

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import ClassVar
 
 from edgeshot.checks import whole_number
@@ -13,6 +13,7 @@ DEFAULT_CAPACITY = 100
 # The area of each scale's working frame, in sixteenths of `Recipe.cells`. An example is also
 # enrolled at 3/4 and 4/3 of its size, so that a farther or nearer actor still matches.
 SCALE_SIXTEENTHS = (16, 9, 28)
+WHOLE_FRAME_CELLS, WHOLE_FRAME_BINS = 720, 512
 
 
 class _Checked:
@@ -27,7 +28,7 @@ class _Checked:
 
 @dataclass(frozen=True)
 class Recipe(_Checked):
-    """The default method. A budget lowers these values; see `budget.CUTS`."""
+    """The default method. A budget lowers these values; see `budget.fit`."""
 
     name: ClassVar[str] = "default"
 
@@ -70,6 +71,11 @@ class Recipe(_Checked):
         else:
             whole_number("cells, without movers,", self.cells, range(100, 4097))
 
+    def without_movers(self) -> Recipe:
+        """The same, seeing the whole frame as one mover, which takes far less memory and work."""
+        cells, bins = min(self.cells, WHOLE_FRAME_CELLS), min(self.bins, WHOLE_FRAME_BINS)
+        return replace(self, movers=0, scales=len(SCALE_SIXTEENTHS), cells=cells, bins=bins)
+
     def cells_by_scale(self) -> list[int]:
         """The cells in each scale's working frame. Recognition uses the first alone."""
         return [self.cells * share // 16 for share in SCALE_SIXTEENTHS[: self.scales]]
@@ -96,6 +102,6 @@ class PaperRecipe(_Checked):
     }
 
 
-WHOLE_FRAME = Recipe(movers=0, scales=3, cells=720, bins=512)  # for the smallest budgets
+WHOLE_FRAME = Recipe().without_movers()  # for the smallest budgets
 AnyRecipe = Recipe | PaperRecipe
 RECIPES: dict[str, AnyRecipe] = {Recipe.name: Recipe(), PaperRecipe.name: PaperRecipe()}

@@ -7,7 +7,12 @@ from collections.abc import Mapping
 from math import isqrt
 
 from edgeshot.actions.recipe import Recipe
+from edgeshot.motion.following import MOVER_WINDOW_MS, TOO_SLOW_MS
+from edgeshot.motion.framing import MAX_WINDOW_SHARE
+from edgeshot.motion.scene import TILE
+from edgeshot.motion.shake import SAMPLE_STEP, SHAKE_STEPS
 from edgeshot.motion.state import CELL, MAX_ALLOWANCE_MS, TICK_MS
+from edgeshot.motion.stream import MS_PER_SECOND
 from edgeshot.sparse.bag import SLIDING_RATE
 from edgeshot.sparse.integers import Q8_ONE
 from edgeshot.sparse.spotting import SCORE_MS
@@ -20,6 +25,15 @@ CORES = ("Cortex-M0+", "Cortex-M4", "Cortex-M7", "RV32IMC")
 PRICES = {
     ("shrink", "source_pixels"): (5.23, 4.55, 4.44, 5.27),
     ("shrink", "shrunk_columns"): (35.5, 28.1, 28.8, 25.2),
+    ("movers", "tiles"): (667, 375, 374, 362),
+    ("movers", "moving_tiles"): (828, 496, 505, 378),
+    ("movers", "shake_samples"): (42.1, 33.2, 40.7, 35.7),
+    ("movers", "steadied_pixels"): (74.8, 59.0, 59.6, 58.0),
+    ("cut", "cut_columns"): (18.8, 9.26, 9.37, 12.3),
+    ("cut", "cut_pixels"): (0, 7.98, 7.66, 4.47),
+    ("cut", "window_cells"): (7630, 560, 650, 634),
+    ("flow", "tiles"): (60.5, 48.0, 48.0, 40.0),
+    ("flow", "window_cells"): (207, 158, 158, 150),
     ("flow", "cells"): (223, 171, 171, 162),
     ("flow", "moving_cells"): (1990, 1000, 1020, 887),
     ("match", "blocks"): (411, 70.4, 71.0, 390),
@@ -31,6 +45,9 @@ PRICES = {
 }
 STAGES = list(dict.fromkeys(stage for stage, _ in PRICES))
 GRID_SLACK = 1.05  # whole rows and columns of cells make the working frame's aspect this far off
+TICKS, SCORINGS = MS_PER_SECOND // TICK_MS + 1, MS_PER_SECOND // SCORE_MS + 1  # in a second
+# A second's first tick may spend an allowance from before it.
+ALLOWED_SECONDS = 1 + MAX_ALLOWANCE_MS / MS_PER_SECOND
 
 
 def price(counts: Mapping[str, float], core: Core) -> Counter[str]:
@@ -54,26 +71,60 @@ def worst_second(recipe: Recipe, capacity: int) -> dict[str, float]:
     It covers enrolling, which runs every scale, and watching, which scores often. Frames may be
     up to twice as wide as they are tall.
     """
-    ticks, scorings = 1000 // TICK_MS + 1, 1000 // SCORE_MS + 1
-    seconds = 1 + MAX_ALLOWANCE_MS / 1000  # the first tick may spend an allowance from before
-    patches = recipe.patches_per_second * seconds
-    blocks_a_match = (2 * recipe.reach + 1) * (recipe.reach // 2 * 2 + 1) + 1
-
     counts: dict[str, float] = defaultdict(float)
-    for cells in recipe.cells_by_scale():
-        pixels = cells * CELL * CELL
-        # A row that straddles two of the other frame's is added twice.
-        straddling = GRID_SLACK * isqrt(recipe.frame_pixels * pixels)
-        counts["source_pixels"] += ticks * (recipe.frame_pixels + straddling)
-        counts["shrunk_columns"] += ticks * (pixels + straddling)
-        counts["cells"] += ticks * cells
-        counts["moving_cells"] += ticks * cells / 2  # the median cell is taken as still
-        counts["corners"] += ticks * cells
-        counts["blocks"] += recipe.matches_per_second * seconds * blocks_a_match
-        counts["patches"] += patches
-        counts["paired_dots"] += patches * (2 * GROUPS if recipe.probes else recipe.atoms)
-        counts["single_dots"] += patches * recipe.probes * recipe.atoms // (2 * GROUPS)
-    window = min(patches, SLIDING_RATE * recipe.sample // Q8_ONE * seconds)
-    sorting = window * recipe.sample.bit_length()
-    counts["bins"] = scorings * (sorting + capacity * recipe.scales * (window + recipe.bins))
+    (_add_movers if recipe.movers else _add_whole_frames)(counts, recipe)
+    patches = counts["patches"]
+    counts["paired_dots"] = patches * (2 * GROUPS if recipe.probes else recipe.atoms)
+    counts["single_dots"] = patches * recipe.probes * recipe.atoms // (2 * GROUPS)
+    sorting = counts["scored_codes"] * recipe.sample.bit_length()
+    comparing = recipe.scales * (counts["scored_codes"] + (recipe.movers or 1) * recipe.bins)
+    counts["bins"] = SCORINGS * (sorting + capacity * comparing)
     return counts
+
+
+def _add_whole_frames(counts: dict[str, float], recipe: Recipe) -> None:
+    for cells in recipe.cells_by_scale():
+        _add_shrinking(counts, recipe, cells * CELL * CELL)
+        counts["cells"] += TICKS * cells
+        counts["moving_cells"] += TICKS * cells / 2  # the median cell is taken as still
+        counts["corners"] += TICKS * cells
+        counts["blocks"] += recipe.matches_per_second * ALLOWED_SECONDS * _blocks(recipe.reach)
+        counts["patches"] += recipe.patches_per_second * ALLOWED_SECONDS
+    sliding_rate = min(recipe.patches_per_second, SLIDING_RATE * recipe.sample // Q8_ONE)
+    counts["scored_codes"] = sliding_rate * ALLOWED_SECONDS
+
+
+def _add_movers(counts: dict[str, float], recipe: Recipe) -> None:
+    """A slow camera is searched further, but saves more than that on its fewer frames."""
+    pixels = recipe.cells * TILE * TILE
+    _add_shrinking(counts, recipe, pixels)
+    counts["tiles"] = TICKS * recipe.cells
+    counts["moving_tiles"] = counts["tiles"] / 2  # the median tile is taken as still
+    counts["shake_samples"] = TICKS * SHAKE_STEPS * pixels / SAMPLE_STEP**2
+    counts["steadied_pixels"] = TICKS * pixels
+
+    width, across = isqrt(2 * pixels), recipe.window * CELL
+    summed = width * MAX_WINDOW_SHARE // Q8_ONE // across + 2  # scene pixels along a window's one
+    windows = TICKS * recipe.movers
+    counts["cut_columns"] = 2 * windows * across * summed * width
+    counts["cut_pixels"] = 2 * windows * across * across * summed
+    counts["window_cells"] = counts["corners"] = windows * recipe.window**2
+    counts["moving_cells"] = counts["window_cells"] / 2
+    counts["blocks"] = recipe.matches_per_second * ALLOWED_SECONDS * _blocks(recipe.reach)
+    counts["patches"] = recipe.patches_per_second * (1 + TOO_SLOW_MS / MS_PER_SECOND)
+    counts["scored_codes"] = min(
+        recipe.patches_per_second * (MOVER_WINDOW_MS + SCORE_MS) / MS_PER_SECOND,
+        recipe.movers * recipe.sample,
+    )
+
+
+def _add_shrinking(counts: dict[str, float], recipe: Recipe, pixels: int) -> None:
+    # A row that straddles two of the other frame's is added twice.
+    straddling = GRID_SLACK * isqrt(recipe.frame_pixels * pixels)
+    counts["source_pixels"] += TICKS * (recipe.frame_pixels + straddling)
+    counts["shrunk_columns"] += TICKS * (pixels + straddling)
+
+
+def _blocks(reach: int) -> int:
+    """That one match compares."""
+    return (2 * reach + 1) * (reach // 2 * 2 + 1) + 1

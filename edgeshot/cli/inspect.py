@@ -18,6 +18,14 @@ from edgeshot.media import folders
 if TYPE_CHECKING:
     from edgeshot.results import Simulation
 
+NO_MOVERS = (
+    "It sees the whole frame as one mover: it needs one actor, at about the taught distance."
+)
+ENROLL_AGAIN = (
+    "Enroll its clips into a new model, and they are recognised at any distance and beside other"
+    " movers, with fewer false events."
+)
+
 
 def info(
     path: options.Model,
@@ -75,6 +83,7 @@ def _say_facts(facts: dict[str, Any], json: bool) -> None:
     if json:
         say_json(facts)
         return
+    could_follow_movers = facts.pop("could_follow_movers", False)
     for name, value in facts.items():
         if value not in (None, []) and not isinstance(value, dict) and name != "labels":
             shown = ", ".join(map(str, value)) if isinstance(value, list) else value
@@ -91,6 +100,10 @@ def _say_facts(facts: dict[str, Any], json: bool) -> None:
             ["cut by the budget", "from", "to"],
             ([name.replace("_", " "), cut["from"], cut["to"]] for name, cut in cuts),
         )
+    if facts.get("movers") == 0:
+        say()
+        say(NO_MOVERS)
+        say(ENROLL_AGAIN if could_follow_movers else "Its budget has no room to follow movers.")
 
 
 def simulate(
