@@ -22,6 +22,7 @@ try:
     from matplotlib.colors import hsv_to_rgb
     from matplotlib.figure import Figure
     from matplotlib.font_manager import FontProperties, findfont, fontManager, get_font
+    from matplotlib.patches import Rectangle
     from matplotlib.text import Text
 except ImportError:
     raise missing_extra("drawing", "plot") from None
@@ -36,6 +37,7 @@ if TYPE_CHECKING:
 # matplotlib warns of each font weight that a fallback font lacks.
 logging.getLogger("matplotlib.font_manager").setLevel(logging.ERROR)
 
+ANSWERED_MOVER, OTHER_MOVER = "#00e676", "#40c4ff"
 SIGNATURE = "Drawn by edgeshot"
 SIGNATURES: dict[str, dict[str, Any]] = {  # how each format carries it
     ".png": {"metadata": {"Software": SIGNATURE}},
@@ -84,6 +86,11 @@ def explain_action(seen: actions.Explanation, path: Path) -> None:
         )
     else:
         _overlay(moment, seen.motion[..., 0], width, height)
+    for mover, (x, y, across, down) in seen.boxes.items():
+        colour = ANSWERED_MOVER if mover == seen.mover else OTHER_MOVER
+        corner = x * width, y * height
+        moment.add_patch(Rectangle(corner, across * width, down * height, fill=False, color=colour))
+        moment.text(*corner, str(mover), color=colour, va="bottom", weight="bold")
     _score_bars(bars, seen.prediction)
     _save(figure, path)
 
