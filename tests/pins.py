@@ -16,6 +16,7 @@ from tests.support import mirrored, stream_of
 
 FIXTURES = Path(__file__).with_name("fixtures")
 RECIPES = {
+    "movers": {},
     "whole frame": {"recipe": WHOLE_FRAME},
     "stm32f411": {"budget": "stm32f411"},
     "paper": {"recipe": "paper"},

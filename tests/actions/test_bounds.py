@@ -11,6 +11,7 @@ KERNEL_TESTS = [
     "tests/actions/test_coder.py",
     "tests/actions/test_histogram.py",
     "tests/actions/test_motion.py",
+    "tests/actions/test_scene.py",
     "tests/actions/test_memory.py::test_the_core_writes_only_inside_its_buffers",
     "tests/actions/test_unknown.py",
     "tests/test_pins.py",

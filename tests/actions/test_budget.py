@@ -17,18 +17,18 @@ def taught(board, **options):
     return model
 
 
-def storm():
+def storm(fps):
     """Large frames in which as much moves as can move without being taken for noise."""
-    frames = np.zeros((90, 480, 960), np.uint8)
-    blocks = np.random.default_rng(0).integers(0, 256, (90, 14, 60), np.uint8)
+    frames = np.zeros((round(3 * fps), 480, 960), np.uint8)
+    blocks = np.random.default_rng(0).integers(0, 256, (len(frames), 14, 60), np.uint8)
     frames[:, :224] = blocks.repeat(16, axis=1).repeat(16, axis=2)
-    return edgeshot.Clip(frames, fps=31)
+    return edgeshot.Clip(frames, fps)
 
 
 @pytest.mark.parametrize("name", BOARDS)
 def test_a_model_made_for_a_board_fits_it_whatever_it_is_shown(name):
     model = taught(name)
-    clips = [figure("wave", 1), storm()]
+    clips = [figure("wave", 1), storm(31), storm(4)]
     result = model.simulate(clips, name)
     assert result.fits
     assert model.capacity >= 10
@@ -45,6 +45,14 @@ def test_the_ledger_of_the_stm32f411():
     assert plan.ram_bytes() <= 128 * 1024
     assert plan.instructions(board) <= 60e6
     assert plan.recipe.atoms == 1024
+
+
+@pytest.mark.parametrize(("name", "movers"), [("pi-zero2", 4), ("stm32h743", 2), ("stm32f411", 0)])
+def test_a_budget_says_what_it_leaves_of_the_movers(name, movers):
+    facts = edgeshot.ActionRecognizer(budget=name).describe()
+    assert facts["movers"] == movers
+    assert facts["cuts"].get("movers", {"from": 4, "to": 4}) == {"from": 4, "to": movers}
+    assert not facts["could_follow_movers"]
 
 
 @pytest.mark.parametrize(

@@ -64,9 +64,10 @@ def test_a_clip_ten_times_as_long_needs_no_more_memory(recipe, tmp_path):
 
 
 @pytest.mark.parametrize("size", [(180, 144), (1, 1), (2000, 3), (3, 900)])
-def test_the_core_writes_only_inside_its_buffers(size):
+@pytest.mark.parametrize("view", [{"movers": 0, "scales": 3}, {"movers": 3, "window": 13}], ids=str)
+def test_the_core_writes_only_inside_its_buffers(size, view):
     """Odd sizes leave padding between the buffers, and noise makes every cell move."""
-    recipe = Recipe(cells=301, sample=51, bins=17, training_patches=51)
+    recipe = Recipe(cells=301, sample=51, bins=17, training_patches=51, **view)
     total = arena.arena_dtype(recipe, 3).itemsize
     memory = bytearray(total + 64)
     core = Core(recipe, 3, 0, memory)
@@ -77,9 +78,11 @@ def test_the_core_writes_only_inside_its_buffers(size):
             frame = random.integers(0, 256, size[::-1], np.uint8)
             frame[: size[1] * 3 // 5] = 0
             core.push(frame, 80 * tick)
-        core.learn(class_id)
+        if core.saw_motion():
+            core.learn(class_id)
 
-    for part in (core.learnt, core.scratch, *core.bags, *core.scales):
-        for buffer in part:
+    frames = (core.view.scale, core.view.scene) if recipe.movers else core.view.scales
+    for part in (core.learnt, core.scratch, *core.view.bags, *frames):
+        for buffer in filter(np.ndim, part):
             buffer.ravel().view(np.uint8)[:] = 0
     assert not any(memory)

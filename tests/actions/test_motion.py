@@ -41,7 +41,8 @@ def moving_scene(seed):
 def field_of(before, after, reach=6):
     change, field = np.empty((6, 8), np.uint8), np.empty((6, 8, 3), np.int8)
     moving = flow.find_change(before, after, change)
-    flow.find_flow(before, after, change, moving, moving, reach, field, new_record(Work)[0])
+    search = flow.Search(moving, reach, step=16, drift_share=128)
+    flow.find_flow(before, after, change, moving, search, field, new_record(Work)[0])
     return field
 
 

@@ -50,7 +50,7 @@ def test_a_score_is_the_intersection_times_the_gaussian(learner):
     gaussian = np.exp(-0.5 * ((len(stored) - len(clip)) / 400) ** 2)
     assert gaussian < 0.99
     expected = np.minimum(shares(stored), shares(clip)).sum() * gaussian
-    assert learner.scores()[0][0] == pytest.approx(expected, abs=0.005)
+    assert learner.answer().scores[0] == pytest.approx(expected, abs=0.005)
 
 
 def test_a_model_is_saved_and_lends_its_dictionary(tmp_path):

@@ -1,5 +1,6 @@
 import pickle
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -7,7 +8,7 @@ import pytest
 
 import edgeshot
 from edgeshot import ActionRecognizer, Clip
-from edgeshot.actions.recipe import Recipe
+from edgeshot.actions.recipe import WHOLE_FRAME
 from edgeshot.synthetic import figures
 from tests.support import MOVES, backwards, figure, mirrored, state, still
 
@@ -60,9 +61,10 @@ def test_two_takes_of_a_swipe_are_twins(person):
     model = ActionRecognizer()
     model.enroll("right", hand(person, 0))
     model.enroll("left", mirrored(hand(person, 1)))
-    for other in range(5):
-        assert model.predict(hand(other, 2)).best == "right"
-        assert model.predict(mirrored(hand(other, 2))).best == "left"
+    for other in range(5):  # a hand of quite another size and pace may be unknown
+        unknown = [] if other == person else [None]
+        assert model.predict(hand(other, 2)).label in ["right", *unknown]
+        assert model.predict(mirrored(hand(other, 2))).label in ["left", *unknown]
 
 
 def test_forgetting_a_twin_lets_the_mirror_image_count_again(model):
@@ -118,7 +120,7 @@ def test_the_first_class_outlasts_fifty_more(model):
 
 def test_one_scale_estimates_the_self_similarity_that_three_measure():
     def self_similarities(scales):
-        model = ActionRecognizer(recipe=Recipe(scales=scales, passes=0))
+        model = ActionRecognizer(recipe=replace(WHOLE_FRAME, scales=scales, passes=0))
         model.enroll("any", [figure(move, seed) for move in figures.MOVES for seed in (0, 1)])
         core = model.snapshot("be measured").core
         return core.learnt.self_similarity[: len(core.class_ids)] / 65535

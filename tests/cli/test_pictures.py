@@ -87,7 +87,8 @@ def test_simulate_and_explain(run, path, pictures, tmp_path):
 def test_a_missing_extra_says_how_to_get_it(run, saved, monkeypatch, library, module, call, extra):
     monkeypatch.chdir(saved.parent)
     monkeypatch.setitem(sys.modules, library, None)
-    monkeypatch.delitem(sys.modules, f"edgeshot.{module}", raising=False)
+    for name in [name for name in sys.modules if name.startswith(f"edgeshot.{module}")]:
+        monkeypatch.delitem(sys.modules, name)
     monkeypatch.delattr(f"edgeshot.{module}", raising=False)
     assert run(*call.split()).fails_with(f'pip install ".[{extra}]"')
 

@@ -17,6 +17,10 @@ def sources_of(model, folder, **switches):
     return [f"-I{folder / 'src'}", *sorted((folder / "src").glob("*.c"))]
 
 
+class Mover(ctypes.Structure):
+    _fields_ = (("id", ctypes.c_uint32), ("edges", ctypes.c_uint16 * 4))
+
+
 class Host:
     def __init__(self, library):
         self._library = ctypes.CDLL(str(library))
@@ -28,6 +32,14 @@ class Host:
 
     def call(self, function, *arguments):
         return getattr(self._library, function)(*map(ctypes.c_int64, arguments))
+
+    def mover(self, change):
+        """The id and the box of the mover whose event has `started` or `ended`."""
+        function = getattr(self._library, f"edgeshot_{change}_mover")
+        function.restype = Mover
+        mover = function(ctypes.c_int64(self.address("arena")))
+        left, top, right, bottom = (edge / 65535 for edge in mover.edges)
+        return mover.id, (left, top, right - left, bottom - top)
 
     def read(self, address, size):
         return ctypes.string_at(address, size)

@@ -17,7 +17,7 @@ from tests.firmware.test_same_bytes import assert_same_model, enroll, predict
 from tests.pins import FIXTURES, clips
 from tests.support import figure
 
-SMALL = {"recipe": Recipe(scales=1, atoms=128, bins=64), "capacity": 5}
+SMALL = {"recipe": Recipe(atoms=128, bins=64), "capacity": 5}
 SLOT_BYTES = 1 << 16
 
 

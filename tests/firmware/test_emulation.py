@@ -3,6 +3,7 @@ from dataclasses import replace
 import pytest
 
 import edgeshot
+from edgeshot.actions.budget import CODE_BYTES
 from edgeshot.firmware.emulation import Chip
 from firmware_sim import BOARDS, OutOfRamError
 from firmware_sim.emulator import Emulator
@@ -34,7 +35,7 @@ def test_recognising_alone_fits_48_kib():
 
 def test_leaving_ram_faults(model):
     chip = Chip(model, BOARDS["stm32f411"], 100)
-    assert chip.image.code_bytes <= 24 * 1024
+    assert chip.image.code_bytes <= CODE_BYTES
     cramped = Emulator(replace(chip.image, stack_bytes=8, static_bytes=10**6), chip.board)
     with pytest.raises(OutOfRamError):
         cramped.call("edgeshot_init", cramped.address("arena"))

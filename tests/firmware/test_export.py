@@ -12,13 +12,12 @@ from tests.support import figure, need_program
 
 HERE = Path(__file__).parent
 M4 = ["-mcpu=cortex-m4", "-mthumb"]
+VIEWS = [{"movers": 0, "scales": 2, "cells": 120}, {"movers": 2, "window": 12, "cells": 400}]
 
 
-@pytest.fixture(scope="module")
-def small():
-    recipe = Recipe(
-        scales=2, cells=120, atoms=64, sample=200, bins=16, training_patches=20, passes=2
-    )
+@pytest.fixture(scope="module", params=VIEWS, ids=str)
+def small(request):
+    recipe = Recipe(atoms=64, sample=200, bins=16, training_patches=20, passes=2, **request.param)
     model = edgeshot.ActionRecognizer(recipe=recipe, capacity=4)
     model.enroll(HOSTILE, figure("wave"))
     model.enroll("bend", figure("bend"))
@@ -70,8 +69,9 @@ def test_the_blob_reader_survives_fuzzing_under_the_sanitizers(small, tmp_path):
     assert done.returncode == 0, done.stderr[-3000:]
 
 
-def test_the_example_builds_with_cmake_and_runs_under_qemu(tmp_path):
-    edgeshot.export_c(edgeshot.ActionRecognizer(budget="stm32f411"), tmp_path)
+@pytest.mark.parametrize("board", ["stm32f411", "stm32h743"])
+def test_the_example_builds_with_cmake_and_runs_under_qemu(board, tmp_path):
+    edgeshot.export_c(edgeshot.ActionRecognizer(budget=board), tmp_path)
     linking = f"--specs=rdimon.specs {HERE / 'vectors.c'} -Wl,--section-start=.vectors=0"
     settings = {
         "SYSTEM_NAME": "Generic",

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import edgeshot
-from edgeshot.actions.recipe import Recipe
+from edgeshot.actions.recipe import WHOLE_FRAME, Recipe
 from edgeshot.firmware.device import Status
 from tests.firmware.host import device_of, sources_of
 from tests.firmware.test_same_bytes import assert_same_events, assert_same_model, enroll, predict
@@ -64,16 +64,18 @@ def test_the_arena_is_as_large_in_c_as_python_says(options, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("crop", "cells"),
+    ("crop", "recipe"),
     [
-        ((0, 0.4, 1, 0.15), 720),
-        ((0, 0.6, 1, 0.007), 720),
-        ((0.5, 0, 0.006, 1), 720),
-        ((0.5, 0, 0.006, 1), 4096),
+        ((0, 0.4, 1, 0.15), WHOLE_FRAME),
+        ((0, 0.6, 1, 0.007), WHOLE_FRAME),
+        ((0.5, 0, 0.006, 1), WHOLE_FRAME),
+        ((0.5, 0, 0.006, 1), Recipe(movers=0, cells=4096)),
+        ((0, 0.4, 1, 0.15), Recipe()),
+        ((0.5, 0, 0.006, 1), Recipe()),
     ],
 )
-def test_whatever_exports_runs(crop, cells, tmp_path):
-    model = edgeshot.ActionRecognizer(crop=crop, recipe=Recipe(cells=cells), capacity=2)
+def test_whatever_exports_runs(crop, recipe, tmp_path):
+    model = edgeshot.ActionRecognizer(crop=crop, recipe=recipe, capacity=2)
     device = device_of(model, tmp_path, by_rows=True)
     clip = edgeshot.Clip(figure("run").frames.repeat(2, axis=1).repeat(3, axis=2))
     enroll(device, "run", clip)

@@ -2,6 +2,7 @@
 
 import copy
 from collections import deque
+from itertools import islice
 
 import numpy as np
 import pytest
@@ -9,6 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import edgeshot
+from benchmarks import troubles
 from benchmarks.data import weizmann
 from edgeshot import ActionRecognizer, from_blob, to_blob
 from edgeshot.actions.recipe import Recipe
@@ -17,6 +19,7 @@ from tests.firmware.host import device_of
 from tests.support import figure, need_data, stream_of
 
 HOSTILE = '"); */ \\ ??/ %s\n手\0' + "x" * 100
+VIEWS = [{"movers": 0, "scales": 2, "cells": 301}, {"movers": 3, "window": 15, "cells": 1001}]
 
 
 def feed(device, clip):
@@ -53,6 +56,9 @@ def assert_same_events(device, model, clip, start_ms=0):
             (e.event, e.label) for e in events
         ]
         assert device.scores() == list(watcher.scores.values())
+        for event in events if model.recipe.movers and not model.crop else ():
+            mover, box = device.machine.mover(f"{event.event}ed")
+            assert (mover, box) == (event.mover, pytest.approx(event.box, abs=2e-4))
         count += len(events)
     return count
 
@@ -77,11 +83,33 @@ def test_all_of_weizmann(options, tmp_path):
     assert assert_same_events(device, model, stream_of(*(each[0] for each in clips.values()))) >= 16
 
 
-@pytest.fixture(scope="module")
-def odd(tmp_path_factory):
-    recipe = Recipe(
-        scales=2, cells=301, reach=3, atoms=192, probes=3, sample=301, bins=33, training_patches=61
-    )
+TROUBLES = {
+    "crowded": lambda frames, _: frames,
+    "shaken": lambda frames, _: troubles.shaken(frames),
+    "rainy": troubles.rain,
+    "dim": troubles.dim,
+    "moth": lambda frames, random: troubles.moth(frames[0], random, 100),
+}
+
+
+def test_many_movers_under_troubles_and_at_slow_rates(tmp_path):
+    need_data("weizmann")
+    scene = islice(edgeshot.Video(need_data("ordinary") / "campus.mp4").timed_frames(), 100)
+    frames, random = np.array([frame for _, frame in scene]), np.random.default_rng(0)
+    model = ActionRecognizer()
+    model.enroll_many({label: clips[:1] for label, clips in weizmann().items()})
+    device, events = device_of(model, tmp_path, by_rows=True), 0
+    clips = [edgeshot.Clip(alter(frames, random), 10) for alter in TROUBLES.values()]
+    for clip in [*clips, edgeshot.Clip(frames[::2], 5), edgeshot.Clip(frames[::3], 3)]:
+        assert predict(device, model.labels, clip) == model.predict(clip)
+        events += assert_same_events(device, model, clip)
+    assert events >= 4
+
+
+@pytest.fixture(scope="module", params=VIEWS, ids=str)
+def odd(request, tmp_path_factory):
+    sizes = {"atoms": 192, "probes": 3, "sample": 301, "bins": 33, "training_patches": 61}
+    recipe = Recipe(reach=3, **sizes, **request.param)
     model = ActionRecognizer(recipe=recipe, capacity=5, seed=7, crop=(0.1, 0.05, 0.85, 0.9))
     model.enroll(HOSTILE, figure("walk"), one_way=True)
     model.calibrate(figure("run"))

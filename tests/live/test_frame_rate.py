@@ -17,12 +17,17 @@ def warnings_in(caplog):
     return [message for message in caplog.messages if "frames a second" in message]
 
 
+def fail_to_enroll(model, path):
+    with pytest.raises(edgeshot.NoMotionError):
+        model.enroll("wave", path)
+
+
 @pytest.mark.parametrize("seconds", [1.5, 8])
 @pytest.mark.parametrize(
     "use",
     [
         lambda model, path: model.predict(path),
-        lambda model, path: model.enroll("wave", path),
+        fail_to_enroll,
         lambda model, path: list(edgeshot.watch(model, path, crops=["0,0,1,1", "0,0,.9,1"])),
     ],
     ids=["predict", "enroll", "watch"],

@@ -1,0 +1,123 @@
+"""The kernels that find movers, each against its reference."""
+
+import cv2
+import numpy as np
+from hypothesis import given
+from hypothesis import strategies as st
+
+from edgeshot.actions.core import Core
+from edgeshot.actions.recipe import Recipe
+from edgeshot.layout import new_record
+from edgeshot.motion import blobs, change, framing, places, shake, window
+from edgeshot.motion.scene import MAX_BLOBS, Mover
+from edgeshot.motion.state import REGIONS, SUBPIXELS, Work
+from edgeshot.sparse import bag
+from edgeshot.sparse.histogram import MASS_BITS, MASS_MASK, TOTAL_MASS
+from tests.reference import scene as reference
+
+seeds = st.integers(0, 2**32 - 1)
+ROWS, COLUMNS = 12, 17
+
+
+def new_scene():
+    return Core(Recipe(cells=ROWS * COLUMNS), capacity=1, seed=0).view.scene
+
+
+def sparse_tiles(random, share):
+    tiles = random.integers(1, 97, (ROWS, COLUMNS)) * (random.random((ROWS, COLUMNS)) < share)
+    return tiles.astype(np.uint8)
+
+
+@given(seeds, st.floats(0.8, 1.2))
+def test_strengths_equal_the_reference(seed, light):
+    random = np.random.default_rng(seed)
+    before = random.integers(0, 200, (4 * ROWS, 4 * COLUMNS), np.uint8)
+    after = (light * before).astype(np.uint8)
+    after[9:30, 5:22] = random.integers(0, 256, (21, 17))
+    tiles = np.empty((ROWS, COLUMNS), np.uint8)
+    change.find_strengths(before, after, False, tiles)
+    assert np.array_equal(tiles, reference.strengths(before, after))
+
+
+@given(seeds)
+def test_a_change_counts_only_near_one_of_two_frames_ago(seed):
+    random, scene = np.random.default_rng(seed), new_scene()
+    frames = [sparse_tiles(random, 0.04) for _ in range(3)]
+    expected = reference.confirmed(frames[2], frames[0])
+    for tiles in frames:
+        change.drop_flashes(scene, tiles, 80)
+    assert np.array_equal(frames[2], expected)
+
+
+@given(seeds, st.floats(0, 0.7))
+def test_blobs_are_the_heaviest_connected_components(seed, share):
+    heat, scene = sparse_tiles(np.random.default_rng(seed), share), new_scene()
+    scene.heat[:] = heat.ravel()
+    blobs.find_blobs(scene, ROWS, COLUMNS)
+    found, expected = [blob for blob in scene.blobs.tolist() if blob[-1]], reference.blobs(heat)
+    assert [blob[-1] for blob in found] == [blob[-1] for blob in expected[:MAX_BLOBS]]
+    assert set(found) <= set(expected)
+
+
+@given(seeds, st.integers(-600, 1200), st.integers(-600, 900), st.integers(384, 2000))
+def test_a_window_equals_the_reference_even_past_the_edge(seed, left, top, side):
+    frame = np.random.default_rng(seed).integers(0, 256, (40, 56), np.uint8)
+    mover, out = new_record(Mover)[0], np.empty((36, 36), np.uint8)
+    mover["left"], mover["top"], mover["side"] = left, top, side
+    window.cut(frame, mover, 0, out, np.empty(56, np.uint32), new_record(Work)[0])
+    assert np.array_equal(out, reference.window(frame, left, top, side, 36))
+
+
+@given(seeds)
+def test_a_window_is_six_deviations_wide_around_the_motion(seed):
+    tiles, mover = sparse_tiles(np.random.default_rng(seed), 0.3), new_record(Mover)[0]
+    mover["box"] = 0, 0, COLUMNS, ROWS, 1
+    framing.reframe(mover, tiles, 0, 80)
+    points = 4 * SUBPIXELS * (np.argwhere(tiles)[:, ::-1] + 0.5)
+    centre = np.average(points, axis=0, weights=tiles[tiles > 0])
+    variance = np.average(((points - centre) ** 2).mean(axis=1), weights=tiles[tiles > 0])
+    assert abs(mover["side"] - min(6 * variance**0.5, 1.5 * 4 * SUBPIXELS * COLUMNS)) < SUBPIXELS
+    assert np.abs([mover["left"], mover["top"]] + mover["side"] / 2 - centre).max() < 2
+
+
+@given(seeds, st.sampled_from([2, 12]), st.sampled_from([0, 4]))
+def test_only_a_speck_that_roams_up_and_down_flits(seed, side, roaming):
+    random, mover = np.random.default_rng(seed), new_record(Mover)[0]
+    mover["box"] = 0, 0, 20, 20, 1
+    for tick in range(20):
+        tiles = np.zeros((20, 20), np.uint8)
+        tiles[tick % 2 * roaming :][:side, random.integers(8) :][:, :side] = 50
+        mover["seen_ms"] = 80 * tick
+        framing.reframe(mover, tiles, 80 * tick, 80)
+    assert framing.is_flitting(mover) == ((side, roaming) == (2, 4))
+
+
+@given(seeds, st.floats(-2.5, 2.5), st.floats(-2.5, 2.5))
+def test_steadying_takes_out_a_shake_and_leaves_a_mover(seed, right, down):
+    random = np.random.default_rng(seed)
+    before = cv2.resize(random.integers(0, 256, (12, 16), np.uint8), (160, 120), None, 0, 0, 2)
+    after = cv2.warpAffine(before, np.array([[1, 0, right], [0, 1, down]]), (160, 120))
+    after[40:70, 40:60] = 255
+    shake.steady(before, after, np.zeros((2, REGIONS), np.int32), new_record(Work)[0])
+    left_over = np.abs(before.astype(int) - after)
+    assert left_over[10:-10, 70:-10].mean() < 2.5
+    assert left_over[40:70, 40:60].mean() > 30
+
+
+@given(seeds, st.integers(0, 4095))
+def test_zones_equal_the_reference_wherever_the_coordinates_wrap(seed, origin):
+    random = np.random.default_rng(seed)
+    points, masses = random.integers(0, 200, (50, 2)), random.integers(1, 999, 50)
+    sizes = random.integers(6, 60, 50)
+    x, y = ((points + origin) % 4096).T
+    zoned = np.empty(50, np.uint32)
+    places.assign_zones(masses.astype(np.uint32), (sizes << 24 | y << 12 | x).astype("u4"), zoned)
+
+    weights = masses * sizes**2
+    bands = reference.bands(points, weights)
+    column, row = np.digitize(bands, (-1, 1)).T
+    is_clear = (np.abs(np.abs(bands) - 1) > 0.02).all(axis=1)  # of a border, where rounding decides
+    assert np.array_equal(
+        (zoned >> MASS_BITS >> bag.ZONE_SHIFT)[is_clear], (3 * row + column)[is_clear]
+    )
+    assert np.abs((zoned & MASS_MASK) - TOTAL_MASS * weights / weights.sum()).max() < 3
