@@ -34,6 +34,7 @@ class Point(NamedTuple):
             f"{self.kib} KiB, {self.mhz} MHz",
             f"{self.plan.ram_bytes() / 1024:.0f}",
             f"{instructions / 1e6:.0f}",
+            recipe.movers,
             recipe.atoms,
             f"{recipe.patches_per_second:,}",
             percent(self.accuracies),
@@ -71,7 +72,7 @@ def main() -> None:
     draws = arguments(__doc__, 10).parse_args().draws
     by_ram = [measure(kib, AMPLE_MHZ, draws) for kib in RAM_KIB]
     by_cpu = [measure(AMPLE_KIB, mhz, draws) for mhz in MHZ]
-    header = ["Budget", "KiB used", "Million instructions", "Atoms", "Patches a second"]
+    header = ["Budget", "KiB used", "Million instructions", "Movers", "Atoms", "Patches a second"]
     print_table([*header, f"%, {draws} draws"], (point.row() for point in by_ram + by_cpu))
     print(f"A dictionary for each of {CLASSES} classes: {DICTIONARY_A_CLASS_KIB} KiB in int8")
     draw(by_ram, by_cpu)

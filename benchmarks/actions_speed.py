@@ -17,7 +17,7 @@ from edgeshot.sparse import coder, learning
 from edgeshot.sparse.state import ATOMS, MAX_PASSES, MINI_BATCH, PATCH_VALUES
 
 PATCHES = 405
-FLOW_SIZE = 90, 72  # the width and height at which the whole-frame view sees a Weizmann clip
+FLOW_SIZE = 94, 75  # as many pixels as the window in which edgeshot finds a mover's flow
 Runners = dict[str, Callable[[], object]]
 
 

@@ -87,6 +87,15 @@ def predicted(seeds: Sequence[int], alter: Callable[[Clip], Clip]) -> Iterator[L
     yield "right label, %", right, wrong
 
 
+def closest(seeds: Sequence[int]) -> Iterator[Line]:
+    def judge(model: ActionRecognizer, clip: Clip, label: str) -> tuple[bool, bool]:
+        answer = model.predict(clip)
+        return answer.best == label, answer.label not in (None, label)
+
+    right, wrong = over_tests(seeds, lambda clip: clip, judge)
+    yield "clean clips, closest label, %", right, wrong
+
+
 def troubled(seeds: Sequence[int], name: str) -> Iterator[Line]:
     random = np.random.default_rng(seeds[0])
     return predicted(seeds, lambda clip: Clip(TROUBLES[name](clip.frames, random), FPS))
@@ -182,6 +191,7 @@ def long_wave(seeds: Sequence[int]) -> Iterator[Line]:
 
 
 ROWS: dict[str, Callable[[Sequence[int]], Iterator[Line]]] = {
+    "closest": closest,
     **{name: partial(troubled, name=name) for name in TROUBLES},
     f"{SLOW_RATE}fps": partial(predicted, alter=partial(at_rate, fps=SLOW_RATE)),
     "beside-walk": partial(side_by_side, other="walk", both=False),

@@ -9,6 +9,7 @@ from joblib import Parallel, delayed
 from benchmarks.harness import arguments, percent, print_table, run_draws
 from benchmarks.weizmann import mean, random_draw, split, taught
 from edgeshot import ActionRecognizer, emulate
+from edgeshot.actions.recipe import WHOLE_FRAME
 from edgeshot.firmware.emulation import Chip
 from firmware_sim import BOARDS
 
@@ -50,7 +51,7 @@ def recognising_only() -> int:
 
 def full_search() -> int:
     """The coder's instructions for a patch against all 1,024 atoms, on a Cortex-M4."""
-    model = ActionRecognizer(recipe=replace(ActionRecognizer().recipe, passes=0), capacity=1)
+    model = ActionRecognizer(recipe=replace(WHOLE_FRAME, passes=0), capacity=1)
     model.enroll("run", clip := split(0, 1)[0]["run"][0])
     core, chip = (
         model.snapshot("be measured").core,

@@ -24,7 +24,7 @@ from benchmarks.data import folder
 from benchmarks.harness import print_table
 from benchmarks.trials import as_stream, options_for, read, starts
 from edgeshot import ActionRecognizer, Clip, NoMotionError, Prediction
-from edgeshot.actions.recipe import Recipe
+from edgeshot.actions.recipe import WHOLE_FRAME, Recipe
 
 PEOPLE = ("s01", "s02", "s03", "s04", "s06", "s09")  # tuning and other people alternate
 SCENES = ("campus", "office", "tree", "bottles", "cars", "clouds", "highway")
@@ -40,11 +40,11 @@ WATCHERS = [
     for turn in range(len(DISTANCES))
     for place, person in enumerate(PEOPLE)
 ]
-VARIANTS: dict[str, Callable[[], dict[str, Any]]] = {
-    "": dict,
-    "frozen": lambda: {"recipe": Recipe(passes=0)},
-    "whole": lambda: {"recipe": import_module("edgeshot.actions.recipe").WHOLE_FRAME},
-    "h743": lambda: {"budget": "stm32h743"},
+VARIANTS: dict[str, dict[str, Any]] = {
+    "": {},
+    "frozen": {"recipe": Recipe(passes=0)},
+    "whole": {"recipe": WHOLE_FRAME},
+    "h743": {"budget": "stm32h743"},
 }
 
 
@@ -78,7 +78,7 @@ def gesture(label: str, person: str, distance: str) -> Clip:
 @cache
 def taught(person: str, distance: str, labels: Sequence[str], variant: str) -> ActionRecognizer:
     """Teach one clip a class. A clip that is refused is reported, and its tests then fail."""
-    model = ActionRecognizer(**VARIANTS[variant]())
+    model = ActionRecognizer(**VARIANTS[variant])
     for label in labels:
         try:
             model.enroll(label, gesture(label, person, distance))
@@ -235,8 +235,6 @@ def lines(rows: Sequence[str], results: Sequence[Results], tuning: bool) -> Iter
 def main() -> None:
     options = options_for(__doc__, [*TEACHER_ROWS, *WEIZMANN_ROWS])
     rows, tuning = options.rows, options.tuning
-    for variant in {row.rpartition("-")[2] for row in rows} & VARIANTS.keys():
-        VARIANTS[variant]()  # so that a missing recipe fails before any work is done
     people = [person for person in PEOPLE if person in TUNING or not tuning]
     scenes = [scene for scene in SCENES if scene in TUNING or not tuning]
     jobs = [delayed(teacher_job)(Teacher(p, people, scenes, options.draws), rows) for p in people]
