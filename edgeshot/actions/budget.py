@@ -16,8 +16,9 @@ CODE_BYTES = 32 * 1024  # flash set aside for the runtime
 PLANNED_LOAD = 0.9  # the rest of the core is for the camera and the application
 LARGEST_FRAME = 1920 * 1080
 
-# What a budget gives up, least missed first. A cut is made only if it saves what is short.
 Cuts = list[dict[str, int]]
+
+# What a budget gives up, least missed first. A cut is made only if it saves what is short.
 MOVER_CUTS: Cuts = [
     {"frame_pixels": 640 * 480},
     {"frame_pixels": 320 * 240},

@@ -23,6 +23,7 @@ WIDESPREAD_PARTS = 8  # one mover seldom reaches so many of them, and a shake do
 # place. A stay is a stretch this long in one place, which moves this share as much as travel does.
 MIN_STAY_MS = 1300
 MIN_STAY_LIVELINESS = 0.1
+SWING_SHARE = 1 / 8  # of a stay's width: how far past it an arm may swing, and pass for travel
 FIRST_STEP_MS = 650  # the end of a stay is already a walk's first step, before that shows as travel
 
 
@@ -49,8 +50,7 @@ class _Stretch:
         return self.amount / max(self.moving_ms, 1)
 
     def reaches_past(self, other: _Stretch) -> bool:
-        """By more than an eighth of the other's width, which a swinging arm does not."""
-        margin = (other.right - other.left) / 8
+        margin = SWING_SHARE * (other.right - other.left)
         return self.left < other.left - margin or self.right > other.right + margin
 
 
