@@ -1,7 +1,9 @@
 """Check that another processor gives this one's bytes.
 
 python tools/same_on_arm.py write FOLDER
-tools/aarch64.sh cortex-a76 tools/same_on_arm.py check FOLDER sdot
+tools/aarch64.sh cortex-a76 tools/same_on_arm.py check FOLDER sdot [paper]
+
+The paper's recipe shares the coder and the update, and has far less else to compile.
 """
 
 from __future__ import annotations
@@ -14,11 +16,13 @@ from typing import Any
 import numpy as np
 
 import edgeshot
+from edgeshot.actions.recipe import RECIPES
 from edgeshot.sparse import coder
 from edgeshot.synthetic.figures import render
 from edgeshot.synthetic.marks import MARKS, draw
 
 MOVES = ("walk", "wave")
+SCORE_DECIMALS = 9  # the paper's score ends in an exponential, whose last bit may differ
 
 
 def write(folder: Path) -> None:
@@ -26,24 +30,30 @@ def write(folder: Path) -> None:
     clips = np.array([[render(move, seed).frames for move in MOVES] for seed in (0, 1)])
     pictures = np.array([[draw(mark, seed) for mark in MARKS] for seed in range(5)])
     np.savez(folder / "inputs.npz", clips=clips, pictures=pictures)
-    actions, images = edgeshot.ActionRecognizer(), edgeshot.ImageRecognizer()
-    actions.enroll_many({move: [edgeshot.Clip(clips[0, i])] for i, move in enumerate(MOVES)})
+    images = edgeshot.ImageRecognizer()
     images.enroll_many({mark: [pictures[0, i]] for i, mark in enumerate(list(MARKS)[:-1])})
-    actions.save(folder / "actions", overwrite=True)
     images.save(folder / "images", overwrite=True)
     images.export_onnx(folder / "images.onnx")
-    (folder / "answers.json").write_text(json.dumps(answers(folder)))
+    for recipe in RECIPES:
+        actions = edgeshot.ActionRecognizer(recipe=recipe)
+        actions.enroll_many({move: [edgeshot.Clip(clips[0, i])] for i, move in enumerate(MOVES)})
+        actions.save(folder / recipe, overwrite=True)
+        (folder / f"{recipe}.json").write_text(json.dumps(answers(folder, recipe)))
 
 
-def answers(folder: Path) -> dict[str, Any]:
-    inputs, actions = np.load(folder / "inputs.npz"), edgeshot.load(folder / "actions")
+def answers(folder: Path, recipe: str) -> dict[str, Any]:
+    inputs, actions = np.load(folder / "inputs.npz"), edgeshot.load(folder / recipe)
+    assert isinstance(actions, edgeshot.ActionRecognizer)
     clips, pictures = (
         [edgeshot.Clip(frames) for frames in inputs["clips"][1]],
         np.concatenate(inputs["pictures"]),
     )
-    found: dict[str, Any] = {"scores": [result.scores for result in actions.predict_many(clips)]}
+    scores = [list(result.scores.values()) for result in actions.predict_many(clips)]
+    found: dict[str, Any] = {"scores": np.round(scores, SCORE_DECIMALS).tolist()}
     actions.enroll("more", *clips)
-    found["learnt"] = edgeshot.to_blob(actions).hex()  # type: ignore[arg-type]
+    found["atoms"] = actions.dictionary().tobytes().hex()
+    if recipe == "default":
+        found["learnt"] = edgeshot.to_blob(actions).hex()
     found["labels"] = [r.label for r in edgeshot.load(folder / "images").predict_many(pictures)]
     found["int8"] = [
         r.label for r in edgeshot.OnnxModel(folder / "images.onnx").predict_many(pictures)
@@ -51,9 +61,9 @@ def answers(folder: Path) -> dict[str, Any]:
     return found
 
 
-def check(folder: Path, instruction_set: str) -> None:
-    expected = json.loads((folder / "answers.json").read_text())
-    differing = [name for name, found in answers(folder).items() if found != expected[name]]
+def check(folder: Path, instruction_set: str, recipe: str = "default") -> None:
+    expected = json.loads((folder / f"{recipe}.json").read_text())
+    differing = [name for name, found in answers(folder, recipe).items() if found != expected[name]]
     used = coder.INSTRUCTION_SET and coder.INSTRUCTION_SET.name
     if differing or used != instruction_set:
         sys.exit(f"with {used}, these differ: {differing}")
@@ -61,4 +71,4 @@ def check(folder: Path, instruction_set: str) -> None:
 
 
 if __name__ == "__main__":
-    write(Path(sys.argv[2])) if sys.argv[1] == "write" else check(Path(sys.argv[2]), sys.argv[3])
+    write(Path(sys.argv[2])) if sys.argv[1] == "write" else check(Path(sys.argv[2]), *sys.argv[3:])
