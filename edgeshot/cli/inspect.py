@@ -23,7 +23,7 @@ NO_MOVERS = (
 )
 ENROLL_AGAIN = (
     "Enroll its clips into a new model, and they are recognised at any distance and beside other"
-    " movers, with fewer false events."
+    " movers, with fewer wrong labels."
 )
 
 
