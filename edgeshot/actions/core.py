@@ -60,14 +60,17 @@ class Core(Learner):
         view = self.view = (Movers if recipe.movers else WholeFrame)(recipe, arena)
         self.learnt, self.scratch, self.workspace = view.learnt, view.scratch, view.workspace
 
-        self.takes_luma = recipe.movers > 0
-
         prior = _load_prior()
         members = len(self.learnt.atoms) // GROUPS  # the most used come first
         self.learnt.centroids[:] = prior[:, 0]
         self.learnt.atoms[:] = prior[:, 1 : 1 + members].reshape(-1, PATCH_VALUES)
         self.learnt.weights[:] = PRIOR_WEIGHT
         self.learnt.header["random"] = random_state(seed)
+
+    @property
+    def takes_luma(self) -> bool:
+        """The whole-frame view does not, so that a model of 0.1.0 keeps its answers."""
+        return self.recipe.movers > 0
 
     # A clip
 

@@ -49,10 +49,14 @@ class Learner(ABC):
     EXAMPLE_TABLES: ClassVar[tuple[str, ...]]  # the tables of `learnt` with a row for each example
     learnt: Any  # a NamedTuple of arrays, with `header`, `atoms`, `weights` and `class_ids`
     workspace: Workspace
-    takes_luma: bool = False  # whether it is given `Frame.luma`, and not grey by way of RGB
 
     def __init__(self, recipe: Any, capacity: int, seed: int) -> None:
         self.recipe, self.capacity, self.seed = recipe, capacity, seed
+
+    @property
+    def takes_luma(self) -> bool:
+        """Whether it is given `Frame.luma`, and not grey by way of RGB."""
+        return False
 
     # A clip
 

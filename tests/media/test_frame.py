@@ -6,6 +6,7 @@ import pytest
 
 import edgeshot
 from edgeshot.actions.core import Core
+from edgeshot.actions.watcher import WARM_UP_SIDE
 from edgeshot.media.crop import Crop
 from edgeshot.media.decoded_frame import DecodedFrame
 from edgeshot.media.frame import ArrayFrame, Origin
@@ -111,7 +112,7 @@ def test_enroll_predict_and_watch_get_the_same_pixels(model, encode, monkeypatch
     ):
         pushed.clear()
         use()
-        given = dict(pushed)
+        given = {ms: pixels for ms, pixels in pushed if len(pixels) != WARM_UP_SIDE}
         assert all(np.array_equal(given[ms], pixels) for ms, pixels in expected.items())
         assert len({id(pixels) for pixels in given.values()}) == len(expected)
 
