@@ -10,7 +10,7 @@ import numpy as np
 
 from edgeshot.actions.core import Core
 from edgeshot.actions.drawing import MotionHistory
-from edgeshot.actions.feed import sent_frames
+from edgeshot.actions.feed import Sender
 from edgeshot.actions.views import Summary
 from edgeshot.errors import ModelFullError
 from edgeshot.media.clip import Footage
@@ -94,9 +94,7 @@ def _passages(
         core.begin(training=True)
         histories: dict[int, MotionHistory] = defaultdict(MotionHistory)
         start_ms = 0
-        for time_ms, frame in sent_frames(
-            clip, crop, core.recipe.frame_pixels, core.GAP_MS, luma=core.takes_luma
-        ):
+        for time_ms, frame in Sender.to(core, crop).frames(clip, core.GAP_MS):
             if time_ms - start_ms >= PASSAGE_MS:
                 yield histories
                 core.begin(training=True)

@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
-from edgeshot.actions.feed import Source, as_footage, feed
+from edgeshot.actions.feed import Source, as_footage, conclude, feed
 from edgeshot.actions.learner import Box, Learner, Sighting
 from edgeshot.media.crop import Crop
 from edgeshot.results import Prediction
@@ -24,26 +23,14 @@ class Explanation(NamedTuple):
     boxes: dict[int, Box]  # by id, of each mover in that frame
 
 
-@dataclass
-class _Record:
-    """One mover so far."""
+class _Record(NamedTuple):
+    """One mover so far: its trail, and the frame in which it has moved most."""
 
     trail: np.ndarray
-    most: float = -1.0  # of its motion in one frame, which these three are of:
-    frame: np.ndarray | None = None
-    motion: np.ndarray | None = None
-    boxes: dict[int, Box] | None = None
-
-    def add(self, own: Sighting, frame: np.ndarray, everyone: list[Sighting]) -> None:
-        amounts = np.linalg.norm(own.motion.astype(float), axis=2)
-        self.trail = self.trail + amounts if self.trail.shape == amounts.shape else amounts
-        if amounts.sum() > self.most:
-            self.most, self.frame, self.motion = (
-                amounts.sum(),
-                frame.copy(),
-                own.motion.astype(float),
-            )
-            self.boxes = {each.mover: each.box for each in everyone}
+    amount: float  # of its motion in that frame
+    frame: np.ndarray
+    motion: np.ndarray
+    boxes: dict[int, Box]
 
 
 def explain(learner: Learner, labels: list[str], source: Source, crop: Crop | None) -> Explanation:
@@ -52,14 +39,22 @@ def explain(learner: Learner, labels: list[str], source: Source, crop: Crop | No
         sightings, followed = learner.sightings(), learner.mover_ids()
         records = {mover: record for mover, record in records.items() if mover in followed}
         for each in sightings:
-            records.setdefault(each.mover, _Record(np.zeros((0, 0)))).add(each, frame, sightings)
-    if not learner.saw_motion():
+            records[each.mover] = _updated(records.get(each.mover), each, frame, sightings)
+    prediction, mover = conclude(learner, labels)
+    if mover is None:
         still = np.zeros((1, 1, 1))
-        return Explanation(Prediction.of_nothing(labels), frame.copy(), still, still[0], None, {})
-    answer = learner.answer()
-    seen = records[answer.mover]
-    assert seen.frame is not None and seen.motion is not None  # noqa: PT018
-    prediction = Prediction.of(labels, answer.scores, known=answer.is_known)
-    return Explanation(
-        prediction, seen.frame, seen.motion, seen.trail, answer.mover, seen.boxes or {}
-    )
+        return Explanation(prediction, frame.copy(), still, still[0], None, {})
+    seen = records[mover]
+    return Explanation(prediction, seen.frame, seen.motion, seen.trail, mover, seen.boxes)
+
+
+def _updated(
+    record: _Record | None, own: Sighting, frame: np.ndarray, everyone: list[Sighting]
+) -> _Record:
+    motion = own.motion.astype(float)
+    amounts = np.linalg.norm(motion, axis=2)
+    trail = record.trail + amounts if record and record.trail.shape == amounts.shape else amounts
+    if record and record.amount >= amounts.sum():
+        return record._replace(trail=trail)
+    boxes = {each.mover: each.box for each in everyone}
+    return _Record(trail, amounts.sum(), frame.copy(), motion, boxes)

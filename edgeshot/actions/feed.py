@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator
 from math import sqrt
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -12,7 +13,7 @@ import numpy as np
 from edgeshot.actions.frame_rate import FrameRateCheck
 from edgeshot.actions.learner import Learner
 from edgeshot.errors import InputError
-from edgeshot.media.clip import Footage, TimedFrame, to_grey
+from edgeshot.media.clip import Footage, TimedFrame
 from edgeshot.media.crop import Crop
 from edgeshot.media.frame import Frame, Origin, as_frame, lazy_frames_of
 from edgeshot.results import Prediction
@@ -34,6 +35,34 @@ def as_footage(source: object) -> Footage:
     return source
 
 
+class Sender(NamedTuple):
+    """Turns frames into the grey pixels that a board's camera would send."""
+
+    crop: Crop | None
+    most_pixels: int  # 0 is no limit
+    takes_luma: bool  # see `Learner.takes_luma`
+
+    @classmethod
+    def to(cls, learner: Learner, crop: Crop | None) -> Sender:
+        return cls(crop, learner.recipe.frame_pixels, learner.takes_luma)
+
+    def frames(self, footage: Footage, gap_ms: int = 0) -> Iterator[TimedFrame]:
+        for time_ms, frame in lazy_frames_of(footage, gap_ms):
+            yield time_ms, self.pixels(frame)
+
+    def pixels(self, frame: Frame) -> np.ndarray:
+        crop, most = self.crop, self.most_pixels
+        if self.takes_luma:
+            grey = frame.luma(crop)
+        else:
+            grey = crop.of(frame.grey()) if crop else frame.grey()
+        if not 0 < most < grey.size:
+            return grey
+        height = min(max(int(grey.shape[0] * sqrt(most / grey.size)), 1), most)
+        width = min(max(round(grey.shape[1] * height / grey.shape[0]), 1), most // height)
+        return cv2.resize(grey, (width, height), interpolation=cv2.INTER_AREA)
+
+
 def feed(
     learner: Learner,
     footage: Footage,
@@ -45,11 +74,11 @@ def feed(
     """Begin a clip and push its frames, pausing after each."""
     learner.begin(training=training)
     rate, origin = FrameRateCheck(), Origin(footage.name)
-    for time_ms, frame in sent_frames(
-        footage, crop, learner.recipe.frame_pixels, learner.GAP_MS, luma=learner.takes_luma
-    ):
+    for time_ms, frame in Sender.to(learner, crop).frames(footage, learner.GAP_MS):
+        if time_ms >= during_ms.stop:
+            break
         rate.add(frame, time_ms, origin)
-        if during_ms.start <= time_ms < during_ms.stop:
+        if time_ms >= during_ms.start:
             learner.push(frame, time_ms)
             yield time_ms, frame
     rate.end()
@@ -59,7 +88,7 @@ class LiveFeed:
     """Gives a watcher's learner the pixels that `feed` would, a frame at a time."""
 
     def __init__(self, learner: Learner, crop: Crop | None) -> None:
-        self._learner, self._crop = learner, crop
+        self._sender, self._gap_ms = Sender.to(learner, crop), learner.GAP_MS
         self._rate, self._origin = FrameRateCheck(), Origin()
         self._taken: TimedFrame | None = None  # the last frame that was converted
 
@@ -69,13 +98,10 @@ class LiveFeed:
         A frame that comes too soon for the learner is not converted. The last pixels stand in for
         it, so that the learner still hears of the time.
         """
-        learner, frame = self._learner, as_frame(frame, self._origin)
-        if self._taken and 0 <= time_ms - self._taken[0] < learner.GAP_MS:
+        frame = as_frame(frame, self._origin)
+        if self._taken and 0 <= time_ms - self._taken[0] < self._gap_ms:
             return self._taken[1]
-        if learner.takes_luma:
-            pixels = as_sent(frame.luma(self._crop), None, learner.recipe.frame_pixels)
-        else:
-            pixels = as_sent(to_grey(frame.shown()), self._crop, learner.recipe.frame_pixels)
+        pixels = self._sender.pixels(frame)
         self._rate.add(pixels, time_ms, frame.origin)
         self._taken = time_ms, pixels
         return pixels
@@ -86,31 +112,14 @@ class LiveFeed:
         self._taken = None
 
 
-def conclude(learner: Learner, labels: list[str]) -> Prediction:
+class Conclusion(NamedTuple):
+    prediction: Prediction
+    mover: int | None  # the id of the one that it is for; None if nothing moved
+
+
+def conclude(learner: Learner, labels: list[str]) -> Conclusion:
     """End the clip that `learner` has been fed."""
     if not learner.saw_motion():
-        return Prediction.of_nothing(labels)
+        return Conclusion(Prediction.of_nothing(labels), None)
     answer = learner.answer()
-    return Prediction.of(labels, answer.scores, known=answer.is_known)
-
-
-def sent_frames(
-    footage: Footage, crop: Crop | None, pixels: int, gap_ms: int = 0, *, luma: bool = False
-) -> Iterator[TimedFrame]:
-    """Yield each frame `as_sent`, with its time. `luma` is the learner's `takes_luma`."""
-    if luma:
-        for time_ms, lazy in lazy_frames_of(footage, gap_ms):
-            yield time_ms, as_sent(lazy.luma(crop), None, pixels)
-    else:
-        for time_ms, frame in footage.timed_frames(gap_ms):
-            yield time_ms, as_sent(frame, crop, pixels)
-
-
-def as_sent(frame: np.ndarray, crop: Crop | None, pixels: int) -> np.ndarray:
-    """The frame as a camera would send it: cropped, and within `pixels` unless that is 0."""
-    frame = crop.of(frame) if crop else frame
-    if not 0 < pixels < frame.size:
-        return frame
-    height = min(max(int(frame.shape[0] * sqrt(pixels / frame.size)), 1), pixels)
-    width = min(max(round(frame.shape[1] * height / frame.shape[0]), 1), pixels // height)
-    return cv2.resize(frame, (width, height), interpolation=cv2.INTER_AREA)
+    return Conclusion(Prediction.of(labels, answer.scores, known=answer.is_known), answer.mover)

@@ -186,7 +186,7 @@ class ActionRecognizer(Recognizer):
     def predict(self, example: Source, *, crop: CropLike = None) -> Prediction:
         self._require_classes()
         deque(feed(self._learner, as_footage(example), self._crop_or_own(crop)), maxlen=0)
-        return conclude(self._learner, self._labels)
+        return conclude(self._learner, self._labels).prediction
 
     @locked
     def explain(self, example: Source, *, crop: CropLike = None) -> Explanation:

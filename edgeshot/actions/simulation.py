@@ -35,7 +35,7 @@ def simulate(
         for time_ms, frame in feed(core, as_footage(source), crop):
             frame_pixels = max(frame_pixels, frame.size)
             meter.charge(time_ms, work.price(core.take_work(), board.core))
-        prediction = conclude(core, labels)
+        prediction = conclude(core, labels).prediction
         meter.charge(time_ms, work.price(core.take_work(), board.core))
         return prediction
 

@@ -10,7 +10,7 @@ from typing import Any
 from edgeshot import boards
 from edgeshot.actions import work
 from edgeshot.actions.arena import STACK_BYTES
-from edgeshot.actions.feed import as_footage, sent_frames
+from edgeshot.actions.feed import Sender, as_footage
 from edgeshot.actions.recognizer import ActionRecognizer
 from edgeshot.checks import require_model
 from edgeshot.errors import BudgetError, EmptyModelError, MediaError, missing_extra
@@ -146,10 +146,8 @@ def emulate(
 
 
 def _sent(model: ActionRecognizer, footage: Footage) -> Iterator[TimedFrame]:
-    first = None
-    for time_ms, frame in sent_frames(
-        footage, model.crop, model.recipe.frame_pixels, luma=model.takes_luma
-    ):
+    sender, first = Sender(model.crop, model.recipe.frame_pixels, model.takes_luma), None
+    for time_ms, frame in sender.frames(footage):
         if frame.shape != (first := first or frame.shape):
             raise MediaError(f"{footage.name}: its frames change size, which a camera's do not")
         yield time_ms, frame
