@@ -12,8 +12,8 @@ import numpy as np
 from edgeshot.media.frame import Origin
 
 log = logging.getLogger("edgeshot")
-MIN_FPS = 4
-JITTER_MS = 10  # a camera at exactly the floor may be this late with a frame
+MIN_FPS = 5
+JITTER_MS = 35  # a camera at exactly the floor may be this late with a frame
 SLOW_GAP_MS = 1000 // MIN_FPS + JITTER_MS  # a longer gap between two frames is a slow one
 SLOW_GAPS = 4  # so many in a row, with movement across each, are more than a moment
 THUMBNAIL_SIZE = 80, 60  # frames are compared at this width and height, which averages noise away

@@ -51,7 +51,7 @@ class Recipe(_Checked):
         "movers": range(9),
         "window": range(12, 49),
         "scales": range(1, len(SCALE_SIXTEENTHS) + 1),
-        "cells": range(100, 19_201),
+        "cells": range(100, 8101),  # a large frame is first halved down to this many tiles
         "frame_pixels": range(1 << 27),
         "reach": range(7),
         "matches_per_second": range(100, 100_001),

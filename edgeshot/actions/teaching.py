@@ -23,7 +23,8 @@ WIDESPREAD_PARTS = 8  # one mover seldom reaches so many of them, and a shake do
 # place. A stay is a stretch this long in one place, which moves this share as much as travel does.
 MIN_STAY_MS = 1300
 MIN_STAY_LIVELINESS = 0.1
-SWING_SHARE = 1 / 8  # of a stay's width: how far past it an arm may swing, and pass for travel
+MIN_WALK_MS = 1000  # an arm that is flung out passes for travel too, but not for this long
+SWING_SHARE = 1 / 3  # of a stay's width: how far past it an arm may swing, and pass for travel
 FIRST_STEP_MS = 650  # the end of a stay is already a walk's first step, before that shows as travel
 
 
@@ -84,7 +85,8 @@ class _Viewing:
         stay, travel = self._stay, self._travel
         is_lively = stay.liveliness >= MIN_STAY_LIVELINESS * travel.liveliness
         is_action = is_lively and stay.moving_ms >= MIN_STAY_MS
-        return stay if is_action and travel.reaches_past(stay) else None
+        is_walk = travel.moving_ms >= MIN_WALK_MS and travel.reaches_past(stay)
+        return stay if is_action and is_walk else None
 
     def everything_moved(self) -> bool:
         return 2 * self._widespread_frames > self._moving_frames

@@ -14,8 +14,7 @@ import numpy as np
 from edgeshot.actions.learner import WHOLE_BOX, Box, Sighting
 from edgeshot.actions.recipe import Recipe
 from edgeshot.layout import tables_in
-from edgeshot.motion import following, movers, places, stream
-from edgeshot.motion.framing import is_flitting
+from edgeshot.motion import following, movers, places, rigour, stream
 from edgeshot.motion.scene import TILE, TILE_SUBPIXELS, Scene
 from edgeshot.motion.state import CELL, STRENGTH, Pools, new_front_end, scale_in
 from edgeshot.sparse import bag as bags
@@ -28,7 +27,7 @@ class Summary(NamedTuple):
     """All that is left of one mover when a clip has ended."""
 
     histograms: list[np.ndarray]  # one for each scale that ran
-    coverage: int  # of the first
+    coverage: int  # of the first, as it counts for an example
     query: examples.Query
     mover: int = 1  # its id
 
@@ -131,11 +130,11 @@ class WholeFrame(View):
             return []
         histograms = [self._summarise(bag) for bag in self.bags[: self._running]]
         coverage = examples.coverage_of(patches, len(histograms[0]))
-        return [Summary(histograms, coverage, examples.Query(coverage, Q8_ONE))]
+        return [Summary(histograms, coverage, examples.plain_query(coverage))]
 
     def recall(self, histogram: np.ndarray, self_similarity: int) -> Summary:
         coverage = max(self_similarity, examples.MIN_COVERAGE)  # which is about the same
-        return Summary([histogram], coverage, examples.Query(coverage, Q8_ONE))
+        return Summary([histogram], coverage, examples.plain_query(coverage))
 
 
 class Movers(View):
@@ -145,7 +144,7 @@ class Movers(View):
         super().__init__(recipe, arena)
         self.scale = scale_in(tables_in(Pools, arena["pools"]), 0, [recipe.cells], TILE)
         self.scene = tables_in(Scene, arena["scenes"][0, ...])
-        self._time_ms = 0
+        self._time_ms, self._scored_ms = 0, self.scratch.spotters["scored_ms"]
 
     def begin(self, mode: int, random: int) -> None:
         stream.begin(self.scale)
@@ -165,7 +164,8 @@ class Movers(View):
     def spot(self, time_ms: int) -> None:
         spotting.clear_events(self.scratch.spotters)
         for place in self._taken_places():
-            following.spot(*self._sparse, self.bags[place], self.scene, place, time_ms)
+            if spotting.is_due(int(self._scored_ms[place]), time_ms):  # `spot` is slow to call
+                following.spot(*self._sparse, self.bags[place], self.scene, place, time_ms)
 
     def finish(self) -> None:
         super().finish()
@@ -205,17 +205,23 @@ class Movers(View):
                 histogram = self._summarise(bag)
                 coverage = examples.coverage_of(patches, len(histogram))
                 has_mostly_travelled = bool(2 * mover["dragging_ms"] > mover["moving_ms"])
-                query = following.query_of(coverage, has_mostly_travelled or is_flitting(mover))
-                summaries.append(Summary([histogram], coverage, query, int(mover["id"])))
+                query = rigour.query_of(
+                    self.learnt, self.workspace, mover, histogram, coverage, has_mostly_travelled
+                )
+                summaries.append(
+                    Summary([histogram], rigour.as_example(coverage), query, int(mover["id"]))
+                )
         return summaries
 
     def recall(self, histogram: np.ndarray, self_similarity: int) -> Summary:
         above_base = max(self_similarity - examples.SELF_SIMILARITY_BASE, 0)
-        coverage = Q8_ONE * above_base // examples.SELF_SIMILARITY_SLOPE
-        return Summary([histogram], coverage, following.query_of(coverage, False))
+        as_example = Q8_ONE * above_base // examples.SELF_SIMILARITY_SLOPE
+        coverage = (as_example + rigour.EXAMPLE_COVERAGE) // 2
+        query = rigour.staying_query(self.learnt, self.workspace, histogram, coverage)
+        return Summary([histogram], as_example, query)
 
     def _taken_places(self) -> list[int]:
-        return np.flatnonzero(self.scene.movers["id"]).tolist()
+        return [place for place, mover in enumerate(self.scene.movers["id"].tolist()) if mover]
 
     def _by_motion(self) -> list[int]:
         return sorted(self._taken_places(), key=lambda place: -self.scene.movers["motion"][place])

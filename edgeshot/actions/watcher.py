@@ -49,9 +49,11 @@ class ActionWatcher:
     def _events(self, kind: str, class_field: str, peak_field: str, time_ms: int) -> list[Event]:
         """One for each spotter that has a class in this field."""
         events = []
-        for place in np.flatnonzero(self._spotters[class_field] != NO_CLASS).tolist():
+        for place, class_id in enumerate(self._spotters[class_field].tolist()):
+            if class_id == NO_CLASS:
+                continue
             spotter, (mover, box) = self._spotters[place], self._core.view.mover_at(place)
-            label, score = self._labels[spotter[class_field]], score_of(spotter[peak_field])
+            label, score = self._labels[class_id], score_of(spotter[peak_field])
             events.append(
                 Event(kind, label, score, time_ms / 1000, mover=mover, box=self._uncropped(box))
             )

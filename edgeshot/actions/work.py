@@ -7,8 +7,10 @@ from collections.abc import Mapping
 from math import isqrt
 
 from edgeshot.actions.recipe import Recipe
-from edgeshot.motion.following import MOVER_WINDOW_MS, TOO_SLOW_MS
+from edgeshot.motion.blocks import SHARED_BLOCKS
+from edgeshot.motion.following import BODY_SHIFT, MOVER_WINDOW_MS, TOO_SLOW_MS
 from edgeshot.motion.framing import MAX_WINDOW_SHARE
+from edgeshot.motion.rigour import ATOM_STEPS
 from edgeshot.motion.scene import TILE
 from edgeshot.motion.shake import SAMPLE_STEP, SHAKE_STEPS
 from edgeshot.motion.state import CELL, MAX_ALLOWANCE_MS, TICK_MS
@@ -25,13 +27,13 @@ CORES = ("Cortex-M0+", "Cortex-M4", "Cortex-M7", "RV32IMC")
 PRICES = {
     ("shrink", "source_pixels"): (5.23, 4.55, 4.44, 5.27),
     ("shrink", "shrunk_columns"): (35.5, 28.1, 28.8, 25.2),
-    ("movers", "tiles"): (667, 375, 374, 362),
-    ("movers", "moving_tiles"): (828, 496, 505, 378),
-    ("movers", "shake_samples"): (42.1, 33.2, 40.7, 35.7),
-    ("movers", "steadied_pixels"): (74.8, 59.0, 59.6, 58.0),
-    ("cut", "cut_columns"): (18.8, 9.26, 9.37, 12.3),
-    ("cut", "cut_pixels"): (0, 7.98, 7.66, 4.47),
-    ("cut", "window_cells"): (7630, 560, 650, 634),
+    ("movers", "tiles"): (415, 166, 160, 129),
+    ("movers", "moving_tiles"): (226, 175, 192, 79.8),
+    ("movers", "shake_samples"): (68.3, 67.5, 77.2, 78.3),
+    ("movers", "steadied_pixels"): (72.5, 55.1, 55.2, 53.2),
+    ("cut", "cut_columns"): (19.4, 8.86, 8.86, 11.9),
+    ("cut", "cut_pixels"): (0, 18.7, 20, 13.9),
+    ("cut", "window_cells"): (7640, 0, 0, 138),
     ("flow", "tiles"): (60.5, 48.0, 48.0, 40.0),
     ("flow", "window_cells"): (207, 158, 158, 150),
     ("flow", "cells"): (223, 171, 171, 162),
@@ -77,8 +79,9 @@ def worst_second(recipe: Recipe, capacity: int) -> dict[str, float]:
     counts["paired_dots"] = patches * (2 * GROUPS if recipe.probes else recipe.atoms)
     counts["single_dots"] = patches * recipe.probes * recipe.atoms // (2 * GROUPS)
     sorting = counts["scored_codes"] * recipe.sample.bit_length()
+    weighing = counts["scored_codes"] * ATOM_STEPS if recipe.movers else 0
     comparing = recipe.scales * (counts["scored_codes"] + (recipe.movers or 1) * recipe.bins)
-    counts["bins"] = SCORINGS * (sorting + capacity * comparing)
+    counts["bins"] = SCORINGS * (sorting + weighing + capacity * comparing)
     return counts
 
 
@@ -111,6 +114,8 @@ def _add_movers(counts: dict[str, float], recipe: Recipe) -> None:
     counts["window_cells"] = counts["corners"] = windows * recipe.window**2
     counts["moving_cells"] = counts["window_cells"] / 2
     counts["blocks"] = recipe.matches_per_second * ALLOWED_SECONDS * _blocks(recipe.reach)
+    counts["blocks"] += windows * SHARED_BLOCKS * (2 * BODY_SHIFT + 2)
+    counts["steadied_pixels"] += windows * across * across / 2
     counts["patches"] = recipe.patches_per_second * (1 + TOO_SLOW_MS / MS_PER_SECOND)
     counts["scored_codes"] = min(
         recipe.patches_per_second * (MOVER_WINDOW_MS + SCORE_MS) / MS_PER_SECOND,

@@ -37,7 +37,7 @@ STAGES = {  # the source files whose instructions each stage is charged for
     "match": ["blocks"],
     "patches": ["patches", "zones", "bag", "stream"],
     "code": ["coder"],
-    "score": ["histogram", "examples", "mirroring", "spotting", "places"],
+    "score": ["histogram", "examples", "mirroring", "spotting", "places", "rigour"],
     "learn": ["learning", "enrolling", "blob", "slots"],
 }
 

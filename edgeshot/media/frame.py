@@ -12,7 +12,7 @@ import numpy as np
 from edgeshot.media.clip import MAX_FRAME_PIXELS, Footage, check_pixels, to_grey
 from edgeshot.media.crop import Crop
 
-MIN_HALVED_PIXELS = 640 * 360  # a frame is halved only while its crop keeps this many
+MIN_HALVED_PIXELS = 480 * 270  # a frame is halved only while its crop keeps this many
 
 
 @dataclass
@@ -74,7 +74,7 @@ def lazy_frames_of(footage: Footage, gap_ms: int) -> Iterator[tuple[int, Frame]]
 def halved(plane: np.ndarray, crop: Crop | None) -> np.ndarray:
     """Average a whole frame over 2 x 2 pixels, as often as leaves `MIN_HALVED_PIXELS` in the crop.
 
-    Without a crop, 720p becomes 640 x 360, and 1080p and 4K become 960 x 540. An odd last row or
+    Without a crop, 720p becomes 640 x 360, and 1080p and 4K become 480 x 270. An odd last row or
     column is left out. OpenCV halves over ten times as fast as it shrinks by any other factor.
     """
     share = crop.width * crop.height if crop else 1

@@ -52,12 +52,16 @@ ES_NOINLINE static int32_t distance(block one, const uint8_t *pixels, int32_t wi
 }
 #endif
 
+/* Where a cell's block starts along one axis. */
+static inline int32_t block_around(int32_t cell_start, int32_t length) {
+    return es_clamp(cell_start - (BLOCK - CELL) / 2, 0, length - BLOCK);
+}
+
 /* Write to `best` how many pixels the block around the cell at (y, x) has moved. */
 void es_match(const es_frame_pair *frames, int32_t y, int32_t x, int32_t reach, es_shift *best) {
     const int32_t height = frames->rows * CELL, width = frames->columns * CELL;
     ES_ASSERT(height >= BLOCK && width >= BLOCK);
-    const int32_t top = es_clamp(y - (BLOCK - CELL) / 2, 0, height - BLOCK);
-    const int32_t left = es_clamp(x - (BLOCK - CELL) / 2, 0, width - BLOCK);
+    const int32_t top = block_around(y, height), left = block_around(x, width);
     const int32_t first_down = es_max(-(reach / 2), top + BLOCK - height);
     const int32_t first_right = es_max(-reach, left + BLOCK - width);
     const int32_t last_down = es_min(reach / 2, top);
@@ -80,3 +84,29 @@ void es_match(const es_frame_pair *frames, int32_t y, int32_t x, int32_t reach, 
         }
     }
 }
+
+#if EDGESHOT_SCENES
+/* The pixels right that the `moving` cells have gone as one body, or 0 if they have not. */
+int32_t es_match_all(const es_frame_pair *frames, const uint8_t *strengths, int32_t moving,
+                     int32_t reach) {
+    const int32_t height = frames->rows * CELL, width = frames->columns * CELL;
+    int32_t all_costs[2 * MAX_SHARED_REACH + 1] = {0}, *const costs = all_costs + MAX_SHARED_REACH;
+    ES_ASSERT(reach <= MAX_SHARED_REACH);
+    for (int32_t at = 0, index = 0; at < frames->rows * frames->columns; at++) {
+        if (!strengths[at] || !es_is_picked(index++, SHARED_BLOCKS, moving, 0)) continue;
+        const int32_t top = block_around(at / frames->columns * CELL, height);
+        const int32_t left = block_around(at % frames->columns * CELL, width);
+        block now;
+        load_block(now, frames->after + top * width + left, width);
+        for (int32_t right = -reach; right <= reach; right++) {
+            const int32_t source = es_clamp(left - right, 0, width - BLOCK);
+            costs[right] += distance(now, frames->before + top * width + source, width);
+        }
+    }
+    int32_t best_right = 0, best = SHARED_ERROR * costs[0] / Q8_ONE;
+    for (int32_t right = -reach; right <= reach; right++) {
+        if (costs[right] < best) best_right = right, best = costs[right];
+    }
+    return best_right;
+}
+#endif

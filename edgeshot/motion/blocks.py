@@ -12,10 +12,13 @@ from numba.extending import intrinsic
 from edgeshot.jit import kernel
 from edgeshot.motion.state import CELL, Work
 from edgeshot.sparse.instruction_sets import I8, I32, I64, call
-from edgeshot.sparse.integers import clamp
+from edgeshot.sparse.integers import Q8_ONE, clamp, is_picked
 
 BLOCK = 7  # working pixels along a block's side; a cell lies at its middle
 DISTANCE_COST = 7  # for each pixel of displacement, so that flat blocks stay where they are
+SHARED_BLOCKS = 48  # that stand for all the moving cells, when those are matched as one body
+MAX_SHARED_REACH = 32  # pixels; C keeps a cost for each
+SHARED_ERROR = 200  # Q8: that match counts if it leaves under this share of their difference
 
 # A block as vectors: each of its rows is read as one 64-bit word, of which BLOCK bytes count.
 _WORDS, _BYTES, _SUMS = ir.VectorType(I64, 8), ir.VectorType(I8, 64), ir.VectorType(I32, 64)
@@ -28,8 +31,7 @@ def match(
 ) -> tuple[int, int]:
     """The pixels right and down that the block around the cell at (y, x) has moved."""
     height, width = after.shape
-    top = clamp(y - (BLOCK - CELL) // 2, 0, height - BLOCK)
-    left = clamp(x - (BLOCK - CELL) // 2, 0, width - BLOCK)
+    top, left = _block_around(y, height), _block_around(x, width)
     downs = range(max(-(reach // 2), top + BLOCK - height), min(reach // 2, top) + 1)
     rights = range(max(-reach, left + BLOCK - width), min(reach, left) + 1)
     work.blocks += len(downs) * len(rights) + 1
@@ -43,6 +45,49 @@ def match(
             if cost < best:
                 best, best_right, best_down = cost, right, down
     return best_right, best_down
+
+
+@kernel
+def match_all(
+    before: np.ndarray,
+    after: np.ndarray,
+    strengths: np.ndarray,
+    moving: int,
+    reach: int,
+    work: Work,
+) -> int:
+    """The pixels right that the `moving` cells have gone as one body, or 0 if they have not."""
+    best_right, best = (
+        0,
+        SHARED_ERROR * _shared_distance(before, after, strengths, moving, 0) // Q8_ONE,
+    )
+    for right in range(-reach, reach + 1):
+        cost = _shared_distance(before, after, strengths, moving, right)
+        if cost < best:
+            best_right, best = right, cost
+    work.blocks += (2 * reach + 2) * min(moving, SHARED_BLOCKS)
+    return best_right
+
+
+@kernel
+def _shared_distance(
+    before: np.ndarray, after: np.ndarray, strengths: np.ndarray, moving: int, right: int
+) -> int:
+    (height, width), total, index = after.shape, 0, 0
+    for row in range(len(strengths)):
+        for column in range(strengths.shape[1]):
+            if strengths[row, column] and is_picked(index, SHARED_BLOCKS, moving, 0):
+                top, left = _block_around(row * CELL, height), _block_around(column * CELL, width)
+                source = clamp(left - right, 0, width - BLOCK)
+                total += _block_distance(after, top, left, before, top, source)
+            index += strengths[row, column] > 0
+    return total
+
+
+@kernel
+def _block_around(cell_start: int, length: int) -> int:
+    """Where a cell's block starts along one axis."""
+    return clamp(cell_start - (BLOCK - CELL) // 2, 0, length - BLOCK)
 
 
 @intrinsic

@@ -2,21 +2,29 @@
 #include "edgeshot_movers.h"
 
 #if EDGESHOT_SCENES
+enum { QUARTERS = 4 };
+
+/* Write the sum of the pixels in each quarter of a tile, and return the sum of them all. */
+static inline int32_t sum_quarters(const uint8_t *tile, int32_t width, int32_t out[QUARTERS]) {
+    int32_t total = 0;
+    ES_UNROLL(4)
+    for (int quarter = 0; quarter < QUARTERS; quarter++) {
+        const uint8_t *at = tile + quarter / 2 * 2 * width + quarter % 2 * 2;
+        total += out[quarter] = at[0] + at[1] + at[width] + at[width + 1];
+    }
+    return total;
+}
+
 /* What is left of a tile's difference when a passing shadow or light is allowed for. */
 static int32_t change_of(const uint8_t *before, const uint8_t *after, int32_t width) {
-    int32_t old_sum = 1, new_sum = 1, total = 0;
-    for (int y = 0; y < TILE; y++) {
-        ES_UNROLL(4)
-        for (int x = 0; x < TILE; x++)
-            old_sum += before[y * width + x], new_sum += after[y * width + x];
-    }
+    int32_t olds[QUARTERS], news[QUARTERS], total = 0;
+    const int32_t old_sum = sum_quarters(before, width, olds) + 1;
+    const int32_t new_sum = sum_quarters(after, width, news) + 1;
     const int32_t gain =
         es_clamp(Q8_ONE * new_sum / old_sum, Q8_ONE - LIGHT_TOLERANCE, Q8_ONE + LIGHT_TOLERANCE);
-    for (int y = 0; y < TILE; y++) {
-        ES_UNROLL(4)
-        for (int x = 0; x < TILE; x++)
-            total += es_abs(Q8_ONE * after[y * width + x] - gain * before[y * width + x]);
-    }
+    ES_UNROLL(4)
+    for (int quarter = 0; quarter < QUARTERS; quarter++)
+        total += es_abs(Q8_ONE * news[quarter] - gain * olds[quarter]);
     return total >> (Q8_BITS + CHANGE_SHIFT);
 }
 
@@ -70,10 +78,6 @@ void es_drop_flashes(es_scene *scene, const es_tiles *tiles, int32_t elapsed_ms)
     for (int32_t tile = 0; tile < count; tile++) {
         const int32_t now = tiles->strengths[tile] ? CHANGED_NOW : 0;
         scene->marks[tile] = (uint8_t)((scene->marks[tile] << 1 | now) & CHANGE_MARKS);
-    }
-    if (scene->state.frames < 2) { /* there is no past to ask yet */
-        scene->state.frames++;
-        return;
     }
     if (elapsed_ms > SLOW_MS) return; /* a mover may by now be far from where it was */
     const int32_t reach =

@@ -4,15 +4,16 @@ from __future__ import annotations
 
 import numpy as np
 
-from edgeshot.jit import kernel
+from edgeshot.jit import inlined, kernel
 from edgeshot.motion.flow import MAX_CHANGE, median
 from edgeshot.motion.scene import SLOW_MS, TILE, Scene
 from edgeshot.sparse.integers import Q8_BITS, Q8_ONE, clamp, wide
 
-# A tile's change is a quarter of the sum of its 16 absolute differences: 4 to a grey level.
+# A tile's change is 4 to a grey level. Its pixels are summed in squares of 2 x 2 before they are
+# compared, which halves the grain of a dim picture.
 CHANGE_SHIFT = 2
 LIGHT_TOLERANCE = 26  # Q8: a tile that is evenly brighter or darker by up to 10% has not changed
-TILE_NOISE_FLOOR = 4  # noise = TILE_NOISE_FLOOR + TILE_NOISE_MEDIANS x the median tile's change
+TILE_NOISE_FLOOR = 2  # noise = TILE_NOISE_FLOOR + TILE_NOISE_MEDIANS x the median tile's change
 TILE_NOISE_MEDIANS = 270  # Q8
 MIN_TILE_STRENGTH = 6  # the change above the noise at which a tile moves
 MAX_TILE_STRENGTH = 96
@@ -28,8 +29,8 @@ CHANGED_NOW, CHANGED_TWO_AGO, CHANGE_MARKS = 1, 4, 7
 HABIT_MS = 20_000  # a tile's usual strength is its mean over about this long
 HABIT_MARGIN = 3  # and only what exceeds this many times that counts
 HEAT_MS = 500  # heat fades in about this long
-HEAT_SHIFT = 1  # heat is half the fading sum of strengths, so that it fits a byte
-MAX_HEAT = 255
+HEAT_SHIFT = 1  # heat is half the fading sum of strengths
+MAX_HEAT = 30  # more would leave a trail, which joins a walker to whatever they have passed
 
 
 @kernel
@@ -57,18 +58,29 @@ def find_strengths(
 @kernel
 def _change_of(before: np.ndarray, after: np.ndarray, top: int, left: int) -> int:
     """What is left of a tile's difference when a passing shadow or light is allowed for."""
-    old_sum = new_sum = 1
-    for y in range(top, top + TILE):
-        old, new = before[y, left:], after[y, left:]
-        for x in range(TILE):
-            old_sum, new_sum = old_sum + old[x], new_sum + new[x]
-    gain = clamp(Q8_ONE * new_sum // old_sum, Q8_ONE - LIGHT_TOLERANCE, Q8_ONE + LIGHT_TOLERANCE)
+    olds, news = _quarters(before, top, left), _quarters(after, top, left)
+    gain = Q8_ONE * (sum(news) + 1) // (sum(olds) + 1)
+    gain = clamp(gain, Q8_ONE - LIGHT_TOLERANCE, Q8_ONE + LIGHT_TOLERANCE)
     total = 0
-    for y in range(top, top + TILE):
-        old, new = before[y, left:], after[y, left:]
-        for x in range(TILE):
-            total += abs(Q8_ONE * wide(new[x]) - gain * old[x])
+    for quarter in range(len(olds)):
+        total += abs(Q8_ONE * news[quarter] - gain * olds[quarter])
     return total >> Q8_BITS + CHANGE_SHIFT
+
+
+@inlined
+def _quarters(frame: np.ndarray, top: int, left: int) -> tuple[int, int, int, int]:
+    """The sum of the pixels in each quarter of a tile."""
+    return (
+        _square(frame, top, left),
+        _square(frame, top, left + 2),
+        _square(frame, top + 2, left),
+        _square(frame, top + 2, left + 2),
+    )
+
+
+@inlined
+def _square(frame: np.ndarray, y: int, x: int) -> int:
+    return wide(frame[y, x]) + frame[y, x + 1] + frame[y + 1, x] + frame[y + 1, x + 1]
 
 
 @kernel
@@ -90,9 +102,6 @@ def drop_flashes(scene: Scene, strengths: np.ndarray, elapsed_ms: int) -> None:
         for column in range(columns):
             now = CHANGED_NOW if strengths[row, column] else 0
             marks[row, column] = (marks[row, column] << 1 | now) & CHANGE_MARKS
-    if state.frames < 2:  # there is no past to ask yet
-        state.frames += 1
-        return
     if elapsed_ms > SLOW_MS:  # a mover may by now be far from where it was
         return
     reach = RAINY_REACH if RAINY_TILES * state.flashes >= strengths.size else CONFIRMING_REACH

@@ -47,6 +47,7 @@ typedef struct {
     int32_t reach;       /* pixels that a match looks sideways, and half that vertically */
     int32_t step;        /* the subpixels of flow that a pixel of a match stands for */
     int32_t drift_share; /* Q8: of the mean sideways flow, which is removed */
+    int32_t shift; /* pixels right that the whole mover went, and `before` has been moved already */
 } es_search_plan;
 int32_t es_median(const uint8_t *values, int32_t count);
 int32_t es_measure_change(const es_frame_pair *frames, uint8_t *changes);
@@ -54,6 +55,8 @@ int32_t es_find_change(const es_frame_pair *frames, uint8_t *strengths);
 void es_find_flow(const es_frame_pair *frames, const uint8_t *strengths, int32_t moving,
                   const es_search_plan *search, es_cell *field);
 void es_match(const es_frame_pair *frames, int32_t y, int32_t x, int32_t reach, es_shift *best);
+int32_t es_match_all(const es_frame_pair *frames, const uint8_t *strengths, int32_t moving,
+                     int32_t reach);
 
 /* zones.c */
 typedef struct {

@@ -33,6 +33,7 @@ static inline es_box es_around(const es_box *box, const es_tiles *tiles) {
 
 /* shake.c and change.c */
 int es_steady(const es_scene_pair *frames);
+void es_shift_line(uint8_t *pixels, int32_t stride, int32_t count, int32_t by);
 int32_t es_find_strengths(const es_scene_pair *frames, int was_steadied, const es_tiles *tiles);
 void es_drop_flashes(es_scene *scene, const es_tiles *tiles, int32_t elapsed_ms);
 void es_drop_habits_and_warm(es_scene *scene, const es_tiles *tiles, int32_t elapsed_ms);
@@ -52,9 +53,16 @@ void es_reframe(es_mover *mover, const es_tiles *tiles, uint32_t time_ms, int32_
 /* window.c and places.c */
 void es_cut(const uint8_t *frame, const es_tiles *tiles, const es_mover *mover, int32_t noise,
             uint8_t *out, uint32_t *sums);
+void es_slide(uint8_t *pixels, int32_t right);
 int32_t es_find_moving_cells(const es_frame_pair *windows, const es_mover *mover,
                              const es_tiles *tiles, uint8_t *strengths);
 void es_assign_zones(const es_bag *bag, uint32_t *out);
+
+/* rigour.c */
+uint32_t es_as_example(uint32_t coverage);
+es_query es_query_of_mover(const es_learnt *learnt, const es_mover *mover,
+                           const uint32_t *histogram, int32_t bins, uint32_t coverage,
+                           int is_travelling);
 
 /* following.c */
 void es_begin_following(es_scene *scene);
@@ -62,7 +70,6 @@ int32_t es_find_movers(es_scene *scene, es_spotter *spotters, const es_scale *sc
                        uint32_t time_ms);
 void es_look_at(const es_sink *sink, es_scene *scene, const es_scale *scale, int place,
                 int32_t elapsed_ms);
-es_query es_query_of_mover(uint32_t coverage, int is_travelling);
 void es_spot_mover(const es_sink *sink, es_scene *scene, int place, uint32_t time_ms);
 #endif
 

@@ -70,27 +70,32 @@ static es_shift normal_flow(const es_frame_pair *frames, int32_t top, int32_t le
     return flow;
 }
 
-/* Subtract `drift`, and make each vector's length its root times its strength. */
-static void compress(es_cell *field, int32_t count, int32_t drift) {
+/* Subtract the drift, and make each vector's length its root times its strength. */
+static void compress(es_cell *field, int32_t count, es_shift drift) {
     for (int32_t at = 0; at < count; at++) {
         int8_t *cell = field[at];
         if (!cell[STRENGTH]) continue;
-        const int32_t right = cell[RIGHT] - drift, down = cell[DOWN];
+        const int32_t right = cell[RIGHT] - drift.right, down = cell[DOWN] - drift.down;
         const int32_t gain = FLOW_GAIN * cell[STRENGTH];
         const uint32_t length = es_isqrt((uint32_t)(right * right + down * down));
         const int32_t divisor = es_max((int32_t)es_isqrt(length << Q8_BITS), 1) * FULL_STRENGTH;
-        ES_ASSERT(es_abs(gain * right / divisor) <= LARGEST_INT8);
-        cell[RIGHT] = (int8_t)(gain * right / divisor);
+        cell[RIGHT] = (int8_t)es_clamp(gain * right / divisor, -LARGEST_INT8, LARGEST_INT8);
+        ES_ASSERT(es_abs(gain * down / divisor) <= LARGEST_INT8);
         cell[DOWN] = (int8_t)(gain * down / divisor);
     }
+}
+
+/* `share` is Q8. */
+static int32_t share_of_mean(int32_t share, int32_t sum, int32_t weight) {
+    return (int32_t)((int64_t)share * sum / ((int64_t)Q8_ONE * weight));
 }
 
 /* Only some of the `moving` cells are block matched; each other reuses the match before it. */
 void es_find_flow(const es_frame_pair *frames, const uint8_t *strengths, int32_t moving,
                   const es_search_plan *search, es_cell *field) {
     const int32_t count = frames->rows * frames->columns;
-    int32_t index = 0, drift = 0, weight = 0;
-    es_shift whole = {0, 0};
+    int32_t index = 0, weight = 0;
+    es_shift whole = {0, 0}, sum = {0, 0};
     for (int32_t at = 0; at < count; at++) {
         const int32_t strength = strengths[at];
         int8_t *cell = field[at];
@@ -105,11 +110,15 @@ void es_find_flow(const es_frame_pair *frames, const uint8_t *strengths, int32_t
             (int8_t)es_clamp(whole.right * search->step + fine.right, -LARGEST_INT8, LARGEST_INT8);
         ES_ASSERT(es_abs(whole.down * search->step + fine.down) <= LARGEST_INT8);
         cell[DOWN] = (int8_t)(whole.down * search->step + fine.down);
-        drift += strength * strength * cell[RIGHT];
+        sum.right += strength * strength * cell[RIGHT];
+        sum.down += strength * strength * cell[DOWN];
         weight += strength * strength;
     }
     ES_ASSERT(index == moving);
-    if (moving)
-        compress(field, count,
-                 (int32_t)((int64_t)search->drift_share * drift / ((int64_t)Q8_ONE * weight)));
+    if (!moving) return;
+    const int32_t share = search->drift_share;
+    const int32_t kept_shift = (Q8_ONE - share) * search->shift * search->step / Q8_ONE;
+    const es_shift drift = {share_of_mean(share, sum.right, weight) - kept_shift,
+                            search->shift ? share_of_mean(share, sum.down, weight) : 0};
+    compress(field, count, drift);
 }

@@ -45,6 +45,7 @@ class Search(NamedTuple):
     reach: int  # pixels that a match looks sideways, and half that vertically
     step: int  # the subpixels of flow that a pixel of a match stands for
     drift_share: int  # Q8: of the mean sideways flow, which is removed to bring out the limbs
+    shift: int  # pixels right that the whole mover went, and `before` has been moved already
 
 
 @kernel
@@ -105,7 +106,7 @@ def find_flow(
 ) -> None:
     """Fill `field`, rows x columns x CHANNELS, from the strengths of its `moving` cells."""
     rows, columns = strengths.shape
-    index = right = down = drift = weight = 0
+    index = right = down = drift_right = drift_down = weight = 0
     for row in range(rows):
         for column in range(columns):
             cell, strength = field[row, column], wide(strengths[row, column])
@@ -118,11 +119,17 @@ def find_flow(
             fine_right, fine_down = _normal_flow(before, after, row * CELL, column * CELL)
             cell[RIGHT] = clamp(right * search.step + fine_right, -LARGEST_INT8, LARGEST_INT8)
             cell[DOWN] = down * search.step + fine_down  # with half the reach, it cannot overflow
-            drift += strength * strength * cell[RIGHT]
+            drift_right += strength * strength * cell[RIGHT]
+            drift_down += strength * strength * cell[DOWN]
             weight += strength * strength
     work.moving_cells += moving
-    if moving:
-        _compress(field, divide(search.drift_share * drift, Q8_ONE * weight))
+    if not moving:
+        return
+    kept_shift = divide((Q8_ONE - search.drift_share) * search.shift * search.step, Q8_ONE)
+    drift_right = divide(search.drift_share * drift_right, Q8_ONE * weight) - kept_shift
+    # Up and down is the action itself, unless the mover is on its way, as it is on a slope.
+    drift_down = divide(search.drift_share * drift_down, Q8_ONE * weight) if search.shift else 0
+    _compress(field, drift_right, drift_down)
 
 
 @kernel
@@ -151,16 +158,17 @@ def _sum_at(before: np.ndarray, after: np.ndarray, y: int, x: int) -> int:
 
 
 @kernel
-def _compress(field: np.ndarray, drift: int) -> None:
-    """Subtract `drift`, and make each vector's length its root times its strength.
+def _compress(field: np.ndarray, drift_right: int, drift_down: int) -> None:
+    """Subtract the drift, and make each vector's length its root times its strength.
 
     The root lets the slow parts of a mover count beside the fast.
     """
     for row in range(field.shape[0]):
         for column in range(field.shape[1]):
             cell = field[row, column]
-            right, down = cell[RIGHT] - drift, wide(cell[DOWN])
+            right, down = cell[RIGHT] - drift_right, cell[DOWN] - drift_down
             root = isqrt(isqrt(right * right + down * down) << Q8_BITS) if cell[STRENGTH] else 0
             divisor = max(root, 1) * FULL_STRENGTH
-            cell[RIGHT] = divide(FLOW_GAIN * cell[STRENGTH] * right, divisor)
+            right = divide(FLOW_GAIN * cell[STRENGTH] * right, divisor)
+            cell[RIGHT] = clamp(right, -LARGEST_INT8, LARGEST_INT8)
             cell[DOWN] = divide(FLOW_GAIN * cell[STRENGTH] * down, divisor)

@@ -38,9 +38,9 @@ int32_t es_find_movers(es_scene *scene, es_spotter *spotters, const es_scale *sc
     if (scale->state->use == RESTART) {
         scale->state->reference = 1 - reference;
         state->compared_ms = time_ms;
-        state->frames = state->flashes = 0;
+        state->flashes = 0;
         es_fill(scene->heat, 0, sizeof scene->heat);
-        es_fill(scene->marks, 0, sizeof scene->marks);
+        es_fill(scene->marks, CHANGED_NOW, sizeof scene->marks);
     }
     if (scale->state->use != COMPARE) return 0;
 
@@ -97,11 +97,15 @@ void es_look_at(const es_sink *sink, es_scene *scene, const es_scale *scale, int
     ES_ASSERT(active > 0);
     const int32_t allowance_ms = es_min(elapsed_ms, MAX_ALLOWANCE_MS);
     const int32_t span_ms = elapsed_ms > SLOW_MS ? elapsed_ms : USUAL_MS;
+    const int32_t shift =
+        es_match_all(&windows, scene->strengths, moving, BODY_SHIFT * span_ms / USUAL_MS);
+    es_slide(before, shift);
     const es_search_plan search = {
         .matches = EDGESHOT_MATCHES_PER_SECOND * allowance_ms / (MS_PER_SECOND * active),
         .reach = EDGESHOT_REACH * span_ms / USUAL_MS,
         .step = SUBPIXELS * USUAL_MS / span_ms,
         .drift_share = WINDOW_DRIFT_SHARE,
+        .shift = shift,
     };
     es_find_flow(&windows, scene->strengths, moving, &search, later);
     if (moving) {
@@ -112,14 +116,6 @@ void es_look_at(const es_sink *sink, es_scene *scene, const es_scale *scale, int
         es_offer_patches(sink, &fields, &where, rate * elapsed_ms / MS_PER_SECOND,
                          scene->strengths);
     }
-}
-
-/* How to compare a mover's histogram with the examples. */
-es_query es_query_of_mover(uint32_t coverage, int is_travelling) {
-    const uint32_t rigour = is_travelling ? TRAVELLING_RIGOUR : STAYING_RIGOUR;
-    const es_query query = {(coverage + USUAL_COVERAGE) * rigour / Q8_ONE,
-                            is_travelling ? Q8_ONE : STAYING_MIRROR_LIMIT};
-    return query;
 }
 
 /* After each frame, while watching: score one mover's last seconds, and decide its events. */
@@ -133,9 +129,10 @@ void es_spot_mover(const es_sink *sink, es_scene *scene, int place, uint32_t tim
         const es_mover *mover = &scene->movers[place];
         es_assign_zones(sink->bag, scene->zoned);
         const int32_t bins = es_summarise(scene->zoned, kept);
-        const int travels = es_is_travelling(mover, time_ms) || es_is_flitting(mover);
-        es_compare(sink->learnt, sink->scratch, place, scene->zoned, bins,
-                   es_query_of_mover(es_coverage_of(kept, bins), travels));
+        const es_query query =
+            es_query_of_mover(sink->learnt, mover, scene->zoned, bins, es_coverage_of(kept, bins),
+                              es_is_travelling(mover, time_ms));
+        es_compare(sink->learnt, sink->scratch, place, scene->zoned, bins, query);
     }
     es_decide(sink->learnt, sink->scratch, place, &timing, time_ms);
 }

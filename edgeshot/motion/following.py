@@ -7,9 +7,11 @@ import numpy as np
 from edgeshot.jit import kernel
 from edgeshot.motion import change, flow, movers, stream, window
 from edgeshot.motion.blobs import find_blobs
-from edgeshot.motion.framing import is_flitting, reframe
+from edgeshot.motion.blocks import match_all
+from edgeshot.motion.framing import reframe
 from edgeshot.motion.patches import offer_patches
 from edgeshot.motion.places import Window, assign_zones
+from edgeshot.motion.rigour import query_of
 from edgeshot.motion.scene import SLOW_MS, TILE, Box, Scene
 from edgeshot.motion.shake import steady
 from edgeshot.motion.state import (
@@ -25,29 +27,21 @@ from edgeshot.motion.stream import COMPARE, MS_PER_SECOND, REPEAT_MS, RESTART
 from edgeshot.motion.zones import Zoning
 from edgeshot.sparse import bag as bags
 from edgeshot.sparse import examples, spotting
-from edgeshot.sparse.integers import Q8_ONE, clamp, isqrt, since, wide
+from edgeshot.sparse.integers import clamp, isqrt, since, wide
 from edgeshot.sparse.state import NO_CLASS, Bag, Learnt, Scratch, Workspace
 
-WINDOW_DRIFT_SHARE = 192  # Q8: of a mover's sideways drift, which is removed from its flow
+WINDOW_DRIFT_SHARE = 160  # Q8: of a mover's drift, which is removed from its flow
+BODY_SHIFT = 10  # pixels of the window: how far a whole mover is looked for, beyond a cell's reach
 # Frames further apart than SLOW_MS are searched further, and their displacements are scaled to what
 # USUAL_MS would have shown. Past TOO_SLOW_MS, no flow can be trusted.
 USUAL_MS = 80
-TOO_SLOW_MS = 260
+TOO_SLOW_MS = 240
 
 # A mover's `spotting.Timing`.
 MOVER_WINDOW_MS = 2000
 MOVER_HOLD_MS = 450
 SEEN_MS = 1100
 PAUSE_MS = 300
-
-# A mover's repeatability = (its coverage + USUAL_COVERAGE) x rigour, all Q8. With coverage alone,
-# a brief twitch could pass for a gesture. All ways of crossing the frame look alike, so a traveller
-# needs a closer match for its label. So does what flits like an insect.
-USUAL_COVERAGE = 150
-STAYING_RIGOUR = 88
-TRAVELLING_RIGOUR = 140
-# Q8. A gesture with the other hand counts, but for less than one with the same hand would.
-STAYING_MIRROR_LIMIT = 205
 
 
 @kernel
@@ -78,9 +72,9 @@ def find_movers(
     use = stream.take_frame(scale, frame, most, time_ms, work)
     if use == RESTART:
         scale.state[0].reference = 1 - scale.state[0].reference
-        state.compared_ms, state.frames, state.flashes = time_ms, 0, 0
+        state.compared_ms, state.flashes = time_ms, 0
         scene.heat.fill(0)
-        scene.marks.fill(0)
+        scene.marks.fill(change.CHANGED_NOW)  # with no past to ask, only one frame goes unconfirmed
     if use != COMPARE:
         return 0
 
@@ -175,11 +169,14 @@ def look_at(
         active += scene.movers[other].is_active
     allowance_ms = min(elapsed_ms, MAX_ALLOWANCE_MS)
     span_ms = elapsed_ms if elapsed_ms > SLOW_MS else USUAL_MS
+    shift = match_all(before, after, strengths, moving, BODY_SHIFT * span_ms // USUAL_MS, work)
+    window.slide(before, shift, work)
     search = flow.Search(
         matches=front_end.matches_per_second * allowance_ms // (MS_PER_SECOND * active),
         reach=front_end.reach * span_ms // USUAL_MS,
         step=SUBPIXELS * USUAL_MS // span_ms,
         drift_share=wide(WINDOW_DRIFT_SHARE),
+        shift=shift,
     )
     field = later.reshape(across, across, CHANNELS)
     flow.find_flow(before, after, strengths, moving, search, field, work)
@@ -216,14 +213,7 @@ def spot(
         bins = bags.summarise(workspace, zoned[:kept])
         coverage = examples.coverage_of(kept, bins)
         mover = scene.movers[place]
-        query = query_of(coverage, movers.is_travelling(mover, time_ms) or is_flitting(mover))
+        is_travelling = movers.is_travelling(mover, time_ms)
+        query = query_of(learnt, workspace, mover, zoned[:bins], coverage, is_travelling)
         examples.compare(learnt, scratch, workspace, place, zoned[:bins], query)
     spotting.decide(learnt, scratch, place, timing, time_ms)
-
-
-@kernel
-def query_of(coverage: int, is_travelling: bool) -> examples.Query:
-    """How to compare a mover's histogram with the examples."""
-    rigour = TRAVELLING_RIGOUR if is_travelling else STAYING_RIGOUR
-    mirror_limit = Q8_ONE if is_travelling else STAYING_MIRROR_LIMIT
-    return examples.Query((coverage + USUAL_COVERAGE) * rigour // Q8_ONE, wide(mirror_limit))

@@ -91,6 +91,7 @@ void es_reframe(es_mover *mover, const es_tiles *tiles, uint32_t time_ms, int32_
     const int32_t leash = LEASH * deviation / Q8_ONE, anchor = is_first ? now_x : mover->anchor;
     mover->anchor = es_clamp(anchor, now_x - leash, now_x + leash);
     mover->moving_ms += elapsed_ms;
+    if (elapsed_ms > SLOW_MS) mover->slow_ms += elapsed_ms;
     mover->travel = (mover->travel + mover->anchor - anchor) & TRAVEL_MASK;
     if (es_abs(mover->anchor - anchor) * STROLL_MS > deviation * elapsed_ms) {
         mover->dragging_ms += elapsed_ms;

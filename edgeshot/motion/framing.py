@@ -6,7 +6,7 @@ import numpy as np
 
 from edgeshot.jit import kernel
 from edgeshot.motion.places import COORDINATE_BITS
-from edgeshot.motion.scene import TILE_SUBPIXELS, Mover, Spread
+from edgeshot.motion.scene import SLOW_MS, TILE_SUBPIXELS, Mover, Spread
 from edgeshot.motion.state import SUBPIXELS
 from edgeshot.sparse.integers import Q8_ONE, clamp, isqrt, wide
 
@@ -58,6 +58,7 @@ def reframe(mover: Mover, strengths: np.ndarray, time_ms: int, elapsed_ms: int) 
     anchor = now_x if is_first else wide(mover.anchor)
     mover.anchor = clamp(anchor, now_x - leash, now_x + leash)
     mover.moving_ms += elapsed_ms
+    mover.slow_ms += elapsed_ms if elapsed_ms > SLOW_MS else 0
     mover.travel = mover.travel + mover.anchor - anchor & TRAVEL_MASK
     if abs(mover.anchor - anchor) * STROLL_MS > deviation * elapsed_ms:
         mover.dragging_ms += elapsed_ms

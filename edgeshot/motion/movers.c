@@ -68,7 +68,7 @@ static es_mover *place_for(es_mover *movers, const es_spotter *spotters, const e
 /* Free its place. */
 void es_forget_mover(es_mover *mover) {
     mover->id = 0;
-    mover->motion = mover->dragging_ms = mover->moving_ms = 0;
+    mover->motion = mover->dragging_ms = mover->moving_ms = mover->slow_ms = 0;
     mover->travel = mover->is_active = 0;
     es_fill(&mover->lasting, 0, sizeof mover->lasting);
     es_fill(&mover->recent, 0, sizeof mover->recent);

@@ -12,7 +12,7 @@ from edgeshot.sparse.state import NO_CLASS
 
 NO_MOVER = -1
 BODY_REACH = 128  # Q8: blobs this share of the taller one's height apart are one body's limbs
-MIN_LIMB_HEAT = 30  # Q8: a blob apart from the body with less of its heat is only noise near it
+MIN_LIMB_HEAT = 60  # Q8: a blob apart from the body with less of its heat is only noise near it
 FOLLOWING_REACH = 64  # Q8: a body this share of its height from a mover's last box is that mover
 TRAVELLING_MS = 400  # a mover that dragged its anchor within this long is travelling
 DISPLACING_HEAT = 2  # with no free place, a body needs this many times the heat of a mover
@@ -123,7 +123,7 @@ def _start(mover: Mover, mover_id: int, body: Box, time_ms: int) -> None:
 @kernel
 def forget(mover: Mover) -> None:
     """Free its place."""
-    mover.id = mover.motion = mover.travel = mover.dragging_ms = mover.moving_ms = 0
+    mover.id = mover.motion = mover.travel = mover.dragging_ms = mover.moving_ms = mover.slow_ms = 0
     mover.is_active = 0
     _clear(mover.lasting)
     _clear(mover.recent)

@@ -56,6 +56,7 @@ class Mover:
     travel: int = field("<i4", doc="How far it has dragged the anchor to the right, wrapping.")
     dragging_ms: int = field("<i8", doc="For how long in all it has dragged the anchor.")
     moving_ms: int = field("<i8", doc="For how long in all it has moved.")
+    slow_ms: int = field("<i8", doc="For how much of that its frames came from a slow camera.")
     left: int = field("<i4", doc="The window's left edge.")
     top: int = field("<i4", doc="The window's top edge.")
     side: int = field("<i4", doc="The window's side.")
@@ -69,7 +70,6 @@ class SceneState:
     compared_ms: int = field("<u4", doc="When the reference frame was taken.")
     noise: int = field("<i4", doc="The median tile's change.")
     flashes: int = field("<i4", doc="The tiles that changed with nothing to confirm them.")
-    frames: int = field("<i4", doc="The frames compared since a restart, counted up to two.")
 
 
 class Scene(NamedTuple):

@@ -52,7 +52,7 @@ static int32_t median_vote(int32_t values[REGIONS]) {
 }
 
 /* Move a row or a column forwards by this many subpixels, in place, interpolating linearly. */
-static void shift_line(uint8_t *pixels, int32_t stride, int32_t count, int32_t by) {
+void es_shift_line(uint8_t *pixels, int32_t stride, int32_t count, int32_t by) {
     if (by > 0) { /* walk it backwards, so that no pixel is read after it has been written */
         pixels += (count - 1) * stride;
         stride = -stride;
@@ -83,9 +83,9 @@ int es_steady(const es_scene_pair *frames) {
     }
     if (es_max(es_abs(shake.right), es_abs(shake.down)) < MIN_SHAKE) return 0;
     for (int32_t y = 0; y < frames->height; y++)
-        shift_line(frames->before + y * frames->width, 1, frames->width, shake.right);
+        es_shift_line(frames->before + y * frames->width, 1, frames->width, shake.right);
     for (int32_t x = 0; x < frames->width; x++)
-        shift_line(frames->before + x, frames->width, frames->height, shake.down);
+        es_shift_line(frames->before + x, frames->width, frames->height, shake.down);
     return 1;
 }
 #endif

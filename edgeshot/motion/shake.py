@@ -36,9 +36,9 @@ def steady(before: np.ndarray, after: np.ndarray, votes: np.ndarray, work: Work)
     height, width = before.shape
     pixels = before.reshape(height * width)
     for y in range(height):
-        _shift_line(pixels, y * width, wide(1), width, right)
+        shift_line(pixels, y * width, wide(1), width, right)
     for x in range(width):
-        _shift_line(pixels, x, width, height, down)
+        shift_line(pixels, x, width, height, down)
     work.steadied_pixels += before.size
     return True
 
@@ -89,7 +89,7 @@ def _median(values: np.ndarray) -> int:
 
 
 @kernel
-def _shift_line(pixels: np.ndarray, first: int, stride: int, count: int, by: int) -> None:
+def shift_line(pixels: np.ndarray, first: int, stride: int, count: int, by: int) -> None:
     """Move a row or a column forwards by this many subpixels, in place, interpolating linearly."""
     if by > 0:  # walk it backwards, so that no pixel is read after it has been written
         first, stride = first + (count - 1) * stride, -stride

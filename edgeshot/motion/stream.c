@@ -105,7 +105,7 @@ void es_end_frame(const es_scale *scale, const es_frame *frame, const es_sink *s
 
     const int32_t allowance_ms = es_min(elapsed_ms, MAX_ALLOWANCE_MS);
     const es_search_plan search = {EDGESHOT_MATCHES_PER_SECOND * allowance_ms / MS_PER_SECOND,
-                                   EDGESHOT_REACH, SUBPIXELS, DRIFT_SHARE};
+                                   EDGESHOT_REACH, SUBPIXELS, DRIFT_SHARE, 0};
     es_cell *later = field(scale, es_next_moment(moments, frame->time_ms));
     es_find_flow(&frames, scale->strengths, moving, &search, later);
     es_track(&state->centre, later, rows, columns, elapsed_ms);

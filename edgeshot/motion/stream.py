@@ -75,7 +75,7 @@ def push(
 
     allowance_ms = min(elapsed_ms, MAX_ALLOWANCE_MS)
     matches = front_end.matches_per_second * allowance_ms // MS_PER_SECOND
-    search = flow.Search(matches, front_end.reach, wide(SUBPIXELS), wide(DRIFT_SHARE))
+    search = flow.Search(matches, front_end.reach, wide(SUBPIXELS), wide(DRIFT_SHARE), wide(0))
     later = _field(scale, next_moment(state.moments, time_ms))
     flow.find_flow(before, after, strengths, moving, search, later, work)
     zones.track(state.centre, later, elapsed_ms)

@@ -45,6 +45,13 @@ void es_cut(const uint8_t *frame, const es_tiles *tiles, const es_mover *mover, 
     }
 }
 
+/* Move a window's pixels sideways, in place. */
+void es_slide(uint8_t *pixels, int32_t right) {
+    const int32_t side = EDGESHOT_WINDOW * CELL;
+    for (int32_t y = 0; right && y < side; y++)
+        es_shift_line(pixels + y * side, 1, side, right * SUBPIXELS);
+}
+
 /* Whether one of its tiles moves under this cell, or next to that. */
 static int is_on_mover(const es_mover *mover, const es_tiles *tiles, int32_t row, int32_t column) {
     const es_box around = es_around(&mover->box, tiles);
@@ -62,8 +69,7 @@ static int is_on_mover(const es_mover *mover, const es_tiles *tiles, int32_t row
 /* Write each cell's strength, and return how many move. */
 int32_t es_find_moving_cells(const es_frame_pair *windows, const es_mover *mover,
                              const es_tiles *tiles, uint8_t *strengths) {
-    const int32_t noise =
-        NOISE_FLOOR + WINDOW_NOISE_MEDIANS * es_measure_change(windows, strengths);
+    const int32_t noise = NOISE_FLOOR + es_measure_change(windows, strengths);
     int32_t total = 0, changed = 0, moving = 0;
     for (int32_t cell = 0; cell < EDGESHOT_WINDOW_CELLS; cell++) {
         int32_t strength = strengths[cell] - noise;

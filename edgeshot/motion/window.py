@@ -4,15 +4,15 @@ from __future__ import annotations
 
 import numpy as np
 
-from edgeshot.jit import kernel
+from edgeshot.jit import inlined, kernel
 from edgeshot.motion.flow import FULL_STRENGTH, MIN_STRENGTH, NOISE_FLOOR, measure_change
 from edgeshot.motion.scene import TILE_SUBPIXELS, Mover
+from edgeshot.motion.shake import shift_line
 from edgeshot.motion.state import SUBPIXELS, Work
 from edgeshot.sparse.integers import Q8_ONE, clamp, wide
 
-GRAINY_NOISE = 8  # in a scene whose median tile changes by more than this, two grey levels,
+GRAINY_NOISE = 5  # in a scene whose median tile changes by more than this,
 GRAINY_BLUR = 3 * SUBPIXELS  # a window's pixel is the mean of a square of at least this side
-WINDOW_NOISE_MEDIANS = 2
 # A mover of low contrast has its strengths raised until their mean is this, up to a limit.
 TYPICAL_STRENGTH = 32
 MAX_CONTRAST_GAIN = 3 * Q8_ONE
@@ -43,21 +43,42 @@ def cut(
                 total[x] += np.uint32(overlap * source[x])
             at += overlap
             work.cut_columns += last + 1 - first
-        for x in range(count):
-            at = _start_of(mover.left, mover.side, x, count, blur)
-            stop, mean = at + blur, blur * blur // 2
-            while at < stop:
-                overlap = min(SUBPIXELS - at % SUBPIXELS, stop - at)
-                mean += overlap * sums[clamp(at // SUBPIXELS, first, last)]
-                at += overlap
-            out[y, x] = np.uint32(mean) // np.uint32(blur * blur)
+        _average_along(sums, first, last, mover, blur, out[y])
     work.cut_pixels += count * count * (blur // SUBPIXELS + 2)
+
+
+@inlined
+def _average_along(
+    sums: np.ndarray, first: int, last: int, mover: Mover, blur: int, out: np.ndarray
+) -> None:
+    """Finish one row of a window from the sums of the frame's columns `first` to `last`."""
+    # Dividing is slow, so each square's start follows from the last by a step and a remainder.
+    count, start = len(out), _start_of(mover.left, mover.side, 0, len(out), blur)
+    step, part, owed = mover.side // count, 2 * (mover.side % count), mover.side % (2 * count)
+    for x in range(count):
+        at, stop, mean = start, start + blur, blur * blur // 2
+        while at < stop:
+            overlap = min(SUBPIXELS - at % SUBPIXELS, stop - at)
+            mean += overlap * sums[np.uint32(min(max(at // SUBPIXELS, first), last))]
+            at += overlap
+        out[x] = np.uint32(mean) // np.uint32(blur * blur)
+        is_carried = owed + part >= 2 * count
+        start, owed = start + step + is_carried, owed + part - 2 * count * is_carried
 
 
 @kernel
 def _start_of(edge: int, side: int, index: int, count: int, blur: int) -> int:
     """Where the square of a window's pixel begins along one axis."""
     return edge + (2 * index + 1) * side // (2 * count) - blur // 2
+
+
+@kernel
+def slide(pixels: np.ndarray, right: int, work: Work) -> None:
+    """Move a window's pixels sideways, in place."""
+    if right:
+        for y in range(len(pixels)):
+            shift_line(pixels[y], wide(0), wide(1), len(pixels), right * SUBPIXELS)
+        work.steadied_pixels += pixels.size // 2  # that counts a move along both axes
 
 
 @kernel
@@ -69,7 +90,7 @@ def find_moving_cells(
     A cell counts only where the scene's `tiles` move too, and within the mover's box. That keeps
     shadows, rain and other movers out of its window.
     """
-    noise = NOISE_FLOOR + WINDOW_NOISE_MEDIANS * measure_change(before, after, strengths)
+    noise = NOISE_FLOOR + measure_change(before, after, strengths)
     count, total, changed = len(strengths), 0, 0
     for row in range(count):
         for column in range(count):

@@ -74,7 +74,12 @@ void es_offer(const es_learnt *learnt, es_scratch *scratch, es_bag *bag, int32_t
 typedef struct {
     uint32_t repeatability; /* Q8: a histogram's intersections are divided by this */
     uint32_t mirror_limit;  /* Q8: the most that an intersection with a mirror image counts */
+    int32_t twin_lead;      /* Q8: added to the evidence that a class has a twin */
 } es_query;
+static inline es_query es_plain_query(uint32_t coverage) {
+    const es_query query = {coverage, Q8_ONE, 0};
+    return query;
+}
 /* All that is left of one mover when a clip has ended. */
 typedef struct {
     const uint32_t *histograms[EDGESHOT_SCALES];
@@ -94,7 +99,7 @@ void es_add_example(es_learnt *learnt, const es_summary *clip, uint16_t class_id
 void es_forget_class(es_learnt *learnt, uint16_t class_id);
 
 /* mirroring.c */
-uint32_t es_mirror_weight(const es_mirroring *record);
+uint32_t es_mirror_weight(const es_mirroring *record, int32_t given_lead);
 void es_compare_all(es_learnt *learnt);
 void es_compare_with_earlier(es_learnt *learnt, int example);
 

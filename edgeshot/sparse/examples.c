@@ -30,7 +30,8 @@ void es_compare(const es_learnt *learnt, es_scratch *scratch, int place, const u
         const int is_background = class_id == NO_CLASS;
         ES_ASSERT(is_background || class_id < learnt->header.classes);
         ES_ASSERT(learnt->self_similarity[example] >= MIN_SELF_SIMILARITY);
-        uint32_t weight = is_background ? Q8_ONE : es_mirror_weight(&learnt->classes[class_id]);
+        uint32_t weight =
+            is_background ? Q8_ONE : es_mirror_weight(&learnt->classes[class_id], query.twin_lead);
         if (weight > query.mirror_limit) weight = query.mirror_limit;
         uint32_t shared = 0;
         for (int scale = 0; scale < EDGESHOT_SCALES; scale++) {

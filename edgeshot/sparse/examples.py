@@ -31,10 +31,17 @@ SELF_SIMILARITY_SLOPE = 128
 
 
 class Query(NamedTuple):
-    """How to compare one histogram with the examples. Both numbers are Q8."""
+    """How to compare one histogram with the examples. All its numbers are Q8."""
 
     repeatability: int  # its intersections are divided by this, which grows with its coverage
     mirror_limit: int  # the most that an intersection with a mirror image counts
+    twin_lead: int  # added to the evidence that a class has a twin; see `mirroring`
+
+
+@kernel
+def plain_query(coverage: int) -> Query:
+    """For a histogram of the whole frame."""
+    return Query(coverage, wide(Q8_ONE), wide(0))
 
 
 @inlined
@@ -107,8 +114,9 @@ def compare(
     for example in range(learnt.header[0].examples):
         class_id = wide(learnt.class_ids[example])
         is_background = class_id == NO_CLASS
-        weight = Q8_ONE if is_background else mirroring.mirror_weight(learnt.classes[class_id])
-        weight, shared = min(weight, query.mirror_limit), 0
+        weight, shared = query.mirror_limit, 0
+        if not is_background:
+            weight = min(weight, mirroring.mirror_weight(learnt.classes[class_id], query.twin_lead))
         for scale in range(learnt.lengths.shape[1]):
             direct, mirrored = intersect(stored(learnt, example, scale), histogram)
             shared = max(shared, direct, mirrored * weight // Q8_ONE)

@@ -2,10 +2,11 @@
 #include "edgeshot_sparse.h"
 
 /* The weight falls as the mirror image proves to be another class, the twin. */
-uint32_t es_mirror_weight(const es_mirroring *record) {
+uint32_t es_mirror_weight(const es_mirroring *record, int32_t given_lead) {
     if (record->one_way) return 0;
     const int32_t lead = record->twin_similarity - RUNNER_UP_SHARE * record->runner_up / Q8_ONE;
-    const int32_t excess = es_clamp(lead, LEAD_OF_NO_TWIN, LEAD_OF_SURE_TWIN) - LEAD_OF_NO_TWIN;
+    const int32_t excess =
+        es_clamp(lead + given_lead, LEAD_OF_NO_TWIN, LEAD_OF_SURE_TWIN) - LEAD_OF_NO_TWIN;
     return (uint32_t)(Q8_ONE - (Q8_ONE - MIN_MIRROR_WEIGHT) * excess /
                                    (LEAD_OF_SURE_TWIN - LEAD_OF_NO_TWIN));
 }

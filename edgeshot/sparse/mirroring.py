@@ -19,12 +19,12 @@ MIN_MIRROR_WEIGHT = 128
 
 
 @kernel
-def mirror_weight(record: Mirroring) -> int:
+def mirror_weight(record: Mirroring, given_lead: int) -> int:
     """The share of an intersection with this class's mirror image that counts."""
     if record.one_way:
         return 0
     lead = record.twin_similarity - RUNNER_UP_SHARE * wide(record.runner_up) // Q8_ONE
-    excess = clamp(lead, LEAD_OF_NO_TWIN, LEAD_OF_SURE_TWIN) - LEAD_OF_NO_TWIN
+    excess = clamp(lead + given_lead, LEAD_OF_NO_TWIN, LEAD_OF_SURE_TWIN) - LEAD_OF_NO_TWIN
     return Q8_ONE - (Q8_ONE - MIN_MIRROR_WEIGHT) * excess // (LEAD_OF_SURE_TWIN - LEAD_OF_NO_TWIN)
 
 

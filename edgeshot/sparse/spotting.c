@@ -110,7 +110,7 @@ void es_spot(const es_learnt *learnt, es_scratch *scratch, es_bag *bag, uint32_t
         uint32_t *copy = bag->codes + EDGESHOT_SAMPLE / 2;
         es_copy(copy, bag->codes, (size_t)kept * sizeof *copy);
         const int32_t bins = es_summarise(copy, kept);
-        const es_query query = {es_coverage_of(kept, bins), Q8_ONE};
+        const es_query query = es_plain_query(es_coverage_of(kept, bins));
         es_compare(learnt, scratch, 0, copy, bins, query);
     }
     es_decide(learnt, scratch, 0, &timing, time_ms);

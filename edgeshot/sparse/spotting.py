@@ -67,17 +67,22 @@ def step(learnt: Learnt, scratch: Scratch, workspace: Workspace, bag: Bag, time_
         for index in range(kept):
             copy[index] = bag.codes[index]
         bins = summarise(workspace, copy[:kept])
-        query = examples.Query(examples.coverage_of(kept, bins), wide(Q8_ONE))
+        query = examples.plain_query(examples.coverage_of(kept, bins))
         examples.compare(learnt, scratch, workspace, wide(0), copy[:bins], query)
     decide(learnt, scratch, wide(0), timing, time_ms)
 
 
 @kernel
+def is_due(scored_ms: int, time_ms: int) -> bool:
+    return not 0 <= since(time_ms, scored_ms) < SCORE_MS
+
+
+@kernel
 def advance(spotter: Spotter, bag: Bag, timing: Timing, time_ms: int) -> bool:
     """Whether a scoring is due. If it is, the window has been slid up to now."""
-    waited = since(time_ms, spotter.scored_ms)
-    if 0 <= waited < SCORE_MS:
+    if not is_due(spotter.scored_ms, time_ms):
         return False
+    waited = since(time_ms, spotter.scored_ms)
     spotter.scored_ms, spotter.is_broken = time_ms, waited < 0 or waited > BREAK_MS
     _slide(spotter, bag, timing.window_ms, time_ms)
     return True

@@ -41,7 +41,7 @@ def moving_scene(seed):
 def field_of(before, after, reach=6):
     change, field = np.empty((6, 8), np.uint8), np.empty((6, 8, 3), np.int8)
     moving = flow.find_change(before, after, change)
-    search = flow.Search(moving, reach, step=16, drift_share=128)
+    search = flow.Search(moving, reach, step=16, drift_share=128, shift=0)
     flow.find_flow(before, after, change, moving, search, field, new_record(Work)[0])
     return field
 

@@ -81,3 +81,26 @@ def test_the_walk_to_a_gesture_is_not_learnt(caplog):
     assert end <= (half + len(wave)) / 25
     assert model.predict(figure("wave", 1)).label == "wave"
     assert model.predict(figure("walk", 1)).label is None
+
+
+def test_a_brief_sideways_swing_is_no_walk_to_be_trimmed(caplog):
+    wave = figure("wave", seconds=4).frames.copy()
+    for index in range(10):
+        wave[index] = np.roll(wave[index], 6 * (index - 10), axis=1)
+    with caplog.at_level(logging.INFO, "edgeshot"):
+        ActionRecognizer().enroll("wave", Clip(wave))
+    assert "learning seconds" not in caplog.text
+
+
+def test_a_gesture_and_its_mirror_image_can_be_two_classes():
+    def one_arm(person, side):
+        frames = figure("wave", person).frames.copy()
+        middle = frames.shape[2] // 2
+        frames[:, :, middle:] = frames[0, :, middle:]
+        return Clip(np.ascontiguousarray(frames[:, :, ::side]))
+
+    model = ActionRecognizer()
+    model.enroll("left", one_arm(0, 1))
+    model.enroll("right", one_arm(1, -1))
+    assert model.predict(one_arm(1, 1)).label == "left"
+    assert model.predict(one_arm(0, -1)).label == "right"

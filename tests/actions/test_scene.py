@@ -8,10 +8,10 @@ from hypothesis import strategies as st
 from edgeshot.actions.core import Core
 from edgeshot.actions.recipe import Recipe
 from edgeshot.layout import new_record
-from edgeshot.motion import blobs, change, framing, places, shake, window
+from edgeshot.motion import blobs, blocks, change, framing, places, rigour, shake, window
 from edgeshot.motion.scene import MAX_BLOBS, Mover
 from edgeshot.motion.state import REGIONS, SUBPIXELS, Work
-from edgeshot.sparse import bag
+from edgeshot.sparse import bag, histogram
 from edgeshot.sparse.histogram import MASS_BITS, MASS_MASK, TOTAL_MASS
 from tests.reference import scene as reference
 
@@ -45,6 +45,7 @@ def test_a_change_counts_only_near_one_of_two_frames_ago(seed):
     frames = [sparse_tiles(random, 0.04) for _ in range(3)]
     expected = reference.confirmed(frames[2], frames[0])
     for tiles in frames:
+        scene.state["flashes"] = 0  # so that it is not taken for rain
         change.drop_flashes(scene, tiles, 80)
     assert np.array_equal(frames[2], expected)
 
@@ -121,3 +122,37 @@ def test_zones_equal_the_reference_wherever_the_coordinates_wrap(seed, origin):
         (zoned >> MASS_BITS >> bag.ZONE_SHIFT)[is_clear], (3 * row + column)[is_clear]
     )
     assert np.abs((zoned & MASS_MASK) - TOTAL_MASS * weights / weights.sum()).max() < 3
+
+
+@given(seeds, st.integers(-10, 10))
+def test_a_body_that_moves_as_one_is_matched_and_slid_into_place(seed, right):
+    random, work = np.random.default_rng(seed), new_record(Work)[0]
+    before, after = np.full((2, 60, 60), 90, np.uint8)
+    before[9:51, 24:36] = after[9:51, 24 + right : 36 + right] = random.integers(0, 256, (42, 12))
+    strengths = (before != after).reshape(20, 3, 20, 3).any(axis=(1, 3)).astype(np.uint8)
+    assert blocks.match_all(before, after, strengths, int(strengths.sum()), 10, work) == right
+    window.slide(before, right, work)
+    assert np.array_equal(before, after)
+
+
+@given(seeds)
+def test_limbs_that_move_apart_are_not_matched_as_one(seed):
+    before = np.random.default_rng(seed).integers(0, 256, (60, 60), np.uint8)
+    after = np.concatenate(
+        [np.roll(part, 2 * i - 5, 1) for i, part in enumerate(np.split(before, 6))]
+    )
+    strengths = np.ones((20, 20), np.uint8)
+    assert blocks.match_all(before, after, strengths, 400, 10, new_record(Work)[0]) == 0
+
+
+@given(seeds, st.integers(1, 40))
+def test_rigour_grows_with_the_net_vertical_flow(seed, bins):
+    random, core = np.random.default_rng(seed), Core(Recipe(cells=100), capacity=1, seed=0)
+    entries = (random.integers(0, 9 << 11, bins) << MASS_BITS | 1).astype(np.uint32)
+    entries = entries[: histogram.summarise(entries)]
+    codes = bag.decode(entries)
+    net = reference.net_vertical(core.learnt.atoms[codes.atoms], codes.signed_masses)
+    coverage = 256 - rigour.USUAL_COVERAGE
+    query = rigour.staying_query(core.learnt, core.workspace, entries, coverage)
+    expected = rigour.STAYING_RIGOUR + rigour.ONE_WAY_RIGOUR * net
+    assert expected - 1.2 < query.repeatability <= expected

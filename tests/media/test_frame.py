@@ -81,12 +81,12 @@ def test_luma_is_upright_before_it_is_cropped(encode):
 @pytest.mark.parametrize(
     ("shape", "crop", "left"),
     [
-        ((576, 1024), None, (576, 1024)),
+        ((480, 640), None, (480, 640)),
         ((720, 1280), None, (360, 640)),
-        ((1081, 1921), None, (540, 960)),
-        ((2160, 3840), None, (540, 960)),
+        ((1081, 1921), None, (270, 480)),
+        ((2160, 3840), None, (270, 480)),
         ((1080, 1920), Crop(0, 0, 0.5, 1), (540, 480)),
-        ((1080, 1920), Crop(0, 0, 0.5, 0.5), (540, 960)),
+        ((1080, 1920), Crop(0, 0, 0.25, 0.5), (540, 480)),
     ],
 )
 def test_files_and_arrays_are_halved_alike(shape, crop, left):

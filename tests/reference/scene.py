@@ -5,8 +5,10 @@ import numpy as np
 
 
 def _tiles(frame):
+    """The sums of each tile's four quarters."""
     rows, columns = frame.shape[0] // 4, frame.shape[1] // 4
-    return frame.astype(int).reshape(rows, 4, columns, 4).swapaxes(1, 2).reshape(rows, columns, 16)
+    quarters = frame.astype(int).reshape(rows, 2, 2, columns, 2, 2).sum(axis=(2, 5))
+    return quarters.swapaxes(1, 2).reshape(rows, columns, 4)
 
 
 def strengths(before, after):
@@ -14,7 +16,7 @@ def strengths(before, after):
     old, new = _tiles(before), _tiles(after)
     gain = np.clip(256 * (new.sum(2) + 1) // (old.sum(2) + 1), 256 - 26, 256 + 26)
     change = np.minimum(np.abs(256 * new - gain[..., None] * old).sum(2) // 1024, 255)
-    noise = 4 + 270 * np.sort(change, axis=None)[change.size // 2] // 256
+    noise = 2 + 270 * np.sort(change, axis=None)[change.size // 2] // 256
     above = np.minimum(change - noise, 96)
     return np.where(above >= 6, above, 0)
 
@@ -53,3 +55,9 @@ def bands(points, weights):
     offsets = points - np.average(points, axis=0, weights=weights)
     deviation = np.sqrt(np.average((offsets**2).mean(axis=1), weights=weights))
     return 2 * offsets / deviation
+
+
+def net_vertical(atoms, signed_masses):
+    """The share of all flow that is left when upward and downward have cancelled."""
+    flows = signed_masses[:, None, None] * atoms.astype(float).reshape(len(atoms), -1, 2)
+    return abs(flows[..., 1].sum()) / np.abs(flows).sum()

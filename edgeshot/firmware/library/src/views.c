@@ -53,9 +53,10 @@ int es_end_view_clip(edgeshot *es, es_summary summaries[EDGESHOT_MOVERS_SEEN]) {
         const int32_t bins = es_summarise(bag->codes, patches);
         summary->histograms[0] = bag->codes;
         summary->lengths[0] = bins;
-        summary->coverage = es_coverage_of(patches, bins);
-        summary->query = es_query_of_mover(
-            summary->coverage, 2 * mover->dragging_ms > mover->moving_ms || es_is_flitting(mover));
+        const uint32_t coverage = es_coverage_of(patches, bins);
+        summary->coverage = es_as_example(coverage);
+        summary->query = es_query_of_mover(ES_LEARNT(es), mover, bag->codes, bins, coverage,
+                                           2 * mover->dragging_ms > mover->moving_ms);
         count++;
     }
     return count;
@@ -102,9 +103,8 @@ int es_end_view_clip(edgeshot *es, es_summary summaries[EDGESHOT_MOVERS_SEEN]) {
         summaries->histograms[index] = bag->codes;
         summaries->lengths[index] = es_summarise(bag->codes, bag->state.kept);
     }
-    summaries->query.repeatability = summaries->coverage =
-        es_coverage_of(patches, summaries->lengths[0]);
-    summaries->query.mirror_limit = Q8_ONE;
+    summaries->coverage = es_coverage_of(patches, summaries->lengths[0]);
+    summaries->query = es_plain_query(summaries->coverage);
     return 1;
 }
 

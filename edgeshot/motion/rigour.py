@@ -1,0 +1,93 @@
+"""How closely a mover must match an example to get its label.
+
+Its intersections are divided by (its coverage + USUAL_COVERAGE) x its rigour, all Q8. With coverage
+alone, a brief twitch could pass for a gesture.
+"""
+
+from __future__ import annotations
+
+import numpy as np
+
+from edgeshot.jit import kernel
+from edgeshot.motion.framing import is_flitting
+from edgeshot.motion.scene import Mover
+from edgeshot.motion.state import DOWN
+from edgeshot.sparse.bag import ATOM_SHIFT, NEGATIVE_BIT, ZONE_SHIFT
+from edgeshot.sparse.examples import Query
+from edgeshot.sparse.histogram import MASS_BITS, MASS_MASK
+from edgeshot.sparse.integers import Q8_ONE, wide
+from edgeshot.sparse.state import PATCH_VALUES, Learnt, Workspace
+
+USUAL_COVERAGE = 150
+STAYING_RIGOUR = 78
+# A gesture comes back to where it began, and someone who walks up or down the picture does not.
+# This much is added for a mover whose flow is all upward, or all downward.
+ONE_WAY_RIGOUR = 28
+# All ways of crossing the frame look alike. What flits like an insect is treated the same.
+TRAVELLING_RIGOUR = 156
+# Through a slow camera, every similarity is about this share of what it would be, right or wrong.
+SLOW_SHARE = 213
+STAYING_MIRROR_LIMIT = 205  # a gesture with the other hand counts, but for less
+# Added to the evidence for a twin. A gesture's is far less like its mirror image than a gait's is.
+STAYING_TWIN_LEAD, TRAVELLING_TWIN_LEAD = 112, 36
+# An example that repeats itself closely is matched closely by its own kind, and by near misses too.
+# So its coverage counts double, either side of this.
+EXAMPLE_COVERAGE = 102
+ATOM_STEPS = 20  # summing an atom is as much work as comparing this many bins
+
+
+@kernel
+def query_of(
+    learnt: Learnt,
+    workspace: Workspace,
+    mover: Mover,
+    histogram: np.ndarray,
+    coverage: int,
+    is_travelling: bool,
+) -> Query:
+    """How to compare this mover's histogram with the examples."""
+    if is_travelling or is_flitting(mover):
+        repeatability = _repeatability(coverage, wide(TRAVELLING_RIGOUR))
+        query = Query(repeatability, wide(Q8_ONE), wide(TRAVELLING_TWIN_LEAD))
+    else:
+        query = staying_query(learnt, workspace, histogram, coverage)
+    share = SLOW_SHARE if 2 * mover.slow_ms > mover.moving_ms else Q8_ONE
+    return Query(query.repeatability * share // Q8_ONE, query.mirror_limit, query.twin_lead)
+
+
+@kernel
+def staying_query(
+    learnt: Learnt, workspace: Workspace, histogram: np.ndarray, coverage: int
+) -> Query:
+    """The same, for a mover that stays in one place."""
+    workspace.work[0].bins += ATOM_STEPS * len(histogram)
+    rigour = STAYING_RIGOUR + ONE_WAY_RIGOUR * _net_vertical(learnt.atoms, histogram) // Q8_ONE
+    return Query(
+        _repeatability(coverage, rigour), wide(STAYING_MIRROR_LIMIT), wide(STAYING_TWIN_LEAD)
+    )
+
+
+def as_example(coverage: int) -> int:
+    """The coverage with which a mover is kept as an example."""
+    return min(2 * coverage - EXAMPLE_COVERAGE, Q8_ONE)
+
+
+@kernel
+def _repeatability(coverage: int, rigour: int) -> int:
+    return (coverage + USUAL_COVERAGE) * rigour // Q8_ONE
+
+
+@kernel
+def _net_vertical(atoms: np.ndarray, histogram: np.ndarray) -> int:
+    """The share of all its flow that is left when the upward and the downward have cancelled."""
+    net, total = 0, 1
+    for entry in histogram:
+        bin_, mass = wide(entry) >> MASS_BITS, wide(entry) & MASS_MASK
+        atom = atoms[(bin_ & (1 << ZONE_SHIFT) - 1) >> ATOM_SHIFT]
+        down = size = 0
+        for value in range(PATCH_VALUES):
+            down += atom[value] if value % 2 == DOWN else 0
+            size += abs(wide(atom[value]))
+        net += mass * (-down if bin_ & NEGATIVE_BIT else down)
+        total += mass * size
+    return Q8_ONE * abs(net) // total
