@@ -23,17 +23,19 @@ from firmware_sim import Core
 
 # For each stage, and each counter of a `Work` that it is charged for: the C library's instructions
 # on each of CORES. `tools/fit_prices.py` fits them. A change can alter what a budget cuts.
+# The fit settles only the sum of counters that rise together, as tiles and shake samples do, and
+# those of a cut. Keep the prices of the loops that have not changed, and give the rest the balance.
 CORES = ("Cortex-M0+", "Cortex-M4", "Cortex-M7", "RV32IMC")
 PRICES = {
     ("shrink", "source_pixels"): (5.23, 4.55, 4.44, 5.27),
     ("shrink", "shrunk_columns"): (35.5, 28.1, 28.8, 25.2),
-    ("movers", "tiles"): (415, 166, 160, 129),
+    ("movers", "tiles"): (462, 227, 225, 205),
     ("movers", "moving_tiles"): (226, 175, 192, 79.8),
-    ("movers", "shake_samples"): (68.3, 67.5, 77.2, 78.3),
+    ("movers", "shake_samples"): (42.1, 33.2, 40.7, 35.7),
     ("movers", "steadied_pixels"): (72.5, 55.1, 55.2, 53.2),
-    ("cut", "cut_columns"): (19.4, 8.86, 8.86, 11.9),
-    ("cut", "cut_pixels"): (0, 18.7, 20, 13.9),
-    ("cut", "window_cells"): (7640, 0, 0, 138),
+    ("cut", "cut_columns"): (18.8, 9.26, 9.37, 12.3),
+    ("cut", "cut_pixels"): (0, 7.98, 7.66, 4.47),
+    ("cut", "window_cells"): (7630, 560, 650, 634),
     ("flow", "tiles"): (60.5, 48.0, 48.0, 40.0),
     ("flow", "window_cells"): (207, 158, 158, 150),
     ("flow", "cells"): (223, 171, 171, 162),

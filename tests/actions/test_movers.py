@@ -93,14 +93,11 @@ def test_a_brief_sideways_swing_is_no_walk_to_be_trimmed(caplog):
 
 
 def test_a_gesture_and_its_mirror_image_can_be_two_classes():
-    def one_arm(person, side):
-        frames = figure("wave", person).frames.copy()
-        middle = frames.shape[2] // 2
-        frames[:, :, middle:] = frames[0, :, middle:]
-        return Clip(np.ascontiguousarray(frames[:, :, ::side]))
+    def waving(person, side):
+        return Clip(np.ascontiguousarray(figure("wave", person).frames[:, :, ::side]))
 
     model = ActionRecognizer()
-    model.enroll("left", one_arm(0, 1))
-    model.enroll("right", one_arm(1, -1))
-    assert model.predict(one_arm(1, 1)).label == "left"
-    assert model.predict(one_arm(0, -1)).label == "right"
+    model.enroll("left", waving(0, 1))
+    model.enroll("right", waving(1, -1))
+    assert model.predict(waving(1, 1)).label == "left"
+    assert model.predict(waving(0, -1)).label == "right"
