@@ -44,7 +44,7 @@ def heads_right(clip: edgeshot.Clip) -> bool:
     return bool(np.median(second) > np.median(first))
 
 
-FOLDER_SETS = ("coil-20", "meter-digits")
+FOLDER_SETS = ("coil-20", "meter-digits", "parts", "parking-spaces")
 Labelled = tuple[np.ndarray, np.ndarray]  # pictures, and their classes as numbers
 
 
@@ -62,12 +62,21 @@ def idx_set(name: str, part: str) -> Labelled:
 @cache
 def folder_set(name: str) -> Labelled:
     """A folder a class. The pictures differ in size, so the array holds objects."""
-    classes = sorted(path for path in folder(name).iterdir() if path.is_dir())
-    files = [(file, index) for index, path in enumerate(classes) for file in sorted(path.iterdir())]
+    files = _files(name)
     pictures = np.empty(len(files), object)
     for index, (file, _) in enumerate(files):
         pictures[index] = np.asarray(Image.open(file).convert("RGB"))
     return pictures, np.array([label for _, label in files])
+
+
+def file_names(name: str) -> list[str]:
+    """Of each picture of a `folder_set`."""
+    return [file.name for file, _ in _files(name)]
+
+
+def _files(name: str) -> list[tuple[Path, int]]:
+    classes = sorted(path for path in folder(name).iterdir() if path.is_dir())
+    return [(file, index) for index, path in enumerate(classes) for file in sorted(path.iterdir())]
 
 
 def _drawings(archive: ZipFile, names: list[str]) -> np.ndarray:

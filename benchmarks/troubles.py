@@ -109,3 +109,57 @@ def moth(scene: np.ndarray, random: np.random.Generator, count: int = 500) -> np
         centre = [int(unit * each) for each in place]
         cv2.circle(frame, centre, unit * MOTH_RADIUS, MOTH_GREY, -1, cv2.LINE_AA, SUBPIXEL_BITS)
     return frames
+
+
+# Pictures
+
+
+def placed(
+    scene: np.ndarray, thing: np.ndarray | None, random: np.random.Generator, side: int = 80
+) -> np.ndarray:
+    """Set a grey thing on black, or nothing, somewhere in a grey 320x240 scene, in a new light.
+
+    Its side is within 15% of `side`. It casts no shadow.
+    """
+    picture = scene.astype(np.float32)
+    if thing is not None:
+        size = round(side * random.uniform(0.85, 1.15))
+        outline = cv2.morphologyEx((thing > 12).astype(np.uint8), cv2.MORPH_CLOSE, np.ones((9, 9)))
+        layers = np.dstack([thing, outline]).astype(np.float32)
+        grey, cover = cv2.split(cv2.resize(layers, (size, size), interpolation=cv2.INTER_AREA))
+        top, left = random.integers((80, 90), (161, 231)) - size // 2
+        behind = picture[top : top + size, left : left + size]
+        behind[:] = cover * grey + (1 - cover) * behind
+    light = random.uniform(0.7, 1.15) + np.linspace(-1, 1, 320) * random.uniform(-0.12, 0.12)
+    return as_bytes(light * picture + random.normal(0, 2, picture.shape))
+
+
+def nudged(picture: np.ndarray, random: np.random.Generator) -> np.ndarray:
+    """Move the camera by up to a twentieth of the frame each way."""
+    size = np.array(picture.shape[1::-1])
+    move = np.column_stack([np.eye(2), size * random.uniform(-0.05, 0.05, 2)])
+    return cv2.warpAffine(picture, move, size.tolist(), borderMode=cv2.BORDER_REFLECT)
+
+
+def shadowed(picture: np.ndarray) -> np.ndarray:
+    """Halve the light beyond a soft, slanting edge across a colour picture."""
+    down, across = (np.linspace(0, 1, length) for length in picture.shape[:2])
+    shade = (1 + np.tanh(20 * across + 10 * down[:, None] - 15)) / 4
+    return as_bytes(picture * (1 - shade[..., None]))
+
+
+def nothing(random: np.random.Generator) -> list[np.ndarray]:
+    """A covered lens as a JPEG, static, and a bare wall that is lit from one side."""
+    shape = 120, 160, 3
+    grain = as_bytes(random.normal(random.integers(5, 250), 4, shape))
+    _, packed = cv2.imencode(".jpg", grain, [cv2.IMWRITE_JPEG_QUALITY, 60])
+    slope = 40 * np.exp(1j * random.uniform(0, 2 * np.pi))
+    wall = (
+        128 + slope.real * np.linspace(-1, 1, 160) + slope.imag * np.linspace(-1, 1, 120)[:, None]
+    )
+    static = random.integers(0, 256, shape, np.uint8)
+    return [
+        np.asarray(cv2.imdecode(packed, cv2.IMREAD_COLOR)),
+        static,
+        as_bytes(random.normal(wall, 1)),
+    ]

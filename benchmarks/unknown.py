@@ -11,7 +11,7 @@ from sklearn.metrics import roc_auc_score
 from benchmarks import data, pictures, weizmann
 from benchmarks.harness import arguments, percent, print_table, run_draws
 from benchmarks.images_accuracy import NAMES
-from edgeshot import ImageRecognizer
+from edgeshot import ImageRecognizer, Prediction
 from edgeshot.images.vae import scores_of
 
 
@@ -43,8 +43,9 @@ def wave_draw(person: int) -> float:
 def decide(model: ImageRecognizer, features: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Each picture's closest class, and whether it gets that label."""
     scores = scores_of(model.networks, features)
-    best = scores.argmax(axis=1)
-    return best, scores.max(axis=1) >= np.array(model.thresholds)[best]
+    rule = model.thresholds, model.recipe.method.margin
+    answers = (Prediction.by_thresholds(model.labels, row, *rule) for row in scores.tolist())
+    return scores.argmax(axis=1), np.array([each.label is not None for each in answers])
 
 
 def kept_pictures_draw(seed: int, name: str, shots: int) -> float:

@@ -288,9 +288,12 @@ class Recognizer(ABC):
         return album
 
     def _assign_classes(
-        self, classes: Mapping[str, Iterable[Any]]
+        self, classes: Mapping[str, Iterable[Any]], hold: Callable[[Any], Any] = lambda each: each
     ) -> tuple[list[str], dict[int, list[Any]]]:
-        """The labels as they will be once `classes` are enrolled, and each one's new examples."""
+        """The labels as they will be once `classes` are enrolled, and each one's new examples.
+
+        `hold` gives what to keep of an example until it is learnt.
+        """
         if not isinstance(classes, Mapping):
             raise InputError("classes are a dictionary from each label to its examples")
         labels = self.labels
@@ -300,7 +303,7 @@ class Recognizer(ABC):
             index = indices.setdefault(label_key(label), len(labels))
             if index == len(labels):
                 labels.append(str(label))
-            additions.setdefault(index, []).extend(map(self._compact, flattened([examples])))
+            additions.setdefault(index, []).extend(map(hold, flattened([examples])))
             if not additions[index]:
                 raise InputError(f"enrolling {label!r} needs at least one example")
         if len(labels) > MAX_CLASSES:
@@ -308,10 +311,6 @@ class Recognizer(ABC):
                 f"a model has at most {MAX_CLASSES:,} classes, not {len(labels):,}"
             )
         return labels, additions
-
-    def _compact(self, example: Any) -> Any:
-        """What to keep of an example until it is learnt."""
-        return example
 
     def _index(self, label: str) -> int:
         index = label_indices(self._labels).get(label_key(label))

@@ -27,10 +27,16 @@ class Prediction:
 
     @classmethod
     def by_thresholds(
-        cls, labels: Sequence[str], scores: Sequence[float], thresholds: Sequence[float]
+        cls,
+        labels: Sequence[str],
+        scores: Sequence[float],
+        thresholds: Sequence[float],
+        margin: float,
     ) -> Prediction:
-        best = scores.index(max(scores))
-        return cls.of(labels, scores, known=scores[best] >= thresholds[best])
+        """The best must reach its threshold, and close `margin` of the next one's gap to 1."""
+        *_, runner_up, score = sorted([0.0, *scores])
+        needed = max(thresholds[scores.index(score)], runner_up + margin * (1 - runner_up))
+        return cls.of(labels, scores, known=score >= needed)
 
     @classmethod
     def of_nothing(cls, labels: Sequence[str]) -> Prediction:

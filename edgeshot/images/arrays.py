@@ -54,3 +54,8 @@ def plane_sums(planes: np.ndarray) -> np.ndarray:
 def unit_length(rows: np.ndarray) -> np.ndarray:
     """Scale each row of (pictures, values) to a Euclidean length of 1. A zero row stays zero."""
     return rows / np.sqrt((rows * rows).sum(1, keepdims=True) + TINY**2)
+
+
+def ramp(values: np.ndarray, middle: float | np.ndarray, width: float) -> np.ndarray:
+    """Rise from 0 to 1 in a straight line, over `width` around `middle`."""
+    return np.minimum(np.maximum((values - middle) / width + 0.5, 0), 1)

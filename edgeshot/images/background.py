@@ -1,17 +1,19 @@
-"""Reporting what calibrating with background, pictures of no class, gained and cost."""
+"""Background, pictures of no class: which to keep, and what calibrating with it gains and costs."""
 
 from __future__ import annotations
 
+from collections.abc import Container
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
+from edgeshot.album import Album
 from edgeshot.images import features
 from edgeshot.images.classes import PictureClass
 from edgeshot.images.recipe import MAX_DISTORTIONS
 from edgeshot.images.vae import scores_of
-from edgeshot.results import Calibration
+from edgeshot.results import Prediction
 
 MAX_BACKGROUND = 1000  # the most background pictures that a model keeps
 # New pictures of a class are simulated by this many copies of its examples, which are distorted
@@ -20,27 +22,37 @@ REPEATS = 48
 DISTORTION_FACTOR = 2
 
 
-def report(
-    labels: list[str], background: np.ndarray, before: list[PictureClass], after: list[PictureClass]
-) -> Calibration:
-    """Compare the classes before and after calibrating, when only their thresholds differ.
+def worth_keeping(background: Album, classes: list[PictureClass], framed: Container[int]) -> Album:
+    """Return at most MAX_BACKGROUND pictures, so chosen that no threshold falls.
 
-    The result counts the `background` pictures, uint8 (pictures, side, side, 3), that get a label,
-    and estimates the fraction of each class's own pictures that pass its threshold.
+    First come each class's closest, then those whose ids are in `framed`, which may show the
+    scene, and then the closest to any class.
     """
-    networks = [each.network for each in after]
-    scores = scores_of(networks, features.of_pictures(background, networks[0].recipe))
-    repeats = [_scores_of_repeats(each) for each in after]
+    if len(background) <= MAX_BACKGROUND:
+        return background
+    scores = _scores(classes, background.pictures)
+    priority = scores.max(axis=1) + [each in framed for each in background.ids.tolist()]
+    priority[scores.argmax(axis=0)] = np.inf
+    return background[np.sort(np.argsort(-priority, kind="stable")[:MAX_BACKGROUND])]
 
-    def labelled(classes: list[PictureClass]) -> int:
-        thresholds = np.array([each.threshold for each in classes])
-        return int(np.sum(scores.max(axis=1) >= thresholds[scores.argmax(axis=1)]))
 
-    def kept(classes: list[PictureClass]) -> dict[str, float]:
-        rows = zip(labels, repeats, classes, strict=True)
-        return {label: float(np.mean(own >= each.threshold)) for label, own, each in rows}
+def count_labelled(classes: list[PictureClass], pictures: np.ndarray) -> int:
+    """Of uint8 pictures, (pictures, side, side, 3)."""
+    names, thresholds = list(map(str, range(len(classes)))), [each.threshold for each in classes]
+    margin = classes[0].network.recipe.method.margin
+    rows = _scores(classes, pictures).tolist()
+    return sum(bool(Prediction.by_thresholds(names, r, thresholds, margin).label) for r in rows)
 
-    return Calibration(len(scores), labelled(before), labelled(after), kept(before), kept(after))
+
+def shares_kept(labels: list[str], classes: list[PictureClass]) -> dict[str, float]:
+    """Estimate the fraction of each class's own pictures that pass its threshold."""
+    rows = zip(labels, classes, strict=True)
+    return {label: float(np.mean(_scores_of_repeats(c) >= c.threshold)) for label, c in rows}
+
+
+def _scores(classes: list[PictureClass], pictures: np.ndarray) -> np.ndarray:
+    networks = [each.network for each in classes]
+    return scores_of(networks, features.of_pictures(pictures, networks[0].recipe))
 
 
 def _scores_of_repeats(picture_class: PictureClass) -> np.ndarray:

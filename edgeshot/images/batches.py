@@ -16,7 +16,11 @@ BATCH = 256  # pictures
 
 def batches(pictures: Iterable[Picture], crop: Crop | None, side: int) -> Iterator[np.ndarray]:
     """Read, crop and resize pictures, and yield them as uint8 (up to BATCH, side, side, 3)."""
-    working = (working_picture(picture, crop, side) for picture in pictures)
+    return stacked(working_picture(picture, crop, side) for picture in pictures)
+
+
+def stacked(working: Iterator[np.ndarray]) -> Iterator[np.ndarray]:
+    """Yield working pictures in batches of up to BATCH."""
     while batch := list(islice(working, BATCH)):
         yield np.stack(batch)
 

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from edgeshot.images import edges, features, generalization, warp
+from edgeshot.images.arrays import ramp
 from edgeshot.images.classes import Generalized, PictureClass, Progress, TrainingSet
 from edgeshot.images.method import Augmenter, Method
 from edgeshot.images.subject import SOLIDITY_LOWER_BOUNDS, Subject, find_subject
@@ -18,12 +19,17 @@ if TYPE_CHECKING:
 # threshold = 1 - (ONE_EXAMPLE_TOLERANCE + SCENE_TOLERANCE x (1 - plainness)) / n**TOLERANCE_DECAY
 # where n is the effective number of examples. The constants are empirical, and `benchmarks.unknown`
 # measures their effect.
-ONE_EXAMPLE_TOLERANCE = 0.19
+ONE_EXAMPLE_TOLERANCE = 0.16
 SCENE_TOLERANCE = 0.16
-TOLERANCE_DECAY = 0.23
+TOLERANCE_DECAY = 0.35
 UNLABELLED_PER_EXAMPLE = 20  # this many unlabelled pictures add one to n
-MAX_EFFECTIVE_EXAMPLES = 60
+MAX_EFFECTIVE_EXAMPLES = 10
 PLAINNESS_SAMPLE = 64  # the plainness is averaged over at most this many examples
+
+# A covered lens, static and a bare wall have an `edges.structure` of under 0.19, and the barest
+# things that were measured, empty parking spaces, have over 0.22.
+MIN_STRUCTURE, STRUCTURE_WIDTH = 0.205, 0.02
+NOTHING_CREDIT = 0.5  # the share of its scores that such a picture gets, which no threshold passes
 
 
 class DefaultMethod(Method):
@@ -34,6 +40,8 @@ class DefaultMethod(Method):
     likelihood = Likelihood(activation=None, dispersion=OUTPUT_VARIANCE)
     max_pool_repeats = 4
     weights_must_fit_file = True
+    finds_scenes = True
+    margin = 0.28
 
     def features(self, rgb: np.ndarray) -> np.ndarray:
         """Find the subject, and describe its edges and colours."""
@@ -44,6 +52,11 @@ class DefaultMethod(Method):
         bounds = np.zeros(self.inputs, np.float32)
         bounds[-len(SOLIDITY_LOWER_BOUNDS) :] = SOLIDITY_LOWER_BOUNDS
         return bounds
+
+    def credit(self, features: np.ndarray) -> np.ndarray:
+        """Halve the scores of a picture that shows nothing. Its closest class stays the same."""
+        is_something = ramp(edges.structure(features), MIN_STRUCTURE, STRUCTURE_WIDTH)
+        return NOTHING_CREDIT + (1 - NOTHING_CREDIT) * is_something
 
     def augmenter(
         self, pictures: np.ndarray, recipe: Recipe, random: np.random.Generator

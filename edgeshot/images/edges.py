@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from edgeshot.images.arrays import TINY, centre_weights, cosines, gradients, unit_length
+from edgeshot.images.arrays import TINY, centre_weights, cosines, gradients, plane_sums, unit_length
 from edgeshot.images.subject import APPEARANCE_FEATURES, Subject
 from edgeshot.images.warp import Grid, centres, sample
 
@@ -69,6 +69,17 @@ def describe(subject: Subject, grid: Grid = UNDISTORTED) -> np.ndarray:
     edges = unit_length(edges.reshape(-1, ORIENTATIONS * CELLS**2))
     edges = edges * (mean_cell / (mean_cell + NOISE_STRENGTH)).reshape(-1, 1)
     return unit_length(np.concatenate([edges, subject.appearance], 1))
+
+
+def structure(features: np.ndarray) -> np.ndarray:
+    """Return how much each row's cells differ in the directions of their edges, (pictures, 1).
+
+    It is the length of what is left when the directions that all cells share are taken out.
+    """
+    histograms = features[:, : ORIENTATIONS * CELLS**2].reshape(-1, ORIENTATIONS, CELLS**2)
+    shared = unit_length(histograms.sum(2, keepdims=True))
+    rest = histograms - shared * (shared * histograms).sum(1, keepdims=True)
+    return np.sqrt(plane_sums(rest * rest)).reshape(-1, 1)
 
 
 def _resampled_window(subject: Subject, grid: Grid) -> np.ndarray:

@@ -9,8 +9,6 @@ import numpy as np
 from edgeshot.images import features
 from edgeshot.images.classes import PictureClass
 from edgeshot.images.vae import scores_of
-from edgeshot.media.crop import Crop
-from edgeshot.media.picture import Picture, working_picture
 from edgeshot.results import Prediction
 
 
@@ -23,14 +21,11 @@ class Explanation(NamedTuple):
     reconstructions: dict[str, np.ndarray]  # each label's reconstruction of them, (inputs,)
 
 
-def explain(
-    classes: list[PictureClass], labels: list[str], source: Picture, crop: Crop | None
-) -> Explanation:
-    """Predict one picture, and keep its features and every class's reconstruction of them."""
+def explain(classes: list[PictureClass], labels: list[str], picture: np.ndarray) -> Explanation:
+    """Predict one working picture, and keep its features and each class's reconstruction."""
     networks, recipe = [each.network for each in classes], classes[0].network.recipe
-    picture = working_picture(source, crop, recipe.side)
     rows = features.of_pictures(picture[None], recipe)
     scores, thresholds = scores_of(networks, rows)[0].tolist(), [each.threshold for each in classes]
-    prediction = Prediction.by_thresholds(labels, scores, thresholds)
+    prediction = Prediction.by_thresholds(labels, scores, thresholds, recipe.method.margin)
     outputs = (network.decode(network.encode(rows))[0] for network in networks)
     return Explanation(prediction, picture, rows[0], dict(zip(labels, outputs, strict=True)))

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -19,21 +18,6 @@ def of_pictures(pictures: np.ndarray, recipe: Recipe) -> np.ndarray:
     for start in range(0, len(pictures), CHUNK):
         rgb = to_float_rgb(pictures[start : start + CHUNK])
         features[start : start + CHUNK] = recipe.method.features(rgb)
-    return features
-
-
-def of_batches(
-    batches: Iterable[np.ndarray], count: int, recipe: Recipe, progress: Callable[[float], object]
-) -> np.ndarray:
-    """Return the features, (count, inputs), of batches that hold `count` pictures in all.
-
-    Only one batch is in memory at a time. `progress` is called with the fraction that is done.
-    """
-    features, filled = np.empty((count, recipe.inputs), np.float32), 0
-    for batch in batches:
-        features[filled : filled + len(batch)] = of_pictures(batch, recipe)
-        filled += len(batch)
-        progress(filled / count)
     return features
 
 

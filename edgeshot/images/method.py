@@ -29,6 +29,8 @@ class Method(ABC):
     likelihood: Likelihood  # the VAE's output activation and reconstruction loss
     max_pool_repeats: int  # how often an unlabelled picture may appear in one epoch
     weights_must_fit_file: bool  # whether enrolling refuses networks that are too large to save
+    finds_scenes: bool  # whether it looks for the subject against a scene; see `framing`
+    margin: float  # by which a label must beat the next class; see `Prediction.by_thresholds`
 
     @abstractmethod
     def features(self, rgb: np.ndarray) -> np.ndarray:
@@ -40,6 +42,13 @@ class Method(ABC):
     @abstractmethod
     def lower_bounds(self) -> np.ndarray:
         """Return a value that each feature never goes under, (inputs,)."""
+
+    def credit(self, features: np.ndarray) -> np.ndarray | float:
+        """Return what the scores of (pictures, inputs) are multiplied by, (pictures, 1).
+
+        The ONNX graph is traced from this too.
+        """
+        return 1.0
 
     @abstractmethod
     def augmenter(

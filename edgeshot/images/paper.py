@@ -33,6 +33,8 @@ class PaperMethod(Method):
     likelihood = Likelihood(activation=sigmoid, dispersion=1)
     max_pool_repeats = 1
     weights_must_fit_file = False  # its networks are large, and experiments often never save them
+    finds_scenes = False
+    margin = 0.0
 
     def features(self, rgb: np.ndarray) -> np.ndarray:
         """Return the grey level of each pixel."""

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping
+import logging
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import repeat
 from typing import Any
@@ -13,8 +14,8 @@ from edgeshot import boards, store
 from edgeshot.album import Album, Example
 from edgeshot.checks import PathLike, as_path, one_of
 from edgeshot.errors import InputError, ModelFullError
-from edgeshot.images import features, saved
-from edgeshot.images.background import MAX_BACKGROUND, report
+from edgeshot.images import features, pools, saved
+from edgeshot.images.background import MAX_BACKGROUND, count_labelled, shares_kept, worth_keeping
 from edgeshot.images.batches import reservoir_sample
 from edgeshot.images.blas import one_thread
 from edgeshot.images.classes import (
@@ -28,18 +29,21 @@ from edgeshot.images.classes import (
     train_all,
 )
 from edgeshot.images.explanation import Explanation, explain
+from edgeshot.images.framing import Framing, Reader
 from edgeshot.images.recipe import RECIPES, Recipe
 from edgeshot.images.scorer import Scorer
 from edgeshot.images.simulation import simulate
 from edgeshot.images.thresholds import threshold_of
 from edgeshot.images.vae import Network, scores_of, weight_count
 from edgeshot.images.watcher import PictureWatcher
-from edgeshot.media.crop import CropLike
+from edgeshot.media.crop import Crop, CropLike
 from edgeshot.media.examples import each_of
-from edgeshot.media.picture import Picture, compact_copy
+from edgeshot.media.picture import Picture
 from edgeshot.recognizer import RECORDED_EXAMPLES, Recognizer, Recording, locked
 from edgeshot.results import Calibration, Prediction, Simulation
 from firmware_sim import Board
+
+log = logging.getLogger("edgeshot")
 
 # A class is confusable with another if the mean score of its first examples there is at least
 # MIN_CONFUSABLE_SCORE, and at least halfway from the other's threshold to 1.
@@ -54,6 +58,16 @@ def _quietly(share: float) -> None:
 
 def _after_reading(progress: Progress) -> Progress:
     return lambda share: progress(READING_SHARE + (1 - READING_SHARE) * share)
+
+
+def _redrafted(
+    classes: list[PictureClass | Draft], framing: Framing, keep_teachers: bool
+) -> list[PictureClass | Draft]:
+    """Return the classes as a new framing sees them."""
+    if not keep_teachers and any(each.teacher for each in classes):
+        log.warning("the model now looks at %s, so run generalize again", framing.described())
+        classes = [Draft(each.album, each.seed) for each in classes]
+    return [Draft(framing.seen_afresh(c.album), c.seed, c.teacher, c.adopted) for c in classes]
 
 
 class ImageRecognizer(Scorer, Recognizer):
@@ -73,6 +87,8 @@ class ImageRecognizer(Scorer, Recognizer):
         self.recipe = recipe
         self._classes: list[PictureClass] = []
         self._background = Album.empty(recipe.side)
+        self._framing = Framing(recipe)
+        self._pooled = pools.NO_DIGESTS  # of the unlabelled pictures that it has learnt from
 
     @property
     def recipe_name(self) -> str:
@@ -100,6 +116,7 @@ class ImageRecognizer(Scorer, Recognizer):
         adopted = zip(self._labels, self._classes, strict=True)
         return super().describe() | {
             "working_size": f"{self.recipe.side}x{self.recipe.side}",
+            "looks_at": self._framing.described(),
             "weight_bytes": sum(network.weights.nbytes for network in self.networks),
             "background": len(self._background),
             "thresholds": dict(zip(self._labels, self.thresholds, strict=True)),
@@ -113,18 +130,19 @@ class ImageRecognizer(Scorer, Recognizer):
         self, classes: Mapping[str, Iterable[Picture]], *, progress: Progress = _quietly
     ) -> None:
         """The classes train in parallel, through joblib."""
-        labels, additions = self._assign_classes(classes)
+        reader = Reader(self._framing, self.crop, keep_frames=True)
+        labels, additions = self._assign_classes(classes, reader.hold)
         self._require_room(len(labels), sum(map(len, additions.values())))
         next_id, drafts = self._next_id, {}
         for index, sources in additions.items():
-            album = Album.numbered(next_id, self._read(sources), self.side)
+            album = reader.album(sources, next_id)
             next_id += len(album)
             if index < len(self._classes):
                 drafts[index] = Draft.of(self._classes[index], self._classes[index].album + album)
             else:
                 drafts[index] = Draft(album, class_seed(labels[index]))
             progress(READING_SHARE * len(drafts) / len(additions))
-        self._train(drafts, _after_reading(progress))
+        self._become(self._with(drafts), framing=reader.framing, progress=_after_reading(progress))
         self._labels, self._next_id = labels, next_id
 
     @locked
@@ -135,48 +153,61 @@ class ImageRecognizer(Scorer, Recognizer):
         self._require_classes()
         if len(self._labels) < 2:
             raise InputError("generalizing tells classes apart, so enroll at least two first")
-        random = np.random.default_rng(self.seed)
-        sources = reservoir_sample(each_of(unlabelled), self.recipe.pool, random, self._compact)
+        random, hold = np.random.default_rng(self.seed), Reader(self._framing, self.crop).hold
+        sources = reservoir_sample(each_of(unlabelled), self.recipe.pool, random, hold)
         if not sources:
             raise InputError("generalizing needs at least one picture")
-        batches = self._batches(sources, None)
-        pool = features.of_batches(
-            batches, len(sources), self.recipe, lambda share: progress(READING_SHARE * share)
+        pool, digests = pools.read(
+            self._batches(sources, None),
+            len(sources),
+            self.recipe,
+            lambda share: progress(READING_SHARE * share),
         )
-        training_sets = [self._training_set(Draft.of(each, each.album)) for each in self._classes]
-        networks, taken = self.recipe.method.generalize(
-            training_sets, self.networks, pool, _after_reading(progress)
+        plan = pools.plan(self._pooled, digests)
+        classes = self._trained(self._labelled_only()) if plan.starts_afresh else self._classes
+        networks, taken = [each.network for each in classes], [0] * len(classes)
+        if plan.is_used.any():
+            training_sets = [self._training_set(Draft.of(each, each.album)) for each in classes]
+            pool = pool if plan.is_used.all() else pool[plan.is_used]
+            networks, taken = self.recipe.method.generalize(
+                training_sets, networks, pool, _after_reading(progress)
+            )
+        self._become(
+            replace(old, network=new, teacher=new, adopted=old.adopted + count) if count else old
+            for old, new, count in zip(classes, networks, taken, strict=True)
         )
-        self._put(
-            {
-                index: replace(old, network=new, teacher=new, adopted=old.adopted + taken[index])
-                for index, (old, new) in enumerate(zip(self._classes, networks, strict=True))
-                if taken[index]
-            }
-        )
+        self._pooled = plan.remembered
         return dict(zip(self._labels, taken, strict=True))
 
     @locked
     def undo_generalize(self) -> None:
         """Return to the labelled examples alone."""
-        classes = enumerate(self._classes)
-        self._train(
-            {index: Draft(each.album, each.seed) for index, each in classes if each.teacher}
-        )
+        self._become(self._labelled_only())
 
     @locked
     def calibrate(self, *background: Picture) -> Calibration:
-        """Thresholds rise above all but the closest hundredth of the background."""
-        random, before = np.random.default_rng(self.seed), self._classes
+        """Thresholds rise above all of the background, and an empty scene becomes the ground."""
+        random = np.random.default_rng(self.seed)
+        reader = Reader(self._framing, self.crop, keep_frames=True)
         sources = self._background_in(background)
-        new = self._read(reservoir_sample(sources, MAX_BACKGROUND, random, self._compact))
-        both = self._background + self._new_album(new, self.side)
-        self._set_background(both[reservoir_sample(range(len(both)), MAX_BACKGROUND, random, int)])
-        return report(self._labels, new, before, self._classes)
+        sample = reservoir_sample(sources, MAX_BACKGROUND, random, reader.hold)
+        new, before = reader.album(sample, self._next_id), self._classes
+        labelled_before = count_labelled(before, new.pictures)
+        kept = worth_keeping(self._background + new, before, reader.framing.frames)
+        self._become(before, kept, reader.framing)
+        self._next_id += len(new)
+        still_new = self._background[np.isin(self._background.ids, new.ids)]
+        return Calibration(
+            len(new),
+            labelled_before,
+            count_labelled(self._classes, still_new.pictures),
+            shares_kept(self._labels, before),
+            shares_kept(self._labels, self._classes),
+        )
 
     @locked
     def forget_background(self) -> None:
-        self._set_background(Album.empty(self.side))
+        self._become(self._classes, Album.empty(self.side))
 
     def examples_in(self, recording: Recording, most: int = RECORDED_EXAMPLES) -> list[Any]:
         return list(recording.pictures(most))
@@ -191,7 +222,9 @@ class ImageRecognizer(Scorer, Recognizer):
     @locked
     def explain(self, example: Picture, *, crop: CropLike = None) -> Explanation:
         self._require_classes()
-        return explain(self._classes, self._labels, example, self._crop_or_own(crop))
+        return explain(
+            self._classes, self._labels, self._working_picture(example, self._crop_or_own(crop))
+        )
 
     @locked
     def confusable_with(self, label: str) -> list[str]:
@@ -205,7 +238,7 @@ class ImageRecognizer(Scorer, Recognizer):
     def watcher(self, *, crop: CropLike = None) -> PictureWatcher:
         self._require_classes()
         model = ImageRecognizer(recipe=self.recipe, crop=self._crop_or_own(crop))
-        model._labels, model._classes = self.labels, self._classes
+        model._labels, model._classes, model._framing = self.labels, self._classes, self._framing
         thresholds = dict(zip(self._labels, self.thresholds, strict=True))
         return PictureWatcher(model.predict, thresholds)
 
@@ -223,16 +256,18 @@ class ImageRecognizer(Scorer, Recognizer):
         with self._lock:
             self._require_classes()
             metadata = {"labels": self._labels, "thresholds": self.thresholds, "crop": self.crop}
-            export(self.networks, metadata, as_path(path), quantize)
+            export(self.networks, self._framing.scene, metadata, as_path(path), quantize)
 
     def _state(self) -> store.Contents:
-        return saved.contents_of(self.recipe, self._classes, self._background)
+        return saved.contents_of(self._framing, self._classes, self._background, self._pooled)
 
     @classmethod
     def _from_state(cls, contents: store.Contents) -> ImageRecognizer:
         facts = contents.facts
         model = cls(recipe=contents.choices_as(Recipe), seed=facts["seed"], crop=facts["crop"])
         model._classes, model._background = saved.classes_in(contents, model.recipe)
+        model._framing = saved.framing_in(contents, model.recipe)
+        model._pooled = contents.array("pooled", pools.NO_DIGESTS.dtype, (None,)).copy()
         return model
 
     # Bookkeeping
@@ -240,7 +275,8 @@ class ImageRecognizer(Scorer, Recognizer):
     def _predict(self, batches: Iterable[np.ndarray]) -> list[Prediction]:
         with self._lock:
             rows, labels, thresholds = self._scores(batches), self._labels, self.thresholds
-            return [Prediction.by_thresholds(labels, row.tolist(), thresholds) for row in rows]
+            margin = self.recipe.method.margin
+            return [Prediction.by_thresholds(labels, r, thresholds, margin) for r in rows.tolist()]
 
     def _scores(self, batches: Iterable[np.ndarray]) -> np.ndarray:
         self._require_classes()
@@ -250,34 +286,65 @@ class ImageRecognizer(Scorer, Recognizer):
                 rows.append(scores_of(self.networks, features.of_pictures(batch, self.recipe)))
         return np.concatenate(rows)
 
-    def _compact(self, example: Picture) -> Picture:
-        return compact_copy(example, self.crop, self.side)
-
-    def _read(self, sources: Iterable[Picture]) -> np.ndarray:
-        return np.concatenate(list(self._batches(sources, None)))
+    def _working_picture(self, example: Picture, crop: Crop | None) -> np.ndarray:
+        return Reader(self._framing, crop).read(example).pixels
 
     def _training_set(self, draft: Draft) -> TrainingSet:
         seed = ClassSeed(self.seed, draft.seed)
         return TrainingSet(self.recipe, seed, draft.album.pictures, draft.teacher, draft.adopted)
 
-    def _train(self, drafts: dict[int, Draft], progress: Progress = _quietly) -> None:
-        """Train a network from the start for each draft, and put the classes in their places."""
-        jobs = ((self._training_set(draft),) for draft in drafts.values())
-        networks = train_all(jobs, lambda done: progress(done / len(drafts)))
-        trained = zip(drafts.items(), networks, strict=True)
-        self._put({index: draft.with_network(network) for (index, draft), network in trained})
+    def _with(self, changed: Mapping[int, PictureClass | Draft]) -> list[PictureClass | Draft]:
+        """The classes, with some replaced or appended."""
+        return list((dict(enumerate(self._classes)) | dict(changed)).values())
 
-    def _put(self, changed: dict[int, PictureClass]) -> None:
-        """Replace or append classes, with their thresholds worked out afresh."""
-        background = features.of_pictures(self._background.pictures, self.recipe)
-        classes = list(self._classes)  # a watcher keeps the old list
-        for index, each in changed.items():
-            classes[index : index + 1] = [replace(each, threshold=threshold_of(each, background))]
-        self._classes = classes
+    def _labelled_only(self) -> list[PictureClass | Draft]:
+        return [Draft(each.album, each.seed) if each.teacher else each for each in self._classes]
 
-    def _set_background(self, background: Album) -> None:
+    def _trained(
+        self, classes: Sequence[PictureClass | Draft], progress: Progress = _quietly
+    ) -> list[PictureClass]:
+        """Train a network from the start for each that is a draft."""
+        drafts = [each for each in classes if isinstance(each, Draft)]
+        jobs = ((self._training_set(draft),) for draft in drafts)
+        networks = iter(
+            train_all(jobs, lambda done: progress(done / len(drafts))) if drafts else ()
+        )
+        return [c.with_network(next(networks)) if isinstance(c, Draft) else c for c in classes]
+
+    def _become(
+        self,
+        classes: Iterable[PictureClass | Draft],
+        background: Album | None = None,
+        framing: Framing | None = None,
+        progress: Progress = _quietly,
+    ) -> None:
+        """Make every change to what has been learnt: settle the scene, train, and set thresholds.
+
+        What is None stays as it is. The model changes only at the end, so a failure loses nothing.
+        """
+        classes, framing = list(classes), framing or self._framing
+        background = self._background if background is None else background
+        settled = framing.settled([each.album for each in classes], background)
+        if settled.scene is not framing.scene:
+            background = settled.seen_afresh(background)
+            classes = _redrafted(classes, settled, framing.sees_like(settled.scene))
+        trained = self._trained(classes, progress)
+
+        unchanged = set(map(id, self._classes)) if background is self._background else set()
+        rejected = [
+            features.of_pictures(pictures, self.recipe)
+            for pictures in (background.pictures, settled.ground_views())
+        ]
+        self._classes = [
+            each
+            if id(each) in unchanged
+            else replace(each, threshold=threshold_of(each, *rejected))
+            for each in trained
+        ]
         self._background = background
-        self._put(dict(enumerate(self._classes)))
+        self._framing = settled.trimmed([each.album for each in trained], background)
+        if not any(each.teacher for each in trained):
+            self._pooled = pools.NO_DIGESTS
 
     def _require_room(self, classes: int, examples: int) -> None:
         """Refuse a model that would be too large to save, before the work of training it."""
@@ -300,23 +367,24 @@ class ImageRecognizer(Scorer, Recognizer):
 
     def _remove(self, example_id: int) -> None:
         if example_id in self._background.ids:
-            self._set_background(self._background[self._background.ids != example_id])
+            self._become(self._classes, self._background[self._background.ids != example_id])
         for index, each in enumerate(self._classes):
             if example_id in each.album.ids:
-                self._train({index: Draft.of(each, each.album[each.album.ids != example_id])})
+                rest = each.album[each.album.ids != example_id]
+                self._become(self._with({index: Draft.of(each, rest)}))
 
     def _erase(self, index: int) -> None:
-        self._classes = self._classes[:index] + self._classes[index + 1 :]
+        self._become(self._classes[:index] + self._classes[index + 1 :])
 
     def _merge(self, source: int, target: int) -> None:
         """What either class learnt from unlabelled pictures is kept too."""
         giver, taker = self._classes[source], self._classes[target]
         draft = Draft.of(taker, (taker.album + giver.album).in_order())
+        classes = self._with({target: draft})
         if giver.teacher:
             pool = replay(giver.teacher, giver.adopted, np.random.default_rng(self.seed))
             network = self._training_set(draft).train(pool)
             draft = draft._replace(teacher=network, adopted=taker.adopted + giver.adopted)
-            self._put({target: draft.with_network(network)})
-        else:
-            self._train({target: draft})
-        self._erase(source)
+            classes[target] = draft.with_network(network)
+        del classes[source]
+        self._become(classes)

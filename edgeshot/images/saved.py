@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import asdict
 
 import numpy as np
@@ -9,16 +10,29 @@ import numpy as np
 from edgeshot.album import Album
 from edgeshot.checks import whole_number
 from edgeshot.images.classes import PictureClass
+from edgeshot.images.framing import Framing
 from edgeshot.images.recipe import Recipe
+from edgeshot.images.scene.finding import Scene
+from edgeshot.images.scene.planes import FRAME_SIDE, GRID
+from edgeshot.images.scene.view import Window
 from edgeshot.images.vae import Network, weight_count
 from edgeshot.store import Contents
 
+FRAME_SHAPE = FRAME_SIDE, FRAME_SIDE, 3
 MAX_ADOPTED = 1 << 62  # so that sums of counts fit 64 bits
 LARGEST_WEIGHT = 1e4  # far above a trained one, and low enough that no score overflows
 
 
-def contents_of(recipe: Recipe, classes: list[PictureClass], background: Album) -> Contents:
-    arrays = background.arrays("background")
+def contents_of(
+    framing: Framing, classes: list[PictureClass], background: Album, pooled: np.ndarray
+) -> Contents:
+    scene = framing.scene
+    arrays = background.arrays("background") | {
+        "pooled": pooled,
+        "frames": _stack_of(framing.frames.values()),
+        "frame_ids": np.array(list(framing.frames), "<i8"),
+        "ground": _stack_of([scene.ground] if scene else []),
+    }
     arrays["seeds"] = np.array([each.seed for each in classes], "<u8")
     for index, each in enumerate(classes):
         arrays |= each.album.arrays(f"{index}.examples")
@@ -26,7 +40,8 @@ def contents_of(recipe: Recipe, classes: list[PictureClass], background: Album) 
         if each.teacher and each.teacher is not each.network:
             arrays[f"{index}.teacher"] = each.teacher.weights
     facts = {
-        "choices": asdict(recipe),
+        "choices": asdict(framing.recipe),
+        "window": scene and scene.window,
         "adopted": [each.adopted for each in classes],
         "thresholds": [each.threshold for each in classes],
     }
@@ -53,6 +68,21 @@ def classes_in(contents: Contents, recipe: Recipe) -> tuple[list[PictureClass], 
             )
         )
     return classes, Album.saved_in(contents, "background", recipe.side)
+
+
+def framing_in(contents: Contents, recipe: Recipe) -> Framing:
+    """Raises ValueError, or the like, unless it is sound."""
+    frames, grounds = (contents.array(n, "u1", (None, *FRAME_SHAPE)) for n in ("frames", "ground"))
+    ids = contents.array("frame_ids", "<i8", (len(frames),)).tolist()
+    window = contents.facts["window"] and Window(*map(float, contents.facts["window"]))
+    if window and not all(1 <= value <= GRID for value in window):
+        raise ValueError("its window is not in the frame")
+    scene = Scene(grounds[0].copy(), window) if len(grounds) else None
+    return Framing(recipe, scene, dict(zip(ids, frames.copy(), strict=True)))
+
+
+def _stack_of(frames: Iterable[np.ndarray]) -> np.ndarray:
+    return np.array(list(frames), np.uint8).reshape(-1, *FRAME_SHAPE)
 
 
 def _network(array: np.ndarray, recipe: Recipe) -> Network:

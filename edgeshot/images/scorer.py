@@ -9,10 +9,10 @@ from itertools import islice
 import numpy as np
 
 from edgeshot.errors import MediaError
-from edgeshot.images.batches import batches
+from edgeshot.images.batches import stacked
 from edgeshot.media.crop import Crop, CropLike, as_crop
 from edgeshot.media.examples import each_of
-from edgeshot.media.picture import Picture, WorkingPicture, working_picture
+from edgeshot.media.picture import Picture, WorkingPicture
 from edgeshot.results import Outcome, Prediction
 
 # `outcomes` scores this many pictures at a time: enough to be efficient, and few enough that its
@@ -28,10 +28,9 @@ class Scorer(ABC):
 
     _crop: Crop | None
 
-    @property
     @abstractmethod
-    def side(self) -> int:
-        """The working size: every picture is stretched to side x side pixels."""
+    def _working_picture(self, example: Picture, crop: Crop | None) -> np.ndarray:
+        """Read a picture as `_predict` takes it."""
 
     @abstractmethod
     def _predict(self, batches: Iterable[np.ndarray]) -> list[Prediction]:
@@ -52,9 +51,7 @@ class Scorer(ABC):
 
         def read(example: Picture) -> WorkingPicture | MediaError:
             try:
-                return WorkingPicture(
-                    working_picture(example, as_crop(crop) or self._crop, self.side)
-                )
+                return WorkingPicture(self._working_picture(example, as_crop(crop) or self._crop))
             except MediaError as error:
                 return error
 
@@ -68,4 +65,5 @@ class Scorer(ABC):
             )
 
     def _batches(self, examples: Iterable[Picture], crop: CropLike) -> Iterator[np.ndarray]:
-        return batches(examples, as_crop(crop) or self._crop, self.side)
+        own = as_crop(crop) or self._crop
+        return stacked(self._working_picture(example, own) for example in examples)

@@ -7,19 +7,22 @@ import numpy as np
 from edgeshot.images.classes import PictureClass
 from edgeshot.images.vae import scores_of
 
-BACKGROUND_QUANTILE = 0.99  # a threshold rejects at least this fraction of the background
-BACKGROUND_MARGIN = 0.005  # and lies this far above the score at that quantile
+BACKGROUND_MARGIN = 0.005  # a threshold lies this far above the background's highest score
+IS_THE_GROUND = 0.97  # a class that gives the empty scene this score is the empty scene's own
 DECIMALS = 4
 
 
-def threshold_of(picture_class: PictureClass, background: np.ndarray) -> float:
-    """Return the method's threshold for the class, raised if need be to reject the background.
+def threshold_of(picture_class: PictureClass, background: np.ndarray, ground: np.ndarray) -> float:
+    """Return the method's threshold for the class, raised if need be to reject what is no class.
 
-    `background` is the features of pictures of no class, (pictures, inputs), and may be empty.
+    `background` is the features of pictures of no class, and `ground` those of the empty scene.
+    Both are (pictures, inputs), and may have no pictures.
     """
     network = picture_class.network
     threshold = network.recipe.method.uncalibrated_threshold(picture_class)
     if len(background):
-        score = np.quantile(scores_of([network], background), BACKGROUND_QUANTILE, method="higher")
+        score = scores_of([network], background).max()
         threshold = max(threshold, min(score + BACKGROUND_MARGIN, 1))
+    if len(ground) and (score := scores_of([network], ground).max()) < IS_THE_GROUND:
+        threshold = max(threshold, (score + 1) / 2)
     return round(float(threshold), DECIMALS)

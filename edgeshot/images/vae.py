@@ -179,4 +179,5 @@ def chunks(rows: np.ndarray) -> list[np.ndarray]:
 def scores_of(networks: list[Network], features: np.ndarray) -> np.ndarray:
     """Score `features`, (rows, inputs), with every network, giving (rows, networks)."""
     sums = Sums.of(features)
-    return np.stack([network.scores(features, sums) for network in networks], axis=1)
+    scores = np.stack([network.scores(features, sums) for network in networks], axis=1)
+    return scores * networks[0].recipe.method.credit(features)

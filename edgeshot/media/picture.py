@@ -31,6 +31,7 @@ class WorkingPicture:
     """The result of `working_picture`, marked so that it is not cropped and resized again."""
 
     pixels: np.ndarray
+    frame: np.ndarray | None = None  # a larger copy, if one is wanted
 
 
 Picture = np.ndarray | Image.Image | PathLike | WorkingPicture
@@ -54,30 +55,27 @@ def working_picture(picture: Picture, crop: Crop | None, side: int) -> np.ndarra
     """Return the picture cropped, and resized by area averaging to uint8 `side` x `side` x 3."""
     if isinstance(picture, WorkingPicture):
         return picture.pixels
+    return stretched(shown_pixels(picture, crop, side), side)
+
+
+def shown_pixels(
+    picture: np.ndarray | Image.Image | PathLike, crop: Crop | None, side: int
+) -> np.ndarray:
+    """Return the picture upright and cropped, grey or RGB, with ample detail for `side` pixels."""
     if isinstance(picture, str | os.PathLike):
         with _as_media_error(os.fspath(picture)):
-            pixels = _read(as_path(picture), crop or WHOLE, side)
-    elif isinstance(picture, Image.Image):
+            return _read(as_path(picture), crop or WHOLE, side)
+    if isinstance(picture, Image.Image):
         with _as_media_error("the picture"):
-            pixels = _as_shown(picture.copy(), crop or WHOLE)
-    else:
-        check_pixels(picture, "picture", MAX_PIXELS)
-        pixels = crop.of(picture) if crop else picture
+            return _as_shown(picture.copy(), crop or WHOLE)
+    check_pixels(picture, "picture", MAX_PIXELS)
+    return crop.of(picture) if crop else picture
+
+
+def stretched(pixels: np.ndarray, side: int) -> np.ndarray:
+    """Resize grey or RGB pixels by area averaging, to `side` x `side` x 3."""
     small = cv2.resize(pixels, (side, side), interpolation=cv2.INTER_AREA)
     return small if small.ndim == 3 else cv2.cvtColor(small, cv2.COLOR_GRAY2RGB)
-
-
-def compact_copy(picture: Picture, crop: Crop | None, side: int) -> Picture:
-    """Return a small stand-in for `picture` that is safe to keep until it is needed.
-
-    A path is kept as it is. Pixels are copied, since a camera may reuse its buffer, and are reduced
-    to the working size if that is smaller.
-    """
-    if isinstance(picture, str | os.PathLike):
-        return picture
-    if isinstance(picture, np.ndarray) and picture.size < 3 * side * side:
-        return picture.copy()
-    return WorkingPicture(working_picture(picture, crop, side))
 
 
 def is_picture(path: PathLike) -> bool:

@@ -78,6 +78,7 @@ V1_PICTURE_CHOICES = {
     "psi": 3000,
 }
 V2_DRAWING_SHAPE = (56, 56, 3)
+V2_FRAME_SIDE, V2_MAX_POOLED = 224, 200_000
 V2_UNKNOWN_TIME = -1
 V1_RENAMED = {
     "lesson": "training_patches",
@@ -162,7 +163,12 @@ def _v1_images(contents: Contents) -> Contents:
         next_id += len(arrays[name])
     arrays["notes.next_id"] = np.array([next_id], "<i8")
     arrays["seeds"] = np.array([_v1_class_seed(label) for label in facts["labels"]], "<u8")
-    return Contents(facts | {"choices": V1_PICTURE_CHOICES | facts["choices"]}, arrays)
+    arrays["frames"] = arrays["ground"] = np.empty((0, V2_FRAME_SIDE, V2_FRAME_SIDE, 3), np.uint8)
+    arrays["frame_ids"] = np.empty(0, "<i8")
+    # It did not note which pictures it had generalized from. These digests match no picture.
+    arrays["pooled"] = np.arange(min(sum(facts["adopted"]), V2_MAX_POOLED), dtype="<u8")
+    choices = V1_PICTURE_CHOICES | facts["choices"]
+    return Contents(facts | {"choices": choices, "window": None}, arrays)
 
 
 def _v1_class_seed(label: str) -> int:

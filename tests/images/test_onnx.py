@@ -26,7 +26,7 @@ def test_the_graph_gives_the_models_scores_whatever_the_batch(recipe, tmp_path):
     pictures += [cv2.circle(noise * 0, (30, 30), 20, (level,) * 3, -1) for level in (90, 255)]
     for quantize, tolerance in ((False, 1e-3), (True, 0.02)):
         session = session_of(model, tmp_path / "m.onnx", quantize=quantize)
-        size = session.get_inputs()[0].shape[1:3]
+        size = (model.side,) * 2
         batch = np.stack([cv2.resize(p, size, interpolation=cv2.INTER_AREA) for p in pictures])
         [scores] = session.run(["scores"], {"image": batch})
         assert scores.dtype == np.float32
@@ -75,3 +75,26 @@ def test_a_damaged_export_or_a_missing_provider_is_refused(picture_model, tmp_pa
     path.write_bytes(path.read_bytes()[:5000])
     with pytest.raises(edgeshot.ModelFileError, match="damaged"):
         edgeshot.OnnxModel(path)
+
+
+@pytest.mark.parametrize("size", [(20, 31), (100, 75), (640, 480)])
+def test_the_graph_takes_any_size_and_casts_first(picture_model, size, tmp_path):
+    session = session_of(picture_model, tmp_path / "m.onnx", quantize=False)
+    picture = cv2.resize(draw("ring", 1), size)
+    [scores] = session.run(None, {"image": picture[None]})
+    assert scores == pytest.approx(picture_model.scores([picture]), abs=0.01)
+    nodes = onnx.load(tmp_path / "m.onnx").graph.node
+    assert [node.op_type for node in nodes if "image" in node.input] == ["Cast"]
+
+
+def test_a_provider_that_does_not_load_is_an_error(picture_model, tmp_path, monkeypatch):
+    from edgeshot.images.onnx.model import CPU, onnxruntime
+
+    picture_model.export_onnx(tmp_path / "m.onnx")
+    opened = onnxruntime.InferenceSession
+    monkeypatch.setattr(onnxruntime, "get_available_providers", lambda: ["Unloadable", CPU])
+    monkeypatch.setattr(
+        onnxruntime, "InferenceSession", lambda graph, options, _: opened(graph, options, [CPU])
+    )
+    with pytest.raises(edgeshot.InputError, match="Unloadable did not load"):
+        edgeshot.OnnxModel(tmp_path / "m.onnx", "Unloadable")

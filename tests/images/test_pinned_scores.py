@@ -59,8 +59,8 @@ SCORES = {
 }
 THRESHOLDS = {
     "images-v1": [0.8415, 0.81],
-    "default, enrolled": [0.81, 0.81, 0.81],
-    "default, generalized and calibrated": [0.8269, 0.8269, 0.8269],
+    "default, enrolled": [0.84, 0.84, 0.84],
+    "default, generalized and calibrated": [0.8612, 0.8612, 0.8612],
     "paper, enrolled": [0.0, 0.0, 0.0],
     "paper, generalized and calibrated": [0.4063, 0.5203, 0.209],
 }

@@ -47,7 +47,7 @@ def test_scores_equal_the_reference(recipe, measure):
     rows += 0.02 * random.random(rows.shape, np.float32)
     trained = training.train(rows, recipe, random)
     expected = [reference.score(trained.layers, row, recipe) for row in rows]
-    assert vae.scores_of([trained], rows)[:, 0] == pytest.approx(expected, abs=1e-4)
+    assert trained.scores(rows, vae.Sums.of(rows)) == pytest.approx(expected, abs=1e-4)
 
 
 def test_the_optimizer_is_rmsprop():

@@ -12,6 +12,8 @@ from onnx import TensorProto, helper
 from edgeshot import store
 from edgeshot.errors import InputError
 from edgeshot.images.onnx.tracing import Graph, Tensor
+from edgeshot.images.scene.finding import Scene
+from edgeshot.images.scene.planes import FRAME_SIDE
 from edgeshot.images.vae import Layers, Network, Sums, activation_minimums, similarity
 
 IR_VERSION, OPSET = 8, 16  # onnxruntime reads these from 1.16 on; GridSample needs opset 16
@@ -19,25 +21,28 @@ INT8_MAX = 127
 MIN_SCALE = 1e-12  # added to a quantization scale, so that all zeros do not divide by zero
 
 
-def export(networks: list[Network], metadata: dict[str, Any], path: Path, quantize: bool) -> None:
-    """Write a graph from "image", uint8 (N, side, side, 3), to "scores", float32 (N, classes).
+def export(
+    networks: list[Network], scene: Scene | None, facts: dict[str, Any], path: Path, quantize: bool
+) -> None:
+    """Write a graph from "image", uint8 (N, height, width, 3), to "scores", float32 (N, classes).
 
-    Each value of `metadata` is stored as JSON. With `quantize`, the weights are int8.
+    Each value of `facts` is stored as JSON. With `quantize`, the weights are int8.
     """
     if path.suffix.lower() != ".onnx" or (path.is_file() and store.is_model(path)):
         raise InputError(f"{path}: an export's name must end in .onnx, and not be a model's")
     recipe, graph = networks[0].recipe, Graph()
-    shape = recipe.side, recipe.side, 3
-    image = Tensor(graph, "image", np.zeros((1, *shape), np.uint8))
-    rgb: Any = image.transpose(0, 3, 1, 2).astype(np.float32) / 255
-    arithmetic = _Int8(graph) if quantize else _Float(graph)
-    _scores(recipe.method.features(rgb), networks, arithmetic)
+    side = FRAME_SIDE if scene else recipe.side
+    image = Tensor(graph, "image", np.zeros((1, side, side, 3), np.uint8))
+    rgb = _stretched(image.astype(np.float32).transpose(0, 3, 1, 2), side) / 255
+    features = recipe.method.features(scene.views(rgb, recipe.side) if scene else rgb)
+    scores = _scores(features, networks, _Int8(graph) if quantize else _Float(graph))
+    _ = scores * recipe.method.credit(features)  # the last node is the output
     graph.nodes[-1].output[0] = "scores"
 
     proto = helper.make_graph(
         graph.nodes,
         "edgeshot",
-        [helper.make_tensor_value_info("image", TensorProto.UINT8, ["N", *shape])],
+        [helper.make_tensor_value_info("image", TensorProto.UINT8, ["N", "H", "W", 3])],
         [helper.make_tensor_value_info("scores", TensorProto.FLOAT, ["N", len(networks)])],
         list(graph.constants.values()),
     )
@@ -45,8 +50,22 @@ def export(networks: list[Network], metadata: dict[str, Any], path: Path, quanti
     model = helper.make_model(
         proto, producer_name="edgeshot", ir_version=IR_VERSION, opset_imports=opsets
     )
-    helper.set_model_props(model, {key: json.dumps(value) for key, value in metadata.items()})
+    facts = facts | {"margin": recipe.method.margin, "side": side}
+    helper.set_model_props(model, {key: json.dumps(value) for key, value in facts.items()})
     store.write(path, model.SerializeToString())
+
+
+def _stretched(planes: Any, side: int) -> Any:
+    """Resize (pictures, 3, any, any) by area averaging."""
+
+    def averaging(axis: int) -> Any:
+        length = planes.length(axis)
+        starts, pitch = length.counted(), length / side
+        edges: Any = np.arange(side, dtype=np.float32)[:, None] * pitch
+        overlaps = np.minimum(edges + pitch, starts + 1) - np.maximum(edges, starts)
+        return np.maximum(overlaps, 0) / pitch
+
+    return averaging(2) @ planes @ averaging(3).transpose(1, 0)
 
 
 class _Float:
@@ -94,7 +113,7 @@ class _Int8(_Float):
 
     def _rounded(self, rows: Any) -> tuple[Any, Any]:
         """Round non-negative rows to 0..INT8_MAX, and return them with each row's scale."""
-        scales = rows.largest_in_row() / INT8_MAX + MIN_SCALE
+        scales = rows.max((-1,), keepdims=True) / INT8_MAX + MIN_SCALE
         return np.rint(rows / scales), scales
 
 

@@ -9,9 +9,10 @@ from collections.abc import Iterable
 import numpy as np
 
 from edgeshot.checks import PathLike, as_path, one_of
-from edgeshot.errors import ModelFileError
+from edgeshot.errors import InputError, ModelFileError
 from edgeshot.images.scorer import Scorer
 from edgeshot.media.crop import Crop, as_crop
+from edgeshot.media.picture import Picture, working_picture
 from edgeshot.results import Prediction
 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # it is read as the library loads
@@ -41,23 +42,28 @@ class OnnxModel(Scorer):
             self.labels: list[str] = json.loads(metadata["labels"])
             self.thresholds: list[float] = json.loads(metadata["thresholds"])
             self._crop = as_crop(json.loads(metadata["crop"]))
-            self._side: int = self.session.get_inputs()[0].shape[1]
+            self._margin: float = json.loads(metadata.get("margin", "0"))
+            self.side: int = (
+                json.loads(metadata.get("side", "0")) or self.session.get_inputs()[0].shape[1]
+            )
         except OSError as error:
             raise ModelFileError(f"{path}: cannot read: {error.strerror}") from None
         except Exception:  # onnxruntime's errors have no narrower base
             raise ModelFileError(f"{path}: not an edgeshot export, or a damaged one") from None
+        if provider not in self.session.get_providers():  # onnxruntime falls back to the CPU
+            raise InputError(f"{provider} did not load; check its libraries, or leave it out")
+        self.session.disable_fallback()
 
     @property
     def crop(self) -> Crop | None:
         return self._crop
 
-    @property
-    def side(self) -> int:
-        return self._side
+    def _working_picture(self, example: Picture, crop: Crop | None) -> np.ndarray:
+        return working_picture(example, crop, self.side)
 
     def _predict(self, batches: Iterable[np.ndarray]) -> list[Prediction]:
         return [
-            Prediction.by_thresholds(self.labels, row, self.thresholds)
+            Prediction.by_thresholds(self.labels, row, self.thresholds, self._margin)
             for batch in batches
             for row in self.session.run(None, {"image": batch})[0].tolist()
         ]

@@ -21,6 +21,8 @@ OPERATORS = {
     np.minimum: "Min",
     np.sqrt: "Sqrt",
     np.exp: "Exp",
+    np.log: "Log",
+    np.absolute: "Abs",
     np.cos: "Cos",
     np.sin: "Sin",
     np.tanh: "Tanh",
@@ -96,9 +98,21 @@ class Tensor(NDArrayOperatorsMixin):
         value = self.value.sum(axis, keepdims=keepdims)  # type: ignore[call-overload]
         return self.graph.node("ReduceSum", value, self, _int64(axis), keepdims=int(keepdims))
 
-    def largest_in_row(self) -> Tensor:
-        """Return the maximum along the last axis, which is kept with a length of 1."""
-        return self.graph.node("ReduceMax", self.value.max(-1, keepdims=True), self, axes=[-1])
+    def max(self, axes: tuple[int, ...], keepdims: bool) -> Tensor:
+        value = self.value.max(axes, keepdims=keepdims)  # type: ignore[call-overload]
+        return self.graph.node("ReduceMax", value, self, axes=axes, keepdims=int(keepdims))
+
+    def length(self, axis: int) -> Tensor:
+        """Return the length that an axis has when the graph runs, as one float."""
+        shape = self.graph.node("Shape", np.array(self.shape), self)
+        length = self.graph.node(
+            "Gather", np.array(self.shape[axis]), shape, np.array(axis, np.int64)
+        )
+        return length.astype(np.float32)
+
+    def counted(self) -> Tensor:
+        """Return 0, 1, 2 and so on, up to this one float."""
+        return self.graph.node("Range", np.arange(self.value.item(), dtype=np.float32), 0, self, 1)
 
     def astype(self, dtype: type) -> Tensor:
         to = helper.np_dtype_to_tensor_dtype(np.dtype(dtype))

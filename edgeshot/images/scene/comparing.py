@@ -1,0 +1,148 @@
+"""Where a frame differs from the ground, once a nudge and a change of light are allowed for.
+
+This uses only what `onnx.tracing.Tensor` has. Planes are (frames, 1 or 3, GRID, GRID), and lengths
+are in pixels of the grid. The constants are empirical, and `benchmarks.scenes` measures them.
+"""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from edgeshot.images.arrays import LUMA, TINY, ramp
+from edgeshot.images.scene.planes import GRID, POSITIONS, blur, resampler
+
+DARK = 0.06  # added before the logarithm, so that the noise of black is not magnified
+
+# A nudge is found by phase correlation, over the lower frequencies.
+MAX_NUDGE = 9
+BORDER_WIDTH = 0.1  # a pixel that is more than this share outside the ground is not compared
+NUDGES = np.linspace(-MAX_NUDGE, MAX_NUDGE, 8 * MAX_NUDGE + 1, dtype=np.float32)
+FREQUENCIES = np.arange(-GRID // 3 + 1, GRID // 3, dtype=np.float32) * np.float32(2 * np.pi / GRID)
+PEAK_SHARPNESS = 40  # a nudge counts exp(this x (its correlation / the highest - 1))
+_TAPER = np.sqrt(np.hanning(GRID)).astype(np.float32)
+
+# The light is a wide mean of the log ratio, from which what differs is left out, ever more surely.
+LIGHT_STEPS = (
+    (40.0, 0.4),
+    (30.0, 0.2),
+    (20.0, 0.12),
+    (16.0, 0.08),
+    (12.0, 0.06),
+)  # blur, tolerance
+LIGHT_DAMPING = 0.05  # where less than this share agrees with the last estimate, that one stands
+BLOWN_OUT, BLOWN_OUT_WIDTH = 0.93, 0.06  # a brightness that may have been clipped
+
+EDGE_TOLERANCE = 0.25  # of the ground's own detail, which a slight misalignment turns into change
+CHROMA_WEIGHT = 0.7
+CAST_BLUR = 40.0  # a change of colour that is as wide as this is the light's
+MIN_CHANGE, CHANGE_WIDTH = 0.09, 0.06  # a difference of logarithms, and how softly it begins
+
+
+class Comparison(NamedTuple):
+    """Of some frames with the ground."""
+
+    changed: np.ndarray  # from 0 to 1
+    light: np.ndarray  # for each colour, the logarithm of the frame's light over the ground's
+    right: np.ndarray  # (frames, 1, 1, 1): how far the scene has moved in the frame
+    down: np.ndarray
+
+
+def logarithm(planes: np.ndarray) -> np.ndarray:
+    """Turn values from 0 to 1 into a form in which equal ratios are equal differences."""
+    return np.log(planes + DARK)
+
+
+def compare(frames: np.ndarray, ground: np.ndarray) -> Comparison:
+    """Compare frames with one ground. Both are RGB from 0 to 1."""
+    right, down = find_nudge(logarithm(grey(frames)), logarithm(grey(ground)))
+    inside = moved(np.ones((1, 1, GRID, GRID), np.float32), right, down)
+    ground = moved(ground, right, down) / (inside + TINY)
+    inside = ramp(inside, 1 - BORDER_WIDTH / 2, BORDER_WIDTH)
+    is_blown_out = ramp(grey(ground), BLOWN_OUT, BLOWN_OUT_WIDTH)
+    seen = logarithm(frames)
+    light = _light(seen, ground, inside * (1 - is_blown_out))
+    expected = _lit(ground, light)
+
+    # What was too bright to measure may be anything that is brighter than expected.
+    brighter = grey(seen - expected)
+    brightness = np.abs(brighter) - is_blown_out * np.maximum(brighter, 0)
+    detail = blur(np.abs(grey(expected) - blur(grey(expected), 1)), 1)
+    change = brightness + CHROMA_WEIGHT * _chroma_change(seen, expected)
+    changed = ramp(change - EDGE_TOLERANCE * detail, MIN_CHANGE, CHANGE_WIDTH)
+    return Comparison(changed * inside, light, right, down)
+
+
+def grey(planes: np.ndarray) -> np.ndarray:
+    return (planes * LUMA.reshape(1, 3, 1, 1)).sum(1, keepdims=True)
+
+
+def total(planes: np.ndarray) -> np.ndarray:
+    """Sum each plane, keeping its axes."""
+    return planes.sum((2, 3), keepdims=True)
+
+
+def moved(planes: np.ndarray, right: np.ndarray, down: np.ndarray) -> np.ndarray:
+    """Shift planes. What comes in from outside is zero."""
+    by_row, by_column = (
+        resampler(POSITIONS.reshape(1, 1, -1, 1) - by, 1, GRID) for by in (down, right)
+    )
+    return by_row @ planes @ by_column.transpose(0, 1, 3, 2)
+
+
+def find_nudge(frames: np.ndarray, ground: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return how far right and down the ground lies in each grey frame."""
+    (a, b), (c, d) = _spectrum(frames), _spectrum(ground)
+    real, imaginary = a * c + b * d, b * c - a * d
+    size = np.sqrt(real * real + imaginary * imaginary) + TINY
+    correlation, _ = _transform(real / size, imaginary / size, NUDGES[:, None] * FREQUENCIES)
+    weights = peak_of(correlation, PEAK_SHARPNESS)
+    return total(weights * NUDGES), total(weights * NUDGES[:, None])
+
+
+def peak_of(planes: np.ndarray, sharpness: float) -> np.ndarray:
+    """Return weights that sum to 1, and lie at each plane's highest value, if that is positive."""
+    highest = np.maximum(planes.max((2, 3), keepdims=True), TINY)
+    weights = np.exp(sharpness * (np.maximum(planes, 0) / highest - 1))
+    return weights / total(weights)
+
+
+def _spectrum(planes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    planes = (planes - total(planes) / GRID**2) * (_TAPER * _TAPER[:, None])
+    return _transform(planes, 0 * planes, -FREQUENCIES[:, None] * POSITIONS)
+
+
+def _transform(
+    real: np.ndarray, imaginary: np.ndarray, angles: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """A Fourier transform along both axes by exp(i x angles), in real numbers."""
+    cos, sin = np.cos(angles), np.sin(angles)
+    real, imaginary = cos @ real - sin @ imaginary, sin @ real + cos @ imaginary
+    return real @ cos.T - imaginary @ sin.T, real @ sin.T + imaginary @ cos.T
+
+
+def _light(seen: np.ndarray, ground: np.ndarray, usable: np.ndarray) -> np.ndarray:
+    light = total((seen - logarithm(ground)) * usable) / (total(usable) + TINY)
+    for deviation, tolerance in LIGHT_STEPS:
+        error = seen - _lit(ground, light)
+        weights = usable / np.square(1 + np.square(grey(error) / tolerance))
+        light = light + blur(error * weights, deviation) / (
+            blur(weights, deviation) + LIGHT_DAMPING
+        )
+    return light
+
+
+def _lit(ground: np.ndarray, light: np.ndarray) -> np.ndarray:
+    """The logarithm of what the camera would make of the ground in this light."""
+    return logarithm(np.minimum(ground * np.exp(light), 1))
+
+
+def _chroma_change(frames: np.ndarray, ground: np.ndarray) -> np.ndarray:
+    """The ground's colours are first faded to the frame's, so that night vision changes none."""
+    new, old = frames - grey(frames), ground - grey(ground)
+    spread = old - total(old) / GRID**2
+    shared, own = (total(each * spread).sum(1, keepdims=True) for each in (new, spread))
+    difference = new - ramp(shared / (own + TINY), 0.5, 1) * old
+    difference = difference - blur(difference, CAST_BLUR)
+    return np.sqrt((difference * difference).sum(1, keepdims=True))

@@ -1,0 +1,94 @@
+"""A model's scene: whether its examples have one, and how a frame of it is then seen."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import combinations, islice
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from edgeshot.images import features
+from edgeshot.images.blas import one_thread
+from edgeshot.images.scene import view
+from edgeshot.images.scene.comparing import compare
+from edgeshot.images.scene.ground import ground_of, share_a_scene
+from edgeshot.images.scene.planes import GRID, halved
+
+if TYPE_CHECKING:
+    from edgeshot.images.recipe import Recipe
+
+GROUND_CLASSES, GROUND_BACKGROUNDS = 5, 3  # the most that the ground is pieced together from
+# Two classes whose subjects correlate more than this differ only in where those lie, as two doors
+# do, or by too little to be cut out, as an indicator lamp does.
+SAME_SUBJECT = 0.95
+MIN_WINDOW = GRID / 8
+
+
+@dataclass(frozen=True)
+class Scene:
+    """What a fixed camera sees with nothing before it."""
+
+    ground: np.ndarray  # uint8, (FRAME_SIDE, FRAME_SIDE, 3)
+    window: view.Window | None = None  # the part to look at, if the classes are states of it
+
+    def view_of(self, frame: np.ndarray, side: int) -> np.ndarray:
+        """Turn one uint8 frame into the uint8 picture, (side, side, 3), that the networks see."""
+        with one_thread():
+            seen = self.views(features.to_float_rgb(frame[None]), side)[0]
+        return np.rint(255 * seen.transpose(1, 2, 0)).astype(np.uint8)
+
+    def views(self, frames: np.ndarray, side: int) -> np.ndarray:
+        """The same for RGB from 0 to 1, (frames, 3, rows, columns). ONNX is traced from this."""
+        if self.window:
+            return view.fixed_part(frames, self._rgb, self.window, side)
+        return view.cut_out(frames, self._rgb, side)
+
+    def is_same_as(self, other: Scene | None) -> bool:
+        return bool(
+            other and self.window == other.window and np.array_equal(self.ground, other.ground)
+        )
+
+    @cached_property
+    def _rgb(self) -> np.ndarray:
+        return features.to_float_rgb(self.ground[None])
+
+
+def find_scene(
+    examples: list[np.ndarray], backgrounds: list[np.ndarray], recipe: Recipe
+) -> Scene | None:
+    """Return the scene that one frame of each class shares, or None if there is none.
+
+    Those of `backgrounds` that show it help, and a single class needs one of them.
+    """
+    first, *others = examples
+    with one_thread():
+        if not all(share_a_scene(other, first) for other in others):
+            return None
+        of_scene = (frame for frame in backgrounds if share_a_scene(frame, first))
+        empties = list(islice(of_scene, GROUND_BACKGROUNDS))
+        if not others and not empties:
+            return None
+        frames = np.stack(empties + examples[:GROUND_CLASSES])
+        scene = Scene(ground_of(frames, len(empties)))
+        if _tells_apart(scene, examples[:GROUND_CLASSES], recipe):
+            return scene
+        return Scene(scene.ground, _window_on_differences(scene, np.stack(examples)))
+
+
+def _tells_apart(scene: Scene, examples: list[np.ndarray], recipe: Recipe) -> bool:
+    views = np.stack([scene.view_of(frame, recipe.side) for frame in examples])
+    pairs = combinations(features.of_pictures(views, recipe), 2)
+    return all(np.corrcoef(*pair)[0, 1] < SAME_SUBJECT for pair in pairs)
+
+
+def _window_on_differences(scene: Scene, examples: np.ndarray) -> view.Window:
+    """In the ground's own coordinates. With no difference at all, it is the whole frame."""
+    ground = halved(features.to_float_rgb(scene.ground[None]))
+    frames = halved(features.to_float_rgb(examples))
+    changed = np.max([compare(ground, frame[None]).changed for frame in frames], axis=0)
+    x, y, length, _ = (float(each.item()) for each in view.window_around(changed))
+    length = min(max(length, MIN_WINDOW), GRID)
+    x, y = np.clip((x, y), (length - 1) / 2, GRID - (length + 1) / 2).tolist()
+    return view.Window(x, y, length, length)

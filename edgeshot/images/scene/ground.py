@@ -1,0 +1,99 @@
+"""Whether some frames are of one scene, and what that scene looks like with nothing in it.
+
+Frames are uint8, (frames, FRAME_SIDE, FRAME_SIDE, 3), and lengths are in pixels of the grid. The
+constants are empirical, and `benchmarks.scenes` measures their effect.
+"""
+
+from __future__ import annotations
+
+import cv2
+import numpy as np
+
+from edgeshot.images.features import to_float_rgb
+from edgeshot.images.scene.comparing import compare, find_nudge, grey, logarithm, moved
+from edgeshot.images.scene.planes import FRAME_SIDE, GRID, blur, doubled, halved
+
+# Two frames are of one scene if they have the same detail in enough of the blocks along the edge,
+# where a subject seldom is. A plain backdrop has no detail, so drawings share no scene.
+BLOCK = 14
+IS_ALONG_EDGE = np.pad(np.zeros((GRID // BLOCK - 2,) * 2, bool), 1, constant_values=True)
+DETAIL_BLUR = 2.0  # detail is the logarithm of the brightness, less this blur of it
+MIN_DETAIL = 0.012  # its standard deviation in a block
+MIN_CORRELATION = 0.75
+MIN_SHARED_BLOCKS = 0.4
+
+# Each place of the ground comes mostly from the frame that is least in doubt there.
+DOUBT_BLURS = 3.0, 10.0
+MIN_DOUBT = 0.01
+OUTLINE_WEIGHT = 20
+BACKGROUND_DOUBT = 0.2  # a frame that was given as background has only this share of its doubt
+CHOICE_SHARPNESS = 4  # a frame's weight is its doubt to the power of minus this
+
+
+def could_be_scene(frame: np.ndarray) -> bool:
+    """Whether one frame has enough detail along its edge to be matched with another."""
+    detail = _detail(_brightness(frame[None]))
+    return bool(np.mean(_by_block(detail * detail) > MIN_DETAIL**2) >= MIN_SHARED_BLOCKS)
+
+
+def share_a_scene(frame: np.ndarray, other: np.ndarray) -> bool:
+    this, that = _brightness(frame[None]), _brightness(other[None])
+    this, that = _detail(this), moved(_detail(that), *find_nudge(this, that))
+    own, others = np.sqrt(_by_block(this * this)), np.sqrt(_by_block(that * that))
+    is_alike = _by_block(this * that) > MIN_CORRELATION * own * others
+    return bool(np.mean(is_alike & (np.minimum(own, others) > MIN_DETAIL)) >= MIN_SHARED_BLOCKS)
+
+
+def ground_of(frames: np.ndarray, backgrounds: int) -> np.ndarray:
+    """Piece the empty scene together from two or more frames of it, as the first one sees it.
+
+    The first `backgrounds` of them are of no class, and so are the likeliest to be empty.
+    """
+    rgb = to_float_rgb(frames)
+    seen = compare(halved(rgb), halved(rgb[:1]))
+    relit = np.minimum(rgb / np.exp(doubled(seen.light)), 1).transpose(0, 2, 3, 1)
+    nudges = 2 * np.concatenate([seen.right, seen.down], axis=1).reshape(-1, 2)
+    aligned = np.stack([_moved_back(*pair) for pair in zip(relit, nudges, strict=True)])
+    doubts = _doubts(halved(aligned.transpose(0, 3, 1, 2)))
+    doubts[:backgrounds] *= BACKGROUND_DOUBT
+    weights = (doubts.min(axis=0) / doubts) ** CHOICE_SHARPNESS
+    weights = doubled(weights / weights.sum(axis=0)).transpose(0, 2, 3, 1)
+    return np.rint(255 * (weights * aligned).sum(axis=0)).astype(np.uint8)
+
+
+def _brightness(frames: np.ndarray) -> np.ndarray:
+    return logarithm(halved(grey(to_float_rgb(frames))))
+
+
+def _detail(brightness: np.ndarray) -> np.ndarray:
+    return brightness - blur(brightness, DETAIL_BLUR)
+
+
+def _by_block(plane: np.ndarray) -> np.ndarray:
+    """The mean of each block along the edge."""
+    return plane.reshape(GRID // BLOCK, BLOCK, -1, BLOCK).mean(axis=(1, 3))[IS_ALONG_EDGE]
+
+
+def _moved_back(frame: np.ndarray, nudge: np.ndarray) -> np.ndarray:
+    move = np.column_stack([np.eye(2), -nudge])
+    return cv2.warpAffine(frame, move, (FRAME_SIDE, FRAME_SIDE), borderMode=cv2.BORDER_REPLICATE)
+
+
+def _doubts(grids: np.ndarray) -> np.ndarray:
+    """How likely each frame is to have a thing at each place, (frames, 1, GRID, GRID).
+
+    A thing is where a frame agrees with no other. Where two frames differ and no third decides, it
+    is in the one that has an edge along the outline of the difference.
+    """
+    alone = np.ones_like(grids[:, :1])
+    for index in range(1, len(grids)):
+        changed = compare(grids[:index], grids[index, None]).changed
+        alone[:index] = np.minimum(alone[:index], changed)
+        alone[index] = np.minimum(alone[index], changed.min(axis=0))
+    outline = _steepness(blur(alone, 1)) * _steepness(logarithm(grey(grids)))
+    evidence = alone + OUTLINE_WEIGHT * outline
+    return np.sum([blur(evidence, deviation) for deviation in DOUBT_BLURS], axis=0) + MIN_DOUBT
+
+
+def _steepness(planes: np.ndarray) -> np.ndarray:
+    return np.hypot(*np.gradient(planes, axis=(2, 3)))

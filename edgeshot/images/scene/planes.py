@@ -1,0 +1,61 @@
+"""Blurring, moving and resizing planes, each as a product of matrices.
+
+Like `images.arrays`, this uses only what `onnx.tracing.Tensor` has. A plane is (..., rows,
+columns), and positions are in its pixels, from the middle of the first.
+"""
+
+from __future__ import annotations
+
+from functools import cache
+
+import numpy as np
+
+from edgeshot.images.arrays import TINY
+
+FRAME_SIDE = 224  # a frame is stretched to this square
+GRID = FRAME_SIDE // 2  # and compared with the ground at this one
+POSITIONS = np.arange(GRID, dtype=np.float32)
+WIDE_BLUR = 4
+HALVING = np.repeat(np.eye(GRID, dtype=np.float32), 2, axis=1) / 2  # (GRID, FRAME_SIDE)
+
+
+def halved(frames: np.ndarray) -> np.ndarray:
+    """From FRAME_SIDE to GRID."""
+    return HALVING @ frames @ HALVING.T
+
+
+def doubled(planes: np.ndarray) -> np.ndarray:
+    """From GRID to FRAME_SIDE."""
+    return (2 * HALVING.T) @ planes @ (2 * HALVING)
+
+
+def blur(planes: np.ndarray, deviation: float) -> np.ndarray:
+    """Take the Gaussian mean around each pixel of the grid."""
+    for weights in _gaussian_factors(deviation):
+        planes = weights @ planes @ weights.T
+    return planes
+
+
+@cache
+def _gaussian_factors(deviation: float) -> list[np.ndarray]:
+    """A wide blur is two narrower ones, with only a few points between them, which is quicker."""
+    if deviation < WIDE_BLUR:
+        return [_gaussian(POSITIONS, POSITIONS, deviation)]
+    each = deviation / 2**0.5
+    points = np.linspace(0, GRID - 1, int(GRID / each) + 2, dtype=np.float32)
+    return [_gaussian(points, POSITIONS, each), _gaussian(POSITIONS, points, each)]
+
+
+def _gaussian(outputs: np.ndarray, inputs: np.ndarray, deviation: float) -> np.ndarray:
+    weights = np.exp(-np.square((inputs - outputs[:, None]) / deviation) / 2)
+    weights[weights < TINY] = 0  # denormal numbers are slow to multiply
+    return weights / weights.sum(axis=1, keepdims=True)
+
+
+def resampler(places: np.ndarray, pitch: float | np.ndarray, length: int) -> np.ndarray:
+    """Return the matrix, (..., places, length), that reads a line at `places`, (..., places, 1).
+
+    Each value is the mean of `pitch` pixels, which is at least 1. Outside the line there is zero.
+    """
+    distances = np.abs(places - np.arange(length, dtype=np.float32))
+    return np.minimum(np.maximum((pitch + 1) / 2 - distances, 0), 1) / pitch

@@ -1,0 +1,106 @@
+"""A frame -> the small picture that the networks see of it.
+
+This uses only what `onnx.tracing.Tensor` has. Frames and the ground are RGB from 0 to 1,
+(frames or 1, 3, FRAME_SIDE, FRAME_SIDE), and lengths are in pixels of the grid. The constants are
+empirical, and `benchmarks.scenes` measures their effect.
+"""
+
+from __future__ import annotations
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from edgeshot.images.arrays import TINY, ramp
+from edgeshot.images.scene.comparing import Comparison, compare, grey, peak_of, total
+from edgeshot.images.scene.planes import (
+    FRAME_SIDE,
+    GRID,
+    POSITIONS,
+    blur,
+    doubled,
+    halved,
+    resampler,
+)
+
+SPECK_BLUR = 1.5  # change counts where, over this blur, SPECK_SHARE has changed too
+SPECK_SHARE, SPECK_WIDTH = 0.4, 0.2
+SEED_BLUR, SEED_SHARPNESS = 6.0, 30  # the subject grows from where the change is densest,
+GROWTH_STEPS, GROWTH_BLUR, GROWTH_SHARE = 6, 4.0, 0.02  # into change that it nearly touches
+FILL_PIXELS = 1.5  # a hole has this much of the subject on each of its four sides
+MIN_AREA = 45  # less is no subject; it is a square a seventeenth of the frame across
+WINDOW_DEVIATIONS = 6.0  # the side of the window, in standard deviations of the subject's pixels
+# The backdrop is grey, and this share as bright as the subject. A fixed grey would hide some.
+BACKDROP_SHARE = 0.62
+_UP_TO = np.tri(GRID, dtype=np.float32)  # sums each line up to each of its pixels
+
+
+class Window(NamedTuple):
+    """A part of a frame, by its centre and size. Each is a number, or (frames, 1, 1, 1)."""
+
+    x: Any
+    y: Any
+    width: Any
+    height: Any
+
+
+WHOLE = Window((GRID - 1) / 2, (GRID - 1) / 2, GRID, GRID)
+
+
+def cut_out(frames: np.ndarray, ground: np.ndarray, side: int) -> np.ndarray:
+    """Return each frame's subject on a plain backdrop, (frames, 3, side, side).
+
+    A frame with no subject gives the ground itself.
+    """
+    seen = compare(halved(frames), halved(ground))
+    mask = subject_in(seen)
+    relit, cover = frames * _gain(seen, mask), doubled(mask)
+    backdrop = BACKDROP_SHARE * total(grey(relit) * cover) / (total(cover) + TINY)
+    view = np.minimum(_resized(cover * (relit - backdrop), window_around(mask), side) + backdrop, 1)
+    is_empty = np.rint(ramp(MIN_AREA - total(mask), 0, 1))
+    return view + is_empty * (_resized(ground, WHOLE, side) - view)
+
+
+def fixed_part(frames: np.ndarray, ground: np.ndarray, window: Window, side: int) -> np.ndarray:
+    """Return the same part of the scene from each frame, in the ground's light."""
+    seen = compare(halved(frames), halved(ground))
+    window = window._replace(x=window.x + seen.right, y=window.y + seen.down)
+    return np.minimum(_resized(frames * _gain(seen, 1 - seen.changed), window, side), 1)
+
+
+def subject_in(seen: Comparison) -> np.ndarray:
+    """Return the mask of the largest thing that is new, (frames, 1, GRID, GRID), from 0 to 1."""
+    changed = seen.changed * ramp(blur(seen.changed, SPECK_BLUR), SPECK_SHARE, SPECK_WIDTH)
+    seed = peak_of(blur(changed, SEED_BLUR), SEED_SHARPNESS)
+    mask = np.rint(seed / seed.max((2, 3), keepdims=True))
+    for _ in range(GROWTH_STEPS):
+        mask = changed * ramp(blur(mask, GROWTH_BLUR), GROWTH_SHARE, GROWTH_SHARE)
+
+    # Fill the holes where the subject happens to be as bright as the ground behind it.
+    vertically = np.minimum(_UP_TO @ mask, _UP_TO.T @ mask)
+    sideways = np.minimum(mask @ _UP_TO, mask @ _UP_TO.T)
+    return np.maximum(mask, ramp(np.minimum(vertically, sideways), FILL_PIXELS, 1))
+
+
+def window_around(mask: np.ndarray) -> Window:
+    weights = (mask + TINY) / total(mask + TINY)
+    x, y = total(weights * POSITIONS), total(weights * POSITIONS[:, None])
+    variance = total(weights * (np.square(POSITIONS - x) + np.square(POSITIONS[:, None] - y))) / 2
+    length = WINDOW_DEVIATIONS * np.sqrt(variance)
+    return Window(x, y, length, length)
+
+
+def _gain(seen: Comparison, weights: np.ndarray) -> np.ndarray:
+    """What brings each colour to the ground's light, where `weights` lie."""
+    return np.exp(0 - total(seen.light * weights) / (total(weights) + TINY))
+
+
+def _resized(frames: np.ndarray, window: Window, side: int) -> np.ndarray:
+    shares = (np.arange(side, dtype=np.float32).reshape(1, 1, side, 1) + 0.5) / side - 0.5
+
+    def along(centre: Any, length: Any) -> np.ndarray:
+        pitch = np.maximum(2 * length / side + 0 * shares, 1)  # a frame is twice the grid
+        return resampler(2 * (centre + shares * length) + 0.5, pitch, FRAME_SIDE)
+
+    by_row, by_column = along(window.y, window.height), along(window.x, window.width)
+    return by_row @ frames @ by_column.transpose(0, 1, 3, 2)
