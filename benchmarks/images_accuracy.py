@@ -26,6 +26,7 @@ def labelled(draws: int | None) -> Rows:
     for name, shots in product(NAMES, (1, 5)):
         draw = idx_draw if name in IDX else folder_draw
         yield f"{NAMES[name]}, {shots}", run_draws(draw, draws or 10, name, shots)
+    yield "`parts`, 1", run_draws(folder_draw, draws or 10, "parts", 1)
     for name in IDX:
         yield f"{NAMES[name]}, all labels", run_draws(idx_draw, 1, name, None)
 

@@ -16,7 +16,8 @@ import numpy as np
 
 from benchmarks import data, pictures, troubles
 from benchmarks.harness import arguments, percent, print_table, run_draws
-from edgeshot import ImageRecognizer, Prediction, Video
+from edgeshot import Prediction, Video
+from edgeshot.images.recipe import Recipe
 
 SCENES = {
     "Tuning": ("campus", "office", "tree", "s01_4m", "s03_6m", "s06_1m"),
@@ -83,11 +84,11 @@ def scene_draw(seed: int, group: str, condition: str) -> Shares:
     )
 
 
-def half_draw(seed: int, shots: int) -> Shares:
+def half_draw(seed: int, shots: int, recipe: Recipe = pictures.DEFAULT) -> Shares:
     """With half of COIL-20 enrolled: right answers that keep their label, wrong, and strangers."""
     examples, rest = pictures.draw_examples(seed, "coil-20", shots)
     chosen = np.random.default_rng(seed).permutation(OBJECTS)[: OBJECTS // 2].tolist()
-    model = pictures.taught([examples[each] for each in chosen], pictures.DEFAULT, seed)
+    model = pictures.taught([examples[each] for each in chosen], recipe, seed)
     photos, classes = (each[rest] for each in data.folder_set("coil-20"))
     is_known = np.isin(classes, chosen)
     own = [chosen.index(each) for each in classes[is_known]]
@@ -105,34 +106,37 @@ def nothing_draw(seed: int, name: str) -> Shares:
     return (labelled(model.predict_many(p for _ in range(30) for p in troubles.nothing(random))),)
 
 
-def _taught_from(
-    seed: int, name: str, among: np.ndarray, shots: int
-) -> tuple[ImageRecognizer, np.ndarray]:
-    """Return a model of the pictures that the mask `among` picks, and its examples' indices."""
-    random, (photos, classes) = np.random.default_rng(seed), data.folder_set(name)
+def _picked(seed: int, name: str, among: np.ndarray, shots: int) -> list[np.ndarray]:
+    """Return the indices of each class's examples, drawn from those that the mask `among` picks."""
+    random, (_, classes) = np.random.default_rng(seed), data.folder_set(name)
     of_classes = (np.flatnonzero(among & (classes == each)) for each in np.unique(classes))
-    picks = [random.permutation(indices)[:shots] for indices in of_classes]
-    return pictures.taught([photos[p] for p in picks], pictures.DEFAULT, seed), np.concatenate(
-        picks
-    )
+    return [random.permutation(indices)[:shots] for indices in of_classes]
 
 
 def shadow_draw(seed: int) -> Shares:
     photos, classes = data.folder_set("meter-digits")
     one_meter = np.array(["_ht" in n or "_nt" in n for n in data.file_names("meter-digits")])
-    model, enrolled = _taught_from(seed, "meter-digits", one_meter, 3)
-    rest = np.setdiff1d(np.flatnonzero(one_meter), enrolled)
+    picks = _picked(seed, "meter-digits", one_meter, 3)
+    model = pictures.taught([photos[each] for each in picks], pictures.DEFAULT, seed)
+    rest = np.setdiff1d(np.flatnonzero(one_meter), np.concatenate(picks))
     return judged(model.predict_many(map(troubles.shadowed, photos[rest])), classes[rest])
 
 
-def parking_draw(seed: int) -> Shares:
-    photos, classes = data.folder_set("parking-spaces")
+def parking_splits(seed: int) -> Iterator[tuple[list[np.ndarray], np.ndarray]]:
+    """For each space, yield one example of each state, and the mask of its other days' pictures."""
+    photos, _ = data.folder_set("parking-spaces")
     spaces, days = np.array([name.split("_")[:2] for name in data.file_names("parking-spaces")]).T
-    shares = []
     for space in np.unique(spaces):
-        model, enrolled = _taught_from(seed, "parking-spaces", spaces == space, 1)
-        rest = (spaces == space) & ~np.isin(days, days[enrolled])
-        shares.append(judged(model.predict_many(list(photos[rest])), classes[rest]))
+        picks = _picked(seed, "parking-spaces", spaces == space, 1)
+        other_days = ~np.isin(days, days[np.concatenate(picks)])
+        yield [photos[each] for each in picks], (spaces == space) & other_days
+
+
+def parking_draw(seed: int, recipe: Recipe = pictures.DEFAULT) -> Shares:
+    (photos, classes), shares = data.folder_set("parking-spaces"), []
+    for examples, rest in parking_splits(seed):
+        answers = pictures.taught(examples, recipe, seed).predict_many(list(photos[rest]))
+        shares.append(judged(answers, classes[rest]))
     return tuple(np.mean(shares, axis=0))
 
 

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from edgeshot.errors import InputError, missing_extra
-from edgeshot.images.edges import CELLS, ORIENTATIONS
+from edgeshot.images.edges import CELLS, FEATURES, ORIENTATIONS
 from edgeshot.text import printable
 
 try:
@@ -200,10 +200,11 @@ def _draw_atoms(tiles: np.ndarray, legend: str, path: Path) -> None:
 
 
 def _draw_features(axes: Axes, features: np.ndarray, title: str, colour: str) -> None:
-    """Pixels as they are; edges as a stroke for each orientation in each cell."""
+    """Edges as a stroke for each orientation in each cell, and other features as a grey square."""
     axes.set_title(title, color=colour, fontweight="bold" if colour == STRONG else None)
-    if isqrt(len(features)) ** 2 == len(features):  # only the paper's pixels form a square
-        axes.imshow(features.reshape(-1, isqrt(len(features))), cmap="gray", vmin=0, vmax=1)
+    if len(features) != FEATURES:
+        side = isqrt(len(features))
+        axes.imshow(features[: side**2].reshape(side, side), cmap="gray", vmin=0)
         return
     strengths = np.maximum(features[: ORIENTATIONS * CELLS**2], 0) ** 2
     turn, x, y = np.indices((ORIENTATIONS, CELLS, CELLS)).reshape(3, -1)

@@ -13,7 +13,7 @@ import numpy as np
 import pytest
 
 from benchmarks.data import DATA, ROOT
-from edgeshot import Clip, store
+from edgeshot import Clip, EdgeshotError, store
 from edgeshot.synthetic.figures import render
 from edgeshot.synthetic.marks import draw
 
@@ -81,6 +81,15 @@ def need_data(name):
     if not (DATA / name).exists():
         _missing(f"the data set {name} is not in {DATA}")
     return DATA / name
+
+
+def need_weights():
+    from edgeshot.images.pretrained.weights import weights
+
+    try:
+        weights()
+    except EdgeshotError as error:
+        _missing(str(error))
 
 
 def need_program(name):

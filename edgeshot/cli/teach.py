@@ -31,7 +31,9 @@ def enroll(
         Path | None, option("--from", "DIR", "One folder for each class.", as_path)
     ] = None,
     kind: options.Kind = None,
-    recipe: Annotated[str | None, option("--recipe", "NAME", "default, or a paper's.")] = None,
+    recipe: Annotated[
+        str | None, option("--recipe", "NAME", "default, pretrained, or a paper's.")
+    ] = None,
     seed: Annotated[
         int | None, option("--seed", "N", "Seeds every random choice.", options.within(SEEDS))
     ] = None,

@@ -16,11 +16,9 @@ from edgeshot.images.vae import OUTPUT_VARIANCE, Likelihood, Network
 if TYPE_CHECKING:
     from edgeshot.images.recipe import Recipe
 
-# threshold = 1 - (ONE_EXAMPLE_TOLERANCE + SCENE_TOLERANCE x (1 - plainness)) / n**TOLERANCE_DECAY
+# threshold = 1 - (plain_tolerance + scene_tolerance x (1 - plainness)) / n**TOLERANCE_DECAY
 # where n is the effective number of examples. The constants are empirical, and `benchmarks.unknown`
 # measures their effect.
-ONE_EXAMPLE_TOLERANCE = 0.16
-SCENE_TOLERANCE = 0.16
 TOLERANCE_DECAY = 0.35
 UNLABELLED_PER_EXAMPLE = 20  # this many unlabelled pictures add one to n
 MAX_EFFECTIVE_EXAMPLES = 10
@@ -42,6 +40,7 @@ class DefaultMethod(Method):
     weights_must_fit_file = True
     finds_scenes = True
     margin = 0.28
+    plain_tolerance, scene_tolerance = 0.16, 0.16
 
     def features(self, rgb: np.ndarray) -> np.ndarray:
         """Find the subject, and describe its edges and colours."""
@@ -55,8 +54,12 @@ class DefaultMethod(Method):
 
     def credit(self, features: np.ndarray) -> np.ndarray:
         """Halve the scores of a picture that shows nothing. Its closest class stays the same."""
-        is_something = ramp(edges.structure(features), MIN_STRUCTURE, STRUCTURE_WIDTH)
+        is_something = ramp(self.structure(features), MIN_STRUCTURE, STRUCTURE_WIDTH)
         return NOTHING_CREDIT + (1 - NOTHING_CREDIT) * is_something
+
+    def structure(self, features: np.ndarray) -> np.ndarray:
+        """Return each picture's `edges.structure`."""
+        return edges.structure(features)
 
     def augmenter(
         self, pictures: np.ndarray, recipe: Recipe, random: np.random.Generator
@@ -84,7 +87,7 @@ class DefaultMethod(Method):
         examples = picture_class.examples
         sample = examples[:: len(examples) // PLAINNESS_SAMPLE + 1]
         plainness = find_subject(features.to_float_rgb(sample)).plainness.mean()
-        tolerance = ONE_EXAMPLE_TOLERANCE + SCENE_TOLERANCE * (1 - plainness)
+        tolerance = self.plain_tolerance + self.scene_tolerance * (1 - plainness)
         effective = len(examples) + picture_class.adopted / UNLABELLED_PER_EXAMPLE
         return 1 - tolerance * min(effective, MAX_EFFECTIVE_EXAMPLES) ** -TOLERANCE_DECAY
 

@@ -1,6 +1,6 @@
 """What a method of learning pictures must supply, over the shared VAE code.
 
-There are two: `default.DefaultMethod` and `paper.PaperMethod`. `Recipe.method` chooses one.
+There are three, in `default`, `paper` and `pretrained`. `Recipe.method` chooses one.
 """
 
 from __future__ import annotations
@@ -31,6 +31,7 @@ class Method(ABC):
     weights_must_fit_file: bool  # whether enrolling refuses networks that are too large to save
     finds_scenes: bool  # whether it looks for the subject against a scene; see `framing`
     margin: float  # by which a label must beat the next class; see `Prediction.by_thresholds`
+    feature_steps = 1_500_000  # operations for one picture's features, estimated from the code
 
     @abstractmethod
     def features(self, rgb: np.ndarray) -> np.ndarray:
@@ -42,6 +43,15 @@ class Method(ABC):
     @abstractmethod
     def lower_bounds(self) -> np.ndarray:
         """Return a value that each feature never goes under, (inputs,)."""
+
+    def fixed_weights(self) -> dict[str, np.ndarray]:
+        """Return the arrays that `features` needs, by name, for a model file to carry."""
+        return {}
+
+    def adopt_fixed_weights(self, arrays: dict[str, np.ndarray]) -> None:
+        """Take them from a model file. Raises ValueError unless they are sound."""
+        if arrays:
+            raise ValueError("it has weights that its recipe does not use")
 
     def credit(self, features: np.ndarray) -> np.ndarray | float:
         """Return what the scores of (pictures, inputs) are multiplied by, (pictures, 1).

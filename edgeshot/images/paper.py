@@ -48,13 +48,10 @@ class PaperMethod(Method):
         self, pictures: np.ndarray, recipe: Recipe, random: np.random.Generator
     ) -> Augmenter:
         """Warp the whole picture. Outside it, repeat the nearest pixel, as Keras does."""
-        planes = features.of_pictures(pictures, recipe).reshape(-1, self.side, self.side)
-        centres = warp.centres(self.side)
+        planes = features.of_pictures(pictures, recipe).reshape(-1, 1, self.side, self.side)
 
         def distorted(indices: np.ndarray) -> np.ndarray:
-            grid = warp.random_grids(centres, len(indices), recipe, random)
-            x, y = (np.clip(axis, centres[0], centres[-1]) for axis in grid)
-            return warp.sample(planes[indices], x, y).reshape(len(indices), -1)
+            return warp.distorted(planes[indices], recipe, random).reshape(len(indices), -1)
 
         return distorted
 

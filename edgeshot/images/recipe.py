@@ -10,6 +10,7 @@ from edgeshot.errors import InputError
 from edgeshot.images.default import DefaultMethod
 from edgeshot.images.method import Method
 from edgeshot.images.paper import PaperMethod
+from edgeshot.images.pretrained.method import PretrainedMethod
 
 # The largest value that a recipe may give each distortion.
 MAX_DISTORTIONS = {"rotation": 180, "shift": 0.9, "zoom": 0.9, "shear": 0.9, "elastic": 0.9}
@@ -24,6 +25,7 @@ class Recipe:
     """
 
     paper: bool = False  # whether to use `PaperMethod` in place of `DefaultMethod`
+    pretrained: bool = False  # or else `PretrainedMethod`
 
     # The VAE.
     hidden: int = 32  # hidden units in the encoder, and again in the decoder
@@ -52,6 +54,7 @@ class Recipe:
 
     def __post_init__(self) -> None:
         whole_number("paper", self.paper, range(2))
+        whole_number("pretrained", self.pretrained, range(1 if self.paper else 2))
         whole_number("hidden", self.hidden, range(1, 4097))
         whole_number("latent", self.latent, range(1, 1025))
         whole_number("linear", self.linear, range(min(self.hidden, self.latent) + 1))
@@ -67,7 +70,9 @@ class Recipe:
 
     @property
     def method(self) -> Method:
-        """The code that follows this recipe. No other place chooses between the two methods."""
+        """The code that follows this recipe. No other place chooses between the methods."""
+        if self.pretrained:
+            return PretrainedMethod()
         return PaperMethod() if self.paper else DefaultMethod()
 
     @property
@@ -101,6 +106,7 @@ _UNAUGMENTED = Recipe(
 )
 RECIPES = {
     "default": Recipe(),
+    "pretrained": Recipe(pretrained=True, samples=48, zoom=0.35, elastic=0, flip=True, pool=5000),
     "paper": replace(_UNAUGMENTED, rotation=20, shift=0.1),
     "paper-fashion": replace(_UNAUGMENTED, flip=True, zoom=0.05),
     "paper-omniglot": replace(

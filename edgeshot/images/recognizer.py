@@ -133,6 +133,7 @@ class ImageRecognizer(Scorer, Recognizer):
         reader = Reader(self._framing, self.crop, keep_frames=True)
         labels, additions = self._assign_classes(classes, reader.hold)
         self._require_room(len(labels), sum(map(len, additions.values())))
+        self.recipe.method.fixed_weights()  # any download is done once, before the workers start
         next_id, drafts = self._next_id, {}
         for index, sources in additions.items():
             album = reader.album(sources, next_id)
@@ -245,7 +246,7 @@ class ImageRecognizer(Scorer, Recognizer):
     @locked
     def simulate(self, examples: Iterable[Picture], board: str | Board) -> Simulation:
         self._require_classes()
-        return simulate(self._classes, self.outcomes(examples), boards.find(board))
+        return simulate(self._classes, self._framing, self.outcomes(examples), boards.find(board))
 
     # Saving and exporting
 

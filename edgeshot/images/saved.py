@@ -18,6 +18,7 @@ from edgeshot.images.scene.view import Window
 from edgeshot.images.vae import Network, weight_count
 from edgeshot.store import Contents
 
+FIXED = "fixed."  # begins the name of each of the method's own arrays
 FRAME_SHAPE = FRAME_SIDE, FRAME_SIDE, 3
 MAX_ADOPTED = 1 << 62  # so that sums of counts fit 64 bits
 LARGEST_WEIGHT = 1e4  # far above a trained one, and low enough that no score overflows
@@ -33,6 +34,7 @@ def contents_of(
         "frame_ids": np.array(list(framing.frames), "<i8"),
         "ground": _stack_of([scene.ground] if scene else []),
     }
+    arrays |= {FIXED + name: each for name, each in framing.recipe.method.fixed_weights().items()}
     arrays["seeds"] = np.array([each.seed for each in classes], "<u8")
     for index, each in enumerate(classes):
         arrays |= each.album.arrays(f"{index}.examples")
@@ -51,6 +53,8 @@ def contents_of(
 def classes_in(contents: Contents, recipe: Recipe) -> tuple[list[PictureClass], Album]:
     """The classes and the background. Raises ValueError, or the like, unless they are sound."""
     facts, arrays = contents
+    fixed = {name.removeprefix(FIXED): a for name, a in arrays.items() if name.startswith(FIXED)}
+    recipe.method.adopt_fixed_weights(fixed)
     seeds = contents.array("seeds", "<u8", (len(facts["labels"]),)).tolist()
     classes = []
     rows = zip(seeds, facts["adopted"], facts["thresholds"], strict=True)

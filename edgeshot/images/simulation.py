@@ -6,18 +6,20 @@ from collections.abc import Iterable
 
 from edgeshot.errors import BudgetError
 from edgeshot.images.classes import PictureClass
+from edgeshot.images.framing import Framing
 from edgeshot.results import Outcome, Simulation
 from firmware_sim import BOARDS, Board
 
 PICTURES_A_SECOND = 10
 RUNTIME_BYTES = 128 << 20  # set aside for Python, numpy and OpenCV
 FRAME_PIXELS = 1920 * 1080
-FEATURE_STEPS = 1_500_000  # operations for one picture's features, estimated from the code
+SCENE_STEPS = 130_000_000  # multiplications to find the subject of one frame, counted from the code
 FLOAT_COST = 2  # NEON multiplies half as many floats at a time as 16-bit integers
 
 
 def simulate(
     classes: list[PictureClass],
+    framing: Framing,
     outcomes: Iterable[Outcome],
     board: Board,
 ) -> Simulation:
@@ -33,15 +35,18 @@ def simulate(
         each.teacher for each in classes if each.teacher and each.teacher is not each.network
     ]
     networks = [each.network for each in classes]
+    method = networks[0].recipe.method
+    fixed_bytes = sum(array.nbytes for array in method.fixed_weights().values())
     buffers = {
         "runtime": RUNTIME_BYTES,
-        "networks": sum(network.weights.nbytes for network in networks + teachers),
-        "examples": sum(each.examples.nbytes for each in classes),
+        "networks": fixed_bytes + sum(network.weights.nbytes for network in networks + teachers),
+        "examples": sum(each.examples.nbytes for each in classes)
+        + sum(frame.nbytes for frame in framing.frames.values()),
         "incoming frame": 3 * FRAME_PIXELS,
     }
     steps = {
         "shrink": 3 * FRAME_PIXELS,
-        "features": FLOAT_COST * FEATURE_STEPS,
+        "features": FLOAT_COST * (method.feature_steps + (SCENE_STEPS if framing.scene else 0)),
         "networks": FLOAT_COST * sum(network.weights.size for network in networks),
     }
     stages = {

@@ -75,3 +75,11 @@ def random_grids(
             moves = random.uniform(-SPAN, SPAN, (count, KNOTS, KNOTS)).astype(np.float32)
             axis += weights @ (recipe.elastic * moves) @ weights.T
     return grid
+
+
+def distorted(planes: np.ndarray, recipe: Recipe, random: np.random.Generator) -> np.ndarray:
+    """Warp each of (pictures, channels, side, side) at random, repeating the pixels at its edge."""
+    points = centres(planes.shape[-1])
+    grid = random_grids(points, len(planes), recipe, random)
+    x, y = (np.clip(axis, points[0], points[-1]) for axis in grid)
+    return np.stack([sample(channel, x, y) for channel in planes.swapaxes(0, 1)], axis=1)

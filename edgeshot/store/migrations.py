@@ -167,7 +167,7 @@ def _v1_images(contents: Contents) -> Contents:
     arrays["frame_ids"] = np.empty(0, "<i8")
     # It did not note which pictures it had generalized from. These digests match no picture.
     arrays["pooled"] = np.arange(min(sum(facts["adopted"]), V2_MAX_POOLED), dtype="<u8")
-    choices = V1_PICTURE_CHOICES | facts["choices"]
+    choices = V1_PICTURE_CHOICES | facts["choices"] | {"pretrained": False}
     return Contents(facts | {"choices": choices, "window": None}, arrays)
 
 

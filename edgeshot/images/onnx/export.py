@@ -7,18 +7,14 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from onnx import TensorProto, helper
+from onnx import helper
 
 from edgeshot import store
 from edgeshot.errors import InputError
-from edgeshot.images.onnx.tracing import Graph, Tensor
+from edgeshot.images.onnx.tracing import INT8_MAX, MIN_SCALE, Graph, Tensor, quantized
 from edgeshot.images.scene.finding import Scene
 from edgeshot.images.scene.planes import FRAME_SIDE
 from edgeshot.images.vae import Layers, Network, Sums, activation_minimums, similarity
-
-IR_VERSION, OPSET = 8, 16  # onnxruntime reads these from 1.16 on; GridSample needs opset 16
-INT8_MAX = 127
-MIN_SCALE = 1e-12  # added to a quantization scale, so that all zeros do not divide by zero
 
 
 def export(
@@ -30,26 +26,14 @@ def export(
     """
     if path.suffix.lower() != ".onnx" or (path.is_file() and store.is_model(path)):
         raise InputError(f"{path}: an export's name must end in .onnx, and not be a model's")
-    recipe, graph = networks[0].recipe, Graph()
+    recipe, graph = networks[0].recipe, Graph(quantize=quantize)
     side = FRAME_SIDE if scene else recipe.side
     image = Tensor(graph, "image", np.zeros((1, side, side, 3), np.uint8))
     rgb = _stretched(image.astype(np.float32).transpose(0, 3, 1, 2), side) / 255
     features = recipe.method.features(scene.views(rgb, recipe.side) if scene else rgb)
-    scores = _scores(features, networks, _Int8(graph) if quantize else _Float(graph))
-    _ = scores * recipe.method.credit(features)  # the last node is the output
-    graph.nodes[-1].output[0] = "scores"
-
-    proto = helper.make_graph(
-        graph.nodes,
-        "edgeshot",
-        [helper.make_tensor_value_info("image", TensorProto.UINT8, ["N", "H", "W", 3])],
-        [helper.make_tensor_value_info("scores", TensorProto.FLOAT, ["N", len(networks)])],
-        list(graph.constants.values()),
-    )
-    opsets = [helper.make_opsetid("", OPSET)]
-    model = helper.make_model(
-        proto, producer_name="edgeshot", ir_version=IR_VERSION, opset_imports=opsets
-    )
+    scores = _scores(features, networks, _Int8() if quantize else _Float())
+    scores = scores * recipe.method.credit(features)
+    model = graph.model(image, ["N", "H", "W", 3], scores, "scores")
     facts = facts | {"margin": recipe.method.margin, "side": side}
     helper.set_model_props(model, {key: json.dumps(value) for key, value in facts.items()})
     store.write(path, model.SerializeToString())
@@ -69,14 +53,7 @@ def _stretched(planes: Any, side: int) -> Any:
 
 
 class _Float:
-    """Writes the weights and the large matrix products into the graph, in float32."""
-
-    def __init__(self, graph: Graph) -> None:
-        self.graph = graph
-
-    def weights(self, matrix: np.ndarray) -> Any:
-        """Add `matrix` to the graph, and return it as a float32 tensor."""
-        return self.graph.constant(matrix)
+    """Writes the large matrix products into the graph, in float32."""
 
     def inputs(self, rows: Any, lower_bounds: np.ndarray) -> Any:
         """Return `rows` with the same rounding that `times` gives them."""
@@ -94,18 +71,13 @@ class _Int8(_Float):
     8, pairs of products overflow on AVX2, and a laptop would disagree with a Pi.
     """
 
-    def weights(self, matrix: np.ndarray) -> Any:
-        """Store `matrix` in int8. The runtime turns it back into floats once, as it loads."""
-        integers, scales = _quantize(matrix)
-        return self.graph.constant(integers).astype(np.float32) * scales
-
     def inputs(self, rows: Any, lower_bounds: np.ndarray) -> Any:
         integers, scales = self._rounded(rows - lower_bounds)
         return integers * scales + lower_bounds
 
     def times(self, rows: Any, matrix: np.ndarray, lower_bounds: np.ndarray | None = None) -> Any:
         integers, scales = self._rounded(rows if lower_bounds is None else rows - lower_bounds)
-        weights, weight_scales = _quantize(matrix)
+        weights, weight_scales = quantized(matrix)
         products = integers.astype(np.uint8).integer_product(weights).astype(np.float32) * scales
         if lower_bounds is not None:
             products = products + lower_bounds @ weights
@@ -115,12 +87,6 @@ class _Int8(_Float):
         """Round non-negative rows to 0..INT8_MAX, and return them with each row's scale."""
         scales = rows.max((-1,), keepdims=True) / INT8_MAX + MIN_SCALE
         return np.rint(rows / scales), scales
-
-
-def _quantize(matrix: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Round (..., rows, columns) to int8, and return it with each column's scale."""
-    scales = np.abs(matrix).max(axis=-2, keepdims=True) / INT8_MAX + MIN_SCALE
-    return np.rint(matrix / scales).astype(np.int8), scales
 
 
 def _scores(features: Any, networks: list[Network], arithmetic: _Float) -> Any:
@@ -143,7 +109,7 @@ def _scores(features: Any, networks: list[Network], arithmetic: _Float) -> Any:
 
     def dense(rows: Any, stack: np.ndarray) -> Any:
         """Apply each class's own layer, from a stack of (classes, n + 1, m)."""
-        return rows @ arithmetic.weights(stack[:, :-1]) + stack[:, -1:]
+        return rows @ features.graph.weights(stack[:, :-1]) + stack[:, -1:]
 
     def features_times(columns: np.ndarray) -> Any:
         """Multiply by all classes' columns in one product, and give (classes, pictures, units)."""
@@ -163,7 +129,7 @@ def _scores(features: Any, networks: list[Network], arithmetic: _Float) -> Any:
         ones = 0 * expanded[:, :, :1] + 1  # for the bias; this takes on the size of any batch
         expanded = np.concatenate([expanded, ones], 2)
         products = (expanded * features_times(decoders)).sum(-1, keepdims=True)
-        rows = arithmetic.weights(decoders).transpose(1, 0).reshape(classes, -1, recipe.inputs)
+        rows = features.graph.weights(decoders).transpose(1, 0).reshape(classes, -1, recipe.inputs)
         totals, gram = rows.sum(-1, keepdims=True), rows @ rows.transpose(0, 2, 1)
         sums = Sums(expanded @ totals, (expanded * (expanded @ gram)).sum(-1, keepdims=True))
         features = arithmetic.inputs(features, lower_bounds)

@@ -21,6 +21,14 @@ import onnxruntime
 CPU = "CPUExecutionProvider"
 
 
+def open_session(graph: bytes, provider: str, threads: int) -> onnxruntime.InferenceSession:
+    """Load a graph quietly, with threads that sleep while they wait."""
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads, options.log_severity_level = threads, 4
+    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    return onnxruntime.InferenceSession(graph, options, [provider])
+
+
 class OnnxModel(Scorer):
     """Recognises pictures with a file that `ImageRecognizer.export_onnx` wrote.
 
@@ -33,11 +41,8 @@ class OnnxModel(Scorer):
     def __init__(self, path: PathLike, provider: str | None = None, threads: int = 1) -> None:
         path, provider = as_path(path), provider or CPU
         one_of("the provider", provider, dict.fromkeys(onnxruntime.get_available_providers()))
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads, options.log_severity_level = threads, 4
-        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
         try:
-            self.session = onnxruntime.InferenceSession(path.read_bytes(), options, [provider])
+            self.session = open_session(path.read_bytes(), provider, threads)
             metadata = self.session.get_modelmeta().custom_metadata_map
             self.labels: list[str] = json.loads(metadata["labels"])
             self.thresholds: list[float] = json.loads(metadata["thresholds"])

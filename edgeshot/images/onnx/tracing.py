@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 from numpy.lib.mixins import NDArrayOperatorsMixin
-from onnx import NodeProto, TensorProto, helper, numpy_helper
+from onnx import ModelProto, NodeProto, TensorProto, helper, numpy_helper
 
 from edgeshot.images import warp
 
@@ -29,12 +29,24 @@ OPERATORS = {
     np.rint: "Round",
 }
 END = np.iinfo(np.int64).max  # how ONNX's Slice says "to the end of the axis"
+IR_VERSION, OPSET = 8, 16  # onnxruntime reads these from 1.16 on; GridSample needs opset 16
+INT8_MAX = 127
+MIN_SCALE = 1e-12  # added to a quantization scale, so that all zeros do not divide by zero
+
+
+def quantized(
+    values: np.ndarray, shared_axes: tuple[int, ...] = (-2,)
+) -> tuple[np.ndarray, np.ndarray]:
+    """Round to int8, with one scale for all values along `shared_axes`: by default, a column."""
+    scales = np.abs(values).max(axis=shared_axes, keepdims=True) / INT8_MAX + MIN_SCALE
+    return np.rint(values / scales).astype(np.int8), scales
 
 
 class Graph:
     """The nodes and constants that have been recorded so far."""
 
-    def __init__(self) -> None:
+    def __init__(self, *, quantize: bool = False) -> None:
+        self.quantize = quantize
         self.nodes: list[NodeProto] = []
         self.constants: dict[tuple[Any, ...], TensorProto] = {}
 
@@ -51,6 +63,31 @@ class Graph:
         if key not in self.constants:
             self.constants[key] = numpy_helper.from_array(value, f"c{len(self.constants)}")
         return Tensor(self, self.constants[key].name, value)
+
+    def weights(self, values: np.ndarray, shared_axes: tuple[int, ...] = (-2,)) -> Any:
+        """Return a float32 constant. If the graph is quantized, it is stored in int8.
+
+        The runtime then turns it back into floats once, as it loads. See `quantized`.
+        """
+        if not self.quantize:
+            return self.constant(values)
+        integers, scales = quantized(values, shared_axes)
+        return self.constant(integers).astype(np.float32) * scales
+
+    def model(self, source: Tensor, shape: list[Any], result: Tensor, name: str) -> ModelProto:
+        """Return the graph from `source`, of that shape, to the rows `result`, named `name`."""
+        element = helper.np_dtype_to_tensor_dtype(source.value.dtype)
+        graph = helper.make_graph(
+            [*self.nodes, helper.make_node("Identity", [result.name], [name])],
+            "edgeshot",
+            [helper.make_tensor_value_info(source.name, element, shape)],
+            [helper.make_tensor_value_info(name, TensorProto.FLOAT, [shape[0], result.shape[1]])],
+            list(self.constants.values()),
+        )
+        opsets = [helper.make_opsetid("", OPSET)]
+        return helper.make_model(
+            graph, producer_name="edgeshot", ir_version=IR_VERSION, opset_imports=opsets
+        )
 
     def node(self, operator: str, value: np.ndarray, *inputs: Any, **attributes: Any) -> Tensor:
         """Append a node, and return its output. `value` is that output for the sample input."""

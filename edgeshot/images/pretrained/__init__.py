@@ -1,0 +1,1 @@
+"""The recipe "pretrained": the same VAEs, over the features of a network that knows objects."""
