@@ -7,9 +7,10 @@ another light; on ten other objects; and on the empty scene.
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from itertools import product
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -25,12 +26,22 @@ SCENES = {
 }
 OBJECTS, POSES, POSES_AWAY = 20, 72, 3  # a pose is 5 degrees
 ENROLLED, REPEATS, STRANGERS = 3, 4, 10
-# Whether the model is shown the empty scene, whether the camera is nudged, and a thing's side.
+
+
+class Condition(NamedTuple):
+    is_shown: bool = True  # whether the model is calibrated on the empty scene
+    side: int = 80  # of a thing, in pixels
+    trouble: Callable[[np.ndarray, np.random.Generator], np.ndarray] = lambda frame, _: frame
+
+
 CONDITIONS = {
-    "shown the empty scene": (True, False, 80),
-    "never shown it": (False, False, 80),
-    "shown it, and nudged": (True, True, 80),
-    "shown it, a sixth of the height": (True, False, 40),
+    "shown the empty scene": Condition(),
+    "never shown it": Condition(is_shown=False),
+    "shown it, and nudged": Condition(trouble=troubles.nudged),
+    "shown it, a sixth of the height": Condition(side=40),
+    "shown it, and `shadowed`": Condition(
+        trouble=lambda frame, _: troubles.shadowed(np.dstack([frame] * 3))
+    ),
 }
 Shares = tuple[float, ...]
 
@@ -60,7 +71,7 @@ def labelled(answers: Sequence[Prediction]) -> float:
 
 
 def scene_draw(seed: int, group: str, condition: str) -> Shares:
-    is_shown, is_nudged, side = CONDITIONS[condition]
+    is_shown, side, trouble = CONDITIONS[condition]
     random, ground = np.random.default_rng(seed), scene(SCENES[group][seed % len(SCENES[group])])
     things = list(
         zip(random.permutation(OBJECTS), random.integers(POSES, size=OBJECTS), strict=True)
@@ -73,7 +84,7 @@ def scene_draw(seed: int, group: str, condition: str) -> Shares:
 
     def answers(shown: Sequence[np.ndarray | None]) -> list[Prediction]:
         frames = [troubles.placed(ground, each, random, side) for each in shown]
-        return model.predict_many([troubles.nudged(f, random) if is_nudged else f for f in frames])
+        return model.predict_many([trouble(frame, random) for frame in frames])
 
     turns = random.integers(-POSES_AWAY, POSES_AWAY + 1, (ENROLLED, REPEATS))
     turned = [thing(n, pose + t) for (n, pose), row in zip(known, turns, strict=True) for t in row]
