@@ -56,6 +56,7 @@ LIGHTS = {
     "the same": lambda picture: picture,
     "dim on one side": lambda picture: picture * np.linspace(0.5, 0.9, 320)[:, None],
     "a warm cast": lambda picture: picture * (1.1, 0.9, 0.6),
+    "the edge of a shadow": troubles.shadowed,
     "night vision": lambda picture: picture @ (0.3, 0.59, 0.11),
     "nudged": lambda picture: np.roll(picture, (-12, 16), (0, 1)),
 }

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from edgeshot.images.arrays import LUMA, TINY, ramp
-from edgeshot.images.scene.planes import GRID, POSITIONS, blur, resampler
+from edgeshot.images.scene.planes import GRID, POSITIONS, blur, doubled, filled, resampler
 
 DARK = 0.06  # added before the logarithm, so that the noise of black is not magnified
 
@@ -23,14 +23,11 @@ FREQUENCIES = np.arange(-GRID // 3 + 1, GRID // 3, dtype=np.float32) * np.float3
 PEAK_SHARPNESS = 40  # a nudge counts exp(this x (its correlation / the highest - 1))
 _TAPER = np.sqrt(np.hanning(GRID)).astype(np.float32)
 
-# The light is a wide mean of the log ratio, from which what differs is left out, ever more surely.
-LIGHT_STEPS = (
-    (40.0, 0.4),
-    (30.0, 0.2),
-    (20.0, 0.12),
-    (16.0, 0.08),
-    (12.0, 0.06),
-)  # blur, tolerance
+# The light is a mean of the log ratio around each place, outside any outline. Each step has a blur,
+# and a tolerance past which a pixel hardly counts.
+LIGHT_STEPS = ((40.0, 1.0), (16.0, 0.5), (8.0, 0.25), (5.0, 0.12), (5.0, 0.08))
+SHARP_BLUR, MIN_SHARP, SHARP_TOLERANCE = 2.0, 0.06, 0.6  # see `_outlined`
+OUTLINE_BLUR, OUTLINE_SHARE = 3.0, 0.1
 LIGHT_DAMPING = 0.05  # where less than this share agrees with the last estimate, that one stands
 BLOWN_OUT, BLOWN_OUT_WIDTH = 0.93, 0.06  # a brightness that may have been clipped
 
@@ -47,6 +44,10 @@ class Comparison(NamedTuple):
     light: np.ndarray  # for each colour, the logarithm of the frame's light over the ground's
     right: np.ndarray  # (frames, 1, 1, 1): how far the scene has moved in the frame
     down: np.ndarray
+
+    def relit(self, frames: np.ndarray) -> np.ndarray:
+        """Return the same frames, at FRAME_SIDE, as they would be in the ground's light."""
+        return np.minimum(frames / np.exp(doubled(self.light)), 1)
 
 
 def logarithm(planes: np.ndarray) -> np.ndarray:
@@ -124,6 +125,7 @@ def _transform(
 
 def _light(seen: np.ndarray, ground: np.ndarray, usable: np.ndarray) -> np.ndarray:
     light = total((seen - logarithm(ground)) * usable) / (total(usable) + TINY)
+    usable = usable * (1 - _outlined(grey(seen), grey(_lit(ground, light)), usable))
     for deviation, tolerance in LIGHT_STEPS:
         error = seen - _lit(ground, light)
         weights = usable / np.square(1 + np.square(grey(error) / tolerance))
@@ -131,6 +133,17 @@ def _light(seen: np.ndarray, ground: np.ndarray, usable: np.ndarray) -> np.ndarr
             blur(weights, deviation) + LIGHT_DAMPING
         )
     return light
+
+
+def _outlined(seen: np.ndarray, expected: np.ndarray, usable: np.ndarray) -> np.ndarray:
+    """Where there are new edges, and what they enclose. A thing has them, and soft light has not."""
+    sharp = np.abs(_detail(seen - expected)) - SHARP_TOLERANCE * blur(np.abs(_detail(expected)), 1)
+    edges = usable * ramp(sharp, MIN_SHARP, MIN_SHARP / 2)
+    return filled(ramp(blur(edges, OUTLINE_BLUR), OUTLINE_SHARE, OUTLINE_SHARE))
+
+
+def _detail(planes: np.ndarray) -> np.ndarray:
+    return planes - blur(planes, SHARP_BLUR)
 
 
 def _lit(ground: np.ndarray, light: np.ndarray) -> np.ndarray:

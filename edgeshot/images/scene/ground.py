@@ -51,7 +51,7 @@ def ground_of(frames: np.ndarray, backgrounds: int) -> np.ndarray:
     """
     rgb = to_float_rgb(frames)
     seen = compare(halved(rgb), halved(rgb[:1]))
-    relit = np.minimum(rgb / np.exp(doubled(seen.light)), 1).transpose(0, 2, 3, 1)
+    relit = seen.relit(rgb).transpose(0, 2, 3, 1)
     nudges = 2 * np.concatenate([seen.right, seen.down], axis=1).reshape(-1, 2)
     aligned = np.stack([_moved_back(*pair) for pair in zip(relit, nudges, strict=True)])
     doubts = _doubts(halved(aligned.transpose(0, 3, 1, 2)))

@@ -10,12 +10,14 @@ from functools import cache
 
 import numpy as np
 
-from edgeshot.images.arrays import TINY
+from edgeshot.images.arrays import TINY, ramp
 
 FRAME_SIDE = 224  # a frame is stretched to this square
 GRID = FRAME_SIDE // 2  # and compared with the ground at this one
 POSITIONS = np.arange(GRID, dtype=np.float32)
 WIDE_BLUR = 4
+FILL_PIXELS = 1.5  # a hole has this much of the mask on each of its four sides
+_UP_TO = np.tri(GRID, dtype=np.float32)  # sums each line up to each of its pixels
 HALVING = np.repeat(np.eye(GRID, dtype=np.float32), 2, axis=1) / 2  # (GRID, FRAME_SIDE)
 
 
@@ -50,6 +52,13 @@ def _gaussian(outputs: np.ndarray, inputs: np.ndarray, deviation: float) -> np.n
     weights = np.exp(-np.square((inputs - outputs[:, None]) / deviation) / 2)
     weights[weights < TINY] = 0  # denormal numbers are slow to multiply
     return weights / weights.sum(axis=1, keepdims=True)
+
+
+def filled(mask: np.ndarray) -> np.ndarray:
+    """Fill the holes of a mask on the grid, which runs from 0 to 1."""
+    vertically = np.minimum(_UP_TO @ mask, _UP_TO.T @ mask)
+    sideways = np.minimum(mask @ _UP_TO, mask @ _UP_TO.T)
+    return np.maximum(mask, ramp(np.minimum(vertically, sideways), FILL_PIXELS, 1))
 
 
 def resampler(places: np.ndarray, pitch: float | np.ndarray, length: int) -> np.ndarray:

@@ -19,6 +19,7 @@ from edgeshot.images.scene.planes import (
     POSITIONS,
     blur,
     doubled,
+    filled,
     halved,
     resampler,
 )
@@ -27,12 +28,10 @@ SPECK_BLUR = 1.5  # change counts where, over this blur, SPECK_SHARE has changed
 SPECK_SHARE, SPECK_WIDTH = 0.4, 0.2
 SEED_BLUR, SEED_SHARPNESS = 6.0, 30  # the subject grows from where the change is densest,
 GROWTH_STEPS, GROWTH_BLUR, GROWTH_SHARE = 6, 4.0, 0.02  # into change that it nearly touches
-FILL_PIXELS = 1.5  # a hole has this much of the subject on each of its four sides
 MIN_AREA = 45  # less is no subject; it is a square a seventeenth of the frame across
 WINDOW_DEVIATIONS = 6.0  # the side of the window, in standard deviations of the subject's pixels
 # The backdrop is grey, and this share as bright as the subject. A fixed grey would hide some.
 BACKDROP_SHARE = 0.62
-_UP_TO = np.tri(GRID, dtype=np.float32)  # sums each line up to each of its pixels
 
 
 class Window(NamedTuple):
@@ -54,9 +53,9 @@ def cut_out(frames: np.ndarray, ground: np.ndarray, side: int) -> np.ndarray:
     """
     seen = compare(halved(frames), halved(ground))
     mask = subject_in(seen)
-    relit, cover = frames * _gain(seen, mask), doubled(mask)
+    relit, cover = seen.relit(frames), doubled(mask)
     backdrop = BACKDROP_SHARE * total(grey(relit) * cover) / (total(cover) + TINY)
-    view = np.minimum(_resized(cover * (relit - backdrop), window_around(mask), side) + backdrop, 1)
+    view = _resized(cover * (relit - backdrop), window_around(mask), side) + backdrop
     is_empty = np.rint(ramp(MIN_AREA - total(mask), 0, 1))
     return view + is_empty * (_resized(ground, WHOLE, side) - view)
 
@@ -65,7 +64,7 @@ def fixed_part(frames: np.ndarray, ground: np.ndarray, window: Window, side: int
     """Return the same part of the scene from each frame, in the ground's light."""
     seen = compare(halved(frames), halved(ground))
     window = window._replace(x=window.x + seen.right, y=window.y + seen.down)
-    return np.minimum(_resized(frames * _gain(seen, 1 - seen.changed), window, side), 1)
+    return _resized(seen.relit(frames), window, side)
 
 
 def subject_in(seen: Comparison) -> np.ndarray:
@@ -75,11 +74,7 @@ def subject_in(seen: Comparison) -> np.ndarray:
     mask = np.rint(seed / seed.max((2, 3), keepdims=True))
     for _ in range(GROWTH_STEPS):
         mask = changed * ramp(blur(mask, GROWTH_BLUR), GROWTH_SHARE, GROWTH_SHARE)
-
-    # Fill the holes where the subject happens to be as bright as the ground behind it.
-    vertically = np.minimum(_UP_TO @ mask, _UP_TO.T @ mask)
-    sideways = np.minimum(mask @ _UP_TO, mask @ _UP_TO.T)
-    return np.maximum(mask, ramp(np.minimum(vertically, sideways), FILL_PIXELS, 1))
+    return filled(mask)  # where the subject happens to be as bright as the ground behind it
 
 
 def window_around(mask: np.ndarray) -> Window:
@@ -88,11 +83,6 @@ def window_around(mask: np.ndarray) -> Window:
     variance = total(weights * (np.square(POSITIONS - x) + np.square(POSITIONS[:, None] - y))) / 2
     length = WINDOW_DEVIATIONS * np.sqrt(variance)
     return Window(x, y, length, length)
-
-
-def _gain(seen: Comparison, weights: np.ndarray) -> np.ndarray:
-    """What brings each colour to the ground's light, where `weights` lie."""
-    return np.exp(0 - total(seen.light * weights) / (total(weights) + TINY))
 
 
 def _resized(frames: np.ndarray, window: Window, side: int) -> np.ndarray:
