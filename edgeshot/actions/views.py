@@ -153,13 +153,8 @@ class Movers(View):
             bags.begin(bag, mode, random)
 
     def push(self, frame: np.ndarray, time_ms: int) -> None:
-        scene, scale, front_end, self._time_ms = self.scene, self.scale, self.front_end, time_ms
-        elapsed_ms = following.find_movers(
-            scene, self.scratch.spotters, front_end, scale, frame, time_ms
-        )
-        for place in self._taken_places() if elapsed_ms else ():
-            bag = self.bags[place]
-            following.look_at(*self._sparse, bag, front_end, scene, scale, place, elapsed_ms)
+        self._time_ms, tables = time_ms, (tuple(self.bags), self.front_end, self.scene, self.scale)
+        following.push(*self._sparse, *tables, frame, time_ms)
 
     def spot(self, time_ms: int) -> None:
         spotting.clear_events(self.scratch.spotters)

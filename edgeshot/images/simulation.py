@@ -13,7 +13,7 @@ from firmware_sim import BOARDS, Board
 PICTURES_A_SECOND = 10
 RUNTIME_BYTES = 128 << 20  # set aside for Python, numpy and OpenCV
 FRAME_PIXELS = 1920 * 1080
-SCENE_STEPS = 130_000_000  # multiplications to find the subject of one frame, counted from the code
+SCENE_STEPS = 190_000_000  # operations to find one frame's subject, counted in its ONNX graph
 FLOAT_COST = 2  # NEON multiplies half as many floats at a time as 16-bit integers
 
 

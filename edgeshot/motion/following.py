@@ -54,6 +54,35 @@ def begin(scene: Scene) -> None:
 
 
 @kernel
+def push(
+    learnt: Learnt,
+    scratch: Scratch,
+    workspace: Workspace,
+    all_bags: tuple[Bag, ...],
+    front_end: FrontEnd,
+    scene: Scene,
+    scale: Scale,
+    frame: np.ndarray,
+    time_ms: int,
+) -> None:
+    """Take in one grey frame, and offer each mover's patches to its bag."""
+    elapsed_ms = find_movers(scene, scratch.spotters, front_end, scale, frame, time_ms)
+    for place in range(len(all_bags)):
+        if elapsed_ms and scene.movers[place].id:
+            look_at(
+                learnt,
+                scratch,
+                workspace,
+                all_bags[place],
+                front_end,
+                scene,
+                scale,
+                place,
+                elapsed_ms,
+            )
+
+
+@kernel
 def find_movers(
     scene: Scene,
     spotters: np.ndarray,

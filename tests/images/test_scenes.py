@@ -89,6 +89,8 @@ def test_an_export_finds_the_subject_at_any_size(scene_model, quantize, tmp_path
     assert [each.label for each in exported.predict_many(shown)] == ["tick", None, None]
     (scores,) = exported.session.run(None, {"image": shown})
     assert scores == pytest.approx(scene_model.scores(shown), abs=0.02)
+    small = cv2.resize(shown[0], (56, 56), interpolation=cv2.INTER_AREA)
+    assert exported.session.run(None, {"image": small[None]})[0].argmax() == 0
 
 
 def test_one_class_needs_the_empty_scene_and_forgets_it_again():
