@@ -212,7 +212,7 @@ class Movers(View):
         above_base = max(self_similarity - examples.SELF_SIMILARITY_BASE, 0)
         as_example = Q8_ONE * above_base // examples.SELF_SIMILARITY_SLOPE
         coverage = (as_example + rigour.EXAMPLE_COVERAGE) // 2
-        query = rigour.staying_query(self.learnt, self.workspace, histogram, coverage)
+        query = rigour.staying_query(self.learnt, self.workspace, histogram, coverage, Q8_ONE)
         return Summary([histogram], as_example, query)
 
     def _taken_places(self) -> list[int]:

@@ -24,7 +24,7 @@ static uint32_t net_vertical(const es_learnt *learnt, const uint32_t *histogram,
 es_query es_query_of_mover(const es_learnt *learnt, const es_mover *mover,
                            const uint32_t *histogram, int32_t bins, uint32_t coverage,
                            int is_travelling) {
-    es_query query = {0, Q8_ONE, TRAVELLING_TWIN_LEAD};
+    es_query query = {0, Q8_ONE, TRAVELLING_TWIN_LEAD, BACKGROUND_WEIGHT};
     uint32_t rigour = TRAVELLING_RIGOUR;
     if (!is_travelling && !es_is_flitting(mover)) {
         rigour = STAYING_RIGOUR + ONE_WAY_RIGOUR * net_vertical(learnt, histogram, bins) / Q8_ONE;

@@ -33,6 +33,7 @@ STAYING_TWIN_LEAD, TRAVELLING_TWIN_LEAD = 112, 36
 # An example that repeats itself closely is matched closely by its own kind, and by near misses too.
 # So its coverage counts double, either side of this.
 EXAMPLE_COVERAGE = 102
+BACKGROUND_WEIGHT = 320  # fidgets are less like each other than gestures are, so they count more
 ATOM_STEPS = 20  # summing an atom is as much work as comparing this many bins
 
 
@@ -46,24 +47,27 @@ def query_of(
     is_travelling: bool,
 ) -> Query:
     """How to compare this mover's histogram with the examples."""
-    if is_travelling or is_flitting(mover):
-        repeatability = _repeatability(coverage, wide(TRAVELLING_RIGOUR))
-        query = Query(repeatability, wide(Q8_ONE), wide(TRAVELLING_TWIN_LEAD))
-    else:
-        query = staying_query(learnt, workspace, histogram, coverage)
     share = SLOW_SHARE if 2 * mover.slow_ms > mover.moving_ms else Q8_ONE
-    return Query(query.repeatability * share // Q8_ONE, query.mirror_limit, query.twin_lead)
+    if is_travelling or is_flitting(mover):
+        repeatability = _repeatability(coverage, wide(TRAVELLING_RIGOUR)) * share // Q8_ONE
+        return Query(
+            repeatability, wide(Q8_ONE), wide(TRAVELLING_TWIN_LEAD), wide(BACKGROUND_WEIGHT)
+        )
+    return staying_query(learnt, workspace, histogram, coverage, wide(share))
 
 
 @kernel
 def staying_query(
-    learnt: Learnt, workspace: Workspace, histogram: np.ndarray, coverage: int
+    learnt: Learnt, workspace: Workspace, histogram: np.ndarray, coverage: int, share: int
 ) -> Query:
-    """The same, for a mover that stays in one place."""
+    """The same, for a mover that stays in one place. `share` is SLOW_SHARE, or else Q8_ONE."""
     workspace.work[0].bins += ATOM_STEPS * len(histogram)
     rigour = STAYING_RIGOUR + ONE_WAY_RIGOUR * _net_vertical(learnt.atoms, histogram) // Q8_ONE
     return Query(
-        _repeatability(coverage, rigour), wide(STAYING_MIRROR_LIMIT), wide(STAYING_TWIN_LEAD)
+        _repeatability(coverage, rigour) * share // Q8_ONE,
+        wide(STAYING_MIRROR_LIMIT),
+        wide(STAYING_TWIN_LEAD),
+        wide(BACKGROUND_WEIGHT),
     )
 
 

@@ -72,12 +72,13 @@ void es_offer(const es_learnt *learnt, es_scratch *scratch, es_bag *bag, int32_t
 
 /* examples.c */
 typedef struct {
-    uint32_t repeatability; /* Q8: a histogram's intersections are divided by this */
-    uint32_t mirror_limit;  /* Q8: the most that an intersection with a mirror image counts */
-    int32_t twin_lead;      /* Q8: added to the evidence that a class has a twin */
+    uint32_t repeatability;     /* Q8: a histogram's intersections are divided by this */
+    uint32_t mirror_limit;      /* Q8: the most that an intersection with a mirror image counts */
+    int32_t twin_lead;          /* Q8: added to the evidence that a class has a twin */
+    uint32_t background_weight; /* Q8: what an intersection with background counts */
 } es_query;
 static inline es_query es_plain_query(uint32_t coverage) {
-    const es_query query = {coverage, Q8_ONE, 0};
+    const es_query query = {coverage, Q8_ONE, 0, Q8_ONE};
     return query;
 }
 /* All that is left of one mover when a clip has ended. */

@@ -38,6 +38,7 @@ void es_compare(const es_learnt *learnt, es_scratch *scratch, int place, const u
             const es_shared both = intersect_with(learnt, example, scale, histogram, length);
             shared = larger(shared, larger(both.direct, both.mirrored * weight / Q8_ONE));
         }
+        if (is_background) shared = shared * query.background_weight / Q8_ONE;
         const uint32_t repeatability =
             es_isqrt(learnt->self_similarity[example]) * query.repeatability;
         uint16_t *best = is_background ? &scratch->background_similarity[place]

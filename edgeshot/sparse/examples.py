@@ -36,12 +36,13 @@ class Query(NamedTuple):
     repeatability: int  # its intersections are divided by this, which grows with its coverage
     mirror_limit: int  # the most that an intersection with a mirror image counts
     twin_lead: int  # added to the evidence that a class has a twin; see `mirroring`
+    background_weight: int  # what an intersection with background counts
 
 
 @kernel
 def plain_query(coverage: int) -> Query:
     """For a histogram of the whole frame."""
-    return Query(coverage, wide(Q8_ONE), wide(0))
+    return Query(coverage, wide(Q8_ONE), wide(0), wide(Q8_ONE))
 
 
 @inlined
@@ -121,6 +122,8 @@ def compare(
             direct, mirrored = intersect(stored(learnt, example, scale), histogram)
             shared = max(shared, direct, mirrored * weight // Q8_ONE)
             workspace.work[0].bins += learnt.lengths[example, scale] + len(histogram)
+        if is_background:
+            shared = shared * query.background_weight // Q8_ONE
         repeatability = isqrt(wide(learnt.self_similarity[example])) * query.repeatability
         best = of_background if is_background else of_classes[class_id:]
         best[0] = max(best[0], shared * TYPICAL_SIMILARITY // repeatability)
