@@ -16,7 +16,7 @@ import numpy as np
 from edgeshot.album import Album
 from edgeshot.images.blas import one_thread
 from edgeshot.images.scene.finding import Scene, find_scene
-from edgeshot.images.scene.ground import could_be_scene
+from edgeshot.images.scene.ground import could_be_scene, share_a_scene
 from edgeshot.images.scene.planes import FRAME_SIDE, GRID
 from edgeshot.media.crop import Crop
 from edgeshot.media.picture import Picture, WorkingPicture, shown_pixels, stretched
@@ -30,7 +30,7 @@ MAX_KEPT_FRAMES = 64  # that are saved, at 147 KiB each
 
 @dataclass(frozen=True)
 class Framing:
-    """It is never changed, so copies of a model may share it."""
+    """A model's scene and frames. It is never changed, so copies of a model may share it."""
 
     recipe: Recipe
     scene: Scene | None = None
@@ -67,9 +67,8 @@ class Framing:
             newest_first = self._frames_of(background)[::-1]
             scene = find_scene([each[0] for each in by_class], newest_first, self.recipe)
         has_all_frames = sum(map(len, by_class)) == sum(map(len, classes))
-        if (scene and scene.is_same_as(self.scene)) or not (
-            has_all_frames or self.sees_like(scene)
-        ):
+        may_change = has_all_frames or self.sees_like(scene)
+        if not may_change or (scene and scene.is_same_as(self.scene)):
             scene = self.scene
         ids = [each for album in (*classes, background) for each in album.ids.tolist()]
         return Framing(self.recipe, scene, {i: self.frames[i] for i in ids if i in self.frames})
@@ -81,13 +80,14 @@ class Framing:
         return self.scene is other
 
     def trimmed(self, classes: Sequence[Album], background: Album) -> Framing:
-        """Keep at most MAX_KEPT_FRAMES: each class's first ones, and the background's newest."""
+        """Keep at most MAX_KEPT_FRAMES: each class's first, and the newest background."""
         if len(self.frames) <= MAX_KEPT_FRAMES:
             return self
         if not self.scene and len(classes) > 1:  # a collection of photos
             return replace(self, frames={})
-        queues = [album.ids.tolist() for album in classes] + [background.ids[::-1].tolist()]
-        kept = [[each for each in ids if each in self.frames] for ids in queues]
+        newest_first = [i for i in background.ids[::-1].tolist() if self._may_show_scene(i)]
+        kept = [[i for i in album.ids.tolist() if i in self.frames] for album in classes]
+        kept.append(newest_first)
         ranked = sorted((rank, each) for ids in kept for rank, each in enumerate(ids))
         return replace(self, frames={i: self.frames[i] for _, i in ranked[:MAX_KEPT_FRAMES]})
 
@@ -98,6 +98,12 @@ class Framing:
             if example_id in self.frames:
                 pictures[row] = self.view_of(self.frames[example_id])
         return replace(album, pictures=pictures)
+
+    def _may_show_scene(self, example_id: int) -> bool:
+        if example_id not in self.frames:
+            return False
+        with one_thread():
+            return not self.scene or share_a_scene(self.frames[example_id], self.scene.ground)
 
     def _frames_of(self, album: Album) -> list[np.ndarray]:
         return [self.frames[each] for each in album.ids.tolist() if each in self.frames]

@@ -141,6 +141,13 @@ def test_frames_are_bounded_and_go_with_their_examples(monkeypatch):
     assert model.predict(showing("tick", (250, 70))).label == "tick"
 
 
+def test_background_of_other_places_does_not_displace_the_empty_scene(monkeypatch):
+    monkeypatch.setattr(framing, "MAX_KEPT_FRAMES", 5)
+    model = taught(shown=True)
+    model.calibrate([room(seed) for seed in range(1, 5)])
+    assert sorted(model._framing.frames) == [1, 2, 3, 4]
+
+
 def test_a_failed_enrollment_changes_nothing():
     model = taught(shown=False)
     before = state(model)

@@ -136,7 +136,7 @@ def _light(seen: np.ndarray, ground: np.ndarray, usable: np.ndarray) -> np.ndarr
 
 
 def _outlined(seen: np.ndarray, expected: np.ndarray, usable: np.ndarray) -> np.ndarray:
-    """Where there are new edges, and what they enclose. A thing has them, and soft light has not."""
+    """New edges, and what they enclose. A thing has them, and soft light has not."""
     sharp = np.abs(_detail(seen - expected)) - SHARP_TOLERANCE * blur(np.abs(_detail(expected)), 1)
     edges = usable * ramp(sharp, MIN_SHARP, MIN_SHARP / 2)
     return filled(ramp(blur(edges, OUTLINE_BLUR), OUTLINE_SHARE, OUTLINE_SHARE))
