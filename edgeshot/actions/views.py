@@ -153,8 +153,8 @@ class Movers(View):
             bags.begin(bag, mode, random)
 
     def push(self, frame: np.ndarray, time_ms: int) -> None:
-        self._time_ms, tables = time_ms, (tuple(self.bags), self.front_end, self.scene, self.scale)
-        following.push(*self._sparse, *tables, frame, time_ms)
+        self._time_ms, front_end, all_bags = time_ms, self.front_end, tuple(self.bags)
+        following.push(*self._sparse, all_bags, front_end, self.scene, self.scale, frame, time_ms)
 
     def spot(self, time_ms: int) -> None:
         spotting.clear_events(self.scratch.spotters)
