@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from edgeshot.images.arrays import LUMA, TINY, ramp
-from edgeshot.images.scene.planes import GRID, POSITIONS, blur, doubled, filled, resampler
+from edgeshot.images.scene.planes import GRID, POSITIONS, blur, detail, doubled, filled, resampler
 
 DARK = 0.06  # added before the logarithm, so that the noise of black is not magnified
 
@@ -69,9 +69,9 @@ def compare(frames: np.ndarray, ground: np.ndarray) -> Comparison:
     # What was too bright to measure may be anything that is brighter than expected.
     brighter = grey(seen - expected)
     brightness = np.abs(brighter) - is_blown_out * np.maximum(brighter, 0)
-    detail = blur(np.abs(grey(expected) - blur(grey(expected), 1)), 1)
+    texture = blur(np.abs(detail(grey(expected), 1)), 1)
     change = brightness + CHROMA_WEIGHT * _chroma_change(seen, expected)
-    changed = ramp(change - EDGE_TOLERANCE * detail, MIN_CHANGE, CHANGE_WIDTH)
+    changed = ramp(change - EDGE_TOLERANCE * texture, MIN_CHANGE, CHANGE_WIDTH)
     return Comparison(changed * inside, light, right, down)
 
 
@@ -137,13 +137,10 @@ def _light(seen: np.ndarray, ground: np.ndarray, usable: np.ndarray) -> np.ndarr
 
 def _outlined(seen: np.ndarray, expected: np.ndarray, usable: np.ndarray) -> np.ndarray:
     """New edges, and what they enclose. A thing has them, and soft light has not."""
-    sharp = np.abs(_detail(seen - expected)) - SHARP_TOLERANCE * blur(np.abs(_detail(expected)), 1)
+    texture = blur(np.abs(detail(expected, SHARP_BLUR)), 1)
+    sharp = np.abs(detail(seen - expected, SHARP_BLUR)) - SHARP_TOLERANCE * texture
     edges = usable * ramp(sharp, MIN_SHARP, MIN_SHARP / 2)
     return filled(ramp(blur(edges, OUTLINE_BLUR), OUTLINE_SHARE, OUTLINE_SHARE))
-
-
-def _detail(planes: np.ndarray) -> np.ndarray:
-    return planes - blur(planes, SHARP_BLUR)
 
 
 def _lit(ground: np.ndarray, light: np.ndarray) -> np.ndarray:
@@ -157,5 +154,5 @@ def _chroma_change(frames: np.ndarray, ground: np.ndarray) -> np.ndarray:
     spread = old - total(old) / GRID**2
     shared, own = (total(each * spread).sum(1, keepdims=True) for each in (new, spread))
     difference = new - ramp(shared / (own + TINY), 0.5, 1) * old
-    difference = difference - blur(difference, CAST_BLUR)
+    difference = detail(difference, CAST_BLUR)
     return np.sqrt((difference * difference).sum(1, keepdims=True))

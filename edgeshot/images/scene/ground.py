@@ -11,7 +11,7 @@ import numpy as np
 
 from edgeshot.images.features import to_float_rgb
 from edgeshot.images.scene.comparing import compare, find_nudge, grey, logarithm, moved
-from edgeshot.images.scene.planes import FRAME_SIDE, GRID, blur, doubled, halved
+from edgeshot.images.scene.planes import FRAME_SIDE, GRID, blur, detail, doubled, halved
 
 # Two frames are of one scene if they have the same detail in enough of the blocks along the edge,
 # where a subject seldom is. A plain backdrop has no detail, so drawings share no scene.
@@ -32,13 +32,16 @@ CHOICE_SHARPNESS = 4  # a frame's weight is its doubt to the power of minus this
 
 def could_be_scene(frame: np.ndarray) -> bool:
     """Whether one frame has enough detail along its edge to be matched with another."""
-    detail = _detail(_brightness(frame[None]))
-    return bool(np.mean(_by_block(detail * detail) > MIN_DETAIL**2) >= MIN_SHARED_BLOCKS)
+    own = detail(_brightness(frame[None]), DETAIL_BLUR)
+    return bool(np.mean(_by_block(own * own) > MIN_DETAIL**2) >= MIN_SHARED_BLOCKS)
 
 
 def share_a_scene(frame: np.ndarray, other: np.ndarray) -> bool:
     this, that = _brightness(frame[None]), _brightness(other[None])
-    this, that = _detail(this), moved(_detail(that), *find_nudge(this, that))
+    this, that = (
+        detail(this, DETAIL_BLUR),
+        moved(detail(that, DETAIL_BLUR), *find_nudge(this, that)),
+    )
     own, others = np.sqrt(_by_block(this * this)), np.sqrt(_by_block(that * that))
     is_alike = _by_block(this * that) > MIN_CORRELATION * own * others
     return bool(np.mean(is_alike & (np.minimum(own, others) > MIN_DETAIL)) >= MIN_SHARED_BLOCKS)
@@ -63,10 +66,6 @@ def ground_of(frames: np.ndarray, backgrounds: int) -> np.ndarray:
 
 def _brightness(frames: np.ndarray) -> np.ndarray:
     return logarithm(halved(grey(to_float_rgb(frames))))
-
-
-def _detail(brightness: np.ndarray) -> np.ndarray:
-    return brightness - blur(brightness, DETAIL_BLUR)
 
 
 def _by_block(plane: np.ndarray) -> np.ndarray:

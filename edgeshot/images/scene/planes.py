@@ -54,6 +54,11 @@ def _gaussian(outputs: np.ndarray, inputs: np.ndarray, deviation: float) -> np.n
     return weights / weights.sum(axis=1, keepdims=True)
 
 
+def detail(planes: np.ndarray, deviation: float) -> np.ndarray:
+    """Return what a blur of this deviation takes away."""
+    return planes - blur(planes, deviation)
+
+
 def filled(mask: np.ndarray) -> np.ndarray:
     """Fill the holes of a mask on the grid, which runs from 0 to 1."""
     vertically = np.minimum(_UP_TO @ mask, _UP_TO.T @ mask)
