@@ -43,6 +43,7 @@ ERROR_OFFSET = 0.01  # keeps an error near zero from giving a huge margin
 MAX_ANCHOR_WEIGHT = 0.6  # the starting network's part of the blend is this x (1 - 1 / sqrt(shots))
 MIN_MARGIN = 0.05
 CUTOFF_FRACTION = 0.7  # a picture also needs this fraction of the margin that would fill all quotas
+GRAPH_SHARE = 0.75  # of the rounds, in which `propagation` must agree; the rest widen each class
 
 # The linear surrogates.
 EXAMPLE_WEIGHT = 20  # n examples count as max(this x sqrt(n), n) unlabelled pictures
@@ -76,14 +77,17 @@ def _choose(
     """Return, for each class, the indices of the pool's rows that it should learn from.
 
     In each round every class chooses afresh, up to a growing quota, the pictures that it wins by
-    the widest margin. Only a linear surrogate of its network is then refitted. Three guards keep a
+    the widest margin. Only a linear surrogate of its network is then refitted. Four guards keep a
     class from drifting:
 
     - A picture that all the starting networks reconstruct badly is never taken.
     - The starting networks' errors stay in the cost, and weigh more with more examples.
     - All classes share one minimum margin, so a class that is rare in the pool leaves its quota
       unfilled.
+    - Until the last rounds, a class takes only pictures that its label also spreads to.
     """
+    from edgeshot.images.propagation import favoured  # so that only training loads numba
+
     recipe, classes = training_sets[0].recipe, len(training_sets)
     shots = fmean(len(each.examples) for each in training_sets)
     shortlists, first_errors = _shortlists(networks, pool)
@@ -97,14 +101,18 @@ def _choose(
     shortlisted_at = [np.nonzero(shortlists == c) for c in range(classes)]
 
     errors, first_costs = first_errors.copy(), np.log(first_errors + ERROR_OFFSET)
+    is_favoured = favoured(points, shortlists, first_costs, classes)
     max_quota = max(MAX_FAIR_SHARE * len(pool) / classes, 1)
     first_quota = min(FIRST_QUOTA, max_quota / FIRST_QUOTA_DIVISOR + 1)
     for done in range(recipe.rounds):
         quota = int(min(first_quota * QUOTA_GROWTH**done, max_quota))
         costs = (1 - anchor_weight) * np.log(errors + ERROR_OFFSET) + anchor_weight * first_costs
-        winners = shortlists[np.arange(len(pool)), costs.argmin(axis=1)]
+        at_lowest = np.arange(len(pool)), costs.argmin(axis=1)
+        winners = shortlists[at_lowest]
         lowest, second_lowest = np.sort(costs, axis=1)[:, :2].T
         margins = second_lowest - lowest
+        if done < GRAPH_SHARE * recipe.rounds:
+            margins *= is_favoured[at_lowest]
 
         ranking = np.argsort(-margins, kind="stable")
         last_to_fit = ranking[: quota * classes][-1]
