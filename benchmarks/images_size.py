@@ -14,7 +14,6 @@ from benchmarks import data, pictures
 from benchmarks.harness import print_table
 from benchmarks.images_accuracy import NAMES
 from edgeshot import ImageRecognizer, OnnxModel
-from edgeshot.images.batches import batches
 
 FORMS = {"int8": True, "float32": False}
 TESTED = 2000
@@ -33,7 +32,7 @@ def sessions(classes: int) -> dict[str, tuple[int, Callable[[], object]]]:
     """For each form of the graph: its bytes, and a call that scores one picture on one thread."""
     examples = data.idx_set("mnist", "train")[0][:classes]
     model = pictures.taught(list(examples[:, None]), pictures.DEFAULT, 0)
-    feed = {"image": next(batches(examples[:1], None, model.recipe.side))}
+    feed = {"image": next(pictures.batches(examples[:1], model.recipe.side))}
     return {
         name: (size, partial(m.session.run, None, feed))
         for name, (size, m) in exports(model).items()

@@ -11,7 +11,6 @@ from benchmarks import pictures, race
 from benchmarks.images_size import sessions
 from edgeshot import ImageRecognizer
 from edgeshot.images import features, training, vae
-from edgeshot.images.batches import batches
 
 RECIPE = pictures.DEFAULT
 Runners = dict[str, Callable[[], object]]
@@ -48,7 +47,7 @@ def train_with_torch(rows: np.ndarray, start: vae.Network) -> None:
 
 def one_class() -> Runners:
     random = np.random.default_rng(0)
-    examples = next(batches(pictures.draw_examples(0, "mnist", 1)[0][0], None, RECIPE.side))
+    examples = next(pictures.batches(pictures.draw_examples(0, "mnist", 1)[0][0], RECIPE.side))
     rows = features.augmented(examples, RECIPE, random)
     start = vae.Network(training.initial_weights(rows, RECIPE, random), RECIPE)
     return {

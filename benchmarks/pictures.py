@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -11,9 +11,10 @@ import numpy as np
 from benchmarks import data
 from edgeshot import ImageRecognizer
 from edgeshot.images import features
-from edgeshot.images.batches import BATCH, batches
+from edgeshot.images.batches import BATCH, stacked
 from edgeshot.images.recipe import RECIPES, Recipe
 from edgeshot.images.vae import scores_of
+from edgeshot.media.picture import working_picture
 
 DEFAULT = RECIPES["default"]
 DIRTY_POOL = 10_000
@@ -32,8 +33,12 @@ class Result(NamedTuple):
     generalized: float = np.nan
 
 
+def batches(pictures: Iterable[np.ndarray], side: int) -> Iterator[np.ndarray]:
+    return stacked(working_picture(picture, None, side) for picture in pictures)
+
+
 def seen(pictures: Iterable[np.ndarray], classes: Any, recipe: Recipe) -> Seen:
-    parts = [features.of_pictures(batch, recipe) for batch in batches(pictures, None, recipe.side)]
+    parts = [features.of_pictures(batch, recipe) for batch in batches(pictures, recipe.side)]
     return Seen(np.concatenate(parts), np.asarray(classes))
 
 

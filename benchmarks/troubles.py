@@ -6,6 +6,8 @@ a fix should hold for the kind.
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 import cv2
 import numpy as np
 
@@ -146,6 +148,35 @@ def shadowed(picture: np.ndarray) -> np.ndarray:
     down, across = (np.linspace(0, 1, length) for length in picture.shape[:2])
     shade = (1 + np.tanh(20 * across + 10 * down[:, None] - 15)) / 4
     return as_bytes(picture * (1 - shade[..., None]))
+
+
+def banded(picture: np.ndarray) -> np.ndarray:
+    """A flickering lamp under a rolling shutter: three dark bands, as of a rectified sine."""
+    wave = np.abs(np.sin(np.linspace(0.4, 0.4 + 3 * np.pi, len(picture))))
+    return as_bytes(picture * (0.65 + 0.35 * wave)[:, None, None])
+
+
+def night_vision(picture: np.ndarray) -> np.ndarray:
+    """Grey, with red the brightest, lit from the middle, and noisy."""
+    down, across = (np.linspace(-1, 1, length) for length in picture.shape[:2])
+    grey = 255 * (picture @ (0.5, 0.3, 0.2) / 255) ** 0.8
+    noise = np.random.default_rng(0).normal(0, 3, grey.shape)
+    return np.dstack([as_bytes(grey * (0.8 - 0.15 * (across**2 + down[:, None] ** 2)) + noise)] * 3)
+
+
+def letterboxed(picture: np.ndarray) -> np.ndarray:
+    """With the bars that fit 16:9 into 4:3."""
+    return np.pad(picture, ((len(picture) // 6,) * 2, (0, 0), (0, 0)))
+
+
+LIGHTS: dict[str, Callable[[np.ndarray], np.ndarray]] = {  # each takes a colour picture
+    "As taught": lambda picture: picture,
+    "A shadow's edge": shadowed,
+    "A lamp's bands": banded,
+    "A warm cast": lambda picture: as_bytes(picture * (1.1, 0.9, 0.6)),
+    "Night vision": night_vision,
+    "Black bars": letterboxed,
+}
 
 
 def nothing(random: np.random.Generator) -> list[np.ndarray]:

@@ -43,7 +43,7 @@ def wave_draw(person: int) -> float:
 def decide(model: ImageRecognizer, features: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Each picture's closest class, and whether it gets that label."""
     scores = scores_of(model.networks, features)
-    rule = model.thresholds, model.recipe.method.margin
+    rule = model.thresholds, model.recipe.method.margin(len(model.labels))
     answers = (Prediction.by_thresholds(model.labels, row, *rule) for row in scores.tolist())
     return scores.argmax(axis=1), np.array([each.label is not None for each in answers])
 

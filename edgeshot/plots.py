@@ -105,12 +105,11 @@ def explain_picture(seen: images.Explanation, path: Path) -> None:
         axes.set_axis_off()
     grid[0].imshow(seen.picture)
     grid[0].set_title("The picture" + (": unknown" if seen.prediction.label is None else ""))
-    _draw_features(grid[1], seen.features, "What the networks see", "black")
+    _draw_features(grid[1], seen.features, seen.are_edges, "What the networks see", "black")
     for axes, label in zip(grid[2:], closest, strict=False):
         colour = STRONG if label == seen.prediction.label else "dimgrey"
-        _draw_features(
-            axes, seen.reconstructions[label], f"{_name(label)}: {scores[label]:.2f}", colour
-        )
+        title = f"{_name(label)}: {scores[label]:.2f}"
+        _draw_features(axes, seen.reconstructions[label], seen.are_edges, title, colour)
     _save(figure, path)
 
 
@@ -199,14 +198,16 @@ def _draw_atoms(tiles: np.ndarray, legend: str, path: Path) -> None:
     _save(figure, path)
 
 
-def _draw_features(axes: Axes, features: np.ndarray, title: str, colour: str) -> None:
+def _draw_features(
+    axes: Axes, features: np.ndarray, are_edges: bool, title: str, colour: str
+) -> None:
     """Edges as a stroke for each orientation in each cell, and other features as a grey square."""
     axes.set_title(title, color=colour, fontweight="bold" if colour == STRONG else None)
-    if len(features) != FEATURES:
+    if not are_edges:
         side = isqrt(len(features))
         axes.imshow(features[: side**2].reshape(side, side), cmap="gray", vmin=0)
         return
-    strengths = np.maximum(features[: ORIENTATIONS * CELLS**2], 0) ** 2
+    strengths = np.maximum(features[:FEATURES], 0) ** 2
     turn, x, y = np.indices((ORIENTATIONS, CELLS, CELLS)).reshape(3, -1)
     # Half a stroke: just under half a cell long, and at right angles to the gradient.
     along = 0.48j * np.exp(2j * np.pi * turn / ORIENTATIONS)

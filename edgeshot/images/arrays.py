@@ -1,8 +1,8 @@
 """Array operations that the features share.
 
-`onnx.tracing.Tensor` runs through these functions, and through `subject` and `edges`, to write the
-ONNX graph. So all three modules use only the operations that a `Tensor` has. A plane is one channel
-of a picture, and the first axis is always the pictures.
+`onnx.tracing.Tensor` runs through these functions, and through the features, to write the ONNX
+graph. So they use only the operations that a `Tensor` has. A plane is one channel of a picture, and
+the first axis is always the pictures.
 """
 
 from __future__ import annotations
@@ -13,6 +13,7 @@ import numpy as np
 
 TINY = 1e-9  # added to a divisor, so that a blank picture does not divide by zero
 LUMA = np.array([[0.299], [0.587], [0.114]], np.float32)  # RGB to grey, as in ITU-R BT.601
+DARK = 0.06  # added before a logarithm, so that the noise of black is not magnified
 
 
 class Gradients(NamedTuple):
@@ -59,3 +60,47 @@ def unit_length(rows: np.ndarray) -> np.ndarray:
 def ramp(values: np.ndarray, middle: float | np.ndarray, width: float) -> np.ndarray:
     """Rise from 0 to 1 in a straight line, over `width` around `middle`."""
     return np.minimum(np.maximum((values - middle) / width + 0.5, 0), 1)
+
+
+def grey(rgb: np.ndarray) -> np.ndarray:
+    """From (pictures, 3, rows, columns) to (pictures, 1, rows, columns)."""
+    return (rgb * LUMA.reshape(1, 3, 1, 1)).sum(1, keepdims=True)
+
+
+def logarithm(planes: np.ndarray) -> np.ndarray:
+    """Turn values from 0 to 1 into a form in which equal ratios are equal differences."""
+    return np.log(planes + DARK)
+
+
+def corner_mean(planes: np.ndarray, corner_side: int) -> np.ndarray:
+    """Average the four corner squares of (..., side, side), giving (..., 1, 1)."""
+    ends = np.zeros((1, planes.shape[-1]), np.float32)
+    ends[:, :corner_side] = ends[:, -corner_side:] = 0.5 / corner_side
+    return ends @ planes @ ends.T
+
+
+def gaussian(outputs: np.ndarray, inputs: np.ndarray, deviation: float) -> np.ndarray:
+    """Return the matrix, (outputs, inputs), that takes a Gaussian mean around each output place."""
+    weights = np.exp(-np.square((inputs - outputs[:, None]) / deviation) / 2)
+    weights[weights < TINY] = 0  # denormal numbers are slow to multiply
+    return weights / weights.sum(axis=1, keepdims=True)
+
+
+def resampler(places: np.ndarray, pitch: float | np.ndarray, pixels: np.ndarray) -> np.ndarray:
+    """Return the matrix, (..., places, pixels), that reads a line at `places`, (..., places, 1).
+
+    `pixels` counts 0, 1, 2 and so on along the line. Each value is the mean over a length of
+    `pitch`, and outside the line there is zero.
+    """
+    overlaps = np.minimum(places + pitch / 2, pixels + 0.5) - np.maximum(
+        places - pitch / 2, pixels - 0.5
+    )
+    return np.maximum(overlaps, 0) / pitch
+
+
+def resizer(pixels: np.ndarray, length: float | np.ndarray, side: int) -> np.ndarray:
+    """Return the `resampler` that resizes a line of `length` pixels to `side` by area averaging."""
+    pitch = length / side
+    return resampler(
+        (np.arange(side, dtype=np.float32)[:, None] + 0.5) * pitch - 0.5, pitch, pixels
+    )

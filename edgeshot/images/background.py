@@ -39,7 +39,7 @@ def worth_keeping(background: Album, classes: list[PictureClass], framed: Contai
 def count_labelled(classes: list[PictureClass], pictures: np.ndarray) -> int:
     """Of uint8 pictures, (pictures, side, side, 3)."""
     names, thresholds = list(map(str, range(len(classes)))), [each.threshold for each in classes]
-    margin = classes[0].network.recipe.method.margin
+    margin = classes[0].network.recipe.method.margin(len(classes))
     rows = _scores(classes, pictures).tolist()
     return sum(bool(Prediction.by_thresholds(names, r, thresholds, margin).label) for r in rows)
 

@@ -8,15 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from edgeshot.media.crop import Crop
-from edgeshot.media.picture import Picture, working_picture
-
 BATCH = 256  # pictures
-
-
-def batches(pictures: Iterable[Picture], crop: Crop | None, side: int) -> Iterator[np.ndarray]:
-    """Read, crop and resize pictures, and yield them as uint8 (up to BATCH, side, side, 3)."""
-    return stacked(working_picture(picture, crop, side) for picture in pictures)
 
 
 def stacked(working: Iterator[np.ndarray]) -> Iterator[np.ndarray]:

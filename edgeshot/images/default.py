@@ -2,27 +2,23 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 
-from edgeshot.images import edges, features, generalization, warp
+from edgeshot.images import colour, edges, features, generalization, light, warp
 from edgeshot.images.arrays import ramp
 from edgeshot.images.classes import Generalized, PictureClass, Progress, TrainingSet
 from edgeshot.images.method import Augmenter, Method
 from edgeshot.images.subject import SOLIDITY_LOWER_BOUNDS, Subject, find_subject
 from edgeshot.images.vae import OUTPUT_VARIANCE, Likelihood, Network
 
-if TYPE_CHECKING:
-    from edgeshot.images.recipe import Recipe
-
 # threshold = 1 - (plain_tolerance + scene_tolerance x (1 - plainness)) / n**TOLERANCE_DECAY
 # where n is the effective number of examples. The constants are empirical, and `benchmarks.unknown`
 # measures their effect.
-TOLERANCE_DECAY = 0.35
+TOLERANCE_DECAY = 0.42
 UNLABELLED_PER_EXAMPLE = 20  # this many unlabelled pictures add one to n
 MAX_EFFECTIVE_EXAMPLES = 10
 PLAINNESS_SAMPLE = 64  # the plainness is averaged over at most this many examples
+LIGHTS = 8  # how many bad lights a class's copies are shared among
 
 # A covered lens, static and a bare wall have an `edges.structure` of under 0.19, and the barest
 # things that were measured, empty parking spaces, have over 0.22.
@@ -34,17 +30,21 @@ class DefaultMethod(Method):
     """Edge and colour features of the subject, and a linear output with a squared-error loss."""
 
     side = 56
-    inputs = edges.FEATURES
     likelihood = Likelihood(activation=None, dispersion=OUTPUT_VARIANCE)
     max_pool_repeats = 4
     weights_must_fit_file = True
-    finds_scenes = True
-    margin = 0.28
-    plain_tolerance, scene_tolerance = 0.16, 0.16
+    finds_scenes = sees_edges = True
+    widest_margin = 0.335
+    plain_tolerance, scene_tolerance = 0.135, 0.2
+
+    @property
+    def inputs(self) -> int:
+        colours = colour.feature_count(with_neutral=self.recipe.any_light)
+        return edges.FEATURES + colours + len(SOLIDITY_LOWER_BOUNDS)
 
     def features(self, rgb: np.ndarray) -> np.ndarray:
         """Find the subject, and describe its edges and colours."""
-        return edges.describe(find_subject(rgb))
+        return edges.describe(find_subject(rgb, self.recipe.any_light), self.recipe.symmetry)
 
     def lower_bounds(self) -> np.ndarray:
         """Return zeros, except for the one solidity feature that can be negative."""
@@ -61,15 +61,23 @@ class DefaultMethod(Method):
         """Return each picture's `edges.structure`."""
         return edges.structure(features)
 
-    def augmenter(
-        self, pictures: np.ndarray, recipe: Recipe, random: np.random.Generator
-    ) -> Augmenter:
-        """Find each subject once, and distort only the grid on which its window is sampled."""
-        subjects = find_subject(features.to_float_rgb(pictures))
+    def augmenter(self, pictures: np.ndarray, random: np.random.Generator) -> Augmenter:
+        """Find each subject once in each light, and distort only the grid of its window."""
+        recipe, rgb = self.recipe, features.to_float_rgb(pictures)
+        if recipe.relit:
+            rgb = np.concatenate([rgb, light.relit(rgb[np.arange(LIGHTS) % len(rgb)], random)])
+        subjects = find_subject(rgb, recipe.any_light)
 
         def distorted(indices: np.ndarray) -> np.ndarray:
-            grid = warp.random_grids(edges.SAMPLE_POINTS, len(indices), recipe, random)
-            return edges.describe(Subject(*(field[indices] for field in subjects)), grid)
+            count = len(indices)
+            if recipe.relit:
+                relit = len(pictures) + random.integers(LIGHTS, size=count)
+                indices = np.where(random.random(count) < recipe.relit, relit, indices)
+            subject = Subject(*(field[indices] for field in subjects))
+            grid = warp.random_grids(edges.SAMPLE_POINTS, count, recipe, random)
+            if recipe.jitter:
+                grid = warp.jittered(grid, recipe.jitter * (1 - subject.plainness), random)
+            return edges.describe(subject, recipe.symmetry, grid)
 
         return distorted
 
@@ -82,11 +90,13 @@ class DefaultMethod(Method):
 
         The formula is for Pearson's correlation. With another measure, every score is accepted.
         """
-        if picture_class.network.recipe.measure != "pearson":
+        if self.recipe.measure != "pearson":
             return 0.0
         examples = picture_class.examples
         sample = examples[:: len(examples) // PLAINNESS_SAMPLE + 1]
-        plainness = find_subject(features.to_float_rgb(sample)).plainness.mean()
+        plainness = find_subject(
+            features.to_float_rgb(sample), self.recipe.any_light
+        ).plainness.mean()
         tolerance = self.plain_tolerance + self.scene_tolerance * (1 - plainness)
         effective = len(examples) + picture_class.adopted / UNLABELLED_PER_EXAMPLE
         return 1 - tolerance * min(effective, MAX_EFFECTIVE_EXAMPLES) ** -TOLERANCE_DECAY

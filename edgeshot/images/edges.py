@@ -9,13 +9,13 @@ from __future__ import annotations
 import numpy as np
 
 from edgeshot.images.arrays import TINY, centre_weights, cosines, gradients, plane_sums, unit_length
-from edgeshot.images.subject import APPEARANCE_FEATURES, Subject
+from edgeshot.images.subject import Subject
 from edgeshot.images.warp import Grid, centres, sample
 
 WINDOW_SIDE = 32  # the window is resampled to this many gradients along each side
 CELLS = 8  # the gradients are pooled into CELLS x CELLS histograms
 ORIENTATIONS = 12  # the bins of a histogram, over the full circle
-FEATURES = ORIENTATIONS * CELLS**2 + APPEARANCE_FEATURES  # 779
+FEATURES = ORIENTATIONS * CELLS**2
 
 CELL_DEVIATION = 0.55  # the standard deviation, in cells, of the Gaussian that pools a cell
 CELL_DAMPING = 2  # a cell is divided by its own sum plus this many times the mean cell's
@@ -43,12 +43,19 @@ ORIENTATION_FILTERS = np.stack(
 _OFFSETS = centres(WINDOW_SIDE)[:, None] - centres(CELLS)
 CELL_POOLING = np.exp(-np.square(_OFFSETS * (CELLS / 2 / CELL_DEVIATION)) / 2)
 
+# Left and right change places in the orientations, and in the cells, which are ordered by column.
+MIRRORED_ORIENTATIONS = np.roll(
+    np.eye(ORIENTATIONS, dtype=np.float32)[::-1], ORIENTATIONS // 2 + 1, 0
+)
+MIRRORED_CELLS = np.kron(np.eye(CELLS)[::-1], np.eye(CELLS)).astype(np.float32)
 
-def describe(subject: Subject, grid: Grid = UNDISTORTED) -> np.ndarray:
-    """Return the subjects' features, (pictures, FEATURES), each row of unit length.
+
+def describe(subject: Subject, symmetry: float, grid: Grid = UNDISTORTED) -> np.ndarray:
+    """Return the subjects' features, each a row of unit length.
 
     A row holds the histograms, ordered by (orientation, cell column, cell row), and then
     `subject.appearance`. `grid` says where to sample the window; augmentation distorts it.
+    `symmetry` is the recipe's.
     """
     histograms = _histograms(_resampled_window(subject, grid))
 
@@ -66,7 +73,10 @@ def describe(subject: Subject, grid: Grid = UNDISTORTED) -> np.ndarray:
     squared_distance = (np.square(centres(CELLS)) + np.square(centres(CELLS))[:, None]).ravel()
     flattening = PLAIN_FLATTENING * subject.plainness
     edges = edges * centre_weights(squared_distance, flattening, CENTRE_DEVIATION)
-    edges = unit_length(edges.reshape(-1, ORIENTATIONS * CELLS**2))
+    if symmetry:  # a solid thing that has turned round looks much like its mirror image
+        mirrored = MIRRORED_ORIENTATIONS @ edges @ MIRRORED_CELLS
+        edges = edges + symmetry * subject.solidity * (mirrored - edges)
+    edges = unit_length(edges.reshape(-1, FEATURES))
     edges = edges * (mean_cell / (mean_cell + NOISE_STRENGTH)).reshape(-1, 1)
     return unit_length(np.concatenate([edges, subject.appearance], 1))
 
@@ -76,7 +86,7 @@ def structure(features: np.ndarray) -> np.ndarray:
 
     It is the length of what is left when the directions that all cells share are taken out.
     """
-    histograms = features[:, : ORIENTATIONS * CELLS**2].reshape(-1, ORIENTATIONS, CELLS**2)
+    histograms = features[:, :FEATURES].reshape(-1, ORIENTATIONS, CELLS**2)
     shared = unit_length(histograms.sum(2, keepdims=True))
     rest = histograms - shared * (shared * histograms).sum(1, keepdims=True)
     return np.sqrt(plane_sums(rest * rest)).reshape(-1, 1)

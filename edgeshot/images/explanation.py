@@ -19,6 +19,7 @@ class Explanation(NamedTuple):
     picture: np.ndarray  # uint8, (side, side, 3)
     features: np.ndarray  # (inputs,)
     reconstructions: dict[str, np.ndarray]  # each label's reconstruction of them, (inputs,)
+    are_edges: bool  # whether the features begin with the histograms of `edges`
 
 
 def explain(classes: list[PictureClass], labels: list[str], picture: np.ndarray) -> Explanation:
@@ -26,6 +27,9 @@ def explain(classes: list[PictureClass], labels: list[str], picture: np.ndarray)
     networks, recipe = [each.network for each in classes], classes[0].network.recipe
     rows = features.of_pictures(picture[None], recipe)
     scores, thresholds = scores_of(networks, rows)[0].tolist(), [each.threshold for each in classes]
-    prediction = Prediction.by_thresholds(labels, scores, thresholds, recipe.method.margin)
+    prediction = Prediction.by_thresholds(
+        labels, scores, thresholds, recipe.method.margin(len(labels))
+    )
     outputs = (network.decode(network.encode(rows))[0] for network in networks)
-    return Explanation(prediction, picture, rows[0], dict(zip(labels, outputs, strict=True)))
+    reconstructions = dict(zip(labels, outputs, strict=True))
+    return Explanation(prediction, picture, rows[0], reconstructions, recipe.method.sees_edges)

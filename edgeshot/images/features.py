@@ -29,7 +29,7 @@ def augmented(pictures: np.ndarray, recipe: Recipe, random: np.random.Generator)
     originals = of_pictures(pictures, recipe)
     if len(pictures) >= recipe.samples:
         return originals
-    distorted = recipe.method.augmenter(pictures, recipe, random)
+    distorted = recipe.method.augmenter(pictures, random)
     parts = [originals]
     for start in range(len(pictures), recipe.samples, CHUNK):
         indices = np.arange(start, min(start + CHUNK, recipe.samples)) % len(pictures)

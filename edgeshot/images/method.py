@@ -22,16 +22,24 @@ Augmenter = Callable[[np.ndarray], np.ndarray]
 
 
 class Method(ABC):
-    """The steps in which the methods differ. A method has no state."""
+    """The steps in which the methods differ. A method has no state but its recipe."""
 
     side: int  # the working size: every picture is stretched to side x side pixels
-    inputs: int  # the number of features of one picture
     likelihood: Likelihood  # the VAE's output activation and reconstruction loss
     max_pool_repeats: int  # how often an unlabelled picture may appear in one epoch
     weights_must_fit_file: bool  # whether enrolling refuses networks that are too large to save
     finds_scenes: bool  # whether it looks for the subject against a scene; see `framing`
-    margin: float  # by which a label must beat the next class; see `Prediction.by_thresholds`
-    feature_steps = 1_500_000  # operations for one picture's features, estimated from the code
+    widest_margin: float  # see `margin`
+    sees_edges = False  # whether its features begin with the histograms of `edges`
+    feature_steps = 3_000_000  # operations for one picture's features, estimated from the code
+
+    def __init__(self, recipe: Recipe) -> None:
+        self.recipe = recipe
+
+    @property
+    @abstractmethod
+    def inputs(self) -> int:
+        """The number of features of one picture."""
 
     @abstractmethod
     def features(self, rgb: np.ndarray) -> np.ndarray:
@@ -43,6 +51,13 @@ class Method(ABC):
     @abstractmethod
     def lower_bounds(self) -> np.ndarray:
         """Return a value that each feature never goes under, (inputs,)."""
+
+    def margin(self, classes: int) -> float:
+        """Return by how much a label must beat the next class; see `Prediction.by_thresholds`.
+
+        The more classes there are, the more ways there are to be wrong, and the wider it is.
+        """
+        return round(self.widest_margin * (1 - 1 / classes), 4)
 
     def fixed_weights(self) -> dict[str, np.ndarray]:
         """Return the arrays that `features` needs, by name, for a model file to carry."""
@@ -61,10 +76,8 @@ class Method(ABC):
         return 1.0
 
     @abstractmethod
-    def augmenter(
-        self, pictures: np.ndarray, recipe: Recipe, random: np.random.Generator
-    ) -> Augmenter:
-        """Prepare to distort uint8 `pictures`, (pictures, side, side, 3), as `recipe` says."""
+    def augmenter(self, pictures: np.ndarray, random: np.random.Generator) -> Augmenter:
+        """Prepare to distort uint8 `pictures`, (pictures, side, side, 3), as the recipe says."""
 
     @abstractmethod
     def learning_rate_factor(self, step: int, steps: int) -> float:

@@ -6,8 +6,6 @@ Generalization Learning approach" (AAMAS 2018). docs/method.md lists what it lea
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 
 from edgeshot.images import features, warp
@@ -15,9 +13,6 @@ from edgeshot.images.arrays import LUMA
 from edgeshot.images.classes import Generalized, PictureClass, Progress, TrainingSet, train_all
 from edgeshot.images.method import Augmenter, Method
 from edgeshot.images.vae import Likelihood, Network, chunks, scores_of
-
-if TYPE_CHECKING:
-    from edgeshot.images.recipe import Recipe
 
 
 def sigmoid(logits: np.ndarray) -> np.ndarray:
@@ -34,7 +29,7 @@ class PaperMethod(Method):
     max_pool_repeats = 1
     weights_must_fit_file = False  # its networks are large, and experiments often never save them
     finds_scenes = False
-    margin = 0.0
+    widest_margin = 0.0
 
     def features(self, rgb: np.ndarray) -> np.ndarray:
         """Return the grey level of each pixel."""
@@ -44,14 +39,12 @@ class PaperMethod(Method):
         """Return zeros, which are black."""
         return np.zeros(self.inputs, np.float32)
 
-    def augmenter(
-        self, pictures: np.ndarray, recipe: Recipe, random: np.random.Generator
-    ) -> Augmenter:
+    def augmenter(self, pictures: np.ndarray, random: np.random.Generator) -> Augmenter:
         """Warp the whole picture. Outside it, repeat the nearest pixel, as Keras does."""
-        planes = features.of_pictures(pictures, recipe).reshape(-1, 1, self.side, self.side)
+        planes = features.of_pictures(pictures, self.recipe).reshape(-1, 1, self.side, self.side)
 
         def distorted(indices: np.ndarray) -> np.ndarray:
-            return warp.distorted(planes[indices], recipe, random).reshape(len(indices), -1)
+            return warp.distorted(planes[indices], self.recipe, random).reshape(len(indices), -1)
 
         return distorted
 
@@ -71,7 +64,7 @@ class PaperMethod(Method):
         progress: Progress,
     ) -> Generalized:
         """Run lines 8 to 21 of Algorithm 1."""
-        recipe, classes = training_sets[0].recipe, range(len(training_sets))
+        recipe, classes = self.recipe, range(len(training_sets))
         unconsidered, taken = np.arange(len(pool)), [np.empty(0, int) for _ in classes]
         for done in range(recipe.rounds):
             if not len(unconsidered):

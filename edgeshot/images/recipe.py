@@ -14,7 +14,7 @@ from edgeshot.images.pretrained.method import PretrainedMethod
 
 # The largest value that a recipe may give each distortion.
 MAX_DISTORTIONS = {"rotation": 180, "shift": 0.9, "zoom": 0.9, "shear": 0.9, "elastic": 0.9}
-MAX_LEARNING_RATE = 0.9
+MAX_OTHERS = {"symmetry": 0.5, "jitter": 0.9, "relit": 1, "learning_rate": 0.9}
 
 
 @dataclass(frozen=True)
@@ -26,6 +26,10 @@ class Recipe:
 
     paper: bool = False  # whether to use `PaperMethod` in place of `DefaultMethod`
     pretrained: bool = False  # or else `PretrainedMethod`
+
+    # The default features.
+    any_light: bool = True  # whether they allow for uneven light, night vision and black bars
+    symmetry: float = 0.25  # the share of its mirror image that a solid subject is blended with
 
     # The VAE.
     hidden: int = 32  # hidden units in the encoder, and again in the decoder
@@ -41,6 +45,8 @@ class Recipe:
     shear: float = 0.15  # in radians
     elastic: float = 0.045  # how far the elastic warp moves a knot, as a fraction of the side
     flip: bool = False  # whether half of the copies are mirrored left to right
+    jitter: float = 0.2  # more zoom and shift in a busy picture, whose subject is hard to place
+    relit: float = 0.2  # the share of the copies that are put into a shadow or other bad light
 
     # Training.
     epochs: int = 3
@@ -55,6 +61,7 @@ class Recipe:
     def __post_init__(self) -> None:
         whole_number("paper", self.paper, range(2))
         whole_number("pretrained", self.pretrained, range(1 if self.paper else 2))
+        whole_number("any_light", self.any_light, range(2))
         whole_number("hidden", self.hidden, range(1, 4097))
         whole_number("latent", self.latent, range(1, 1025))
         whole_number("linear", self.linear, range(min(self.hidden, self.latent) + 1))
@@ -63,17 +70,23 @@ class Recipe:
         for name in ("batch", "rounds", "pool", "psi"):
             whole_number(name, getattr(self, name), range(1, 100_001))
         one_of("measure", self.measure, dict.fromkeys(("pearson", "rmse")))
-        for name, limit in (MAX_DISTORTIONS | {"learning_rate": MAX_LEARNING_RATE}).items():
+        for name, limit in (MAX_DISTORTIONS | MAX_OTHERS).items():
             value = getattr(self, name)
             if not isinstance(value, Real) or not 0 <= float(value) <= limit:
                 raise InputError(f"{name} must be a number from 0 to {limit}, not {value!r}")
 
     @property
+    def name(self) -> str:
+        """Its key in RECIPES, or "custom"."""
+        names = {recipe: name for name, recipe in RECIPES.items()} | {_EVEN_LIGHT: "default"}
+        return names.get(self, "custom")
+
+    @property
     def method(self) -> Method:
         """The code that follows this recipe. No other place chooses between the methods."""
         if self.pretrained:
-            return PretrainedMethod()
-        return PaperMethod() if self.paper else DefaultMethod()
+            return PretrainedMethod(self)
+        return PaperMethod(self) if self.paper else DefaultMethod(self)
 
     @property
     def side(self) -> int:
@@ -86,8 +99,11 @@ class Recipe:
         return self.method.inputs
 
 
+# What "default" is in a model of format version 1.
+_EVEN_LIGHT = Recipe(any_light=False, symmetry=0, jitter=0, relit=0)
 # The MoVAE paper's settings (section 4), before each data set's augmentation is added.
-_UNAUGMENTED = Recipe(
+_UNAUGMENTED = replace(
+    _EVEN_LIGHT,
     paper=True,
     hidden=256,
     linear=0,
@@ -106,7 +122,7 @@ _UNAUGMENTED = Recipe(
 )
 RECIPES = {
     "default": Recipe(),
-    "pretrained": Recipe(pretrained=True, samples=48, zoom=0.35, elastic=0, flip=True, pool=5000),
+    "pretrained": Recipe(pretrained=True, samples=48, zoom=0.2, elastic=0, flip=True, pool=5000),
     "paper": replace(_UNAUGMENTED, rotation=20, shift=0.1),
     "paper-fashion": replace(_UNAUGMENTED, flip=True, zoom=0.05),
     "paper-omniglot": replace(

@@ -11,20 +11,26 @@ from typing import NamedTuple
 
 import numpy as np
 
+from edgeshot.images import light
 from edgeshot.images.arrays import (
     LUMA,
     TINY,
     centre_weights,
-    cosines,
+    corner_mean,
     gradients,
     plane_sums,
     unit_length,
 )
+from edgeshot.images.bars import without_bars
+from edgeshot.images.colour import colours
 from edgeshot.images.warp import centres
 
 # The backdrop.
 CORNER_SIDE = 2  # pixels along the side of each corner square
-HALF_PLAIN_RATIO = 120  # plainness is 0.5 when the subject has this many times the corners' energy
+# Plainness is 0.5 when the subject has this many times the corners' energy. A picture that is not
+# plain has its light evened under `Recipe.any_light`, and then only the plainest gain by being so.
+HALF_PLAIN_RATIO, HALF_PLAIN_RATIO_IN_ANY_LIGHT = 120, 3000
+EVENED_GAIN = 0.3  # brings a logarithm to the scale of a brightness
 POLARITY_GAIN = 10  # polarity = plainness x tanh(this x skewness)
 
 # The window.
@@ -36,26 +42,14 @@ SCENE_SHRINK = 0.15  # a scene's window is smaller by this fraction
 ASPECT_KEPT = 0.7  # 1 keeps the subject's aspect ratio, and 0 stretches the subject to a square
 SLANT_REMOVED = 0.6  # the fraction of a mark's slant that the window straightens
 
-# Colour.
-HUES = 6
-HUE_FILTERS = np.stack([cosines(HUES, channel / 3) for channel in range(3)], axis=1)  # (HUES, RGB)
-COLOUR_FALLOFF = 3  # a pixel at the window's edge counts exp(-this) as much as one at its centre
-MIN_CHROMA = 0.1  # subtracted from every hue, because so little may be the colour of the light
-HALF_CHROMA = 0.04  # the chroma above the backdrop's at which a hue gets half of HUE_WEIGHT
-HUE_WEIGHT = 0.3  # like the other weights, it is relative to edge features of length 1
-TONE_WEIGHT = 0.1  # the weight of the window's mean hues and brightness, backdrop included
-
 # Solidity.
 MASK_GAIN = 25  # the subject's soft mask is tanh(this x a pixel's energy / the subject's energy)
 THICKEST_STROKE = 0.058  # the thickness (area / outline / window size) that counts as half solid
 SOLID_GAIN = 3  # how sharply a stroke turns into a solid at that thickness
 CONTRAST_RADIANS = 2  # a solid's contrast, from 0 to 1, is encoded as an angle from 0 to this
-SOLIDITY_WEIGHT = 0.3
+SOLIDITY_WEIGHT = 0.3  # relative to edge features of length 1
 # The last three features. Only the cosine can be negative, and cos(CONTRAST_RADIANS) > -0.5.
 SOLIDITY_LOWER_BOUNDS = (0, -SOLIDITY_WEIGHT / 2, 0)
-
-# The hues, the brightness and its complement, and the solidity.
-APPEARANCE_FEATURES = HUES + 2 + len(SOLIDITY_LOWER_BOUNDS)
 
 
 class Subject(NamedTuple):
@@ -72,27 +66,36 @@ class Subject(NamedTuple):
     slant: np.ndarray  # how far the window shifts rightward for each unit downward
     plainness: np.ndarray  # from 0 for a busy scene to 1 for a mark on a plain backdrop
     polarity: np.ndarray  # 1 if brighter than the backdrop, -1 if darker, and 0 if unsure
-    appearance: np.ndarray  # (pictures, APPEARANCE_FEATURES): the colour and solidity features
+    solidity: np.ndarray  # from 0 for strokes or a busy scene to 1 for a solid on a plain backdrop
+    appearance: np.ndarray  # (pictures, features): those of colour, and then those of solidity
 
 
-def find_subject(rgb: np.ndarray) -> Subject:
+def find_subject(rgb: np.ndarray, any_light: bool) -> Subject:
     """Measure the subjects of float pictures from 0 to 1, (pictures, 3, side, side)."""
-    sharp = _principal_channel(rgb - _corner_mean(rgb))
+    rgb = without_bars(rgb) if any_light else rgb
+    sharp = _principal_channel(rgb - corner_mean(rgb, CORNER_SIDE))
     plane = _blur(sharp)
     energy = plane * plane
     # Weighting the energy by itself gives a typical subject pixel's, whatever the subject's size.
     subject_energy = plane_sums(energy * energy) / (plane_sums(energy) + TINY)
-    clutter = HALF_PLAIN_RATIO * _corner_mean(sharp * sharp) / (subject_energy + TINY)
-    plainness = 1 / (1 + np.square(clutter))
     skewness = plane_sums(energy * plane) / (plane_sums(energy) * np.sqrt(subject_energy) + TINY)
+    clutter = corner_mean(sharp * sharp, CORNER_SIDE) / (subject_energy + TINY)
+    half_plain_ratio = HALF_PLAIN_RATIO_IN_ANY_LIGHT if any_light else HALF_PLAIN_RATIO
+    plainness = 1 / (1 + np.square(half_plain_ratio * clutter))
+    if any_light:
+        evened = EVENED_GAIN * _blur(_principal_channel(light.evened(rgb)))
+        plane = evened + plainness * (plane - evened)
+
     x, y, half_width, half_height, slant = _window(plane, plainness)
-    # Solidity means nothing in a scene, so it fades out with the plainness.
-    weight = SOLIDITY_WEIGHT * plainness.reshape(-1, 1)
-    solidity = weight * _solidity(energy, subject_energy, half_width * half_height)
-    colours = _colours(rgb, x, y, half_width, half_height)
     polarity = plainness * np.tanh(POLARITY_GAIN * skewness)
-    appearance = np.concatenate([colours, solidity], 1)
-    return Subject(plane, x, y, half_width, half_height, slant, plainness, polarity, appearance)
+    # Solidity means nothing in a scene, so it fades out with the plainness.
+    solid, solidity_features = _solidity(energy, subject_energy, half_width * half_height)
+    parts = [
+        colours(rgb, (x, y, half_width, half_height), with_neutral=any_light),
+        SOLIDITY_WEIGHT * plainness.reshape(-1, 1) * solidity_features,
+    ]
+    window = x, y, half_width, half_height, slant
+    return Subject(plane, *window, plainness, polarity, plainness * solid, np.concatenate(parts, 1))
 
 
 def _principal_channel(offsets: np.ndarray) -> np.ndarray:
@@ -140,35 +143,10 @@ def _window(plane: np.ndarray, plainness: np.ndarray) -> tuple[np.ndarray, ...]:
     return x, y, half_width, half_height, slant
 
 
-def _colours(
-    rgb: np.ndarray, x: np.ndarray, y: np.ndarray, half_width: np.ndarray, half_height: np.ndarray
-) -> np.ndarray:
-    """Return the window's colour features, (pictures, HUES + 2), from every second pixel.
-
-    A hue counts strongly as far as the window has more of it than the backdrop, and weakly in any
-    case. The last two features are the mean brightness and one minus it.
-    """
-    side = rgb.shape[-1] // 2
-    pixels = rgb[:, :, ::2, ::2].reshape(-1, 3, side * side)
-    across, down = (
-        np.exp(-COLOUR_FALLOFF * np.square((centres(side) - centre) / half_size)) + TINY
-        for centre, half_size in ((x, half_width), (y, half_height))
-    )
-    weights = down.transpose(0, 2, 1) * across
-    weights = (weights / plane_sums(weights)).reshape(-1, side * side, 1)
-
-    hues = np.maximum(HUE_FILTERS @ pixels - MIN_CHROMA, 0)
-    inside = (hues @ weights).reshape(-1, HUES)
-    backdrop = _corner_mean(hues.reshape(-1, HUES, side, side), CORNER_SIDE // 2).reshape(-1, HUES)
-    excess = np.maximum(inside - backdrop, 0)
-    brightness = (LUMA.T @ (pixels @ weights)).reshape(-1, 1)
-    tone_features = TONE_WEIGHT * np.concatenate([brightness, 1 - brightness], 1)
-    hue_features = HUE_WEIGHT * excess / (excess + HALF_CHROMA) + TONE_WEIGHT * inside
-    return np.concatenate([hue_features, tone_features], 1)
-
-
-def _solidity(energy: np.ndarray, subject_energy: np.ndarray, area: np.ndarray) -> np.ndarray:
-    """Return whether each subject is strokes or a solid, as (pictures, 3).
+def _solidity(
+    energy: np.ndarray, subject_energy: np.ndarray, area: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return how far each subject is a solid and not strokes, and that as features, (pictures, 3).
 
     Strokes give (1, 0, 0). A solid gives (0, cos, sin) of an angle that grows with its contrast
     against the backdrop. `area` is the window's half width times its half height.
@@ -179,14 +157,7 @@ def _solidity(energy: np.ndarray, subject_energy: np.ndarray, area: np.ndarray) 
     solid = 0.5 + 0.5 * np.tanh(SOLID_GAIN * (thickness / THICKEST_STROKE - 1))
     angle = CONTRAST_RADIANS * np.sqrt(subject_energy)
     parts = [1 - solid, solid * np.cos(angle), solid * np.sin(angle)]
-    return np.concatenate(parts, 1).reshape(-1, 3)
-
-
-def _corner_mean(planes: np.ndarray, corner_side: int = CORNER_SIDE) -> np.ndarray:
-    """Average the four corner squares of (..., side, side), giving (..., 1, 1)."""
-    ends = np.zeros((1, planes.shape[-1]), np.float32)
-    ends[:, :corner_side] = ends[:, -corner_side:] = 0.5 / corner_side
-    return ends @ planes @ ends.T
+    return solid, np.concatenate(parts, 1).reshape(-1, 3)
 
 
 def _blur(planes: np.ndarray) -> np.ndarray:

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import numpy as np
 
+from edgeshot.images import features
 from edgeshot.images.classes import PictureClass
 from edgeshot.images.vae import scores_of
 
 BACKGROUND_MARGIN = 0.005  # a threshold lies this far above the background's highest score
-IS_THE_GROUND = 0.97  # a class that gives the empty scene this score is the empty scene's own
+IS_THE_GROUND = 0.97  # an example whose features have this cosine with the empty scene's is of it
 DECIMALS = 4
 
 
@@ -23,6 +24,8 @@ def threshold_of(picture_class: PictureClass, background: np.ndarray, ground: np
     if len(background):
         score = scores_of([network], background).max()
         threshold = max(threshold, min(score + BACKGROUND_MARGIN, 1))
-    if len(ground) and (score := scores_of([network], ground).max()) < IS_THE_GROUND:
-        threshold = max(threshold, (score + 1) / 2)
+    if len(ground):
+        examples = features.of_pictures(picture_class.examples, network.recipe)
+        if (examples @ ground.T).max() < IS_THE_GROUND:
+            threshold = max(threshold, (scores_of([network], ground).max() + 1) / 2)
     return round(float(threshold), DECIMALS)

@@ -20,6 +20,7 @@ Grid = tuple[np.ndarray, np.ndarray]  # x and y, which broadcast to (pictures, r
 KNOTS = 4
 KNOT_DEVIATION = 0.6  # the Gaussian's standard deviation, in distances between knots
 SPAN = 2  # a picture's side in these coordinates; a recipe's distances are fractions of it
+JITTER_SHIFT = 0.7  # the largest shift in these coordinates, for a zoom of up to 1
 
 
 def centres(count: int) -> np.ndarray:
@@ -75,6 +76,13 @@ def random_grids(
             moves = random.uniform(-SPAN, SPAN, (count, KNOTS, KNOTS)).astype(np.float32)
             axis += weights @ (recipe.elastic * moves) @ weights.T
     return grid
+
+
+def jittered(grid: Grid, limits: np.ndarray, random: np.random.Generator) -> Grid:
+    """Zoom and shift each picture's grid at random, by up to its limit, (pictures, 1, 1)."""
+    zoom, right, down = limits * random.uniform(-1, 1, (3, *limits.shape)).astype(np.float32)
+    x, y = grid
+    return x * (1 + zoom) + JITTER_SHIFT * right, y * (1 + zoom) + JITTER_SHIFT * down
 
 
 def distorted(planes: np.ndarray, recipe: Recipe, random: np.random.Generator) -> np.ndarray:

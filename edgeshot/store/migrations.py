@@ -77,6 +77,13 @@ V1_PICTURE_CHOICES = {
     "pool": 20_000,
     "psi": 3000,
 }
+V1_PICTURES_LACKED = {
+    "pretrained": False,
+    "any_light": False,
+    "symmetry": 0,
+    "jitter": 0,
+    "relit": 0,
+}
 V2_DRAWING_SHAPE = (56, 56, 3)
 V2_FRAME_SIDE, V2_MAX_POOLED = 224, 200_000
 V2_UNKNOWN_TIME = -1
@@ -167,7 +174,7 @@ def _v1_images(contents: Contents) -> Contents:
     arrays["frame_ids"] = np.empty(0, "<i8")
     # It did not note which pictures it had generalized from. These digests match no picture.
     arrays["pooled"] = np.arange(min(sum(facts["adopted"]), V2_MAX_POOLED), dtype="<u8")
-    choices = V1_PICTURE_CHOICES | facts["choices"] | {"pretrained": False}
+    choices = V1_PICTURE_CHOICES | facts["choices"] | V1_PICTURES_LACKED
     return Contents(facts | {"choices": choices, "window": None}, arrays)
 
 

@@ -11,6 +11,7 @@ from onnx import helper
 
 from edgeshot import store
 from edgeshot.errors import InputError
+from edgeshot.images.arrays import resizer
 from edgeshot.images.onnx.tracing import INT8_MAX, MIN_SCALE, Graph, Tensor, quantized
 from edgeshot.images.scene.finding import Scene
 from edgeshot.images.scene.planes import FRAME_SIDE
@@ -34,22 +35,17 @@ def export(
     scores = _scores(features, networks, _Int8() if quantize else _Float())
     scores = scores * recipe.method.credit(features)
     model = graph.model(image, ["N", "H", "W", 3], scores, "scores")
-    facts = facts | {"margin": recipe.method.margin, "side": side}
+    facts = facts | {"margin": recipe.method.margin(len(networks)), "side": side}
     helper.set_model_props(model, {key: json.dumps(value) for key, value in facts.items()})
     store.write(path, model.SerializeToString())
 
 
 def _stretched(planes: Any, side: int) -> Any:
     """Resize (pictures, 3, any, any) by area averaging."""
-
-    def averaging(axis: int) -> Any:
-        length = planes.length(axis)
-        starts, pitch = length.counted(), length / side
-        edges: Any = np.arange(side, dtype=np.float32)[:, None] * pitch
-        overlaps = np.minimum(edges + pitch, starts + 1) - np.maximum(edges, starts)
-        return np.maximum(overlaps, 0) / pitch
-
-    return averaging(2) @ planes @ averaging(3).transpose(1, 0)
+    by_row, by_column = (
+        resizer(length.counted(), length, side) for length in (planes.length(2), planes.length(3))
+    )
+    return by_row @ planes @ by_column.transpose(1, 0)
 
 
 class _Float:

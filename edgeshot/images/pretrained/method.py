@@ -2,19 +2,13 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 
 from edgeshot.images import edges, features, warp
-from edgeshot.images.arrays import unit_length
+from edgeshot.images.arrays import resizer, unit_length
 from edgeshot.images.default import DefaultMethod
 from edgeshot.images.method import Augmenter
 from edgeshot.images.pretrained import weights
-from edgeshot.images.scene.planes import resampler
-
-if TYPE_CHECKING:
-    from edgeshot.images.recipe import Recipe
 
 POOLED = 576  # the network's features. One more says whether the picture shows anything at all,
 STRUCTURE_WEIGHT = 0.01  # and is kept too small to sway the VAEs
@@ -25,7 +19,8 @@ class PretrainedMethod(DefaultMethod):
 
     side = 160
     inputs = POOLED + 1
-    margin = 0.2
+    sees_edges = False
+    widest_margin = 0.24
     plain_tolerance, scene_tolerance = 0.2, 0.25  # `benchmarks.pretrained` measures their effect
     feature_steps = 30_000_000
 
@@ -33,9 +28,7 @@ class PretrainedMethod(DefaultMethod):
         """Return the positive part of the pooled features, at unit length, and the structure."""
         from edgeshot.images.pretrained.mobilenet import pooled  # onnx is slow to load
 
-        pitch = self.side / DefaultMethod.side
-        centres = (np.arange(DefaultMethod.side, dtype=np.float32)[:, None] + 0.5) * pitch - 0.5
-        shrinking = resampler(centres, pitch, self.side)
+        shrinking = resizer(np.arange(self.side, dtype=np.float32), self.side, DefaultMethod.side)
         structure = edges.structure(super().features(shrinking @ rgb @ shrinking.T))
         objects = unit_length(np.maximum(pooled(rgb), 0))
         return np.concatenate([objects, STRUCTURE_WEIGHT * structure], 1)
@@ -52,13 +45,11 @@ class PretrainedMethod(DefaultMethod):
     def structure(self, features: np.ndarray) -> np.ndarray:
         return features[:, POOLED:] / STRUCTURE_WEIGHT
 
-    def augmenter(
-        self, pictures: np.ndarray, recipe: Recipe, random: np.random.Generator
-    ) -> Augmenter:
+    def augmenter(self, pictures: np.ndarray, random: np.random.Generator) -> Augmenter:
         """Warp the whole picture."""
 
         def distorted(indices: np.ndarray) -> np.ndarray:
             rgb = features.to_float_rgb(pictures[indices])
-            return self.features(warp.distorted(rgb, recipe, random))
+            return self.features(warp.distorted(rgb, self.recipe, random))
 
         return distorted

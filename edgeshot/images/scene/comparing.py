@@ -10,10 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from edgeshot.images.arrays import LUMA, TINY, ramp
-from edgeshot.images.scene.planes import GRID, POSITIONS, blur, detail, doubled, filled, resampler
-
-DARK = 0.06  # added before the logarithm, so that the noise of black is not magnified
+from edgeshot.images.arrays import TINY, grey, logarithm, ramp, resampler
+from edgeshot.images.scene.planes import GRID, POSITIONS, blur, detail, doubled, filled
 
 # A nudge is found by phase correlation, over the lower frequencies.
 MAX_NUDGE = 9
@@ -50,16 +48,11 @@ class Comparison(NamedTuple):
         return np.minimum(frames / np.exp(doubled(self.light)), 1)
 
 
-def logarithm(planes: np.ndarray) -> np.ndarray:
-    """Turn values from 0 to 1 into a form in which equal ratios are equal differences."""
-    return np.log(planes + DARK)
-
-
 def compare(frames: np.ndarray, ground: np.ndarray) -> Comparison:
     """Compare frames with one ground. Both are RGB from 0 to 1."""
     right, down = find_nudge(logarithm(grey(frames)), logarithm(grey(ground)))
     inside = moved(np.ones((1, 1, GRID, GRID), np.float32), right, down)
-    ground = moved(ground, right, down) / (inside + TINY)
+    ground = _faded(moved(ground, right, down) / (inside + TINY), frames)
     inside = ramp(inside, 1 - BORDER_WIDTH / 2, BORDER_WIDTH)
     is_blown_out = ramp(grey(ground), BLOWN_OUT, BLOWN_OUT_WIDTH)
     seen = logarithm(frames)
@@ -75,10 +68,6 @@ def compare(frames: np.ndarray, ground: np.ndarray) -> Comparison:
     return Comparison(changed * inside, light, right, down)
 
 
-def grey(planes: np.ndarray) -> np.ndarray:
-    return (planes * LUMA.reshape(1, 3, 1, 1)).sum(1, keepdims=True)
-
-
 def total(planes: np.ndarray) -> np.ndarray:
     """Sum each plane, keeping its axes."""
     return planes.sum((2, 3), keepdims=True)
@@ -87,7 +76,7 @@ def total(planes: np.ndarray) -> np.ndarray:
 def moved(planes: np.ndarray, right: np.ndarray, down: np.ndarray) -> np.ndarray:
     """Shift planes. What comes in from outside is zero."""
     by_row, by_column = (
-        resampler(POSITIONS.reshape(1, 1, -1, 1) - by, 1, GRID) for by in (down, right)
+        resampler(POSITIONS.reshape(1, 1, -1, 1) - by, 1, POSITIONS) for by in (down, right)
     )
     return by_row @ planes @ by_column.transpose(0, 1, 3, 2)
 
@@ -148,11 +137,18 @@ def _lit(ground: np.ndarray, light: np.ndarray) -> np.ndarray:
     return logarithm(np.minimum(ground * np.exp(light), 1))
 
 
+def _faded(ground: np.ndarray, frames: np.ndarray) -> np.ndarray:
+    """Fade the ground's colours as far as each frame's have faded, as they do in night vision."""
+    new, old = _chroma(logarithm(frames)), _chroma(logarithm(ground))
+    old = old - total(old) / GRID**2
+    shared, own = (total(each * old).sum(1, keepdims=True) for each in (new, old))
+    return ground - (1 - ramp(shared / (own + TINY), 0.5, 1)) * _chroma(ground)
+
+
 def _chroma_change(frames: np.ndarray, ground: np.ndarray) -> np.ndarray:
-    """The ground's colours are first faded to the frame's, so that night vision changes none."""
-    new, old = frames - grey(frames), ground - grey(ground)
-    spread = old - total(old) / GRID**2
-    shared, own = (total(each * spread).sum(1, keepdims=True) for each in (new, spread))
-    difference = new - ramp(shared / (own + TINY), 0.5, 1) * old
-    difference = detail(difference, CAST_BLUR)
+    difference = detail(_chroma(frames - ground), CAST_BLUR)
     return np.sqrt((difference * difference).sum(1, keepdims=True))
+
+
+def _chroma(planes: np.ndarray) -> np.ndarray:
+    return planes - grey(planes)

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from edgeshot.images import features
+from edgeshot.images.bars import without_bars
 from edgeshot.images.blas import one_thread
 from edgeshot.images.scene import view
 from edgeshot.images.scene.comparing import compare
@@ -24,6 +25,9 @@ GROUND_CLASSES, GROUND_BACKGROUNDS = 5, 3  # the most that the ground is pieced 
 # do, or by too little to be cut out, as an indicator lamp does.
 SAME_SUBJECT = 0.95
 MIN_WINDOW = GRID / 8
+# Examples that differ in more of the frame than this hide too much of the ground from each other,
+# and are close-ups already.
+MAX_CHANGED_SHARE = 0.3
 
 
 @dataclass(frozen=True)
@@ -41,6 +45,8 @@ class Scene:
 
     def views(self, frames: np.ndarray, side: int) -> np.ndarray:
         """The same for RGB from 0 to 1, (frames, 3, rows, columns). ONNX is traced from this."""
+        if not self._has_bars:
+            frames = without_bars(frames)
         if self.window:
             return view.fixed_part(frames, self._rgb, self.window, side)
         return view.cut_out(frames, self._rgb, side)
@@ -49,6 +55,10 @@ class Scene:
         return bool(
             other and self.window == other.window and np.array_equal(self.ground, other.ground)
         )
+
+    @cached_property
+    def _has_bars(self) -> bool:
+        return not np.allclose(without_bars(self._rgb), self._rgb)
 
     @cached_property
     def _rgb(self) -> np.ndarray:
@@ -70,11 +80,18 @@ def find_scene(
         empties = list(islice(of_scene, GROUND_BACKGROUNDS))
         if not others and not empties:
             return None
+        if not empties and _changed_share(first, others[0]) > MAX_CHANGED_SHARE:
+            return None
         frames = np.stack(empties + examples[:GROUND_CLASSES])
         scene = Scene(ground_of(frames, len(empties)))
         if _tells_apart(scene, examples[:GROUND_CLASSES], recipe):
             return scene
         return Scene(scene.ground, _window_on_differences(scene, np.stack(examples)))
+
+
+def _changed_share(frame: np.ndarray, other: np.ndarray) -> float:
+    grids = halved(features.to_float_rgb(np.stack([frame, other])))
+    return float(compare(grids[:1], grids[1:]).changed.mean())
 
 
 def _tells_apart(scene: Scene, examples: list[np.ndarray], recipe: Recipe) -> bool:

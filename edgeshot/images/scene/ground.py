@@ -9,9 +9,11 @@ from __future__ import annotations
 import cv2
 import numpy as np
 
+from edgeshot.images.arrays import grey, logarithm
 from edgeshot.images.features import to_float_rgb
-from edgeshot.images.scene.comparing import compare, find_nudge, grey, logarithm, moved
+from edgeshot.images.scene.comparing import compare, find_nudge, moved
 from edgeshot.images.scene.planes import FRAME_SIDE, GRID, blur, detail, doubled, halved
+from edgeshot.images.scene.view import MIN_AREA, without_specks
 
 # Two frames are of one scene if they have the same detail in enough of the blocks along the edge,
 # where a subject seldom is. A plain backdrop has no detail, so drawings share no scene.
@@ -28,6 +30,9 @@ MIN_DOUBT = 0.01
 OUTLINE_WEIGHT = 20
 BACKGROUND_DOUBT = 0.2  # a frame that was given as background has only this share of its doubt
 CHOICE_SHARPNESS = 4  # a frame's weight is its doubt to the power of minus this
+STRAY_SHARE = (
+    0.15  # so much of a thing may seem to be in the other frame, by the ground's own edges
+)
 
 
 def could_be_scene(frame: np.ndarray) -> bool:
@@ -52,16 +57,38 @@ def ground_of(frames: np.ndarray, backgrounds: int) -> np.ndarray:
 
     The first `backgrounds` of them are of no class, and so are the likeliest to be empty.
     """
-    rgb = to_float_rgb(frames)
-    seen = compare(halved(rgb), halved(rgb[:1]))
-    relit = seen.relit(rgb).transpose(0, 2, 3, 1)
-    nudges = 2 * np.concatenate([seen.right, seen.down], axis=1).reshape(-1, 2)
-    aligned = np.stack([_moved_back(*pair) for pair in zip(relit, nudges, strict=True)])
+    aligned = _aligned(frames)
     doubts = _doubts(halved(aligned.transpose(0, 3, 1, 2)))
     doubts[:backgrounds] *= BACKGROUND_DOUBT
     weights = (doubts.min(axis=0) / doubts) ** CHOICE_SHARPNESS
     weights = doubled(weights / weights.sum(axis=0)).transpose(0, 2, 3, 1)
     return np.rint(255 * (weights * aligned).sum(axis=0)).astype(np.uint8)
+
+
+def is_emptier(frame: np.ndarray, other: np.ndarray) -> bool:
+    """Whether `other` has a thing that `frame` lacks, and `frame` has none of its own.
+
+    Where the two differ, the thing is in the one that has an edge along the difference's outline.
+    """
+    grids = halved(_aligned(np.stack([other, frame])).transpose(0, 3, 1, 2))
+    changed = without_specks(compare(grids[1:], grids[:1]).changed)[0, 0]
+    edges = _steepness(logarithm(grey(grids)))[:, 0]
+    mask = np.rint(changed).astype(np.uint8)
+    outlines, _ = cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)
+    areas = [0.0, 0.0]  # of the things in `other`, and in `frame`
+    for outline in outlines:
+        x, y = outline[:, 0].T
+        areas[edges[:, y, x].sum(axis=1).argmax()] += cv2.contourArea(outline)
+    return areas[0] >= MIN_AREA and areas[1] < max(MIN_AREA, STRAY_SHARE * areas[0])
+
+
+def _aligned(frames: np.ndarray) -> np.ndarray:
+    """Return the frames from 0 to 1, in the place and the light of the first."""
+    rgb = to_float_rgb(frames)
+    seen = compare(halved(rgb), halved(rgb[:1]))
+    relit = seen.relit(rgb).transpose(0, 2, 3, 1)
+    nudges = 2 * np.concatenate([seen.right, seen.down], axis=1).reshape(-1, 2)
+    return np.stack([_moved_back(*pair) for pair in zip(relit, nudges, strict=True)])
 
 
 def _brightness(frames: np.ndarray) -> np.ndarray:

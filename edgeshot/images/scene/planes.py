@@ -10,7 +10,7 @@ from functools import cache
 
 import numpy as np
 
-from edgeshot.images.arrays import TINY, ramp
+from edgeshot.images.arrays import gaussian, ramp
 
 FRAME_SIDE = 224  # a frame is stretched to this square
 GRID = FRAME_SIDE // 2  # and compared with the ground at this one
@@ -42,16 +42,10 @@ def blur(planes: np.ndarray, deviation: float) -> np.ndarray:
 def _gaussian_factors(deviation: float) -> list[np.ndarray]:
     """A wide blur is two narrower ones, with only a few points between them, which is quicker."""
     if deviation < WIDE_BLUR:
-        return [_gaussian(POSITIONS, POSITIONS, deviation)]
+        return [gaussian(POSITIONS, POSITIONS, deviation)]
     each = deviation / 2**0.5
     points = np.linspace(0, GRID - 1, int(GRID / each) + 2, dtype=np.float32)
-    return [_gaussian(points, POSITIONS, each), _gaussian(POSITIONS, points, each)]
-
-
-def _gaussian(outputs: np.ndarray, inputs: np.ndarray, deviation: float) -> np.ndarray:
-    weights = np.exp(-np.square((inputs - outputs[:, None]) / deviation) / 2)
-    weights[weights < TINY] = 0  # denormal numbers are slow to multiply
-    return weights / weights.sum(axis=1, keepdims=True)
+    return [gaussian(points, POSITIONS, each), gaussian(POSITIONS, points, each)]
 
 
 def detail(planes: np.ndarray, deviation: float) -> np.ndarray:
@@ -64,12 +58,3 @@ def filled(mask: np.ndarray) -> np.ndarray:
     vertically = np.minimum(_UP_TO @ mask, _UP_TO.T @ mask)
     sideways = np.minimum(mask @ _UP_TO, mask @ _UP_TO.T)
     return np.maximum(mask, ramp(np.minimum(vertically, sideways), FILL_PIXELS, 1))
-
-
-def resampler(places: np.ndarray, pitch: float | np.ndarray, length: int) -> np.ndarray:
-    """Return the matrix, (..., places, length), that reads a line at `places`, (..., places, 1).
-
-    Each value is the mean of `pitch` pixels, which is at least 1. Outside the line there is zero.
-    """
-    distances = np.abs(places - np.arange(length, dtype=np.float32))
-    return np.minimum(np.maximum((pitch + 1) / 2 - distances, 0), 1) / pitch

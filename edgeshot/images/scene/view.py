@@ -11,8 +11,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from edgeshot.images.arrays import TINY, ramp
-from edgeshot.images.scene.comparing import Comparison, compare, grey, peak_of, total
+from edgeshot.images.arrays import TINY, grey, ramp, resampler
+from edgeshot.images.scene.comparing import Comparison, compare, peak_of, total
 from edgeshot.images.scene.planes import (
     FRAME_SIDE,
     GRID,
@@ -21,7 +21,6 @@ from edgeshot.images.scene.planes import (
     doubled,
     filled,
     halved,
-    resampler,
 )
 
 SPECK_BLUR = 1.5  # change counts where, over this blur, SPECK_SHARE has changed too
@@ -69,12 +68,16 @@ def fixed_part(frames: np.ndarray, ground: np.ndarray, window: Window, side: int
 
 def subject_in(seen: Comparison) -> np.ndarray:
     """Return the mask of the largest thing that is new, (frames, 1, GRID, GRID), from 0 to 1."""
-    changed = seen.changed * ramp(blur(seen.changed, SPECK_BLUR), SPECK_SHARE, SPECK_WIDTH)
+    changed = without_specks(seen.changed)
     seed = peak_of(blur(changed, SEED_BLUR), SEED_SHARPNESS)
     mask = np.rint(seed / seed.max((2, 3), keepdims=True))
     for _ in range(GROWTH_STEPS):
         mask = changed * ramp(blur(mask, GROWTH_BLUR), GROWTH_SHARE, GROWTH_SHARE)
     return filled(mask)  # where the subject happens to be as bright as the ground behind it
+
+
+def without_specks(changed: np.ndarray) -> np.ndarray:
+    return changed * ramp(blur(changed, SPECK_BLUR), SPECK_SHARE, SPECK_WIDTH)
 
 
 def window_around(mask: np.ndarray) -> Window:
@@ -87,10 +90,11 @@ def window_around(mask: np.ndarray) -> Window:
 
 def _resized(frames: np.ndarray, window: Window, side: int) -> np.ndarray:
     shares = (np.arange(side, dtype=np.float32).reshape(1, 1, side, 1) + 0.5) / side - 0.5
+    pixels = np.arange(FRAME_SIDE, dtype=np.float32)
 
     def along(centre: Any, length: Any) -> np.ndarray:
         pitch = np.maximum(2 * length / side + 0 * shares, 1)  # a frame is twice the grid
-        return resampler(2 * (centre + shares * length) + 0.5, pitch, FRAME_SIDE)
+        return resampler(2 * (centre + shares * length) + 0.5, pitch, pixels)
 
     by_row, by_column = along(window.y, window.height), along(window.x, window.width)
     return by_row @ frames @ by_column.transpose(0, 1, 3, 2)
