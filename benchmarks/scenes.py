@@ -10,26 +10,29 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from itertools import product
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
 
 from benchmarks import data, pictures, troubles
 from benchmarks.harness import arguments, percent, print_table, run_draws
-from edgeshot import Prediction, Video
+from edgeshot import ImageRecognizer, Prediction, Video
 from edgeshot.images.recipe import Recipe
+from edgeshot.images.scene.staying import STAY_MS
 
 SCENES = {
     "Tuning": ("campus", "office", "tree", "s01_4m", "s03_6m", "s06_1m"),
     "Others": ("bottles", "cars", "clouds", "highway", "s02_1m", "s04_4m", "s09_6m"),
 }
 OBJECTS, POSES, POSES_AWAY = 20, 72, 3  # a pose is 5 degrees
-ENROLLED, REPEATS, STRANGERS = 3, 4, 10
+REPEATS, STRANGERS = 4, 10
 
 
 class Condition(NamedTuple):
     is_shown: bool = True  # whether the model is calibrated on the empty scene
+    is_watched: bool = False  # whether it first watches a stranger, a known thing and nothing stay
+    enrolled: int = 3
     side: int = 80  # of a thing, in pixels
     trouble: Callable[[np.ndarray, np.random.Generator], np.ndarray] = lambda frame, _: frame
 
@@ -37,6 +40,8 @@ class Condition(NamedTuple):
 CONDITIONS = {
     "shown the empty scene": Condition(),
     "never shown it": Condition(is_shown=False),
+    "never shown it, but has watched it": Condition(is_shown=False, is_watched=True),
+    "the same, with one object": Condition(is_shown=False, is_watched=True, enrolled=1),
     "shown it, and nudged": Condition(trouble=troubles.nudged),
     "shown it, a sixth of the height": Condition(side=40),
     "shown it, and `shadowed`": Condition(
@@ -70,26 +75,37 @@ def labelled(answers: Sequence[Prediction]) -> float:
     return float(np.mean([each.label is not None for each in answers]))
 
 
+def having_watched(model: ImageRecognizer, views: Sequence[np.ndarray]) -> Any:
+    """The watcher's copy of the model, once each view has stayed for a while."""
+    watcher = model.watcher()
+    for index, frame in enumerate(np.repeat(views, 2, axis=0)):
+        watcher.push(frame, index * STAY_MS)
+    return watcher.model
+
+
 def scene_draw(seed: int, group: str, condition: str) -> Shares:
-    is_shown, side, trouble = CONDITIONS[condition]
+    is_shown, is_watched, enrolled, side, trouble = CONDITIONS[condition]
     random, ground = np.random.default_rng(seed), scene(SCENES[group][seed % len(SCENES[group])])
     things = list(
         zip(random.permutation(OBJECTS), random.integers(POSES, size=OBJECTS), strict=True)
     )
-    known, others = things[:ENROLLED], things[ENROLLED : ENROLLED + STRANGERS]
+    known, others = things[:enrolled], things[enrolled : enrolled + STRANGERS]
     examples = [[troubles.placed(ground, thing(*each), random, side)] for each in known]
     model = pictures.taught(examples, pictures.DEFAULT, seed)
     if is_shown:
         model.calibrate(troubles.placed(ground, None, random))
+    if is_watched:
+        views = thing(*things[-1]), thing(*known[0]), None
+        model = having_watched(model, [troubles.placed(ground, each, random) for each in views])
 
     def answers(shown: Sequence[np.ndarray | None]) -> list[Prediction]:
         frames = [troubles.placed(ground, each, random, side) for each in shown]
         return model.predict_many([trouble(frame, random) for frame in frames])
 
-    turns = random.integers(-POSES_AWAY, POSES_AWAY + 1, (ENROLLED, REPEATS))
+    turns = random.integers(-POSES_AWAY, POSES_AWAY + 1, (enrolled, REPEATS))
     turned = [thing(n, pose + t) for (n, pose), row in zip(known, turns, strict=True) for t in row]
     return (
-        *judged(answers(turned), np.repeat(range(ENROLLED), REPEATS)),
+        *judged(answers(turned), np.repeat(range(enrolled), REPEATS)),
         labelled(answers([thing(*each) for each in others])),
         labelled(answers([None] * REPEATS)),
     )
@@ -124,13 +140,13 @@ def _picked(seed: int, name: str, among: np.ndarray, shots: int) -> list[np.ndar
     return [random.permutation(indices)[:shots] for indices in of_classes]
 
 
-def shadow_draw(seed: int) -> Shares:
-    photos, classes = data.folder_set("meter-digits")
+def one_meter_split(seed: int) -> tuple[list[np.ndarray], np.ndarray]:
+    """Three examples of each digit of one meter, and the indices of its other pictures."""
+    photos, _ = data.folder_set("meter-digits")
     one_meter = np.array(["_ht" in n or "_nt" in n for n in data.file_names("meter-digits")])
     picks = _picked(seed, "meter-digits", one_meter, 3)
-    model = pictures.taught([photos[each] for each in picks], pictures.DEFAULT, seed)
     rest = np.setdiff1d(np.flatnonzero(one_meter), np.concatenate(picks))
-    return judged(model.predict_many(map(troubles.shadowed, photos[rest])), classes[rest])
+    return [photos[each] for each in picks], rest
 
 
 def parking_splits(seed: int) -> Iterator[tuple[list[np.ndarray], np.ndarray]]:
@@ -166,7 +182,6 @@ def other_rows(draws: int) -> Iterator[list[str]]:
         kept, wrong, strangers = columns(run_draws(half_draw, 2 * draws, shots))
         yield [f"Half of COIL-20, {shots}: right answers that keep their label", kept, wrong]
         yield ["... and the other half get a label", strangers, ""]
-    yield ["One meter, 3, `shadowed`: right label", *columns(run_draws(shadow_draw, draws))]
     yield [
         "A parking space, 1, on other days: right label",
         *columns(run_draws(parking_draw, draws)),

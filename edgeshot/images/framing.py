@@ -15,8 +15,8 @@ import numpy as np
 
 from edgeshot.album import Album
 from edgeshot.images.blas import one_thread
-from edgeshot.images.scene.finding import Scene, find_scene
-from edgeshot.images.scene.ground import could_be_scene, share_a_scene
+from edgeshot.images.scene.finding import GROUND_CLASSES, Scene, find_scene
+from edgeshot.images.scene.ground import could_be_scene, is_emptier, share_a_scene
 from edgeshot.images.scene.planes import FRAME_SIDE, GRID
 from edgeshot.media.crop import Crop
 from edgeshot.media.picture import Picture, WorkingPicture, shown_pixels, stretched
@@ -35,6 +35,8 @@ class Framing:
     recipe: Recipe
     scene: Scene | None = None
     frames: dict[int, np.ndarray] = field(default_factory=dict)  # by example id
+    # The emptiest that a stream has shown the scene. Only a watcher's copy of a model has one.
+    live_ground: np.ndarray | None = None
 
     def described(self) -> str:
         """What it looks at, for `info`."""
@@ -65,6 +67,7 @@ class Framing:
         scene = None
         if classes and all(by_class):
             newest_first = self._frames_of(background)[::-1]
+            newest_first += [] if self.live_ground is None else [self.live_ground]
             scene = find_scene([each[0] for each in by_class], newest_first, self.recipe)
         has_all_frames = sum(map(len, by_class)) == sum(map(len, classes))
         may_change = has_all_frames or self.sees_like(scene)
@@ -72,6 +75,29 @@ class Framing:
             scene = self.scene
         ids = [each for album in (*classes, background) for each in album.ids.tolist()]
         return Framing(self.recipe, scene, {i: self.frames[i] for i in ids if i in self.frames})
+
+    def can_learn_ground(self, classes: Sequence[Album], background: Album) -> bool:
+        """Whether the examples have a scene, or a lone class may, and no background shows it."""
+        if not (self.scene or len(classes) == 1) or not all(map(self._frames_of, classes)):
+            return False
+        example = self._frames_of(classes[0])[0]
+        with one_thread():
+            return not any(share_a_scene(frame, example) for frame in self._frames_of(background))
+
+    def shown_live(self, classes: Sequence[Album], pixels: np.ndarray) -> Framing | None:
+        """Return this framing with what a view that stays tells of its ground, or None if nothing.
+
+        Until a view is empty, a lone class is its own ground, so that nothing else passes for it.
+        """
+        frame = stretched(pixels, FRAME_SIDE)
+        known = [self._frames_of(album)[0] for album in classes[:GROUND_CLASSES]]
+        known = known if self.live_ground is None else [self.live_ground, *known]
+        with one_thread():
+            if not share_a_scene(frame, known[0]):
+                return None
+            if all(is_emptier(frame, each) for each in known):
+                return replace(self, live_ground=frame)
+        return None if self.scene else replace(self, live_ground=known[0])
 
     def sees_like(self, other: Scene | None) -> bool:
         """Whether the networks would see much the same of a picture with that scene instead."""

@@ -92,7 +92,7 @@ class ImageRecognizer(Scorer, Recognizer):
 
     @property
     def recipe_name(self) -> str:
-        return next((name for name, recipe in RECIPES.items() if recipe == self.recipe), "custom")
+        return self.recipe.name
 
     @property
     def side(self) -> int:
@@ -238,10 +238,11 @@ class ImageRecognizer(Scorer, Recognizer):
     @locked
     def watcher(self, *, crop: CropLike = None) -> PictureWatcher:
         self._require_classes()
-        model = ImageRecognizer(recipe=self.recipe, crop=self._crop_or_own(crop))
-        model._labels, model._classes, model._framing = self.labels, self._classes, self._framing
-        thresholds = dict(zip(self._labels, self.thresholds, strict=True))
-        return PictureWatcher(model.predict, thresholds)
+        model = ImageRecognizer(recipe=self.recipe, seed=self.seed, crop=self._crop_or_own(crop))
+        model._labels, model._classes = self.labels, self._classes
+        model._framing, model._background = self._framing, self._background
+        learns = self._framing.can_learn_ground(self._albums(), self._background)
+        return PictureWatcher(model, model._learn_ground if learns else None)
 
     @locked
     def simulate(self, examples: Iterable[Picture], board: str | Board) -> Simulation:
@@ -276,7 +277,7 @@ class ImageRecognizer(Scorer, Recognizer):
     def _predict(self, batches: Iterable[np.ndarray]) -> list[Prediction]:
         with self._lock:
             rows, labels, thresholds = self._scores(batches), self._labels, self.thresholds
-            margin = self.recipe.method.margin
+            margin = self.recipe.method.margin(len(labels))
             return [Prediction.by_thresholds(labels, r, thresholds, margin) for r in rows.tolist()]
 
     def _scores(self, batches: Iterable[np.ndarray]) -> np.ndarray:
@@ -289,6 +290,14 @@ class ImageRecognizer(Scorer, Recognizer):
 
     def _working_picture(self, example: Picture, crop: Crop | None) -> np.ndarray:
         return Reader(self._framing, crop).read(example).pixels
+
+    def _learn_ground(self, pixels: np.ndarray) -> None:
+        """Take what a stream's frame, once cropped, shows of the empty scene. It is never saved."""
+        if framing := self._framing.shown_live(self._albums(), pixels):
+            self._become(self._classes, framing=framing)
+
+    def _albums(self) -> list[Album]:
+        return [each.album for each in self._classes]
 
     def _training_set(self, draft: Draft) -> TrainingSet:
         seed = ClassSeed(self.seed, draft.seed)

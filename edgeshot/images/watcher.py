@@ -3,11 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from typing import Protocol
 
 import numpy as np
 
 from edgeshot.checks import milliseconds
+from edgeshot.images.scene.planes import FRAME_SIDE
+from edgeshot.images.scene.staying import Stillness
+from edgeshot.media.crop import Crop
 from edgeshot.media.frame import Frame
+from edgeshot.media.picture import shown_pixels
 from edgeshot.results import Event, Prediction
 
 INTERVAL_MS = 100  # frames that come sooner than this after the last prediction are skipped
@@ -16,13 +21,31 @@ RELEASE_MS = 1000  # the state ends once no frame has confirmed it for this long
 HYSTERESIS = 0.01  # the state may score this far under its threshold, or under the best other class
 
 
+class Model(Protocol):
+    """What a watcher needs of a recognizer."""
+
+    @property
+    def labels(self) -> list[str]: ...
+
+    @property
+    def thresholds(self) -> list[float]: ...
+
+    @property
+    def crop(self) -> Crop | None: ...
+
+    def predict(self, example: np.ndarray) -> Prediction: ...
+
+
 class PictureWatcher:
-    """Tracks which one label is in view, the state, and reports when that starts and ends."""
+    """Tracks which one label is in view, the state, and reports when that starts and ends.
+
+    `learn_ground` is given the model's crop of each view that stays.
+    """
 
     def __init__(
-        self, predict: Callable[[np.ndarray], Prediction], thresholds: dict[str, float]
+        self, model: Model, learn_ground: Callable[[np.ndarray], None] | None = None
     ) -> None:
-        self._predict, self._thresholds = predict, thresholds
+        self.model, self._learn_ground = model, learn_ground
         self._state: str | None = None  # the label whose event has started and not ended
         self._candidate: str | None = None  # the label predicted ever since `_candidate_ms`
         self._predicted_ms: int | None = None
@@ -35,12 +58,18 @@ class PictureWatcher:
         if self._predicted_ms is not None and 0 <= time_ms - self._predicted_ms < INTERVAL_MS:
             return []
         self._predicted_ms = time_ms
-        prediction = self._predict(frame.shown() if isinstance(frame, Frame) else frame)
+        pixels = frame.shown() if isinstance(frame, Frame) else frame
+        if self._learn_ground:
+            part = shown_pixels(pixels, self.model.crop, FRAME_SIDE)
+            if self._stillness.picks(part, time_ms):
+                self._learn_ground(part)
+        prediction = self.model.predict(pixels)
         self.scores, label = prediction.scores, prediction.label
         if self._state is not None:
             score = prediction.scores[self._state]
             self._peak = max(self._peak, score)
-            if score + HYSTERESIS >= max(prediction.score, self._thresholds[self._state]):
+            threshold = self.model.thresholds[self.model.labels.index(self._state)]
+            if score + HYSTERESIS >= max(prediction.score, threshold):
                 label, self._confirmed_ms = self._state, time_ms
         if label != self._candidate:
             self._candidate, self._candidate_ms = label, time_ms
@@ -57,7 +86,8 @@ class PictureWatcher:
     def close(self, time_ms: float) -> list[Event]:
         """End any open event, and be ready for a stream that starts afresh."""
         time_ms = milliseconds(time_ms)
-        self.scores = dict.fromkeys(self._thresholds, 0.0)
+        self.scores = dict.fromkeys(self.model.labels, 0.0)
+        self._stillness: Stillness = Stillness()
         self._predicted_ms = self._candidate = None
         self._candidate_ms = self._confirmed_ms = time_ms
         return [] if self._state is None else self._end(time_ms)

@@ -58,6 +58,8 @@ LIGHTS = {
     "a warm cast": lambda picture: picture * (1.1, 0.9, 0.6),
     "the edge of a shadow": troubles.shadowed,
     "night vision": lambda picture: picture @ (0.3, 0.59, 0.11),
+    "a lamp's bands": troubles.banded,
+    "black bars": troubles.letterboxed,
     "nudged": lambda picture: np.roll(picture, (-12, 16), (0, 1)),
 }
 
@@ -102,6 +104,44 @@ def test_one_class_needs_the_empty_scene_and_forgets_it_again():
     model.forget_background()
     assert model.describe()["looks_at"] == "the whole picture"
     assert model.scores([room()]) == pytest.approx(before, abs=0.01)
+
+
+def starts(model, *views):
+    """The labels that a stream gives, in which each view stays for three seconds."""
+    clip = edgeshot.Clip(np.repeat(views, 6, axis=0), fps=2)
+    return [each.label for each in edgeshot.watch(model, clip) if each.event == "start"]
+
+
+@pytest.mark.parametrize("first", ["the empty scene", "the thing", "a stranger"])
+def test_a_stream_shows_a_lone_class_its_ground(first):
+    example, stranger = showing("tick", (70, 80)), showing("star", (200, 120))
+    model = ImageRecognizer()
+    model.enroll("tick", example)
+    before = state(model)
+    opening = {"the empty scene": room(), "the thing": example, "a stranger": stranger}[first]
+    labels = starts(model, opening, room(), stranger, showing("tick", (240, 160)))
+    assert labels == ["tick"] * (1 + (opening is example))
+    assert state(model) == before
+
+
+def test_a_stream_shows_the_ground_behind_things_that_were_taught_in_one_place():
+    model = ImageRecognizer()
+    model.enroll_many({mark: [showing(mark, (160, 120))] for mark in SPOTS})
+    assert starts(model, room(), *(showing(*each) for each in SPOTS.items())) == list(SPOTS)
+
+
+def test_a_thing_that_stays_does_not_become_the_ground():
+    model, thing = taught(shown=False), showing("cross", (90, 160))
+    dimmer = (0.7 * thing).astype(np.uint8)
+    assert starts(model, thing, dimmer, thing, room(), thing) == ["cross", "cross"]
+
+
+def test_close_ups_are_seen_whole():
+    occupied = room()
+    occupied[40:200, 50:270] = cv2.resize(room(1), (220, 160)) + 70
+    model = ImageRecognizer()
+    model.enroll_many({"empty": [room()], "occupied": [occupied]})
+    assert model.describe()["looks_at"] == "the whole picture"
 
 
 def test_the_empty_scene_can_be_a_class():
