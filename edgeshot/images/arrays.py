@@ -41,7 +41,7 @@ def centre_weights(
 ) -> np.ndarray:
     """Weigh places by their squared distance from the centre, (places,), as (pictures, 1, places).
 
-    In a scene (`plainness` 0) the weights are a Gaussian with this standard deviation, because the
+    In a photo (`plainness` 0) the weights are a Gaussian with this standard deviation, because the
     middle matters most. They flatten to all ones as `plainness`, (pictures, 1, 1), rises to 1.
     """
     return np.exp((plainness - 1) * (squared_distance / (2 * deviation**2)))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Container
+from collections.abc import Collection, Container
 from dataclasses import replace
 from typing import Any
 
@@ -34,6 +34,18 @@ def worth_keeping(background: Album, classes: list[PictureClass], framed: Contai
     priority = scores.max(axis=1) + [each in framed for each in background.ids.tolist()]
     priority[scores.argmax(axis=0)] = np.inf
     return background[np.sort(np.argsort(-priority, kind="stable")[:MAX_BACKGROUND])]
+
+
+def closest_first(
+    background: Album, rows: np.ndarray, classes: list[PictureClass], framed: Collection[int]
+) -> list[int]:
+    """Return the background's ids that are in `framed`, by closeness. `rows` are its features."""
+    has_frame = np.isin(background.ids, list(framed))
+    if not classes or not has_frame.any():
+        return []
+    scores = scores_of([each.network for each in classes], rows[has_frame])
+    places = np.argsort(np.argsort(-scores, axis=0), axis=0)  # in each class's own ranking
+    return background.ids[has_frame][np.argsort(places.min(axis=1), kind="stable")].tolist()
 
 
 def count_labelled(classes: list[PictureClass], pictures: np.ndarray) -> int:

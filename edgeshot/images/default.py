@@ -11,18 +11,18 @@ from edgeshot.images.method import Augmenter, Method
 from edgeshot.images.subject import SOLIDITY_LOWER_BOUNDS, Subject, find_subject
 from edgeshot.images.vae import OUTPUT_VARIANCE, Likelihood, Network
 
-# threshold = 1 - (plain_tolerance + scene_tolerance x (1 - plainness)) / n**TOLERANCE_DECAY
+# threshold = 1 - (plain_tolerance + busy_tolerance x (1 - plainness)) / n**TOLERANCE_DECAY
 # where n is the effective number of examples. The constants are empirical, and `benchmarks.unknown`
 # measures their effect.
-TOLERANCE_DECAY = 0.42
+TOLERANCE_DECAY = 0.37
 UNLABELLED_PER_EXAMPLE = 20  # this many unlabelled pictures add one to n
 MAX_EFFECTIVE_EXAMPLES = 10
 PLAINNESS_SAMPLE = 64  # the plainness is averaged over at most this many examples
 LIGHTS = 8  # how many bad lights a class's copies are shared among
 
-# A covered lens, static and a bare wall have an `edges.structure` of under 0.19, and the barest
-# things that were measured, empty parking spaces, have over 0.22.
-MIN_STRUCTURE, STRUCTURE_WIDTH = 0.205, 0.02
+# A covered lens, static and a bare wall have an `edges.structure` of under 0.19. Of the barest
+# things that were measured, empty parking spaces, 99% have over 0.2.
+MIN_STRUCTURE, STRUCTURE_WIDTH = 0.19, 0.01
 NOTHING_CREDIT = 0.5  # the share of its scores that such a picture gets, which no threshold passes
 
 
@@ -34,8 +34,8 @@ class DefaultMethod(Method):
     max_pool_repeats = 4
     weights_must_fit_file = True
     finds_scenes = sees_edges = True
-    widest_margin = 0.335
-    plain_tolerance, scene_tolerance = 0.135, 0.2
+    widest_margin = 0.345
+    plain_tolerance, busy_tolerance = 0.15, 0.18
 
     @property
     def inputs(self) -> int:
@@ -65,7 +65,7 @@ class DefaultMethod(Method):
         """Find each subject once in each light, and distort only the grid of its window."""
         recipe, rgb = self.recipe, features.to_float_rgb(pictures)
         if recipe.relit:
-            rgb = np.concatenate([rgb, light.relit(rgb[np.arange(LIGHTS) % len(rgb)], random)])
+            rgb = np.concatenate([rgb, light.worsened(rgb[np.arange(LIGHTS) % len(rgb)], random)])
         subjects = find_subject(rgb, recipe.any_light)
 
         def distorted(indices: np.ndarray) -> np.ndarray:
@@ -75,6 +75,7 @@ class DefaultMethod(Method):
                 indices = np.where(random.random(count) < recipe.relit, relit, indices)
             subject = Subject(*(field[indices] for field in subjects))
             grid = warp.random_grids(edges.SAMPLE_POINTS, count, recipe, random)
+            grid = warp.eased(grid, edges.UNDISTORTED, recipe.rigidity * subject.solidity)
             if recipe.jitter:
                 grid = warp.jittered(grid, recipe.jitter * (1 - subject.plainness), random)
             return edges.describe(subject, recipe.symmetry, grid)
@@ -85,19 +86,19 @@ class DefaultMethod(Method):
         """Rise from 0 to 1 and fall back, so that the first steps do not spoil the PCA start."""
         return 2 * min(step, steps - step) / steps
 
-    def uncalibrated_threshold(self, picture_class: PictureClass) -> float:
-        """Return a threshold that rises with the examples, and is lower for scenes than for marks.
+    def uncalibrated_threshold(self, picture_class: PictureClass, is_strict: bool) -> float:
+        """Return a threshold that rises with the examples, and is lower for busy photos.
 
         The formula is for Pearson's correlation. With another measure, every score is accepted.
         """
         if self.recipe.measure != "pearson":
             return 0.0
         examples = picture_class.examples
-        sample = examples[:: len(examples) // PLAINNESS_SAMPLE + 1]
-        plainness = find_subject(
-            features.to_float_rgb(sample), self.recipe.any_light
-        ).plainness.mean()
-        tolerance = self.plain_tolerance + self.scene_tolerance * (1 - plainness)
+        tolerance = self.plain_tolerance
+        if not is_strict:
+            sample = features.to_float_rgb(examples[:: len(examples) // PLAINNESS_SAMPLE + 1])
+            plainness = find_subject(sample, self.recipe.any_light).plainness.mean()
+            tolerance += self.busy_tolerance * (1 - plainness)
         effective = len(examples) + picture_class.adopted / UNLABELLED_PER_EXAMPLE
         return 1 - tolerance * min(effective, MAX_EFFECTIVE_EXAMPLES) ** -TOLERANCE_DECAY
 

@@ -14,9 +14,16 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from edgeshot.album import Album
+from edgeshot.images import pools
 from edgeshot.images.blas import one_thread
-from edgeshot.images.scene.finding import GROUND_CLASSES, Scene, find_scene
-from edgeshot.images.scene.ground import could_be_scene, is_emptier, share_a_scene
+from edgeshot.images.scene.finding import GROUND_EXAMPLES, Scene, find_scene
+from edgeshot.images.scene.ground import (
+    could_be_scene,
+    emptiest,
+    is_emptier,
+    largest_group,
+    share_a_scene,
+)
 from edgeshot.images.scene.planes import FRAME_SIDE, GRID
 from edgeshot.media.crop import Crop
 from edgeshot.media.picture import Picture, WorkingPicture, shown_pixels, stretched
@@ -26,6 +33,7 @@ if TYPE_CHECKING:
 
 MAX_READ_FRAMES = 512  # pictures of one call that are looked at as frames
 MAX_KEPT_FRAMES = 64  # that are saved, at 147 KiB each
+MAX_CANDIDATES = 32  # frames of background that are tried at a time as the empty scene
 
 
 @dataclass(frozen=True)
@@ -35,19 +43,27 @@ class Framing:
     recipe: Recipe
     scene: Scene | None = None
     frames: dict[int, np.ndarray] = field(default_factory=dict)  # by example id
-    # The emptiest that a stream has shown the scene. Only a watcher's copy of a model has one.
+    empty_id: int | None = None  # of the background that shows the scene at its emptiest
+    # In its place, the emptiest view of a stream. Only a watcher's copy of a model has one.
     live_ground: np.ndarray | None = None
+    # A lone class with no scene takes its example for the ground, or any picture of that place
+    # would pass for it. Such a stand-in serves only to recognise; examples are still seen whole.
+    stand_in: Scene | None = None
+
+    @property
+    def scene_in_use(self) -> Scene | None:
+        return self.scene or self.stand_in
 
     def described(self) -> str:
         """What it looks at, for `info`."""
         if not self.scene:
-            return "the whole picture"
+            return "the whole picture" + (", until shown its empty scene" if self.stand_in else "")
         return "where its classes differ" if self.scene.window else "what is new in its scene"
 
     def view_of(self, pixels: np.ndarray) -> np.ndarray:
         """Return what the networks see of a picture: uint8, (side, side, 3)."""
-        if self.scene:
-            return self.scene.view_of(stretched(pixels, FRAME_SIDE), self.recipe.side)
+        if scene := self.scene_in_use:
+            return scene.view_of(stretched(pixels, FRAME_SIDE), self.recipe.side)
         return stretched(pixels, self.recipe.side)
 
     def ground_views(self) -> np.ndarray:
@@ -55,49 +71,43 @@ class Framing:
         views = [self.view_of(self.scene.ground)] if self.scene else []
         return Album.numbered(0, views, self.recipe.side).pictures
 
-    def settled(self, classes: Sequence[Album], background: Album) -> Framing:
-        """Return the framing that suits these examples. If its scene is the same, `scene` is too.
+    def settled(self, classes: Sequence[Album], background: Album, first_new_id: int) -> Framing:
+        """Return the framing that suits these examples. If its scene is equal, it is `self.scene`.
 
-        Only an example with a frame can be seen afresh. So a model gains or loses its scene only if
-        all have one, and otherwise can at most improve its ground.
+        Background with an id under `first_new_id` has been tried as the empty scene already.
         """
-        if not self.frames:
+        if not classes or not self.frames:
             return self if classes else Framing(self.recipe)
-        by_class = [self._frames_of(album) for album in classes]
-        scene = None
-        if classes and all(by_class):
-            newest_first = self._frames_of(background)[::-1]
-            newest_first += [] if self.live_ground is None else [self.live_ground]
-            scene = find_scene([each[0] for each in by_class], newest_first, self.recipe)
-        has_all_frames = sum(map(len, by_class)) == sum(map(len, classes))
-        may_change = has_all_frames or self.sees_like(scene)
-        if not may_change or (scene and scene.is_same_as(self.scene)):
+        with one_thread():
+            examples = self._examples_of_scene(classes)
+            empty_id = self._emptiest(background, examples, first_new_id)
+            empty = self.live_ground if empty_id is None else self.frames[empty_id]
+            scene = find_scene(examples, empty, are_one_class=len(classes) == 1, recipe=self.recipe)
+        if not self._may_change_to(scene, classes) or (scene and scene.is_same_as(self.scene)):
             scene = self.scene
         ids = [each for album in (*classes, background) for each in album.ids.tolist()]
-        return Framing(self.recipe, scene, {i: self.frames[i] for i in ids if i in self.frames})
+        frames = {i: self.frames[i] for i in ids if i in self.frames}
+        return Framing(self.recipe, scene, frames, empty_id, self.live_ground).for_classes(classes)
 
-    def can_learn_ground(self, classes: Sequence[Album], background: Album) -> bool:
+    def for_classes(self, classes: Sequence[Album]) -> Framing:
+        """Return this framing with a stand-in for its scene, if it needs one."""
+        frames = self._frames_of(classes[0]) if len(classes) == 1 and not self.scene else []
+        return replace(self, stand_in=Scene(frames[0]) if frames else None)
+
+    @property
+    def can_learn_ground(self) -> bool:
         """Whether the examples have a scene, or a lone class may, and no background shows it."""
-        if not (self.scene or len(classes) == 1) or not all(map(self._frames_of, classes)):
-            return False
-        example = self._frames_of(classes[0])[0]
-        with one_thread():
-            return not any(share_a_scene(frame, example) for frame in self._frames_of(background))
+        return bool(self.scene_in_use) and self.empty_id is None
 
     def shown_live(self, classes: Sequence[Album], pixels: np.ndarray) -> Framing | None:
-        """Return this framing with what a view that stays tells of its ground, or None if nothing.
-
-        Until a view is empty, a lone class is its own ground, so that nothing else passes for it.
-        """
+        """Return this framing with a stream's view for its ground, or None unless that is empty."""
         frame = stretched(pixels, FRAME_SIDE)
-        known = [self._frames_of(album)[0] for album in classes[:GROUND_CLASSES]]
-        known = known if self.live_ground is None else [self.live_ground, *known]
         with one_thread():
-            if not share_a_scene(frame, known[0]):
-                return None
-            if all(is_emptier(frame, each) for each in known):
-                return replace(self, live_ground=frame)
-        return None if self.scene else replace(self, live_ground=known[0])
+            known = [] if self.live_ground is None else [self.live_ground]
+            known += self._examples_of_scene(classes)[:GROUND_EXAMPLES]
+            is_of_scene = bool(known) and share_a_scene(frame, known[0])
+            is_empty = is_of_scene and all(is_emptier(frame, each) for each in known)
+        return replace(self, live_ground=frame) if is_empty else None
 
     def sees_like(self, other: Scene | None) -> bool:
         """Whether the networks would see much the same of a picture with that scene instead."""
@@ -105,15 +115,21 @@ class Framing:
             return bool(self.scene.window) == bool(other.window)
         return self.scene is other
 
-    def trimmed(self, classes: Sequence[Album], background: Album) -> Framing:
-        """Keep at most MAX_KEPT_FRAMES: each class's first, and the newest background."""
+    def trimmed(self, classes: Sequence[Album], closest_first: list[int]) -> Framing:
+        """Keep at most MAX_KEPT_FRAMES: each class's first, the empty scene, and some background.
+
+        `closest_first` holds the background's ids. The closest set the thresholds, so those must be
+        seen afresh if the ground changes.
+        """
         if len(self.frames) <= MAX_KEPT_FRAMES:
             return self
         if not self.scene and len(classes) > 1:  # a collection of photos
-            return replace(self, frames={})
-        newest_first = [i for i in background.ids[::-1].tolist() if self._may_show_scene(i)]
+            return Framing(self.recipe)
+        background = sorted(
+            filter(self._may_show_scene, closest_first), key=lambda i: i != self.empty_id
+        )
         kept = [[i for i in album.ids.tolist() if i in self.frames] for album in classes]
-        kept.append(newest_first)
+        kept.append(background)
         ranked = sorted((rank, each) for ids in kept for rank, each in enumerate(ids))
         return replace(self, frames={i: self.frames[i] for _, i in ranked[:MAX_KEPT_FRAMES]})
 
@@ -124,6 +140,29 @@ class Framing:
             if example_id in self.frames:
                 pictures[row] = self.view_of(self.frames[example_id])
         return replace(album, pictures=pictures)
+
+    def _examples_of_scene(self, classes: Sequence[Album]) -> list[np.ndarray]:
+        """Of each class's first frame, or of all of a lone class's, those that share a scene."""
+        by_class = [self._frames_of(album) for album in classes]
+        if len(classes) == 1:
+            return largest_group(by_class[0])
+        return largest_group([frames[0] for frames in by_class if frames])
+
+    def _emptiest(
+        self, background: Album, examples: list[np.ndarray], first_new_id: int
+    ) -> int | None:
+        """Return the id of the background that shows the examples' scene at its emptiest."""
+        ids = [each for each in background.ids.tolist() if each in self.frames]
+        if self.empty_id in ids:
+            ids = [each for each in ids if each == self.empty_id or each >= first_new_id]
+        ids = [each for each in ids if examples and share_a_scene(self.frames[each], examples[0])]
+        ids = ids[:: len(ids) // (MAX_CANDIDATES + 1) + 1]
+        return ids[emptiest([self.frames[each] for each in ids])] if ids else None
+
+    def _may_change_to(self, scene: Scene | None, classes: Sequence[Album]) -> bool:
+        """Unless every example has a frame to be seen afresh from, only the ground may improve."""
+        has_all_frames = all(len(self._frames_of(album)) == len(album) for album in classes)
+        return has_all_frames or self.sees_like(scene)
 
     def _may_show_scene(self, example_id: int) -> bool:
         if example_id not in self.frames:
@@ -139,14 +178,17 @@ class Reader:
     """Reads pictures as a framing sees them, and with `keep_frames` notes their frames too."""
 
     def __init__(self, framing: Framing, crop: Crop | None, *, keep_frames: bool = False) -> None:
-        self.framing, self._crop = framing, crop
+        self.framing = replace(framing, stand_in=None) if keep_frames else framing
+        self._crop = crop
         self._frames_left = MAX_READ_FRAMES * (keep_frames and framing.recipe.method.finds_scenes)
 
     def read(self, picture: Picture) -> WorkingPicture:
         if isinstance(picture, WorkingPicture):
             return picture
         pixels = shown_pixels(picture, self._crop, self.framing.recipe.side)
-        return WorkingPicture(self.framing.view_of(pixels), self._frame_of(pixels))
+        view = self.framing.view_of(pixels)
+        whole = stretched(pixels, len(view)) if self.framing.scene_in_use else view
+        return WorkingPicture(view, self._frame_of(pixels), pools.digest_of(whole))
 
     def hold(self, picture: Picture) -> Picture:
         """Return a small stand-in for `picture` that is safe to keep until it is read.

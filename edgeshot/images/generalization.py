@@ -80,7 +80,7 @@ def _choose(
     the widest margin. Only a linear surrogate of its network is then refitted. Four guards keep a
     class from drifting:
 
-    - A picture that all the starting networks reconstruct badly is never taken.
+    - A picture that all the starting networks reconstruct badly, or of nothing, is never taken.
     - The starting networks' errors stay in the cost, and weigh more with more examples.
     - All classes share one minimum margin, so a class that is rare in the pool leaves its quota
       unfilled.
@@ -92,7 +92,8 @@ def _choose(
     shots = fmean(len(each.examples) for each in training_sets)
     shortlists, first_errors = _shortlists(networks, pool)
     foreign_error = FOREIGN_ERROR * min(shots, FOREIGN_MAX_SHOTS) ** -FOREIGN_DECAY
-    eligible = first_errors.min(axis=1) < foreign_error
+    shows_something = np.concatenate([recipe.method.credit(each) for each in chunks(pool)]) == 1
+    eligible = (first_errors.min(axis=1) < foreign_error) & shows_something[:, 0]
     anchor_weight = MAX_ANCHOR_WEIGHT * (1 - shots**-0.5)
 
     axes = _pool_axes(networks, pool, training_sets[0].seed.model)

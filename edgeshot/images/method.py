@@ -68,12 +68,12 @@ class Method(ABC):
         if arrays:
             raise ValueError("it has weights that its recipe does not use")
 
-    def credit(self, features: np.ndarray) -> np.ndarray | float:
+    def credit(self, features: np.ndarray) -> np.ndarray:
         """Return what the scores of (pictures, inputs) are multiplied by, (pictures, 1).
 
         The ONNX graph is traced from this too.
         """
-        return 1.0
+        return 0 * features[:, :1] + 1
 
     @abstractmethod
     def augmenter(self, pictures: np.ndarray, random: np.random.Generator) -> Augmenter:
@@ -84,8 +84,11 @@ class Method(ABC):
         """Return what the recipe's learning rate is multiplied by at `step`, from 1 to `steps`."""
 
     @abstractmethod
-    def uncalibrated_threshold(self, picture_class: PictureClass) -> float:
-        """Return the class's threshold for a model that has no background pictures."""
+    def uncalibrated_threshold(self, picture_class: PictureClass, is_strict: bool) -> float:
+        """Return the class's threshold for a model that has no background pictures.
+
+        It `is_strict` if the camera is fixed, or if no other class is there to be nearly as close.
+        """
 
     @abstractmethod
     def generalize(

@@ -52,7 +52,7 @@ class PaperMethod(Method):
         """Keep the rate constant."""
         return 1
 
-    def uncalibrated_threshold(self, picture_class: PictureClass) -> float:
+    def uncalibrated_threshold(self, picture_class: PictureClass, is_strict: bool) -> float:
         """Accept every score: the paper always answers with the closest class (equation 3)."""
         return 0.0
 

@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 import hashlib
-from collections.abc import Iterable
+from collections.abc import Iterator
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
 
 from edgeshot.images import features
+from edgeshot.images.batches import BATCH
 from edgeshot.images.classes import Progress
 from edgeshot.images.recipe import Recipe
+from edgeshot.media.picture import WorkingPicture
 
 MAX_REMEMBERED = 200_000  # the newest digests that are kept
 SAME_POOL_SHARE = 0.9  # a pool with this share of the remembered pictures takes their place
@@ -25,32 +28,33 @@ class Plan(NamedTuple):
     remembered: np.ndarray  # the digests to keep afterwards
 
 
-def read(
-    batches: Iterable[np.ndarray], count: int, recipe: Recipe, progress: Progress
-) -> tuple[np.ndarray, np.ndarray]:
-    """Return the features, (count, inputs), and digests of batches with `count` pictures in all.
+def digest_of(pixels: np.ndarray) -> int:
+    """Return 64 bits of a picture, from which it cannot be rebuilt."""
+    return int.from_bytes(
+        hashlib.sha256(pixels.tobytes()).digest()[: NO_DIGESTS.itemsize], "little"
+    )
 
-    Only one batch is in memory at a time.
+
+def read(
+    pictures: Iterator[WorkingPicture], count: int, recipe: Recipe, progress: Progress
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return the features, (count, inputs), and the digests of `count` pictures.
+
+    Only one batch of them is in memory at a time.
     """
     rows, digests = np.empty((count, recipe.inputs), np.float32), np.empty(count, NO_DIGESTS.dtype)
-    filled = 0
-    for batch in batches:
-        rows[filled : filled + len(batch)] = features.of_pictures(batch, recipe)
-        digests[filled : filled + len(batch)] = _digests_of(batch)
-        filled += len(batch)
-        progress(filled / count)
+    for start in range(0, count, BATCH):
+        batch, place = list(islice(pictures, BATCH)), slice(start, start + BATCH)
+        rows[place] = features.of_pictures(np.stack([each.pixels for each in batch]), recipe)
+        digests[place] = [each.digest for each in batch]
+        progress((start + len(batch)) / count)
     return rows, digests
-
-
-def _digests_of(pictures: np.ndarray) -> np.ndarray:
-    """Return 64 bits for each working picture, from which it cannot be rebuilt."""
-    digests = (hashlib.sha256(each.tobytes()).digest()[: NO_DIGESTS.itemsize] for each in pictures)
-    return np.frombuffer(b"".join(digests), NO_DIGESTS.dtype)
 
 
 def plan(remembered: np.ndarray, pool: np.ndarray) -> Plan:
     """Learn afresh from a folder that has grown, and otherwise only from the new pictures."""
-    if len(remembered) and np.isin(remembered, pool).mean() >= SAME_POOL_SHARE:
-        return Plan(True, np.ones(len(pool), bool), pool)
-    is_new = ~np.isin(pool, remembered)
-    return Plan(False, is_new, np.concatenate([remembered, pool[is_new]])[-MAX_REMEMBERED:])
+    starts_afresh = bool(len(remembered) and np.isin(remembered, pool).mean() >= SAME_POOL_SHARE)
+    remembered = NO_DIGESTS if starts_afresh else remembered
+    is_first_copy = np.isin(np.arange(len(pool)), np.unique(pool, return_index=True)[1])
+    is_new = is_first_copy & ~np.isin(pool, remembered)
+    return Plan(starts_afresh, is_new, np.concatenate([remembered, pool[is_new]])[-MAX_REMEMBERED:])

@@ -14,7 +14,7 @@ from edgeshot.images.pretrained.method import PretrainedMethod
 
 # The largest value that a recipe may give each distortion.
 MAX_DISTORTIONS = {"rotation": 180, "shift": 0.9, "zoom": 0.9, "shear": 0.9, "elastic": 0.9}
-MAX_OTHERS = {"symmetry": 0.5, "jitter": 0.9, "relit": 1, "learning_rate": 0.9}
+MAX_OTHERS = {"symmetry": 0.5, "jitter": 0.9, "rigidity": 1, "relit": 1, "learning_rate": 0.9}
 
 
 @dataclass(frozen=True)
@@ -46,6 +46,7 @@ class Recipe:
     elastic: float = 0.045  # how far the elastic warp moves a knot, as a fraction of the side
     flip: bool = False  # whether half of the copies are mirrored left to right
     jitter: float = 0.2  # more zoom and shift in a busy picture, whose subject is hard to place
+    rigidity: float = 0.6  # the share of the distortion that a solid on a plain backdrop is spared
     relit: float = 0.2  # the share of the copies that are put into a shadow or other bad light
 
     # Training.
@@ -100,7 +101,7 @@ class Recipe:
 
 
 # What "default" is in a model of format version 1.
-_EVEN_LIGHT = Recipe(any_light=False, symmetry=0, jitter=0, relit=0)
+_EVEN_LIGHT = Recipe(any_light=False, symmetry=0, jitter=0, rigidity=0, relit=0)
 # The MoVAE paper's settings (section 4), before each data set's augmentation is added.
 _UNAUGMENTED = replace(
     _EVEN_LIGHT,

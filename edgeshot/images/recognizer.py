@@ -15,7 +15,13 @@ from edgeshot.album import Album, Example
 from edgeshot.checks import PathLike, as_path, one_of
 from edgeshot.errors import InputError, ModelFullError
 from edgeshot.images import features, pools, saved
-from edgeshot.images.background import MAX_BACKGROUND, count_labelled, shares_kept, worth_keeping
+from edgeshot.images.background import (
+    MAX_BACKGROUND,
+    closest_first,
+    count_labelled,
+    shares_kept,
+    worth_keeping,
+)
 from edgeshot.images.batches import reservoir_sample
 from edgeshot.images.blas import one_thread
 from edgeshot.images.classes import (
@@ -58,6 +64,11 @@ def _quietly(share: float) -> None:
 
 def _after_reading(progress: Progress) -> Progress:
     return lambda share: progress(READING_SHARE + (1 - READING_SHARE) * share)
+
+
+def _is_strict(framing: Framing, classes: list[PictureClass]) -> bool:
+    """See `Method.uncalibrated_threshold`."""
+    return bool(framing.scene) or len(classes) == 1
 
 
 def _redrafted(
@@ -154,12 +165,12 @@ class ImageRecognizer(Scorer, Recognizer):
         self._require_classes()
         if len(self._labels) < 2:
             raise InputError("generalizing tells classes apart, so enroll at least two first")
-        random, hold = np.random.default_rng(self.seed), Reader(self._framing, self.crop).hold
-        sources = reservoir_sample(each_of(unlabelled), self.recipe.pool, random, hold)
+        random, reader = np.random.default_rng(self.seed), Reader(self._framing, self.crop)
+        sources = reservoir_sample(each_of(unlabelled), self.recipe.pool, random, reader.hold)
         if not sources:
             raise InputError("generalizing needs at least one picture")
         pool, digests = pools.read(
-            self._batches(sources, None),
+            map(reader.read, sources),
             len(sources),
             self.recipe,
             lambda share: progress(READING_SHARE * share),
@@ -241,7 +252,7 @@ class ImageRecognizer(Scorer, Recognizer):
         model = ImageRecognizer(recipe=self.recipe, seed=self.seed, crop=self._crop_or_own(crop))
         model._labels, model._classes = self.labels, self._classes
         model._framing, model._background = self._framing, self._background
-        learns = self._framing.can_learn_ground(self._albums(), self._background)
+        model._next_id, learns = self._next_id, self._framing.can_learn_ground
         return PictureWatcher(model, model._learn_ground if learns else None)
 
     @locked
@@ -258,7 +269,7 @@ class ImageRecognizer(Scorer, Recognizer):
         with self._lock:
             self._require_classes()
             metadata = {"labels": self._labels, "thresholds": self.thresholds, "crop": self.crop}
-            export(self.networks, self._framing.scene, metadata, as_path(path), quantize)
+            export(self.networks, self._framing.scene_in_use, metadata, as_path(path), quantize)
 
     def _state(self) -> store.Contents:
         return saved.contents_of(self._framing, self._classes, self._background, self._pooled)
@@ -268,7 +279,7 @@ class ImageRecognizer(Scorer, Recognizer):
         facts = contents.facts
         model = cls(recipe=contents.choices_as(Recipe), seed=facts["seed"], crop=facts["crop"])
         model._classes, model._background = saved.classes_in(contents, model.recipe)
-        model._framing = saved.framing_in(contents, model.recipe)
+        model._framing = saved.framing_in(contents, model.recipe, model._classes)
         model._pooled = contents.array("pooled", pools.NO_DIGESTS.dtype, (None,)).copy()
         return model
 
@@ -293,11 +304,8 @@ class ImageRecognizer(Scorer, Recognizer):
 
     def _learn_ground(self, pixels: np.ndarray) -> None:
         """Take what a stream's frame, once cropped, shows of the empty scene. It is never saved."""
-        if framing := self._framing.shown_live(self._albums(), pixels):
+        if framing := self._framing.shown_live([each.album for each in self._classes], pixels):
             self._become(self._classes, framing=framing)
-
-    def _albums(self) -> list[Album]:
-        return [each.album for each in self._classes]
 
     def _training_set(self, draft: Draft) -> TrainingSet:
         seed = ClassSeed(self.seed, draft.seed)
@@ -334,25 +342,31 @@ class ImageRecognizer(Scorer, Recognizer):
         """
         classes, framing = list(classes), framing or self._framing
         background = self._background if background is None else background
-        settled = framing.settled([each.album for each in classes], background)
+        settled = framing.settled([each.album for each in classes], background, self._next_id)
         if settled.scene is not framing.scene:
             background = settled.seen_afresh(background)
             classes = _redrafted(classes, settled, framing.sees_like(settled.scene))
         trained = self._trained(classes, progress)
 
-        unchanged = set(map(id, self._classes)) if background is self._background else set()
-        rejected = [
+        # A class that is the same object as before keeps its threshold, if nothing else moves that.
+        is_strict = _is_strict(settled, trained)
+        is_as_before = background is self._background and is_strict == _is_strict(
+            self._framing, self._classes
+        )
+        unchanged = set(map(id, self._classes)) if is_as_before else set()
+        rejected, ground = (
             features.of_pictures(pictures, self.recipe)
             for pictures in (background.pictures, settled.ground_views())
-        ]
+        )
         self._classes = [
             each
             if id(each) in unchanged
-            else replace(each, threshold=threshold_of(each, *rejected))
+            else replace(each, threshold=threshold_of(each, rejected, ground, is_strict))
             for each in trained
         ]
         self._background = background
-        self._framing = settled.trimmed([each.album for each in trained], background)
+        ids = closest_first(background, rejected, trained, settled.frames)
+        self._framing = settled.trimmed([each.album for each in trained], ids)
         if not any(each.teacher for each in trained):
             self._pooled = pools.NO_DIGESTS
 

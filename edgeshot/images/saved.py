@@ -44,6 +44,7 @@ def contents_of(
     facts = {
         "choices": asdict(framing.recipe),
         "window": scene and scene.window,
+        "empty_id": framing.empty_id,
         "adopted": [each.adopted for each in classes],
         "thresholds": [each.threshold for each in classes],
     }
@@ -74,7 +75,7 @@ def classes_in(contents: Contents, recipe: Recipe) -> tuple[list[PictureClass], 
     return classes, Album.saved_in(contents, "background", recipe.side)
 
 
-def framing_in(contents: Contents, recipe: Recipe) -> Framing:
+def framing_in(contents: Contents, recipe: Recipe, classes: list[PictureClass]) -> Framing:
     """Raises ValueError, or the like, unless it is sound."""
     frames, grounds = (contents.array(n, "u1", (None, *FRAME_SHAPE)) for n in ("frames", "ground"))
     ids = contents.array("frame_ids", "<i8", (len(frames),)).tolist()
@@ -82,7 +83,11 @@ def framing_in(contents: Contents, recipe: Recipe) -> Framing:
     if window and not all(1 <= value <= GRID for value in window):
         raise ValueError("its window is not in the frame")
     scene = Scene(grounds[0].copy(), window) if len(grounds) else None
-    return Framing(recipe, scene, dict(zip(ids, frames.copy(), strict=True)))
+    empty_id = contents.facts["empty_id"]
+    if empty_id is not None and empty_id not in ids:
+        raise ValueError("its empty scene has no frame")
+    framing = Framing(recipe, scene, dict(zip(ids, frames.copy(), strict=True)), empty_id)
+    return framing.for_classes([each.album for each in classes])
 
 
 def _stack_of(frames: Iterable[np.ndarray]) -> np.ndarray:

@@ -46,7 +46,8 @@ def simulate(
     }
     steps = {
         "shrink": 3 * FRAME_PIXELS,
-        "features": FLOAT_COST * (method.feature_steps + (SCENE_STEPS if framing.scene else 0)),
+        "features": FLOAT_COST
+        * (method.feature_steps + (SCENE_STEPS if framing.scene_in_use else 0)),
         "networks": FLOAT_COST * sum(network.weights.size for network in networks),
     }
     stages = {

@@ -35,10 +35,10 @@ POLARITY_GAIN = 10  # polarity = plainness x tanh(this x skewness)
 
 # The window.
 NOISE_FRACTION = 0.1  # this fraction of a typical edge's gradient is subtracted as noise
-SCENE_DEVIATION = 0.55  # the standard deviation of the Gaussian that weighs a scene's edges
+BUSY_DEVIATION = 0.55  # the standard deviation of the Gaussian that weighs a photo's edges
 MIN_VARIANCE = 1e-3  # added to the edges' variances, so that a thin line's window has a width
 WINDOW_DEVIATIONS = 2.3  # the window's half side, in standard deviations of the edges' positions
-SCENE_SHRINK = 0.15  # a scene's window is smaller by this fraction
+BUSY_SHRINK = 0.15  # a photo's window is smaller by this fraction
 ASPECT_KEPT = 0.7  # 1 keeps the subject's aspect ratio, and 0 stretches the subject to a square
 SLANT_REMOVED = 0.6  # the fraction of a mark's slant that the window straightens
 
@@ -64,9 +64,9 @@ class Subject(NamedTuple):
     half_width: np.ndarray
     half_height: np.ndarray
     slant: np.ndarray  # how far the window shifts rightward for each unit downward
-    plainness: np.ndarray  # from 0 for a busy scene to 1 for a mark on a plain backdrop
+    plainness: np.ndarray  # from 0 for a busy photo to 1 for a mark on a plain backdrop
     polarity: np.ndarray  # 1 if brighter than the backdrop, -1 if darker, and 0 if unsure
-    solidity: np.ndarray  # from 0 for strokes or a busy scene to 1 for a solid on a plain backdrop
+    solidity: np.ndarray  # from 0 for strokes or a busy photo to 1 for a solid on a plain backdrop
     appearance: np.ndarray  # (pictures, features): those of colour, and then those of solidity
 
 
@@ -88,10 +88,10 @@ def find_subject(rgb: np.ndarray, any_light: bool) -> Subject:
 
     x, y, half_width, half_height, slant = _window(plane, plainness)
     polarity = plainness * np.tanh(POLARITY_GAIN * skewness)
-    # Solidity means nothing in a scene, so it fades out with the plainness.
+    # Solidity means nothing in a photo, so it fades out with the plainness.
     solid, solidity_features = _solidity(energy, subject_energy, half_width * half_height)
     parts = [
-        colours(rgb, (x, y, half_width, half_height), with_neutral=any_light),
+        colours(rgb, (x, y, half_width, half_height), plainness, with_neutral=any_light),
         SOLIDITY_WEIGHT * plainness.reshape(-1, 1) * solidity_features,
     ]
     window = x, y, half_width, half_height, slant
@@ -115,7 +115,7 @@ def _principal_channel(offsets: np.ndarray) -> np.ndarray:
 def _window(plane: np.ndarray, plainness: np.ndarray) -> tuple[np.ndarray, ...]:
     """Place a window from the first and second moments of the gradient's magnitude.
 
-    A scene has edges everywhere, so its window is central and covers most of it. Returns x, y, the
+    A photo has edges everywhere, so its window is central and covers most of it. Returns x, y, the
     half width, the half height and the slant, each (pictures, 1, 1).
     """
     edges = gradients(plane).magnitude
@@ -123,7 +123,7 @@ def _window(plane: np.ndarray, plainness: np.ndarray) -> tuple[np.ndarray, ...]:
     edges = np.maximum(edges - noise, 0) + TINY
     positions = centres(plane.shape[-1])[1:-1]
     powers = np.stack([positions**0, positions, positions**2])
-    powers = powers * centre_weights(positions**2, plainness, SCENE_DEVIATION)
+    powers = powers * centre_weights(positions**2, plainness, BUSY_DEVIATION)
     moments = (powers @ edges @ powers.transpose(0, 2, 1)).reshape(-1, 1, 9)
 
     def mean(x_power: int, y_power: int) -> np.ndarray:
@@ -136,7 +136,7 @@ def _window(plane: np.ndarray, plainness: np.ndarray) -> tuple[np.ndarray, ...]:
     y_variance = yy - y * y + MIN_VARIANCE
     slant = SLANT_REMOVED * plainness * covariance / y_variance
     x_variance = x_variance - 2 * slant * covariance + slant * slant * y_variance  # once upright
-    deviations = WINDOW_DEVIATIONS * (1 - SCENE_SHRINK + SCENE_SHRINK * plainness)
+    deviations = WINDOW_DEVIATIONS * (1 - BUSY_SHRINK + BUSY_SHRINK * plainness)
     scale = deviations * ((x_variance + y_variance) / 2) ** (ASPECT_KEPT / 2)
     half_width = scale * x_variance ** ((1 - ASPECT_KEPT) / 2)
     half_height = scale * y_variance ** ((1 - ASPECT_KEPT) / 2)

@@ -9,23 +9,27 @@ from edgeshot.images.classes import PictureClass
 from edgeshot.images.vae import scores_of
 
 BACKGROUND_MARGIN = 0.005  # a threshold lies this far above the background's highest score
-IS_THE_GROUND = 0.97  # an example whose features have this cosine with the empty scene's is of it
+IS_THE_GROUND = 0.99  # an example whose features have this cosine with the empty scene's is of it
+GROUND_CLEARANCE = 0.4  # any other class must close this share of the empty scene's gap to 1
 DECIMALS = 4
 
 
-def threshold_of(picture_class: PictureClass, background: np.ndarray, ground: np.ndarray) -> float:
+def threshold_of(
+    picture_class: PictureClass, background: np.ndarray, ground: np.ndarray, is_strict: bool
+) -> float:
     """Return the method's threshold for the class, raised if need be to reject what is no class.
 
     `background` is the features of pictures of no class, and `ground` those of the empty scene.
     Both are (pictures, inputs), and may have no pictures.
     """
     network = picture_class.network
-    threshold = network.recipe.method.uncalibrated_threshold(picture_class)
+    threshold = network.recipe.method.uncalibrated_threshold(picture_class, is_strict)
     if len(background):
         score = scores_of([network], background).max()
         threshold = max(threshold, min(score + BACKGROUND_MARGIN, 1))
     if len(ground):
         examples = features.of_pictures(picture_class.examples, network.recipe)
         if (examples @ ground.T).max() < IS_THE_GROUND:
-            threshold = max(threshold, (scores_of([network], ground).max() + 1) / 2)
+            score = scores_of([network], ground).max()
+            threshold = max(threshold, score + GROUND_CLEARANCE * (1 - score))
     return round(float(threshold), DECIMALS)

@@ -78,6 +78,12 @@ def random_grids(
     return grid
 
 
+def eased(grid: Grid, undistorted: Grid, shares: np.ndarray) -> Grid:
+    """Take back each picture's share, (pictures, 1, 1), of its grid's distortion."""
+    x, y = (axis + shares * (own - axis) for axis, own in zip(grid, undistorted, strict=True))
+    return x, y
+
+
 def jittered(grid: Grid, limits: np.ndarray, random: np.random.Generator) -> Grid:
     """Zoom and shift each picture's grid at random, by up to its limit, (pictures, 1, 1)."""
     zoom, right, down = limits * random.uniform(-1, 1, (3, *limits.shape)).astype(np.float32)

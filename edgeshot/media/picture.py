@@ -32,6 +32,7 @@ class WorkingPicture:
 
     pixels: np.ndarray
     frame: np.ndarray | None = None  # a larger copy, if one is wanted
+    digest: int = 0  # 64 bits of the whole picture, whatever part of it `pixels` shows
 
 
 Picture = np.ndarray | Image.Image | PathLike | WorkingPicture

@@ -82,6 +82,7 @@ V1_PICTURES_LACKED = {
     "any_light": False,
     "symmetry": 0,
     "jitter": 0,
+    "rigidity": 0,
     "relit": 0,
 }
 V2_DRAWING_SHAPE = (56, 56, 3)
@@ -175,7 +176,7 @@ def _v1_images(contents: Contents) -> Contents:
     # It did not note which pictures it had generalized from. These digests match no picture.
     arrays["pooled"] = np.arange(min(sum(facts["adopted"]), V2_MAX_POOLED), dtype="<u8")
     choices = V1_PICTURE_CHOICES | facts["choices"] | V1_PICTURES_LACKED
-    return Contents(facts | {"choices": choices, "window": None}, arrays)
+    return Contents(facts | {"choices": choices, "window": None, "empty_id": None}, arrays)
 
 
 def _v1_class_seed(label: str) -> int:

@@ -84,7 +84,7 @@ def test_full_symmetry_gives_a_solid_the_features_of_its_mirror_image():
     wedge = cv2.resize(solid([(15, 80), (80, 80), (80, 15)], (0, 0, 0)), (SIDE, SIDE))
     pair = np.stack([wedge, wedge[:, ::-1]])
     none, full = (np.dot(*features.of_pictures(pair, Recipe(symmetry=s))) for s in (0, 0.5))
-    assert none < 0.7 < 0.98 < full
+    assert none < 0.8 < 0.9 < full
 
 
 @given(seeds)

@@ -102,8 +102,75 @@ def test_one_class_needs_the_empty_scene_and_forgets_it_again():
     model.calibrate(room(1), room())  # the first is of another place
     assert [model.predict(p).label for p in (showing("tick", (240, 160)), room())] == ["tick", None]
     model.forget_background()
-    assert model.describe()["looks_at"] == "the whole picture"
+    assert model.describe()["looks_at"] == "the whole picture, until shown its empty scene"
     assert model.scores([room()]) == pytest.approx(before, abs=0.01)
+
+
+def test_a_lone_class_with_no_ground_names_only_what_it_was_shown(tmp_path):
+    model, example = ImageRecognizer(), showing("tick", (70, 80))
+    model.enroll("tick", example)
+    model.save(tmp_path / "m")
+    model.export_onnx(tmp_path / "m.onnx")
+    shown = LIGHTS["nudged"](example), room(), showing("star", (70, 80)), room(1)
+    for each in model, edgeshot.load(tmp_path / "m"), edgeshot.OnnxModel(tmp_path / "m.onnx"):
+        assert [answer.label for answer in each.predict_many(shown)] == ["tick", None, None, None]
+
+
+def test_a_lone_class_finds_its_ground_in_its_own_examples():
+    model = ImageRecognizer()
+    model.enroll("tick", *(showing("tick", at) for at in SPOTS.values()))
+    answers = model.predict_many([showing("tick", (130, 110)), room()])
+    assert [answer.label for answer in answers] == ["tick", None]
+
+
+def test_a_stranger_in_later_background_does_not_become_the_ground():
+    model = taught(shown=True)
+    model.calibrate([showing("star", (250, 180))] * 3)
+    answers = model.predict_many(showing(mark, (130, 110)) for mark in SPOTS)
+    assert [answer.label for answer in answers] == list(SPOTS)
+
+
+def test_a_class_from_another_place_leaves_the_others_their_scene():
+    model, elsewhere = taught(shown=False), cv2.resize(room(1)[:60, :80], (320, 240))
+    model.enroll("star", elsewhere)
+    answers = model.predict_many([showing("tick", (130, 110)), room(), elsewhere])
+    assert [answer.label for answer in answers] == ["tick", None, "star"]
+
+
+def lamp(colour, radius):
+    return cv2.circle(room(), (200, 100), radius, colour, -1)
+
+
+def test_a_lamp_of_another_colour_is_unknown():
+    off, red, green = (lamp(c, 14) for c in ((50, 50, 50), (255, 30, 30), (30, 255, 30)))
+    model = ImageRecognizer()
+    model.enroll_many({"off": [off], "red": [red]})
+    assert [each.label for each in model.predict_many([off, red, green])] == ["off", "red", None]
+
+
+def test_a_lone_class_may_be_too_small_to_cut_out():
+    off, on = lamp((50, 50, 50), 6), lamp((255, 30, 30), 6)
+    model = ImageRecognizer()
+    model.enroll("on", on)
+    model.calibrate(off)
+    assert [each.label for each in model.predict_many([off, on])] == [None, "on"]
+
+
+def test_the_closest_background_keeps_its_frame(monkeypatch):
+    monkeypatch.setattr(framing, "MAX_KEPT_FRAMES", 7)
+    model = taught(shown=True)
+    model.calibrate(showing("tick", (200, 160)))
+    model.calibrate([showing("star", (x, 170)) for x in (60, 70, 250, 260)])
+    assert {4, 5} <= set(model._framing.frames)
+
+
+def test_a_pool_counts_once_though_the_ground_changes_or_it_holds_copies():
+    model, pool = taught(shown=False), [showing(m, (x, 110)) for m in SPOTS for x in (90, 130, 170)]
+    taken = model.generalize(pool * 5)
+    assert 0 < sum(taken.values()) <= len(pool)
+    model.calibrate(room())
+    model.generalize(pool)
+    assert sum(model.describe()["unlabelled"].values()) <= sum(taken.values()) + 1
 
 
 def starts(model, *views):

@@ -21,7 +21,7 @@ class PretrainedMethod(DefaultMethod):
     inputs = POOLED + 1
     sees_edges = False
     widest_margin = 0.24
-    plain_tolerance, scene_tolerance = 0.2, 0.25  # `benchmarks.pretrained` measures their effect
+    plain_tolerance, busy_tolerance = 0.2, 0.25  # `benchmarks.pretrained` measures their effect
     feature_steps = 30_000_000
 
     def features(self, rgb: np.ndarray) -> np.ndarray:

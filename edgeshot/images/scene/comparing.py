@@ -34,6 +34,12 @@ CHROMA_WEIGHT = 0.7
 CAST_BLUR = 40.0  # a change of colour that is as wide as this is the light's
 MIN_CHANGE, CHANGE_WIDTH = 0.09, 0.06  # a difference of logarithms, and how softly it begins
 
+# A frame is of the ground's scene if enough of the ground's detail correlates with its own.
+DETAIL_BLUR = 2.0  # detail is the logarithm of the brightness, less this blur of it
+MIN_DETAIL = 0.012  # its standard deviation
+MATCH_BLUR, MIN_MATCH, MATCH_WIDTH = 5.0, 0.5, 0.2
+MIN_MATCHED_SHARE = 0.25
+
 
 class Comparison(NamedTuple):
     """Of some frames with the ground."""
@@ -66,6 +72,17 @@ def compare(frames: np.ndarray, ground: np.ndarray) -> Comparison:
     change = brightness + CHROMA_WEIGHT * _chroma_change(seen, expected)
     changed = ramp(change - EDGE_TOLERANCE * texture, MIN_CHANGE, CHANGE_WIDTH)
     return Comparison(changed * inside, light, right, down)
+
+
+def is_elsewhere(frames: np.ndarray, ground: np.ndarray, seen: Comparison) -> np.ndarray:
+    """Return 1 for a frame that does not show the ground's scene, and otherwise 0."""
+    new, old = (detail(logarithm(grey(each)), DETAIL_BLUR) for each in (frames, ground))
+    old = moved(old, seen.right, seen.down)
+    own, grounds = (np.sqrt(blur(each * each, MATCH_BLUR)) for each in (new, old))
+    matches = ramp(blur(new * old, MATCH_BLUR) / (own * grounds + TINY), MIN_MATCH, MATCH_WIDTH)
+    has_detail = ramp(grounds, MIN_DETAIL, MIN_DETAIL)
+    matched_share = total(matches * has_detail) / (total(has_detail) + TINY)
+    return np.rint(ramp(MIN_MATCHED_SHARE - matched_share, 0, 1))
 
 
 def total(planes: np.ndarray) -> np.ndarray:

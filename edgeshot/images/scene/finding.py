@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import combinations, islice
+from itertools import combinations
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -14,13 +14,13 @@ from edgeshot.images.bars import without_bars
 from edgeshot.images.blas import one_thread
 from edgeshot.images.scene import view
 from edgeshot.images.scene.comparing import compare
-from edgeshot.images.scene.ground import ground_of, share_a_scene
+from edgeshot.images.scene.ground import ground_of
 from edgeshot.images.scene.planes import GRID, halved
 
 if TYPE_CHECKING:
     from edgeshot.images.recipe import Recipe
 
-GROUND_CLASSES, GROUND_BACKGROUNDS = 5, 3  # the most that the ground is pieced together from
+GROUND_EXAMPLES = 5  # the most that the ground is pieced together from
 # Two classes whose subjects correlate more than this differ only in where those lie, as two doors
 # do, or by too little to be cut out, as an indicator lamp does.
 SAME_SUBJECT = 0.95
@@ -47,9 +47,7 @@ class Scene:
         """The same for RGB from 0 to 1, (frames, 3, rows, columns). ONNX is traced from this."""
         if not self._has_bars:
             frames = without_bars(frames)
-        if self.window:
-            return view.fixed_part(frames, self._rgb, self.window, side)
-        return view.cut_out(frames, self._rgb, side)
+        return view.views(frames, self._rgb, self.window, side)
 
     def is_same_as(self, other: Scene | None) -> bool:
         return bool(
@@ -66,27 +64,22 @@ class Scene:
 
 
 def find_scene(
-    examples: list[np.ndarray], backgrounds: list[np.ndarray], recipe: Recipe
+    examples: list[np.ndarray], empty: np.ndarray | None, *, are_one_class: bool, recipe: Recipe
 ) -> Scene | None:
-    """Return the scene that one frame of each class shares, or None if there is none.
+    """Return the scene that all these frames show, or None if they show too little of it.
 
-    Those of `backgrounds` that show it help, and a single class needs one of them.
+    `examples` are each of another class, unless they `are_one_class`. `empty` is of no class.
     """
-    first, *others = examples
-    with one_thread():
-        if not all(share_a_scene(other, first) for other in others):
-            return None
-        of_scene = (frame for frame in backgrounds if share_a_scene(frame, first))
-        empties = list(islice(of_scene, GROUND_BACKGROUNDS))
-        if not others and not empties:
-            return None
-        if not empties and _changed_share(first, others[0]) > MAX_CHANGED_SHARE:
-            return None
-        frames = np.stack(empties + examples[:GROUND_CLASSES])
-        scene = Scene(ground_of(frames, len(empties)))
-        if _tells_apart(scene, examples[:GROUND_CLASSES], recipe):
-            return scene
-        return Scene(scene.ground, _window_on_differences(scene, np.stack(examples)))
+    if empty is None and (len(examples) < 2 or _changed_share(*examples[:2]) > MAX_CHANGED_SHARE):
+        return None
+    empties = [] if empty is None else [empty]
+    scene = Scene(ground_of(np.stack(empties + examples[:GROUND_EXAMPLES]), bool(empties)))
+    of_classes = examples[: 1 if are_one_class else GROUND_EXAMPLES]
+    # A lone class has only the empty scene to be told from.
+    told_apart = of_classes + (empties if are_one_class else [])
+    if len(told_apart) < 2 or _tells_apart(scene, told_apart, recipe):
+        return scene
+    return Scene(scene.ground, _window_on_differences(scene, np.stack(examples)))
 
 
 def _changed_share(frame: np.ndarray, other: np.ndarray) -> float:

@@ -11,7 +11,7 @@ import numpy as np
 
 from edgeshot.images.arrays import grey, logarithm
 from edgeshot.images.features import to_float_rgb
-from edgeshot.images.scene.comparing import compare, find_nudge, moved
+from edgeshot.images.scene.comparing import DETAIL_BLUR, MIN_DETAIL, compare, find_nudge, moved
 from edgeshot.images.scene.planes import FRAME_SIDE, GRID, blur, detail, doubled, halved
 from edgeshot.images.scene.view import MIN_AREA, without_specks
 
@@ -19,10 +19,9 @@ from edgeshot.images.scene.view import MIN_AREA, without_specks
 # where a subject seldom is. A plain backdrop has no detail, so drawings share no scene.
 BLOCK = 14
 IS_ALONG_EDGE = np.pad(np.zeros((GRID // BLOCK - 2,) * 2, bool), 1, constant_values=True)
-DETAIL_BLUR = 2.0  # detail is the logarithm of the brightness, less this blur of it
-MIN_DETAIL = 0.012  # its standard deviation in a block
 MIN_CORRELATION = 0.75
 MIN_SHARED_BLOCKS = 0.4
+MAX_GROUPED = 8
 
 # Each place of the ground comes mostly from the frame that is least in doubt there.
 DOUBT_BLURS = 3.0, 10.0
@@ -52,34 +51,59 @@ def share_a_scene(frame: np.ndarray, other: np.ndarray) -> bool:
     return bool(np.mean(is_alike & (np.minimum(own, others) > MIN_DETAIL)) >= MIN_SHARED_BLOCKS)
 
 
-def ground_of(frames: np.ndarray, backgrounds: int) -> np.ndarray:
+def ground_of(frames: np.ndarray, is_first_empty: bool) -> np.ndarray:
     """Piece the empty scene together from two or more frames of it, as the first one sees it.
 
-    The first `backgrounds` of them are of no class, and so are the likeliest to be empty.
+    It `is_first_empty`, most likely, if that one is of no class.
     """
     aligned = _aligned(frames)
     doubts = _doubts(halved(aligned.transpose(0, 3, 1, 2)))
-    doubts[:backgrounds] *= BACKGROUND_DOUBT
+    doubts[0] *= BACKGROUND_DOUBT if is_first_empty else 1
     weights = (doubts.min(axis=0) / doubts) ** CHOICE_SHARPNESS
     weights = doubled(weights / weights.sum(axis=0)).transpose(0, 2, 3, 1)
     return np.rint(255 * (weights * aligned).sum(axis=0)).astype(np.uint8)
 
 
-def is_emptier(frame: np.ndarray, other: np.ndarray) -> bool:
-    """Whether `other` has a thing that `frame` lacks, and `frame` has none of its own.
+def largest_group(frames: list[np.ndarray]) -> list[np.ndarray]:
+    """Return the most frames that share one scene, judging by the first few."""
+    best: list[np.ndarray] = []
+    for index, first in enumerate(frames[:MAX_GROUPED]):
+        if len(frames[index:MAX_GROUPED]) > len(best):
+            later = frames[index + 1 : MAX_GROUPED]
+            best = max(best, [first, *(f for f in later if share_a_scene(f, first))], key=len)
+    return best
 
-    Where the two differ, the thing is in the one that has an edge along the difference's outline.
+
+def emptiest(frames: list[np.ndarray]) -> int:
+    """Return the index of the frame with the least in it. Of equals, it is the first."""
+    best = 0
+    for index, frame in enumerate(frames[1:], 1):
+        own, others = _thing_areas(frame, frames[best])
+        best = index if others >= max(own, MIN_AREA) else best
+    return best
+
+
+def is_emptier(frame: np.ndarray, other: np.ndarray) -> bool:
+    """Whether `other` has a thing that `frame` lacks, and `frame` has none of its own."""
+    own, others = _thing_areas(frame, other)
+    return others >= MIN_AREA and own < max(MIN_AREA, STRAY_SHARE * others)
+
+
+def _thing_areas(frame: np.ndarray, other: np.ndarray) -> list[float]:
+    """Return, for each of the two, the area of the things that only it has.
+
+    Where they differ, the thing is in the one that has an edge along the difference's outline.
     """
-    grids = halved(_aligned(np.stack([other, frame])).transpose(0, 3, 1, 2))
+    grids = halved(_aligned(np.stack([frame, other])).transpose(0, 3, 1, 2))
     changed = without_specks(compare(grids[1:], grids[:1]).changed)[0, 0]
     edges = _steepness(logarithm(grey(grids)))[:, 0]
     mask = np.rint(changed).astype(np.uint8)
     outlines, _ = cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)
-    areas = [0.0, 0.0]  # of the things in `other`, and in `frame`
+    areas = [0.0, 0.0]
     for outline in outlines:
         x, y = outline[:, 0].T
         areas[edges[:, y, x].sum(axis=1).argmax()] += cv2.contourArea(outline)
-    return areas[0] >= MIN_AREA and areas[1] < max(MIN_AREA, STRAY_SHARE * areas[0])
+    return areas
 
 
 def _aligned(frames: np.ndarray) -> np.ndarray:

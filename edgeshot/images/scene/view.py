@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from edgeshot.images.arrays import TINY, grey, ramp, resampler
-from edgeshot.images.scene.comparing import Comparison, compare, peak_of, total
+from edgeshot.images.scene.comparing import Comparison, compare, is_elsewhere, peak_of, total
 from edgeshot.images.scene.planes import (
     FRAME_SIDE,
     GRID,
@@ -45,25 +45,28 @@ class Window(NamedTuple):
 WHOLE = Window((GRID - 1) / 2, (GRID - 1) / 2, GRID, GRID)
 
 
-def cut_out(frames: np.ndarray, ground: np.ndarray, side: int) -> np.ndarray:
-    """Return each frame's subject on a plain backdrop, (frames, 3, side, side).
+def views(frames: np.ndarray, ground: np.ndarray, window: Window | None, side: int) -> np.ndarray:
+    """Return each frame's subject, or else the same `window` of each, as (frames, 3, side, side).
 
-    A frame with no subject gives the ground itself.
+    A frame of another place is seen whole.
     """
-    seen = compare(halved(frames), halved(ground))
-    mask = subject_in(seen)
-    relit, cover = seen.relit(frames), doubled(mask)
-    backdrop = BACKDROP_SHARE * total(grey(relit) * cover) / (total(cover) + TINY)
-    view = _resized(cover * (relit - backdrop), window_around(mask), side) + backdrop
+    grids = halved(frames), halved(ground)
+    seen = compare(*grids)
+    if window:
+        followed = window._replace(x=window.x + seen.right, y=window.y + seen.down)
+        view = _resized(seen.relit(frames), followed, side)
+    else:
+        view = _cut_out(seen.relit(frames), subject_in(seen), ground, side)
+    return view + is_elsewhere(*grids, seen) * (_resized(frames, WHOLE, side) - view)
+
+
+def _cut_out(frames: np.ndarray, mask: np.ndarray, ground: np.ndarray, side: int) -> np.ndarray:
+    """Set each frame's subject on a plain backdrop. A frame with none gives the ground itself."""
+    cover = doubled(mask)
+    backdrop = BACKDROP_SHARE * total(grey(frames) * cover) / (total(cover) + TINY)
+    view = _resized(cover * (frames - backdrop), window_around(mask), side) + backdrop
     is_empty = np.rint(ramp(MIN_AREA - total(mask), 0, 1))
     return view + is_empty * (_resized(ground, WHOLE, side) - view)
-
-
-def fixed_part(frames: np.ndarray, ground: np.ndarray, window: Window, side: int) -> np.ndarray:
-    """Return the same part of the scene from each frame, in the ground's light."""
-    seen = compare(halved(frames), halved(ground))
-    window = window._replace(x=window.x + seen.right, y=window.y + seen.down)
-    return _resized(seen.relit(frames), window, side)
 
 
 def subject_in(seen: Comparison) -> np.ndarray:
