@@ -43,7 +43,10 @@ ERROR_OFFSET = 0.01  # keeps an error near zero from giving a huge margin
 MAX_ANCHOR_WEIGHT = 0.6  # the starting network's part of the blend is this x (1 - 1 / sqrt(shots))
 MIN_MARGIN = 0.05
 CUTOFF_FRACTION = 0.7  # a picture also needs this fraction of the margin that would fill all quotas
-GRAPH_SHARE = 0.75  # of the rounds, in which `propagation` must agree; the rest widen each class
+# `propagation` must agree in this share of the rounds. It must in the rest too, if it does about
+# CLEAR_CLUSTERS of the pool; where classes overlap, it would keep them narrow.
+GRAPH_SHARE = 0.75
+CLEAR_CLUSTERS = 0.88
 
 # The linear surrogates.
 EXAMPLE_WEIGHT = 20  # n examples count as max(this x sqrt(n), n) unlabelled pictures
@@ -84,7 +87,7 @@ def _choose(
     - The starting networks' errors stay in the cost, and weigh more with more examples.
     - All classes share one minimum margin, so a class that is rare in the pool leaves its quota
       unfilled.
-    - Until the last rounds, a class takes only pictures that its label also spreads to.
+    - A class takes only pictures that its label also spreads to, from neighbour to neighbour.
     """
     from edgeshot.images.propagation import favoured  # so that only training loads numba
 
@@ -112,8 +115,9 @@ def _choose(
         winners = shortlists[at_lowest]
         lowest, second_lowest = np.sort(costs, axis=1)[:, :2].T
         margins = second_lowest - lowest
-        if done < GRAPH_SHARE * recipe.rounds:
-            margins *= is_favoured[at_lowest]
+        agrees = is_favoured[at_lowest]
+        if done < GRAPH_SHARE * recipe.rounds or agrees.mean() >= CLEAR_CLUSTERS:
+            margins *= agrees
 
         ranking = np.argsort(-margins, kind="stable")
         last_to_fit = ranking[: quota * classes][-1]
