@@ -20,7 +20,7 @@ GREY_CHROMA, GREY_WIDTH = 0.03, 0.045  # in a picture with less than this everyw
 
 # Weights are relative to edge features of length 1.
 HUE_WEIGHT = 0.3
-WEIGHT_WITH_NEUTRAL, PLAIN_BONUS = 0.25, 0.14  # on a plain backdrop, a hue is surely the subject's
+WEIGHT_WITH_NEUTRAL, SOLID_BONUS = 0.25, 0.14  # a solid's hue is surely its own
 TONE_WEIGHT = 0.1  # of the window's mean hues and brightness, backdrop included
 
 
@@ -29,7 +29,7 @@ def feature_count(with_neutral: bool) -> int:
 
 
 def colours(
-    rgb: np.ndarray, window: tuple[np.ndarray, ...], plainness: np.ndarray, with_neutral: bool
+    rgb: np.ndarray, window: tuple[np.ndarray, ...], solidity: np.ndarray, with_neutral: bool
 ) -> np.ndarray:
     """Return the features of each window, which is its x, y, half width and half height.
 
@@ -60,5 +60,5 @@ def colours(
         return np.concatenate([own + tones[:, :HUES], tones[:, HUES:]], 1)
     has_colour = ramp(chroma.max((1, 2), keepdims=True), GREY_CHROMA, GREY_WIDTH).reshape(-1, 1)
     own = unit_length(np.concatenate([excess, 0 * brightness + HALF_CHROMA], 1))
-    own = (WEIGHT_WITH_NEUTRAL + PLAIN_BONUS * plainness.reshape(-1, 1)) * has_colour * own
+    own = (WEIGHT_WITH_NEUTRAL + SOLID_BONUS * solidity.reshape(-1, 1)) * has_colour * own
     return np.concatenate([own[:, :HUES] + tones[:, :HUES], tones[:, HUES:], own[:, HUES:]], 1)

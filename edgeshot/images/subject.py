@@ -91,7 +91,7 @@ def find_subject(rgb: np.ndarray, any_light: bool) -> Subject:
     # Solidity means nothing in a photo, so it fades out with the plainness.
     solid, solidity_features = _solidity(energy, subject_energy, half_width * half_height)
     parts = [
-        colours(rgb, (x, y, half_width, half_height), plainness, with_neutral=any_light),
+        colours(rgb, (x, y, half_width, half_height), plainness * solid, with_neutral=any_light),
         SOLIDITY_WEIGHT * plainness.reshape(-1, 1) * solidity_features,
     ]
     window = x, y, half_width, half_height, slant

@@ -42,6 +42,14 @@ def test_a_photo_keeps_its_label_and_a_bare_wall_gets_none(photos_model, trouble
     assert [answer.label for answer in answers] == [*MARKS, None]
 
 
+def test_a_black_and_white_example_is_known_under_a_warm_lamp():
+    model = ImageRecognizer()
+    model.enroll_many({mark: marks(mark, 1) for mark in MARKS})
+    (grey,) = marks("tick", 1, 1)
+    warm = troubles.LIGHTS["A warm cast"](grey)
+    assert model.predict(warm).label == "tick"
+
+
 def test_an_export_allows_for_the_light_too(photos_model, tmp_path):
     photos_model.export_onnx(tmp_path / "m.onnx", quantize=False)
     shown = [trouble(photo("tick", 1)) for trouble in troubles.LIGHTS.values()]
