@@ -179,6 +179,30 @@ LIGHTS: dict[str, Callable[[np.ndarray], np.ndarray]] = {  # each takes a colour
 }
 
 
+def in_a_row(
+    scene: np.ndarray, crops: list[np.ndarray], degrees: float, shift: tuple[float, float]
+) -> tuple[np.ndarray, np.ndarray]:
+    """Set 40x64 crops 44 pixels apart in a 640x480 scene, and turn and shift it all.
+
+    Returns the photo, and the centres of the first and last crop in fractions of it, (2, 2).
+    """
+    photo, centres = scene.copy(), 320 + 22 * np.arange(1 - len(crops), len(crops), 2)
+    for x, crop in zip(centres, crops, strict=True):
+        photo[240 - 32 : 240 + 32, x - 20 : x + 20] = crop
+    move = cv2.getRotationMatrix2D((320, 240), degrees, 1) + np.c_[np.zeros((2, 2)), shift]
+    ends = cv2.transform(np.array([[(x, 240.0) for x in centres[[0, -1]]]]), move)[0]
+    return cv2.warpAffine(photo, move, (640, 480), borderMode=cv2.BORDER_REFLECT), ends / (640, 480)
+
+
+def glared(photo: np.ndarray, at: np.ndarray, random: np.random.Generator) -> np.ndarray:
+    """A lamp's reflection, up to three digits wide, about a place in fractions of the photo."""
+    (x, y), radius = at * photo.shape[1::-1] + random.normal(0, 15, 2), random.uniform(10, 60)
+    across, down = (
+        np.exp(-np.square((np.arange(n) - c) / radius)) for n, c in ((640, x), (480, y))
+    )
+    return as_bytes(photo + (random.uniform(150, 500) * down[:, None] * across)[..., None])
+
+
 def nothing(random: np.random.Generator) -> list[np.ndarray]:
     """A covered lens as a JPEG, static, and a bare wall that is lit from one side."""
     shape = 120, 160, 3

@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from edgeshot.live.watching import watch
     from edgeshot.media.clip import Clip
     from edgeshot.media.video import Video
+    from edgeshot.meters.reader import MeterReader
     from edgeshot.models import editing, load
     from edgeshot.recognizer import Recognizer
     from edgeshot.results import Event, Prediction
@@ -41,6 +42,7 @@ _HOMES = {
     "Example": "album",
     "ImageClassifier": "images.classifier",
     "ImageRecognizer": "images.recognizer",
+    "MeterReader": "meters.reader",
     "OnnxModel": "images.onnx.model",
     "Prediction": "results",
     "Recognizer": "recognizer",
@@ -67,6 +69,7 @@ __all__ = [
     "ImageRecognizer",
     "InputError",
     "MediaError",
+    "MeterReader",
     "ModelFileError",
     "ModelFullError",
     "NoMotionError",

@@ -74,10 +74,11 @@ class Recognizer(ABC):
     """Threads may share a model: its calls take turns."""
 
     kind: ClassVar[str]
+    has_classes: ClassVar[bool] = True  # whether it answers only with labels that were enrolled
 
     def __init__(self, seed: int, crop: CropLike) -> None:
         self.seed = whole_number("seed", seed, SEEDS)
-        self._crop = as_crop(crop)
+        self._crop = self._checked_crop(crop)
         self._labels: list[str] = []
         self._next_id = EXAMPLE_IDS.start
         self._lock = threading.RLock()
@@ -97,7 +98,7 @@ class Recognizer(ABC):
     @crop.setter
     @locked
     def crop(self, crop: CropLike) -> None:
-        self._crop = as_crop(crop)
+        self._crop = self._checked_crop(crop)
 
     @property
     @abstractmethod
@@ -126,9 +127,13 @@ class Recognizer(ABC):
 
     # Teaching
 
+    def label_of(self, typed: str) -> str:
+        """Check a label, and return the form in which it is compared with the model's own."""
+        return label_key(typed)
+
     def enroll(self, label: str, *examples: Any) -> None:
         """Add examples to a class, new or old. If one of them fails, none is kept."""
-        label_key(label)
+        self.label_of(label)
         self.enroll_many({label: examples})
 
     @abstractmethod
@@ -317,6 +322,9 @@ class Recognizer(ABC):
         if index is None:
             raise InputError(f"no class is labelled {label!r}")
         return index
+
+    def _checked_crop(self, crop: CropLike) -> Crop | None:
+        return as_crop(crop)
 
     def _crop_or_own(self, crop: CropLike) -> Crop | None:
         return as_crop(crop) or self.crop

@@ -54,12 +54,12 @@ def outcome_of(predict: Callable[[Any], Prediction], example: Any) -> Outcome:
         return error
 
 
-OPTIONAL_EVENT_KEYS = ("crop", "mover", "box", "at")
+OPTIONAL_EVENT_KEYS = ("value", "crop", "region", "mover", "box", "at")
 
 
 @dataclass(frozen=True)
 class Event:
-    event: str  # "start", "end", "source_lost" or "source_back"
+    event: str  # "start", "end", "reading", "source_lost" or "source_back"
     label: str | None  # None for the source's events, as the score is
     score: float | None  # at a start, the label's score then; at an end, its best of the event
     time: float  # seconds into the source, when it was decided
@@ -68,6 +68,8 @@ class Event:
     # The mover's x, y, width and height, in fractions of the whole frame even if there is a crop.
     box: tuple[float, float, float, float] | None = None
     at: float | None = None  # the wall-clock time in Unix seconds, if the source is live
+    region: str | None = None  # its name, if the model has regions
+    value: float | None = None  # a meter's reading as a number
 
     def as_json(self) -> dict[str, object]:
         """Return the fields by name, without the optional ones that are None."""

@@ -1,0 +1,98 @@
+"""One meter before one camera: a photo -> its row's cells -> their probabilities."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from edgeshot.images.blas import one_thread
+from edgeshot.media.picture import Picture, WorkingPicture, shown_pixels
+from edgeshot.meters import features, network
+from edgeshot.meters.alignment import LONG_SIDE, Landmarks, has_detail, shrunk
+from edgeshot.meters.reading import clarity
+from edgeshot.meters.row import Marks, Row, cells_of, centred, fitted
+from edgeshot.synthetic.cells import HEIGHT, WIDTH
+
+# A cell is judged from several views, of which the first is the cell itself. Each is a shift along
+# the row, a width and a height, in cells.
+VIEWS = [
+    (0, 1, 1),
+    *((shift, 0.8, 1) for shift in (-0.08, 0, 0.08)),
+    *((shift, 0.88, 0.9) for shift in (-0.16, 0, 0.16)),
+]
+MAX_ASPECT_CHANGE = 0.03
+
+MOVED = "the camera has moved too far, or the meter is hidden"
+DARK = "the photo is too dark or too blurred"
+RESHAPED = "the photo has another shape than the first"
+
+
+class Sight(NamedTuple):
+    """What was found in one photo."""
+
+    row: Row
+    views: np.ndarray  # uint8, (len(VIEWS), places, HEIGHT, WIDTH)
+    problem: str | None = None  # if so, the row is the first photo's, and has no cells
+
+
+class Face:
+    """The row in the first photo, and the landmarks by which to find it in others."""
+
+    def __init__(self, reference: np.ndarray, row: Row) -> None:
+        self.row, self.landmarks = row, Landmarks(reference, row)
+
+    @classmethod
+    def marked(cls, grey: np.ndarray, marks: Marks, places: int, weights: np.ndarray) -> Face:
+        found = fitted(grey, marks, places, lambda cells: clarity(judged(cells, weights)))
+        return cls(shrunk(grey), found)
+
+    def sight_of(self, grey: np.ndarray, weights: np.ndarray) -> Sight:
+        """Find the row in a photo, or say why it cannot be found."""
+        (height, width), (own_height, own_width) = grey.shape, self.landmarks.reference.shape
+        if abs(height / width * own_width - own_height) > MAX_ASPECT_CHANGE * own_height + 1:
+            return self._lost(RESHAPED)
+        if not self.landmarks.are_enough:
+            found = centred(grey, self.row, lambda cells: clarity(judged(cells, weights)))
+        elif (move := self.landmarks.move_in(grey)) is None:
+            return self._lost(MOVED if has_detail(grey) else DARK)
+        else:
+            found = self.row.moved(move)
+        if not found.is_inside(grey):
+            return self._lost(MOVED)
+        return Sight(found, views_of(grey, found))
+
+    def _lost(self, problem: str) -> Sight:
+        return Sight(self.row, np.empty((len(VIEWS), 0, HEIGHT, WIDTH), np.uint8), problem)
+
+
+def views_of(grey: np.ndarray, row: Row) -> np.ndarray:
+    """Return uint8 (len(VIEWS), places, HEIGHT, WIDTH)."""
+    return cells_of(grey, [row.shifted(shift, 0).scaled(*size) for shift, *size in VIEWS])
+
+
+def views_of_cell(cell: np.ndarray) -> np.ndarray:
+    """The same for a picture that is one cell."""
+    height = len(cell) / cell.shape[1]
+    middle = complex(1, height) / 2
+    return views_of(cell, Row(middle, middle, 1, 1, height))
+
+
+def photo_of(picture: Picture) -> np.ndarray:
+    """Read a picture as uint8, grey or RGB, with ample detail."""
+    if isinstance(picture, WorkingPicture):
+        return picture.pixels
+    return shown_pixels(picture, None, LONG_SIDE)
+
+
+def grey_of(picture: Picture) -> np.ndarray:
+    pixels = np.ascontiguousarray(photo_of(picture))
+    return cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY) if pixels.ndim == 3 else pixels
+
+
+def judged(cells: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """Turn cells, (..., HEIGHT, WIDTH), into probabilities, (..., OUTCOMES)."""
+    with one_thread():
+        rows = features.of_cells(cells.reshape(-1, *cells.shape[-2:]))
+        return network.probabilities(weights, rows).reshape(*cells.shape[:-2], -1)

@@ -1,0 +1,280 @@
+"""`MeterReader`: photos, typed readings and files around one meter."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from copy import copy
+from dataclasses import asdict, replace
+from typing import Any, NamedTuple, NoReturn
+
+import cv2
+import numpy as np
+
+from edgeshot import store
+from edgeshot.album import Album, Example
+from edgeshot.errors import InputError, ModelFullError
+from edgeshot.images.batches import reservoir_sample
+from edgeshot.images.classes import Progress
+from edgeshot.media.crop import Crop, CropLike, as_crop
+from edgeshot.media.examples import each_of
+from edgeshot.media.picture import Picture, stretched
+from edgeshot.meters import learning, saved
+from edgeshot.meters.face import Face, Sight, grey_of, judged, photo_of
+from edgeshot.meters.learning import Lessons
+from edgeshot.meters.reading import Reading, combined, digits_of
+from edgeshot.meters.row import Row, as_marks
+from edgeshot.meters.saved import THUMBNAIL_SIDE, Taught
+from edgeshot.meters.scale import Scale
+from edgeshot.meters.watcher import MeterWatcher
+from edgeshot.recognizer import RECORDED_EXAMPLES, Recognizer, Recording, locked
+from firmware_sim import Board
+
+MAX_EXAMPLES = 1000  # photos with a typed reading
+MAX_POOL = 2000  # more unlabelled photos than this are sampled down to it
+
+
+class Explanation(NamedTuple):
+    """A reading, with the photo and where the row was found in it."""
+
+    prediction: Reading
+    photo: np.ndarray  # uint8, grey or RGB
+    row: Row  # as in the first photo, if it was not found
+
+
+class MeterReader(Recognizer):
+    """Reads the row of digits on one meter, from one photo of it.
+
+    `row` is the centres of the first and the last digit, (x1, y1, x2, y2), in fractions of `picture`.
+    `decimals` of the `digits` come after the point. `unit` and `measures` are for Home Assistant.
+    `may_fall` is for a display that can go down. Its labels are the readings that were enrolled.
+    """
+
+    kind = "meter"
+    has_classes = False
+
+    def __init__(
+        self,
+        picture: Picture,
+        row: Sequence[float] | str,
+        digits: int,
+        decimals: int = 0,
+        *,
+        unit: str | None = None,
+        measures: str | None = None,
+        may_fall: bool = False,
+        seed: int = 0,
+    ) -> None:
+        super().__init__(seed, None)
+        self.scale, marks = Scale.checked(digits, decimals, unit, measures, may_fall), as_marks(row)
+        self._taught = Taught.nothing(learning.prior(), self.scale.digits)
+        self._face = Face.marked(grey_of(picture), marks, self.scale.digits, learning.prior())
+
+    @property
+    def recipe_name(self) -> str:
+        return "default"
+
+    @locked
+    def example_counts(self) -> dict[str, int]:
+        return dict(zip(self._labels, np.bincount(self._taught.class_ids).tolist(), strict=True))
+
+    @locked
+    def describe(self) -> dict[str, Any]:
+        return (
+            super().describe()
+            | asdict(self.scale)
+            | {"unlabelled_digits": len(self._taught.unlabelled)}
+        )
+
+    # Teaching
+
+    @locked
+    def mark(self, picture: Picture, row: Sequence[float] | str) -> None:
+        """Find the row afresh once the camera has been moved. What was learnt is kept."""
+        self._face = Face.marked(
+            grey_of(picture), as_marks(row), self.scale.digits, self._taught.weights
+        )
+
+    @locked
+    def enroll_many(self, classes: Mapping[str, Iterable[Picture]]) -> None:
+        """Each label is the reading that its photos show."""
+        by_reading: dict[str, list[Any]] = {}
+        for typed, photos in classes.items():
+            by_reading.setdefault(self.label_of(typed), []).append(photos)
+        labels, additions = self._assign_classes(by_reading, self._cells_in)
+        new, old = np.array([each for cells in additions.values() for each in cells]), self._taught
+        if not len(new):
+            return
+        if len(old.cells) + len(new) > MAX_EXAMPLES:
+            raise ModelFullError(
+                f"a meter keeps at most {MAX_EXAMPLES:,} photos; generalize instead"
+            )
+        class_ids = np.repeat(list(additions), [len(cells) for cells in additions.values()])
+        album = old.album + Album.numbered(
+            self._next_id, [_thumbnail(each) for each in new], THUMBNAIL_SIDE
+        )
+        cells, class_ids = np.concatenate([old.cells, new]), np.append(old.class_ids, class_ids)
+        self._learn(replace(old, album=album, class_ids=class_ids, cells=cells), labels)
+        self._labels, self._next_id = labels, self._next_id + len(new)
+
+    def label_of(self, typed: str) -> str:
+        """A reading may be typed with its point, and without its leading zeros."""
+        return self.scale.label_of(typed)
+
+    @locked
+    def rename(self, old: str, new: str) -> None:
+        """Correct a reading that was mistyped."""
+        super().rename(old, self.label_of(new))
+        self._learn(self._taught, self._labels)
+
+    @locked
+    def generalize(
+        self, unlabelled: Iterable[Picture], *, progress: Progress = lambda share: None
+    ) -> dict[str, int]:
+        """Learn from photos whose readings are not known. Returns how many of each digit it keeps."""
+
+        def hold(picture: Picture) -> Any:
+            """A path is kept as it is. Pixels are read now, since a camera may reuse its buffer."""
+            return self._sight_in(picture) if isinstance(picture, np.ndarray) else picture
+
+        random, cells = np.random.default_rng(self.seed), [self._taught.unlabelled]
+        pool = reservoir_sample(each_of(unlabelled), MAX_POOL, random, hold)
+        if not pool:
+            raise InputError("generalizing needs at least one picture")
+        for done, each in enumerate(pool):
+            sight = each if isinstance(each, Sight) else self._sight_in(each)
+            cells.append(sight.views[0])
+            progress(done / len(pool))
+        distinct = np.unique(np.concatenate(cells), axis=0)
+        adopted = self._learn(replace(self._taught, unlabelled=distinct), self._labels)
+        digits = np.rint(adopted.positions) % 10
+        return {str(digit): int(np.sum(digits == digit)) for digit in range(10)}
+
+    @locked
+    def undo_generalize(self) -> None:
+        """Return to the typed readings alone."""
+        self._learn(replace(self._taught, unlabelled=self._taught.unlabelled[:0]), self._labels)
+
+    def calibrate(self, *background: Any) -> NoReturn:
+        self.check_can_calibrate()
+
+    def check_can_calibrate(self) -> NoReturn:
+        raise InputError(
+            "a meter needs no background; to correct it, enroll a photo with its reading"
+        )
+
+    def forget_background(self) -> None:
+        """A meter has none."""
+
+    def examples_in(self, recording: Recording, most: int = RECORDED_EXAMPLES) -> list[Any]:
+        return list(recording.pictures(1))
+
+    # Asking
+
+    def predict(self, example: Picture, *, crop: CropLike = None) -> Reading:
+        """Read one photo: a path, a Pillow image or a uint8 array."""
+        return self.explain(example, crop=crop).prediction
+
+    @locked
+    def explain(self, example: Picture, *, crop: CropLike = None) -> Explanation:
+        self._checked_crop(crop)
+        photo = photo_of(example)
+        sight = self._sight_in(photo)
+        if sight.problem:
+            return Explanation(
+                Reading.of_problem(sight.problem, self.scale.digits), photo, sight.row
+            )
+        probabilities = combined(judged(sight.views, self._taught.weights))
+        digits = digits_of(probabilities, sight.views[0])
+        return Explanation(Reading.of_digits(digits, self.scale.decimals), photo, sight.row)
+
+    def confusable_with(self, label: str) -> list[str]:
+        return []
+
+    @locked
+    def watcher(self, *, crop: CropLike = None) -> MeterWatcher:
+        self._checked_crop(crop)
+        return MeterWatcher(copy(self).predict, self.scale.may_fall)
+
+    def simulate(self, examples: Iterable[Picture], board: str | Board) -> NoReturn:
+        raise InputError("a meter cannot be simulated; docs/benchmarks.md has its time and memory")
+
+    # Saving
+
+    def _state(self) -> store.Contents:
+        facts = {"choices": asdict(self.scale), "row": saved.numbers_of(self._face.row)}
+        return store.Contents(facts, saved.arrays_of(self._face, self._taught))
+
+    @classmethod
+    def _from_state(cls, contents: store.Contents) -> MeterReader:
+        model = cls.__new__(cls)  # the constructor needs the first photo whole
+        Recognizer.__init__(model, contents.facts["seed"], None)
+        model.scale = scale = Scale.checked(**contents.facts["choices"])
+        if any(scale.label_of(label) != label for label in contents.facts["labels"]):
+            raise ValueError("a label is no reading")
+        model._face, model._taught = (
+            saved.face_in(contents, scale.digits),
+            saved.taught_in(contents, scale.digits),
+        )
+        return model
+
+    # Bookkeeping
+
+    def _checked_crop(self, crop: CropLike) -> Crop | None:
+        if as_crop(crop):
+            raise InputError("a meter looks at its row of digits, and takes no crop")
+        return None
+
+    def _sight_in(self, picture: Picture) -> Sight:
+        return self._face.sight_of(grey_of(picture), self._taught.weights)
+
+    def _cells_in(self, picture: Picture) -> np.ndarray:
+        sight = self._sight_in(picture)
+        if sight.problem:
+            name = "a photo" if hasattr(picture, "size") else picture
+            raise InputError(f"{name}: {sight.problem}")
+        return sight.views[0]
+
+    def _learn(self, taught: Taught, labels: list[str]) -> Lessons:
+        """Train afresh from `taught`, become that, and return the unlabelled cells that are kept."""
+        photos = zip(taught.cells, taught.class_ids, strict=True)
+        typed = Lessons.joined([learning.of_reading(cells, labels[each]) for cells, each in photos])
+        weights, adopted = learning.learnt(typed, taught.unlabelled, self.seed)
+        self._taught = replace(taught, weights=weights, unlabelled=adopted.cells)
+        return adopted
+
+    def _only(self, is_kept: np.ndarray) -> Taught:
+        old = self._taught
+        return replace(
+            old,
+            album=old.album[is_kept],
+            class_ids=old.class_ids[is_kept],
+            cells=old.cells[is_kept],
+        )
+
+    def _index(self, label: str) -> int:
+        return super()._index(self.label_of(label))
+
+    def _ids(self) -> np.ndarray:
+        return self._taught.album.ids
+
+    def _examples(self) -> Iterator[Example]:
+        return self._taught.album.examples(self._labels[each] for each in self._taught.class_ids)
+
+    def _remove(self, example_id: int) -> None:
+        self._learn(self._only(self._taught.album.ids != example_id), self._labels)
+
+    def _erase(self, index: int) -> None:
+        self._learn(self._only(self._taught.class_ids != index), self._labels)
+        self._merge(index, index)
+
+    def _merge(self, source: int, target: int) -> None:
+        class_ids = np.where(self._taught.class_ids == source, target, self._taught.class_ids)
+        self._taught = replace(self._taught, class_ids=class_ids - (class_ids > source))
+
+
+def _thumbnail(cells: np.ndarray) -> np.ndarray:
+    """The row, in the middle of a black square."""
+    strip = np.hstack(list(cells))
+    above, beside = ((max(strip.shape) - side) // 2 for side in strip.shape)
+    square = cv2.copyMakeBorder(strip, above, above, beside, beside, cv2.BORDER_CONSTANT)
+    return stretched(square, THUMBNAIL_SIDE)

@@ -1,0 +1,135 @@
+"""From each cell's probabilities to a reading that is right, or to none.
+
+A drum's offset is how far it has turned past its digit: at 3.4, the digit is 3 and the offset 0.4.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from edgeshot.images.arrays import TINY, logarithm, ramp
+from edgeshot.meters.network import BLANK, MINUS, POSITIONS, STEPS, offsets_from
+from edgeshot.results import Prediction
+
+SURE = 0.75  # the probability that a digit needs
+VIEW_SHARPNESS = 6  # a view's weight is the probability of its own answer, to this power
+OFFSETS = offsets_from(np.arange(10))  # (digits, positions)
+
+# The offsets at which a drum shows its digit.
+PLAY = 0.35  # a drum at rest, or one that turns with its neighbour, is at most this far off
+EARLY_NEIGHBOUR, EARLY_OFFSET = (
+    6,
+    0.65,
+)  # it may start to turn once its neighbour shows this or more
+# The last drum has no neighbour, and one that is a little short of a digit looks like one that sits
+# low in its window. So it shows each digit a little early.
+LAST_OFFSETS = -0.22, 0.78
+WHOLE_OFFSET = 0.15  # a digit is whole, for `clarity`, within this
+CLARITY_FLOOR = 0.05  # keeps one unreadable place from deciding a row's clarity
+# A blank has the brightness of the display around the first digit, to within this logarithm.
+# A digit that glare or dirt has wiped out has not.
+BLANK_TOLERANCE = 0.2
+
+
+@dataclass(frozen=True)
+class Digit:
+    """One place of a reading."""
+
+    label: str | None  # "0" to "9", or "-"; None if it is unsure
+    best: str  # the likeliest, even then
+    score: float  # the probability of that
+
+
+@dataclass(frozen=True)
+class Reading(Prediction):
+    """A meter's answer. `label` is the digits with leading zeros, and `score` the lowest of theirs."""
+
+    value: float | None  # the number, or None with the label
+    digits: list[Digit]  # from the left
+    problem: str | None  # why there is no label
+
+    @classmethod
+    def of_digits(cls, digits: list[Digit], decimals: int) -> Reading:
+        signs, score = "".join(each.best for each in digits), min(each.score for each in digits)
+        best = "-" + signs.replace("-", "") if "-" in signs else signs
+        unsure = [str(place) for place, each in enumerate(digits, 1) if each.label is None]
+        if unsure:
+            problem = f"unsure of digit{'s' * (len(unsure) > 1)} {', '.join(unsure)}"
+            return cls(None, best, score, {best: score}, None, digits, problem)
+        return cls(best, best, score, {best: score}, value_of(best, decimals), digits, None)
+
+    @classmethod
+    def of_problem(cls, problem: str, places: int) -> Reading:
+        """For a photo in which the row was not found."""
+        return cls(None, None, 0.0, {}, None, [Digit(None, "0", 0.0)] * places, problem)
+
+
+def value_of(label: str, decimals: int) -> float:
+    return int(label) / 10**decimals if decimals else int(label)
+
+
+def clarity(probabilities: np.ndarray) -> np.ndarray:
+    """Return how clearly rows, (..., places, OUTCOMES), show whole digits, as a logarithm."""
+    whole = probabilities[..., : len(POSITIONS)] @ (np.abs(OFFSETS) < WHOLE_OFFSET).T
+    return np.log(CLARITY_FLOOR + whole.max(axis=-1)).sum(axis=-1)
+
+
+def combined(views: np.ndarray) -> np.ndarray:
+    """Turn probabilities, (views, places, OUTCOMES), into one set. The decided views count most."""
+    near_one = views[..., : len(POSITIONS)] @ (np.abs(offsets_from(POSITIONS)) < PLAY)
+    decided = np.maximum(near_one.max(axis=-1), views[..., [BLANK, MINUS]].max(axis=-1))
+    weights = decided[..., None] ** VIEW_SHARPNESS + TINY
+    return (weights * views).sum(axis=0) / weights.sum(axis=0)
+
+
+def digits_of(probabilities: np.ndarray, cells: np.ndarray) -> list[Digit]:
+    """Read a row from its cells, (places, HEIGHT, WIDTH), and their probabilities."""
+    leading = _leading_signs(probabilities, cells)
+    digits: list[Digit] = []
+    lowest, highest = LAST_OFFSETS
+    for positions in probabilities[len(leading) :, : len(POSITIONS)][::-1]:
+        shows = _between(OFFSETS, lowest, highest)
+        # The likeliest digit counts every position, so that an unsure one still has a best guess.
+        nearest = _between(OFFSETS, (lowest + highest - 1) / 2, (lowest + highest + 1) / 2)
+        digit = int((nearest @ positions).argmax())
+        digits.insert(0, _digit(str(digit), shows[digit] @ positions))
+        weights = nearest[digit] * positions
+        lowest, highest = _offsets_left_of(
+            digit, float(np.average(OFFSETS[digit], weights=weights))
+        )
+    return leading + digits
+
+
+def _between(offsets: np.ndarray, lowest: float, highest: float) -> np.ndarray:
+    """Return the share of each position's step that lies between two offsets."""
+    return ramp(offsets, lowest, 1 / STEPS) - ramp(offsets, highest, 1 / STEPS)
+
+
+def _offsets_left_of(digit: int, offset: float) -> tuple[float, float]:
+    """Return the lowest and highest offset of a drum whose right neighbour stands like this.
+
+    A drum turns to its next digit while its neighbour turns from 9 to 0.
+    """
+    if digit == 9:
+        carried = min(max(offset, 0), 1)
+        return carried - PLAY, max(carried + PLAY, EARLY_OFFSET)
+    return -PLAY, EARLY_OFFSET if digit >= EARLY_NEIGHBOUR else PLAY
+
+
+def _leading_signs(probabilities: np.ndarray, cells: np.ndarray) -> list[Digit]:
+    """Read the blanks before a display's first digit as zeros, and then any minus sign."""
+    outcomes, blanks = probabilities.argmax(axis=1), 0
+    while blanks < len(cells) - 1 and outcomes[blanks] == BLANK:
+        blanks += 1
+    levels = logarithm(np.median(cells, axis=(1, 2)) / 255)
+    is_display = np.abs(levels - levels[blanks]) < BLANK_TOLERANCE
+    signs = [_digit("0", probabilities[at, BLANK] * is_display[at]) for at in range(blanks)]
+    if blanks < len(cells) - 1 and outcomes[blanks] == MINUS:
+        signs.append(_digit("-", probabilities[blanks, MINUS]))
+    return signs
+
+
+def _digit(best: str, score: float) -> Digit:
+    return Digit(best if score >= SURE else None, best, min(float(score), 1.0))

@@ -1,0 +1,79 @@
+"""What a meter's digits mean: its decimals, its unit, and whether it may go down."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from dataclasses import dataclass
+
+from edgeshot.checks import one_of, whole_number
+from edgeshot.errors import InputError
+
+PLACES = range(1, 13)
+MAX_UNIT_LENGTH = 20
+# What each unit may measure, under Home Assistant's names for both.
+MEASURES = {
+    "energy": ("Wh", "kWh", "MWh", "MJ", "GJ"),
+    "water": ("m³", "ft³", "CCF", "L", "gal"),
+    "gas": ("m³", "ft³", "CCF"),
+    "temperature": ("°C", "°F"),
+}
+
+
+@dataclass(frozen=True)
+class Scale:
+    digits: int
+    decimals: int  # how many of the digits come after the point
+    unit: str | None
+    measures: str | None  # a key of MEASURES
+    may_fall: bool
+
+    @classmethod
+    def checked(
+        cls, digits: int, decimals: int, unit: str | None, measures: str | None, may_fall: bool
+    ) -> Scale:
+        """A known unit is spelt as Home Assistant needs, and says what is measured if it can."""
+        digits = whole_number("digits", digits, PLACES)
+        decimals = whole_number("decimals", decimals, range(digits + 1))
+        if unit is not None:
+            if not isinstance(unit, str) or not 0 < len(unit.strip()) <= MAX_UNIT_LENGTH:
+                raise InputError(
+                    f"a unit is text of 1 to {MAX_UNIT_LENGTH} characters, not {unit!r}"
+                )
+            known = {_plain(each): each for units in MEASURES.values() for each in units}
+            unit = known.get(_plain(unit), unit.strip())
+        possible = [name for name, units in MEASURES.items() if unit in units]
+        if measures is not None and unit not in one_of("what it measures", measures, MEASURES):
+            raise InputError(f"the unit of {measures} is one of {', '.join(MEASURES[measures])}")
+        if measures is None and len(possible) > 1:
+            raise InputError(f"{unit} may be of {' or '.join(possible)}; say which it measures")
+        measures = measures or next(iter(possible), None)
+        return cls(digits, decimals, unit, measures, bool(may_fall) or measures == "temperature")
+
+    def label_of(self, typed: object) -> str:
+        """Return a reading that a user typed as the meter gives it: every digit, and no point."""
+        text = unicodedata.normalize("NFKC", typed).strip() if isinstance(typed, str) else ""
+        sign, whole, fraction = _parts(text)
+        has_point = fraction is not None
+        if has_point:
+            is_clear = len(fraction or "") == self.decimals
+        else:  # with decimals, "530" could be 530.00 or 5.30
+            is_clear = not self.decimals or len(sign + whole) == self.digits
+        figures = (whole + (fraction or "")).lstrip("0")
+        if not whole or not is_clear or len(sign + figures) > self.digits:
+            example = "".join(str(place % 10) for place in range(self.digits))
+            raise InputError(
+                f"a reading of this meter is its {self.digits} digits, such as {example}, not {typed!r}"
+            )
+        return sign + figures.rjust(self.digits - len(sign), "0")
+
+
+def _parts(text: str) -> tuple[str, str, str | None]:
+    """Split a number into its sign, and its digits before and after any point or comma."""
+    match = re.fullmatch(r"(-?)([0-9]+)(?:[.,]([0-9]+))?", text)
+    return (match[1], match[2], match[3]) if match else ("", "", None)
+
+
+def _plain(unit: str) -> str:
+    """As people type it: m3 for m³, or kwh for kWh."""
+    return unicodedata.normalize("NFKC", unit).strip().replace("^", "").casefold()

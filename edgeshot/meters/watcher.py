@@ -1,0 +1,89 @@
+"""A stream of photos -> the readings that can be trusted.
+
+Steps are in counts of the last digit.
+"""
+
+from __future__ import annotations
+
+import logging
+from collections import deque
+from collections.abc import Callable
+
+import numpy as np
+
+from edgeshot.checks import milliseconds
+from edgeshot.media.frame import Frame
+from edgeshot.meters.face import MOVED, RESHAPED
+from edgeshot.meters.reading import Reading
+from edgeshot.results import Event
+
+log = logging.getLogger("edgeshot")
+INTERVAL_MS = 100  # frames that come sooner than this after the last one read are skipped
+
+# A step is likely if it is at most SMALL_STEP, or else STEP_FACTOR times what this meter often does:
+# the STEP_PERCENTILE of its last REMEMBERED_STEPS.
+SMALL_STEP, STEP_FACTOR = 5, 3
+REMEMBERED_STEPS, STEP_PERCENTILE = 16, 75
+
+CERTAIN = 0.94  # a reading with a lower score must be read twice running
+AGREEING = 4  # after a fall or a leap, this many in a row must follow one another by likely steps
+LOST_PHOTOS = 5  # a warning comes after this many in a row in which the meter is not found
+
+
+class MeterWatcher:
+    """Gives a `reading` event at each change, and holds back one that is unlikely."""
+
+    def __init__(self, read: Callable[[np.ndarray], Reading], may_fall: bool) -> None:
+        self.scores: dict[str, float] = {}
+        self._read, self._may_fall = read, may_fall
+        self._trusted: int | None = None  # the last reading that was given, even before a restart
+        self._has_given = False
+        self._latest: int | None = None  # the last that was read, given or not
+        self._agreeing = 0  # how many readings up to that one have followed by likely steps
+        self._steps = deque([0] * REMEMBERED_STEPS, REMEMBERED_STEPS)
+        self._read_ms: int | None = None
+        self._lost = 0
+
+    def resume(self, label: str) -> None:
+        """Go on from the last reading of an earlier watcher."""
+        self._trusted = int(label)
+
+    def push(self, frame: Frame | np.ndarray, time_ms: float) -> list[Event]:
+        """Take a `Frame` or a uint8 array, grey or RGB, and return any `reading` event."""
+        time_ms = milliseconds(time_ms)
+        if self._read_ms is not None and 0 <= time_ms - self._read_ms < INTERVAL_MS:
+            return []
+        self._read_ms = time_ms
+        reading = self._read(frame.shown() if isinstance(frame, Frame) else frame)
+        self.scores = reading.scores
+        self._lost = self._lost + 1 if reading.problem in (MOVED, RESHAPED) else 0
+        if self._lost == LOST_PHOTOS:
+            log.warning("no reading: %s", reading.problem)
+        if reading.label is None or not self._accepts(int(reading.label), reading.score):
+            return []
+        return [Event("reading", reading.label, reading.score, time_ms / 1000, value=reading.value)]
+
+    def close(self, time_ms: float) -> list[Event]:
+        """A reading has no end, and the last one still stands when the stream starts afresh."""
+        self._read_ms = None
+        return []
+
+    def _accepts(self, count: int, score: float) -> bool:
+        """Take note of a reading, and return whether to give it."""
+        self._agreeing = self._agreeing + 1 if self._is_likely(self._latest, count) else 1
+        is_clear = score >= CERTAIN or count == self._latest
+        is_borne_out = self._agreeing >= AGREEING or self._is_likely(self._trusted, count)
+        if self._latest is not None:
+            self._steps.append(abs(count - self._latest))
+        self._latest = count
+        if not (is_clear and is_borne_out):
+            return False
+        is_news = not self._has_given or count != self._trusted
+        self._trusted, self._has_given = count, True
+        return is_news
+
+    def _is_likely(self, before: int | None, count: int) -> bool:
+        if before is None:
+            return True
+        largest = max(SMALL_STEP, STEP_FACTOR * np.percentile(self._steps, STEP_PERCENTILE))
+        return bool(abs(count - before) <= largest and (self._may_fall or count >= before))
