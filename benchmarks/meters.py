@@ -69,7 +69,7 @@ def digit_rows() -> Iterator[list[str]]:
 
 
 def drum(position: float, random: Random) -> np.ndarray:
-    """A real crop; or, between two digits, the lower part of one above the upper part of the next."""
+    """A real crop; or, between two digits, the foot of one above the top of the next."""
     crops, digits = one_meter()
     pair = (
         crops[random.choice(np.flatnonzero(digits == int(position + step) % 10))] for step in (0, 1)
@@ -163,7 +163,7 @@ def between() -> str:
         digits_of(combined(judged(v, learning.prior())), v[0])[0] for v in map(views_of_cell, crops)
     ]
     last = np.mean([each.label is not None for each in alone])
-    return f"`meter-digits-between` gets a digit: {beside_0:.1%} beside a 0, {last:.1%} in the last place"
+    return f"`meter-digits-between` gets a digit: {beside_0:.1%} beside a 0, {last:.1%} as the last"
 
 
 def cost() -> str:

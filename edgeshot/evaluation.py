@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from edgeshot.checks import PathLike, as_path, label_indices, label_key, require_model
-from edgeshot.errors import MediaError
+from edgeshot.errors import InputError, MediaError
 from edgeshot.media.folders import classes_in
 from edgeshot.recognizer import Recognizer
 
@@ -40,6 +40,8 @@ class Evaluation:
 def evaluate(model: Recognizer, classes: PathLike | Mapping[str, Iterable[Any]]) -> Evaluation:
     """`classes` is a folder with one subfolder for each class, or each label's examples."""
     require_model(model)
+    if not getattr(model, "has_classes", True):
+        raise InputError("a meter has no classes to evaluate; `predict` reads a folder of photos")
     if not isinstance(classes, Mapping):
         classes = classes_in(as_path(classes))
     labels = model.labels

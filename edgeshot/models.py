@@ -1,4 +1,4 @@
-"""Opening a model file of either kind, and changing one safely."""
+"""Opening a model file of any kind, and changing one safely."""
 
 from __future__ import annotations
 
@@ -14,12 +14,13 @@ from edgeshot.errors import BudgetError, InputError, ModelFileError
 from edgeshot.recognizer import Recognizer
 
 # By name, so that only the kind in use is imported.
-KINDS = {"actions": "ActionRecognizer", "images": "ImageRecognizer"}
+EMPTY_KINDS = {"actions": "ActionRecognizer", "images": "ImageRecognizer"}  # can start from nothing
+KINDS = EMPTY_KINDS | {"meter": "MeterReader"}
 
 
 def create(kind: str, **options: Any) -> Recognizer:
     """A new model of this kind. `options` go to its constructor."""
-    recognizer = getattr(edgeshot, one_of("the kind", kind, KINDS))
+    recognizer = getattr(edgeshot, one_of("the kind", kind, EMPTY_KINDS))
     if unknown := options.keys() - signature(recognizer).parameters.keys():
         raise InputError(
             f"a model of {kind} takes no {' or '.join(sorted(unknown))}; leave that option out"

@@ -22,7 +22,7 @@ try:
     from matplotlib.colors import hsv_to_rgb
     from matplotlib.figure import Figure
     from matplotlib.font_manager import FontProperties, findfont, fontManager, get_font
-    from matplotlib.patches import Rectangle
+    from matplotlib.patches import Polygon, Rectangle
     from matplotlib.text import Text
 except ImportError:
     raise missing_extra("drawing", "plot") from None
@@ -32,12 +32,14 @@ if TYPE_CHECKING:
     from edgeshot.album import Example
     from edgeshot.evaluation import Evaluation
     from edgeshot.images import explanation as images
+    from edgeshot.meters import reader as meters
     from edgeshot.results import Prediction
 
 # matplotlib warns of each font weight that a fallback font lacks.
 logging.getLogger("matplotlib.font_manager").setLevel(logging.ERROR)
 
 ANSWERED_MOVER, OTHER_MOVER = "#00e676", "#40c4ff"
+SURE, UNSURE = "#00e676", "#ff9100"  # a meter's digits
 SIGNATURE = "Drawn by edgeshot"
 SIGNATURES: dict[str, dict[str, Any]] = {  # how each format carries it
     ".png": {"metadata": {"Software": SIGNATURE}},
@@ -113,7 +115,29 @@ def explain_picture(seen: images.Explanation, path: Path) -> None:
     _save(figure, path)
 
 
-EXPLAINERS: dict[str, Any] = {"actions": explain_action, "images": explain_picture}
+def explain_meter(seen: meters.Explanation, path: Path) -> None:
+    """The photo, with each place's box and digit."""
+    reading, row, (height, width) = seen.prediction, seen.row, seen.photo.shape[:2]
+    figure = Figure(figsize=(7, 0.5 + 7 * min(height / width, 1.5)), layout="constrained")
+    axes = figure.subplots()
+    axes.imshow(seen.photo, cmap="gray", vmin=0, vmax=255, extent=(0, 1, height / width, 0))
+    axes.set_title(reading.label or f"Unknown: {reading.problem}")
+    axes.set_axis_off()
+    for corners, centre, digit in zip(row.corners(), row.centres, reading.digits, strict=True):
+        colour, above = SURE if digit.label else UNSURE, centre - 0.8 * row.down
+        axes.add_patch(Polygon(np.c_[corners.real, corners.imag], fill=False, color=colour))
+        style: dict[str, Any] = {"ha": "center", "va": "center", "weight": "bold", "color": colour}
+        axes.text(
+            above.real, above.imag, digit.label or "?", bbox={"color": "black", "pad": 2}, **style
+        )
+    _save(figure, path)
+
+
+EXPLAINERS: dict[str, Any] = {
+    "actions": explain_action,
+    "images": explain_picture,
+    "meter": explain_meter,
+}
 
 
 def confusion(result: Evaluation, path: Path) -> None:

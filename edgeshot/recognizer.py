@@ -101,6 +101,11 @@ class Recognizer(ABC):
         self._crop = self._checked_crop(crop)
 
     @property
+    def regions(self) -> dict[str, Crop]:
+        """The named parts of the frame that it looks at in turn, in place of its crop."""
+        return {}
+
+    @property
     @abstractmethod
     def recipe_name(self) -> str: ...
 

@@ -14,6 +14,7 @@ import pytest
 from benchmarks.data import ROOT
 from edgeshot.cli.app import main
 from edgeshot.synthetic.marks import draw
+from edgeshot.synthetic.meters import drums
 from tests.support import figure, stream_of, write_video
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -28,7 +29,9 @@ def files(tmp_path_factory, videos):
     for name, clip in clips.items():
         write_video(folder / f"{name}.mp4", clip.frames)
     pictures = {"tick": draw("tick"), "cross": draw("cross"), "new": draw("tick", 1)}
-    pictures["meter"] = np.hstack([draw("tick", 2), draw("cross", 2)])
+    write_video(folder / "cellar.mkv", [drums(204_171), drums(204_173)], fps=1)
+    pictures |= {"first": drums(204_171), "later": drums(204_203), "day/1": drums(204_188)}
+    pictures["pair"] = np.hstack([draw("tick", 2), draw("cross", 2)])
     pictures["other-things/1"] = draw("star")
     pictures |= {f"unlabelled/{m}{n}": draw(m, n) for m in ("tick", "cross") for n in range(3, 9)}
     for name, picture in pictures.items():

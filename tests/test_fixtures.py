@@ -8,6 +8,7 @@ import edgeshot
 from edgeshot import store
 from edgeshot.store.migrations import migrate
 from edgeshot.synthetic.marks import draw
+from edgeshot.synthetic.meters import drums
 from tests.support import figure, state
 
 FIXTURES = Path(__file__).with_name("fixtures")
@@ -39,6 +40,13 @@ def test_a_model_of_pictures(name):
     ]
     model.undo_generalize()
     assert model.predict(draw("tick")).label == "tick"
+
+
+def test_a_meter():
+    model = edgeshot.load(FIXTURES / "meter-v2.edgeshot")
+    reading = model.predict(drums(385_692))
+    assert (model.example_counts(), model.scale.unit) == ({"204171": 1}, "kWh")
+    assert (reading.value, reading.score) == (3856.92, pytest.approx(1, abs=0.02))
 
 
 @pytest.mark.parametrize("path", sorted(FIXTURES.glob("*.edgeshot")), ids=lambda path: path.stem)

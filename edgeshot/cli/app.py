@@ -13,7 +13,7 @@ from typing import Annotated, Any
 import typer
 
 import edgeshot
-from edgeshot.cli import demo, export, improve, inspect, live, manage, recognise, teach
+from edgeshot.cli import demo, export, improve, inspect, live, manage, marking, recognise, teach
 from edgeshot.cli.output import complain, say, tell
 from edgeshot.errors import EdgeshotError
 from edgeshot.text import is_url, without_secrets
@@ -28,6 +28,8 @@ app = typer.Typer(
 COMMANDS: dict[str, Callable[..., None]] = {
     "demo": demo.demo,
     "enroll": teach.enroll,
+    "meter": marking.meter,
+    "region": marking.region,
     "predict": recognise.predict,
     "evaluate": recognise.evaluate,
     "generalize": improve.generalize,

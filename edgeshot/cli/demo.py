@@ -1,4 +1,4 @@
-"""`edgeshot demo`: enroll and recognise both kinds, with nothing downloaded or written."""
+"""`edgeshot demo`: enroll and recognise every kind, with nothing downloaded or written."""
 
 from __future__ import annotations
 
@@ -6,21 +6,25 @@ from itertools import chain
 
 import edgeshot
 from edgeshot.cli.inspect import say_fit
-from edgeshot.cli.output import say
+from edgeshot.cli.output import say, verdict
 from edgeshot.cli.recognise import say_evaluation
 
 MOVES = ("walk", "run", "wave", "jack", "bend")
 OTHER_FIGURES = 4
 MARKS = ("tick", "cross", "ring", "arrow")
 OTHER_MARKS = 10
+METER_COUNTS = 204_171, 204_196.5, 204_199.6, 204_203  # the last drum may be between two
+METER_DEGREES = 12
 BOARD = "stm32f411"
 
 
 def demo() -> None:
-    """Enroll and recognise synthetic clips and pictures, and show the budget."""
+    """Recognise synthetic clips and pictures, show the budget, and read a drawn meter."""
     _actions()
     say()
     _pictures()
+    say()
+    _meter()
     say()
     say("Now with your own: edgeshot enroll room.edgeshot wave wave.mp4")
 
@@ -60,3 +64,16 @@ def _pictures() -> None:
         mark: [draw(mark, 1 + seed) for seed in range(OTHER_MARKS)] for mark in (*MARKS, "star")
     }
     say_evaluation(edgeshot.evaluate(model, others))
+
+
+def _meter() -> None:
+    from edgeshot.synthetic.meters import drums, marks
+
+    say("A METER. It is drawn, and tilted. The first and last digit are marked on one photo.")
+    say()
+    first = drums(METER_COUNTS[0], degrees=METER_DEGREES)
+    reader = edgeshot.MeterReader(first, marks(6, METER_DEGREES), digits=6)
+    for nudge, count in enumerate(METER_COUNTS):
+        photo = drums(count, degrees=METER_DEGREES, shift=4 * nudge)
+        answer = verdict(reader.predict(photo))
+        say(f"Drums at {count:8.1f}, camera nudged by {4 * nudge:2} pixels: {answer}")

@@ -25,7 +25,7 @@ def generalize(
     undo: Annotated[bool, typer.Option("--undo", help="Return to the labelled examples.")] = False,
     json: options.Json = False,
 ) -> None:
-    """Improve a model of pictures from unlabelled ones."""
+    """Improve a model of pictures, or a meter, from unlabelled pictures."""
     if undo == bool(sources):
         raise typer.BadParameter("give SOURCE..., or --undo")
     files, taken = files_of(sources or []), {}
@@ -40,12 +40,13 @@ def generalize(
         say_json({"pictures": len(files), "taken": taken})
     elif undo:
         say("Back to the labelled examples alone.")
+    elif not model.has_classes:
+        say_table(["digit", "cells kept"], taken.items())
     else:
         say_table(["class", "pictures taken"], taken.items())
         say()
-        say(
-            f"It took {sum(taken.values()):,} of {count(len(files), 'picture')}, and left the rest."
-        )
+        pool = count(len(files) * (len(model.regions) or 1), "picture")
+        say(f"It took {sum(taken.values()):,} of {pool}, and left the rest.")
 
 
 def calibrate(

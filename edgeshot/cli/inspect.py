@@ -93,6 +93,12 @@ def _say_facts(facts: dict[str, Any], json: bool) -> None:
     columns = [name for name in ("examples", "unlabelled", "thresholds") if facts.get(name)]
     rows = ([label, *(facts[name].get(label, 0) for name in columns)] for label in facts["labels"])
     say_table(["class", *columns], rows)
+    if facts.get("regions"):
+        say()
+        regions = facts["regions"].items()
+        say_table(
+            ["region", "x", "y", "width", "height"], ([name, *crop] for name, crop in regions)
+        )
     if facts.get("cuts"):
         say()
         cuts = facts["cuts"].items()

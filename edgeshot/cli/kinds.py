@@ -19,7 +19,9 @@ class Kind:
     background_noun: str  # what `calibrate` counts
     features: frozenset[str]  # the commands and options that only this kind has
     opener: Callable[[Any, Any], Opener]  # from --fps and --size
-    enroll: Callable[..., None]  # takes the model, `Classes`, an `Opener`, and any --one-way
+    enroll: Callable[
+        ..., None
+    ]  # takes the model, `Classes`, an `Opener`, and any --one-way or --region
     sizing_advice: str  # for a model that does not fit a board, with {} for the board's options
 
 
@@ -45,9 +47,13 @@ def _enroll_clips(model: Any, classes: Classes, opener: Opener, **options: Any) 
         model.enroll_many({name: map(open_file, each) for name, each in classes.items()}, **options)
 
 
-def _enroll_pictures(model: Any, classes: Classes, opener: Opener) -> None:
+def _enroll_pictures(model: Any, classes: Classes, opener: Opener, **options: Any) -> None:
     with progress_bar("Enrolling") as show:
-        model.enroll_many(classes, progress=show)
+        model.enroll_many(classes, progress=show, **options)
+
+
+def _enroll_readings(model: Any, classes: Classes, opener: Opener) -> None:
+    model.enroll_many(classes)
 
 
 KINDS = {
@@ -62,9 +68,17 @@ KINDS = {
     "images": Kind(
         noun="pictures",
         background_noun="picture",
-        features=frozenset({"generalize", "--onnx"}),
+        features=frozenset({"generalize", "--onnx", "region", "--region"}),
         opener=_picture_opener,
         enroll=_enroll_pictures,
+        sizing_advice="",
+    ),
+    "meter": Kind(
+        noun="a meter",
+        background_noun="photo",
+        features=frozenset({"generalize", "meter"}),
+        opener=_picture_opener,
+        enroll=_enroll_readings,
         sizing_advice="",
     ),
 }

@@ -13,9 +13,10 @@ import typer
 import edgeshot
 from edgeshot.cli import options
 from edgeshot.cli.options import option
-from edgeshot.cli.output import say, say_json, tell
+from edgeshot.cli.output import place_of, say, say_json, tell
 
 if TYPE_CHECKING:
+    from edgeshot.recognizer import Recognizer
     from edgeshot.results import Event
 
 Source = Annotated[
@@ -37,12 +38,11 @@ def watch(
     size: options.Size = None,
     json: options.Json = False,
 ) -> None:
-    """Print a line when something that it knows starts, and when it ends."""
-    if mqtt:  # a mistyped name must not leave a device on the broker
-        edgeshot.load(path)
+    """Print a line when something that it knows starts, and when it ends; or a meter's readings."""
+    model = edgeshot.load(path) if mqtt else None  # so a mistyped name leaves no device on a broker
     with (
         _until_signalled() as stop,
-        _reporter(name or path.stem, mqtt, mqtt_ca, len(crops or ()), json) as report,
+        _reporter(name or path.stem, mqtt, mqtt_ca, model, len(crops or ()), json) as report,
     ):
         for event in edgeshot.watch(path, source, crops=crops or (), fps=fps, size=size, stop=stop):
             report(event)
@@ -77,7 +77,7 @@ def serve(
         if kind:
             controller.create(kind)
         with (
-            _reporter(name or path.stem, mqtt, mqtt_ca, 0, json) as report,
+            _reporter(name or path.stem, mqtt, mqtt_ca, controller.model, 0, json) as report,
             serving(controller, host, port) as link,
         ):
             tell(f"Open {link}")
@@ -98,7 +98,12 @@ def _until_signalled() -> Iterator[threading.Event]:
 
 @contextmanager
 def _reporter(
-    name: str, mqtt: str | None, ca_file: str | None, crops: int, json: bool
+    name: str,
+    mqtt: str | None,
+    ca_file: str | None,
+    model: Recognizer | None,
+    crops: int,
+    json: bool,
 ) -> Iterator[Callable[[Event], None]]:
     def report(event: Event) -> None:
         if publisher:
@@ -106,7 +111,7 @@ def _reporter(
         if json:
             say_json(event.as_json())
             return
-        where = "" if event.crop is None else f" [crop {event.crop}]"
+        where = place_of(event.as_json())
         who = "" if event.mover is None else f" [mover {event.mover}]"
         what = "" if event.label is None else f" {event.label} ({event.score:.2f})"
         say(f"{event.time:9.2f} s  {event.event}{what}{where}{who}")
@@ -116,7 +121,7 @@ def _reporter(
         if mqtt:
             from edgeshot.live.mqtt import Publisher
 
-            publisher = stack.enter_context(Publisher(mqtt, name, crops, ca_file))
+            publisher = stack.enter_context(Publisher(mqtt, name, crops, ca_file, model))
         try:
             yield report
         except BrokenPipeError:  # the reader has seen enough

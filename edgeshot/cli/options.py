@@ -11,7 +11,6 @@ import typer
 
 from edgeshot import boards
 from edgeshot.checks import CAPACITIES, one_of, whole_number
-from edgeshot.cli.kinds import KINDS
 from edgeshot.errors import EdgeshotError, InputError
 from firmware_sim import BOARDS, Board, custom_board
 
@@ -54,7 +53,7 @@ def _size(text: str) -> tuple[int, int]:
 
 
 def _kind(text: str) -> str:
-    return one_of("the kind", text, {name: name for name in KINDS})
+    return one_of("the kind", text, {name: name for name in ("actions", "images")})
 
 
 def within(allowed: range) -> Callable[[str], int]:
@@ -84,6 +83,10 @@ OneCrop = Annotated[
 Crops = Annotated[
     list[str] | None,
     option("--crop", "X,Y,W,H", "Replace the model's crop. Each one gives a line.", _crop),
+]
+Regions = Annotated[
+    list[str] | None,
+    option("--region", "NAME", "Only this region of each picture. It may be repeated."),
 ]
 Kind = Annotated[Any, option("--kind", "KIND", "actions or images, for a new model.", _kind)]
 Capacity = Annotated[

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import sys
 from collections.abc import Iterable, Sequence
+from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
 from edgeshot.text import printable
@@ -58,10 +59,19 @@ def kib(size: int) -> str:
 def record_of(source: str, result: Outcome) -> dict[str, Any]:
     if isinstance(result, Exception):
         return {"source": source, "error": str(result)}
-    return {"source": source, **vars(result)}
+    return {"source": source, **asdict(result)}
+
+
+def place_of(tags: dict[str, Any]) -> str:
+    """What follows a source or an event, given its keys `crop` and `region`."""
+    if "region" in tags:
+        return f" [{tags['region']}]"
+    return f" [crop {tags['crop']}]" if "crop" in tags else ""
 
 
 def verdict(prediction: Prediction) -> str:
+    if problem := getattr(prediction, "problem", None):  # a meter's
+        return f"unknown ({problem}{f'; closest is {prediction.best}' if prediction.best else ''})"
     if prediction.best is None:
         return "no motion"
     if prediction.label is None:

@@ -12,7 +12,16 @@ import edgeshot
 from edgeshot.checks import as_path
 from edgeshot.cli import kinds, options
 from edgeshot.cli.options import option
-from edgeshot.cli.output import complain, count, record_of, say, say_json, say_table, verdict
+from edgeshot.cli.output import (
+    complain,
+    count,
+    place_of,
+    record_of,
+    say,
+    say_json,
+    say_table,
+    verdict,
+)
 from edgeshot.cli.sources import files_of, reading
 from edgeshot.errors import InputError, MediaError
 from edgeshot.media import folders
@@ -30,6 +39,7 @@ def predict(
     path: options.Model,
     sources: options.Sources,
     crops: options.Crops = None,
+    regions: options.Regions = None,
     explain: Annotated[
         Path | None, option("--explain", "FILE.png", "Draw what it saw in one source.")
     ] = None,
@@ -41,23 +51,40 @@ def predict(
     json: options.Json = False,
 ) -> None:
     """Label each source. A bad file is reported, and the rest go on."""
-    if explain:
-        files = files_of(sources)
-        if len(files) > 1 or len(crops or ()) > 1:
-            raise typer.BadParameter("--explain draws one source, with at most one crop")
-        lines = _explained(_open(path, provider), files, crops or [None], explain, fps, size)
+    if crops and regions:
+        raise typer.BadParameter("give --crop or --region, not both")
+    if explain and (len(files_of(sources)) > 1 or len(crops or ()) > 1):
+        raise typer.BadParameter("--explain draws one source, with at most one crop")
+    model = _open(path, provider)
+    tags, crops = _parts(model, crops, regions)
+    if not explain:
+        lines = _predicted(model, sources, crops, fps, size)
+    elif len(crops) == 1:
+        lines = _explained(model, files_of(sources), crops, explain, fps, size)
     else:
-        lines = _predicted(_open(path, provider), sources, crops or [None], fps, size)
+        raise typer.BadParameter("--explain draws one region, so name it with --region")
     failed = False
     for source, crop, outcome in lines:
         if isinstance(outcome, MediaError):
             complain(outcome)
             failed = True
         if json:
-            say_json(record_of(source, outcome) | ({"crop": crop} if crops else {}))
+            say_json(record_of(source, outcome) | tags[crop])
         elif not isinstance(outcome, MediaError):
-            say(f"{source}{f' [crop {crop}]' if crops else ''}: {verdict(outcome)}")
+            say(f"{source}{place_of(tags[crop])}: {verdict(outcome)}")
     raise typer.Exit(int(failed))
+
+
+def _parts(model: Any, crops: Any, names: Any) -> tuple[list[dict[str, Any]], list[Any]]:
+    """Where to look in each source: the keys that tell the lines apart, and the crops."""
+    if crops:
+        return [{"crop": index} for index in range(len(crops))], crops
+    if names or model.regions:
+        from edgeshot.images.regions import named
+
+        regions = named(model.regions, names or list(model.regions))
+        return [{"region": name} for name in regions], list(regions.values())
+    return [{}], [None]
 
 
 def _predicted(model: Any, sources: list[str], crops: list[Any], fps: Any, size: Any) -> Lines:

@@ -38,6 +38,7 @@ def enroll(
         int | None, option("--seed", "N", "Seeds every random choice.", options.within(SEEDS))
     ] = None,
     crop: options.OneCrop = None,
+    regions: options.Regions = None,
     one_way: Annotated[
         bool, typer.Option("--one-way", help="Actions: the class's mirror image never counts.")
     ] = False,
@@ -81,6 +82,8 @@ def enroll(
     def prepare(model: edgeshot.Recognizer) -> None:
         if one_way:
             kinds.require(model, "--one-way")
+        if regions:
+            kinds.require(model, "--region")
         if path.exists():
             _require_same(model, path, asked | {"kind": kind or model.kind})
         resize(model, capacity)
@@ -95,9 +98,15 @@ def enroll(
     model: Any
     with edgeshot.editing(path, create) as model:
         prepare(model)
-        flags = {"one_way": True} if one_way else {}
+        flags = {
+            name: value for name, value in (("one_way", one_way), ("regions", regions)) if value
+        }
         kinds.KINDS[model.kind].enroll(model, classes, kinds.opener_for(model, fps, size), **flags)
-    _report(model, {name: len(files) for name, files in classes.items()}, json)
+    _report(
+        model,
+        {name: len(files) * (len(set(regions or ())) or 1) for name, files in classes.items()},
+        json,
+    )
 
 
 def resize(model: Any, capacity: int | None) -> None:
@@ -121,7 +130,7 @@ def _require_same(model: Any, path: Path, asked: dict[str, Any]) -> None:
 def _report(model: edgeshot.Recognizer, added: dict[str, int], json: bool) -> None:
     counts = {label_key(label): held for label, held in model.example_counts().items()}
     for label, number in added.items():
-        held = counts[label_key(label)]
+        held = counts[model.label_of(label)]
         alike = model.confusable_with(label) if len(added) <= MOST_COMPARED else []
         if json:
             say_json({"label": label, "added": number, "examples": held, "confusable": alike})

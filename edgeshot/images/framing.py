@@ -178,8 +178,7 @@ class Reader:
     """Reads pictures as a framing sees them, and with `keep_frames` notes their frames too."""
 
     def __init__(self, framing: Framing, crop: Crop | None, *, keep_frames: bool = False) -> None:
-        self.framing = replace(framing, stand_in=None) if keep_frames else framing
-        self._crop = crop
+        self.framing, self._crop = framing, crop
         self._frames_left = MAX_READ_FRAMES * (keep_frames and framing.recipe.method.finds_scenes)
 
     def read(self, picture: Picture) -> WorkingPicture:

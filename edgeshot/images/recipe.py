@@ -79,7 +79,7 @@ class Recipe:
     @property
     def name(self) -> str:
         """Its key in RECIPES, or "custom"."""
-        names = {recipe: name for name, recipe in RECIPES.items()} | {_EVEN_LIGHT: "default"}
+        names = {recipe: name for name, recipe in [*RECIPES.items(), *_OF_VERSION_1.items()]}
         return names.get(self, "custom")
 
     @property
@@ -100,7 +100,6 @@ class Recipe:
         return self.method.inputs
 
 
-# What "default" is in a model of format version 1.
 _EVEN_LIGHT = Recipe(any_light=False, symmetry=0, jitter=0, rigidity=0, relit=0)
 # The MoVAE paper's settings (section 4), before each data set's augmentation is added.
 _UNAUGMENTED = replace(
@@ -124,7 +123,7 @@ _UNAUGMENTED = replace(
 RECIPES = {
     "default": Recipe(),
     "pretrained": Recipe(pretrained=True, samples=48, zoom=0.2, elastic=0, flip=True, pool=5000),
-    "paper": replace(_UNAUGMENTED, rotation=20, shift=0.1),
+    "paper": replace(_UNAUGMENTED, rotation=10, shift=0.05),
     "paper-fashion": replace(_UNAUGMENTED, flip=True, zoom=0.05),
     "paper-omniglot": replace(
         _UNAUGMENTED,
@@ -138,3 +137,5 @@ RECIPES = {
         epochs=50,
     ),
 }
+# What these names mean in a model of format version 1.
+_OF_VERSION_1 = {"default": _EVEN_LIGHT, "paper": replace(_UNAUGMENTED, rotation=20, shift=0.1)}

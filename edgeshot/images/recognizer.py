@@ -12,7 +12,7 @@ import numpy as np
 
 from edgeshot import boards, store
 from edgeshot.album import Album, Example
-from edgeshot.checks import PathLike, as_path, one_of
+from edgeshot.checks import PathLike, as_path, label_key, one_of
 from edgeshot.errors import InputError, ModelFullError
 from edgeshot.images import features, pools, saved
 from edgeshot.images.background import (
@@ -37,13 +37,14 @@ from edgeshot.images.classes import (
 from edgeshot.images.explanation import Explanation, explain
 from edgeshot.images.framing import Framing, Reader
 from edgeshot.images.recipe import RECIPES, Recipe
+from edgeshot.images.regions import checked, cut_from, named, to_teach
 from edgeshot.images.scorer import Scorer
 from edgeshot.images.simulation import simulate
 from edgeshot.images.thresholds import threshold_of
 from edgeshot.images.vae import Network, scores_of, weight_count
 from edgeshot.images.watcher import PictureWatcher
 from edgeshot.media.crop import Crop, CropLike
-from edgeshot.media.examples import each_of
+from edgeshot.media.examples import each_of, flattened
 from edgeshot.media.picture import Picture
 from edgeshot.recognizer import RECORDED_EXAMPLES, Recognizer, Recording, locked
 from edgeshot.results import Calibration, Prediction, Simulation
@@ -99,6 +100,7 @@ class ImageRecognizer(Scorer, Recognizer):
         self._classes: list[PictureClass] = []
         self._background = Album.empty(recipe.side)
         self._framing = Framing(recipe)
+        self._regions = {}
         self._pooled = pools.NO_DIGESTS  # of the unlabelled pictures that it has learnt from
 
     @property
@@ -128,6 +130,7 @@ class ImageRecognizer(Scorer, Recognizer):
         return super().describe() | {
             "working_size": f"{self.recipe.side}x{self.recipe.side}",
             "looks_at": self._framing.described(),
+            "regions": {name: list(crop) for name, crop in self._regions.items()},
             "weight_bytes": sum(network.weights.nbytes for network in self.networks),
             "background": len(self._background),
             "thresholds": dict(zip(self._labels, self.thresholds, strict=True)),
@@ -137,11 +140,33 @@ class ImageRecognizer(Scorer, Recognizer):
     # Teaching
 
     @locked
+    def set_region(self, name: str, crop: CropLike) -> None:
+        """Add a named part of the frame to look at, or move one. All share the same classes."""
+        self._regions = checked({**self._regions, label_key(name): crop})
+
+    @locked
+    def remove_region(self, name: str) -> None:
+        """The examples that it gave are kept."""
+        gone = named(self._regions, name)
+        self._regions = {key: crop for key, crop in self._regions.items() if key not in gone}
+
+    def enroll(self, label: str, *examples: Picture, regions: Sequence[str] | str = ()) -> None:
+        """In a model with regions, `regions` names those that show the class."""
+        label_key(label)
+        self.enroll_many({label: examples}, regions=regions)
+
+    @locked
     def enroll_many(
-        self, classes: Mapping[str, Iterable[Picture]], *, progress: Progress = _quietly
+        self,
+        classes: Mapping[str, Iterable[Picture]],
+        *,
+        regions: Sequence[str] | str = (),
+        progress: Progress = _quietly,
     ) -> None:
         """The classes train in parallel, through joblib."""
-        reader = Reader(self._framing, self.crop, keep_frames=True)
+        reader, taught = self._reader(keep_frames=True), to_teach(self._regions, regions)
+        if taught:
+            classes = {name: cut_from(flattened([each]), taught) for name, each in classes.items()}
         labels, additions = self._assign_classes(classes, reader.hold)
         self._require_room(len(labels), sum(map(len, additions.values())))
         self.recipe.method.fixed_weights()  # any download is done once, before the workers start
@@ -165,8 +190,9 @@ class ImageRecognizer(Scorer, Recognizer):
         self._require_classes()
         if len(self._labels) < 2:
             raise InputError("generalizing tells classes apart, so enroll at least two first")
-        random, reader = np.random.default_rng(self.seed), Reader(self._framing, self.crop)
-        sources = reservoir_sample(each_of(unlabelled), self.recipe.pool, random, reader.hold)
+        random, reader = np.random.default_rng(self.seed), self._reader()
+        pictures = cut_from(each_of(unlabelled), self._regions)
+        sources = reservoir_sample(pictures, self.recipe.pool, random, reader.hold)
         if not sources:
             raise InputError("generalizing needs at least one picture")
         pool, digests = pools.read(
@@ -200,8 +226,8 @@ class ImageRecognizer(Scorer, Recognizer):
     def calibrate(self, *background: Picture) -> Calibration:
         """Thresholds rise above all of the background, and an empty scene becomes the ground."""
         random = np.random.default_rng(self.seed)
-        reader = Reader(self._framing, self.crop, keep_frames=True)
-        sources = self._background_in(background)
+        reader = self._reader(keep_frames=True)
+        sources = cut_from(self._background_in(background), self._regions)
         sample = reservoir_sample(sources, MAX_BACKGROUND, random, reader.hold)
         new, before = reader.album(sample, self._next_id), self._classes
         labelled_before = count_labelled(before, new.pictures)
@@ -268,11 +294,18 @@ class ImageRecognizer(Scorer, Recognizer):
 
         with self._lock:
             self._require_classes()
-            metadata = {"labels": self._labels, "thresholds": self.thresholds, "crop": self.crop}
+            metadata: dict[str, Any] = {
+                "labels": self._labels,
+                "thresholds": self.thresholds,
+                "crop": self.crop,
+            }
+            metadata["regions"] = self._regions
             export(self.networks, self._framing.scene_in_use, metadata, as_path(path), quantize)
 
     def _state(self) -> store.Contents:
-        return saved.contents_of(self._framing, self._classes, self._background, self._pooled)
+        contents = saved.contents_of(self._framing, self._classes, self._background, self._pooled)
+        contents.facts["regions"] = list(self._regions.items())
+        return contents
 
     @classmethod
     def _from_state(cls, contents: store.Contents) -> ImageRecognizer:
@@ -280,6 +313,7 @@ class ImageRecognizer(Scorer, Recognizer):
         model = cls(recipe=contents.choices_as(Recipe), seed=facts["seed"], crop=facts["crop"])
         model._classes, model._background = saved.classes_in(contents, model.recipe)
         model._framing = saved.framing_in(contents, model.recipe, model._classes)
+        model._regions = checked(dict(facts["regions"]))
         model._pooled = contents.array("pooled", pools.NO_DIGESTS.dtype, (None,)).copy()
         return model
 
@@ -298,6 +332,12 @@ class ImageRecognizer(Scorer, Recognizer):
             for batch in batches:
                 rows.append(scores_of(self.networks, features.of_pictures(batch, self.recipe)))
         return np.concatenate(rows)
+
+    def _reader(self, *, keep_frames: bool = False) -> Reader:
+        """Regions are cut out before they are read. Two or more of them share no scene."""
+        crop = None if self._regions else self.crop
+        framing = replace(self._framing, stand_in=None) if keep_frames else self._framing
+        return Reader(framing, crop, keep_frames=keep_frames and len(self._regions) < 2)
 
     def _working_picture(self, example: Picture, crop: Crop | None) -> np.ndarray:
         return Reader(self._framing, crop).read(example).pixels

@@ -27,6 +27,12 @@ class Scorer(ABC):
     """
 
     _crop: Crop | None
+    _regions: dict[str, Crop]
+
+    @property
+    def regions(self) -> dict[str, Crop]:
+        """The named parts of the frame that it looks at in turn, in place of its crop."""
+        return dict(self._regions)
 
     @abstractmethod
     def _working_picture(self, example: Picture, crop: Crop | None) -> np.ndarray:
@@ -45,6 +51,10 @@ class Scorer(ABC):
     ) -> list[Prediction]:
         """Recognise each picture of a list, a folder or an array, in order."""
         return self._predict(self._batches(each_of(examples), crop))
+
+    def predict_regions(self, example: Picture) -> dict[str, Prediction]:
+        """Recognise each of the model's regions in one picture."""
+        return {name: self.predict(example, crop=crop) for name, crop in self.regions.items()}
 
     def outcomes(self, examples: Iterable[Picture], *, crop: CropLike = None) -> Iterator[Outcome]:
         """Yield a prediction for each picture, or a `MediaError` if it cannot be read."""

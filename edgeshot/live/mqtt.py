@@ -8,7 +8,7 @@ import logging
 import re
 import threading
 from contextlib import suppress
-from typing import Any
+from typing import TYPE_CHECKING, Any
 from urllib.parse import unquote, urlsplit
 
 from edgeshot.errors import InputError, missing_extra
@@ -22,6 +22,10 @@ try:
 except ImportError:
     raise missing_extra("--mqtt", "mqtt") from None
 
+if TYPE_CHECKING:
+    from edgeshot.meters.scale import Scale
+    from edgeshot.recognizer import Recognizer
+
 log = logging.getLogger("edgeshot")
 PORTS = {"mqtt": 1883, "mqtts": 8883}
 DISCOVERY_PREFIX = "homeassistant"
@@ -31,6 +35,7 @@ KEEPALIVE_SECONDS = 30
 FIRST_RETRY_SECONDS, LONGEST_RETRY_SECONDS = 1, 10  # pauses before reconnecting
 MAX_ID_CHARACTERS = 40  # of a name that are kept in its id
 ID_HASH_CHARACTERS = 6
+Part = int | str | None  # a crop's index, a region's name, or the whole view
 
 
 def node_id(name: str) -> str:
@@ -52,10 +57,17 @@ class Publisher:
     payloads, never into a topic or a template.
 
     `name` identifies the device, `crops` is how many crops are watched, and `ca_file` is the
-    authority that TLS trusts.
+    authority that TLS trusts. `model` gives the regions, or a meter's unit.
     """
 
-    def __init__(self, url: str, name: str, crops: int = 0, ca_file: str | None = None) -> None:
+    def __init__(
+        self,
+        url: str,
+        name: str,
+        crops: int = 0,
+        ca_file: str | None = None,
+        model: Recognizer | None = None,
+    ) -> None:
         try:
             parts = urlsplit(with_password(url, "EDGESHOT_MQTT_PASSWORD"))
             self._host, self._port = parts.hostname or "", parts.port or PORTS[parts.scheme]
@@ -70,7 +82,12 @@ class Publisher:
             ) from None
         self._name, self._node = printable(name), node_id(name)
         self._base = f"edgeshot/{self._node}"
-        self._states = {crop: _State() for crop in range(crops) or [None]}
+        self._scale: Scale | None = getattr(model, "scale", None)
+        self._reading: Event | None = None
+        watched: list[Part] = [*range(crops)] or [*(model.regions if model else ())] or [None]
+        self._states: dict[Part, _State] = (
+            {} if self._scale else {part: _State() for part in watched}
+        )
         self._source_status = "online"
         self._first_attempt_done, self._lock = threading.Event(), threading.RLock()
         self._last_warning = ""
@@ -106,12 +123,22 @@ class Publisher:
         with self._lock:
             if event.label is None:
                 self._source_status = "offline" if event.event == "source_lost" else "online"
+            elif event.event == "reading":
+                self._reading = event
             else:
-                self._states[event.crop].update(event)
+                self._state_of(event.region or event.crop).update(event)
             if self._client.is_connected():
                 payload = json.dumps({"event_type": event.event, **event.as_json()})
                 self._client.publish(f"{self._base}/event", payload)  # QoS 0, so never resent
                 self._send_states()
+
+    def _state_of(self, part: Part) -> _State:
+        """A region that the model has gained since the start is announced at its first event."""
+        if part not in self._states:
+            self._states[part] = _State()
+            if self._client.is_connected():
+                self._announce()
+        return self._states[part]
 
     def _on_connect(
         self, client: paho.Client, data: Any, flags: Any, reason: Any, rest: Any
@@ -138,8 +165,9 @@ class Publisher:
     def _announce(self) -> None:
         """Publish the entities for Home Assistant to discover, and then their states."""
         label = "{{ 'nothing' if value_json.label is none else value_json.label }}"
+        event_types = ["reading", *EVENT_TYPES] if self._scale else EVENT_TYPES
         entities: dict[tuple[str, str], dict[str, Any]] = {
-            ("event", "event"): {"name": "Event", "event_types": EVENT_TYPES},
+            ("event", "event"): {"name": "Event", "event_types": event_types},
             ("binary_sensor", "source"): {
                 "name": "Camera",
                 "device_class": "connectivity",
@@ -147,9 +175,13 @@ class Publisher:
                 "payload_off": "offline",
             },
         }
-        for crop in self._states:
-            name = "Sees" if crop is None else f"Sees in crop {crop}"
-            entities["sensor", _state_topic(crop)] = {"name": name, "value_template": label}
+        for part in list(self._states):
+            entities["sensor", _state_topic(part)] = {
+                "name": _sensor_name(part),
+                "value_template": label,
+            }
+        if self._scale:
+            entities["sensor", "reading"] = _meter_sensor(self._scale)
         device = {"identifiers": [f"edgeshot_{self._node}"], "name": f"edgeshot {self._name}"}
         for (component, topic), config in entities.items():
             config |= {
@@ -166,8 +198,10 @@ class Publisher:
 
     def _send_states(self) -> None:
         self._send("source", self._source_status)
-        for crop, state in self._states.items():
-            self._send(_state_topic(crop), state.payload())
+        for part, state in self._states.items():
+            self._send(_state_topic(part), state.payload())
+        if self._reading:  # until there is one, the broker keeps the last run's
+            self._send("reading", json.dumps(self._reading.value))
 
     def _send(self, topic: str, payload: str) -> paho.MQTTMessageInfo:
         return self._client.publish(f"{self._base}/{topic}", payload, qos=1, retain=True)
@@ -198,5 +232,27 @@ class _State:
         return json.dumps(state | {"labels": list(self._starts)})
 
 
-def _state_topic(crop: int | None) -> str:
-    return "state" if crop is None else f"state_{crop}"
+def _state_topic(part: Part) -> str:
+    if isinstance(part, str):
+        return f"region_{node_id(part)}"
+    return "state" if part is None else f"state_{part}"
+
+
+def _sensor_name(part: Part) -> str:
+    if isinstance(part, str):
+        return printable(part)
+    return "Sees" if part is None else f"Sees in crop {part}"
+
+
+def _meter_sensor(scale: Scale) -> dict[str, Any]:
+    """The energy dashboard takes a total that has a unit and a device class."""
+    config = {
+        "name": "Reading",
+        "state_class": "measurement" if scale.may_fall else "total_increasing",
+        "suggested_display_precision": scale.decimals,
+        "unit_of_measurement": scale.unit,
+        "device_class": scale.measures,
+    }
+    if scale.may_fall and scale.measures not in (None, "temperature"):
+        config["state_class"] = "total"  # such as a power meter that also runs backwards
+    return {key: value for key, value in config.items() if value is not None}

@@ -7,9 +7,11 @@ import threading
 import time
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 from edgeshot.checks import PathLike, as_path
 from edgeshot.errors import EdgeshotError, InputError
+from edgeshot.live.last_reading import LastReading
 from edgeshot.live.pairing import Pairing
 from edgeshot.live.sources.camera import SourceUpdate
 from edgeshot.live.sources.opening import open_source
@@ -37,7 +39,8 @@ def watch(
 
     `model` is a recognizer, or the path of one, which is then reloaded whenever its file changes.
     `source` is a file, a `Clip`, a URL, a webcam's number or device, or "-" for stdin. Each of
-    `crops` is watched on its own. `fps` and `size` are as for `Video`.
+    `crops`, or else of the model's regions, is watched on its own.
+    `fps` and `size` are as for `Video`.
     """
     if stop is not None and not hasattr(stop, "is_set"):
         raise InputError(f"`stop` is a threading.Event, not this {type(stop).__name__}")
@@ -54,8 +57,15 @@ def watch(
     yield from monitor.close(update.time_ms)
 
 
+class _Part(NamedTuple):
+    """What tells one watcher's events from another's."""
+
+    crop: int | None = None
+    region: str | None = None
+
+
 class Monitor:
-    """Runs one watcher for each crop, and pairs every start with an end.
+    """Runs one watcher for each crop or region, and pairs every start with an end.
 
     The pairing holds when the source is lost and when the model is reloaded. With `allow_untaught`,
     the model's file need not exist yet, or have any classes.
@@ -69,20 +79,25 @@ class Monitor:
         allow_untaught: bool = False,
     ) -> None:
         self.model: Recognizer | None = None
-        self.watchers: list[Watcher] = []
         self.loss: str | None = None  # why the source is down, if it is
         self._crops = list(crops)
-        self._pairings = [Pairing() for _ in self._crops or [None]]  # one for each watcher
+        self._watchers: dict[_Part, Watcher] = {}
+        self._pairings: dict[_Part, Pairing] = {}  # they outlast the watchers
         self._is_live = False
         self._path = None if isinstance(model, Recognizer) else as_path(model)
+        self._last_reading = LastReading(self._path)
         self._signature, self._last_check = self._file_signature(), time.monotonic()
         if self._signature or not allow_untaught:
             self._use_model(model if isinstance(model, Recognizer) else load(model), allow_untaught)
 
     @property
+    def watchers(self) -> list[Watcher]:
+        return list(self._watchers.values())
+
+    @property
     def open_events(self) -> list[Event]:
         """The starts that have no end yet, oldest first."""
-        starts = (start for pairing in self._pairings for start in pairing.starts)
+        starts = (start for pairing in self._pairings.values() for start in pairing.starts)
         return sorted(starts, key=lambda start: start.time)
 
     def process(self, update: SourceUpdate) -> list[Event]:
@@ -98,27 +113,32 @@ class Monitor:
             if self.loss:
                 events.append(Event("source_back", None, None, time_ms / 1000))
                 self.loss = None
-            events += [end for pairing in self._pairings for end in pairing.expire(time_ms)]
-            for index, watcher in enumerate(self.watchers):
-                events += self._track(index, watcher.push(update.frame, time_ms), time_ms)
+            events += [
+                end for pairing in self._pairings.values() for end in pairing.expire(time_ms)
+            ]
+            for part, watcher in self._watchers.items():
+                events += self._track(part, watcher.push(update.frame, time_ms), time_ms)
         return self._dated(events, update.at)
 
     def close(self, time_ms: int) -> list[Event]:
         """End every open event at `time_ms`, and return the resulting events."""
         events = []
-        for index, watcher in enumerate(self.watchers):
-            events += self._track(index, watcher.close(time_ms), time_ms)
-        events += [end for pairing in self._pairings for end in pairing.close(time_ms)]
+        for part, watcher in self._watchers.items():
+            events += self._track(part, watcher.close(time_ms), time_ms)
+        events += [end for pairing in self._pairings.values() for end in pairing.close(time_ms)]
         return self._dated(events, None)
 
-    def _track(self, index: int, events: list[Event], time_ms: int) -> list[Event]:
-        """Record the events from watcher `index`, and return those to report for them."""
-        pairing, crop = self._pairings[index], index if self._crops else None
-        return [
-            reported
-            for event in events
-            for reported in pairing.track(replace(event, crop=crop), time_ms)
-        ]
+    def _track(self, part: _Part, events: list[Event], time_ms: int) -> list[Event]:
+        """Record the events from one watcher, and return those to report for them."""
+        reported = []
+        for event in events:
+            if event.event == "reading":
+                self._last_reading.keep(str(event.label))
+                reported.append(event)
+            else:
+                tagged = replace(event, crop=part.crop, region=part.region)
+                reported += self._pairings[part].track(tagged, time_ms)
+        return reported
 
     def _dated(self, events: list[Event], at: float | None) -> list[Event]:
         """Give the events of a live source the wall-clock time `at`, or else the present time."""
@@ -141,14 +161,24 @@ class Monitor:
             log.warning("%s; going on with the model as it was", error)
         else:
             log.info("%s: reloaded", self._path)
-            for pairing in self._pairings:
+            for pairing in self._pairings.values():
                 pairing.hand_over(time_ms)
 
     def _use_model(self, model: Recognizer, allow_untaught: bool) -> None:
-        if allow_untaught and not model.labels:
-            self.watchers = []
-        else:
-            self.watchers = [model.watcher(crop=crop) for crop in self._crops or [None]]
+        crops: dict[_Part, CropLike] = {
+            _Part(index): crop for index, crop in enumerate(self._crops)
+        }
+        crops = crops or {_Part(region=name): crop for name, crop in model.regions.items()}
+        watchers = {}
+        if model.labels or not (allow_untaught and model.has_classes):
+            watchers = {
+                part: model.watcher(crop=crop) for part, crop in (crops or {_Part(): None}).items()
+            }
+        for watcher in watchers.values():
+            if self._last_reading.label and hasattr(watcher, "resume"):
+                watcher.resume(self._last_reading.label)
+        self._watchers = watchers
+        self._pairings = {part: Pairing() for part in watchers} | self._pairings
         self.model = model
 
     def _file_signature(self) -> tuple[int, ...] | None:

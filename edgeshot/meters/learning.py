@@ -62,7 +62,7 @@ def of_reading(cells: np.ndarray, label: str) -> Lessons:
 
 
 def learnt(typed: Lessons, unlabelled: np.ndarray, seed: int) -> tuple[np.ndarray, Lessons]:
-    """Return weights that are trained from the prior, and the `unlabelled` cells that they adopted."""
+    """Return weights trained from the prior, and the `unlabelled` cells that they adopted."""
     weights = _fine_tuned(typed, seed)
     if not len(unlabelled):
         return weights, Lessons.joined([])

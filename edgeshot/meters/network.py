@@ -1,7 +1,7 @@
 """The small network that says what a cell shows, and its training.
 
-A drum may stand anywhere between two digits, so the outcomes are its position in tenths, from 0.0 to
-9.9, and then a blank, a minus sign and junk. A display's digit counts as a drum that stands true.
+A drum may stand anywhere between two digits, so the outcomes are its position in tenths, from 0.0
+to 9.9, and then a blank, a minus sign and junk. A display's digit counts as a drum at rest.
 """
 
 from __future__ import annotations

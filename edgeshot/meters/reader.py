@@ -44,9 +44,9 @@ class Explanation(NamedTuple):
 class MeterReader(Recognizer):
     """Reads the row of digits on one meter, from one photo of it.
 
-    `row` is the centres of the first and the last digit, (x1, y1, x2, y2), in fractions of `picture`.
-    `decimals` of the `digits` come after the point. `unit` and `measures` are for Home Assistant.
-    `may_fall` is for a display that can go down. Its labels are the readings that were enrolled.
+    `row` is the centres of the first and the last digit, (x1, y1, x2, y2), in fractions of
+    `picture`. `decimals` of the `digits` come after the point. `unit` and `measures` are for Home
+    Assistant. `may_fall` is for a display that can go down. The labels are the enrolled readings.
     """
 
     kind = "meter"
@@ -88,11 +88,18 @@ class MeterReader(Recognizer):
     # Teaching
 
     @locked
-    def mark(self, picture: Picture, row: Sequence[float] | str) -> None:
-        """Find the row afresh once the camera has been moved. What was learnt is kept."""
+    def mark(self, picture: Picture, row: Sequence[float] | str, **changes: Any) -> None:
+        """Find the row afresh once the camera has been moved. What was learnt is kept.
+
+        `changes` may give new `decimals`, `unit`, `measures` or `may_fall`.
+        """
+        old = asdict(self.scale) | ({"measures": None} if "unit" in changes else {})
+        choices: dict[str, Any] = old | changes | {"digits": self.scale.digits}
+        scale = Scale.checked(**choices)
         self._face = Face.marked(
-            grey_of(picture), as_marks(row), self.scale.digits, self._taught.weights
+            grey_of(picture), as_marks(row), scale.digits, self._taught.weights
         )
+        self.scale = scale
 
     @locked
     def enroll_many(self, classes: Mapping[str, Iterable[Picture]]) -> None:
@@ -130,7 +137,7 @@ class MeterReader(Recognizer):
     def generalize(
         self, unlabelled: Iterable[Picture], *, progress: Progress = lambda share: None
     ) -> dict[str, int]:
-        """Learn from photos whose readings are not known. Returns how many of each digit it keeps."""
+        """Learn from photos with no typed reading. Returns how many of each digit it keeps."""
 
         def hold(picture: Picture) -> Any:
             """A path is kept as it is. Pixels are read now, since a camera may reuse its buffer."""
@@ -235,7 +242,7 @@ class MeterReader(Recognizer):
         return sight.views[0]
 
     def _learn(self, taught: Taught, labels: list[str]) -> Lessons:
-        """Train afresh from `taught`, become that, and return the unlabelled cells that are kept."""
+        """Train afresh from `taught`, and return the unlabelled cells that are kept."""
         photos = zip(taught.cells, taught.class_ids, strict=True)
         typed = Lessons.joined([learning.of_reading(cells, labels[each]) for cells, each in photos])
         weights, adopted = learning.learnt(typed, taught.unlabelled, self.seed)

@@ -28,9 +28,11 @@ EARLY_NEIGHBOUR, EARLY_OFFSET = (
 LAST_OFFSETS = -0.22, 0.78
 WHOLE_OFFSET = 0.15  # a digit is whole, for `clarity`, within this
 CLARITY_FLOOR = 0.05  # keeps one unreadable place from deciding a row's clarity
-# A blank has the brightness of the display around the first digit, to within this logarithm.
-# A digit that glare or dirt has wiped out has not.
+# A blank has the brightness of the display around the first digit, which a digit that glare or dirt
+# has wiped out has not. Its inside has little of that digit's contrast. Both are of logarithms.
 BLANK_TOLERANCE = 0.2
+MAX_BLANK_CONTRAST, BLANK_WIDTH = 0.35, 0.2
+INSIDE = np.s_[:, 14:-14, 5:-5]
 
 
 @dataclass(frozen=True)
@@ -44,7 +46,7 @@ class Digit:
 
 @dataclass(frozen=True)
 class Reading(Prediction):
-    """A meter's answer. `label` is the digits with leading zeros, and `score` the lowest of theirs."""
+    """A meter's answer. `label` is the digits with leading zeros, and `score` their lowest."""
 
     value: float | None  # the number, or None with the label
     digits: list[Digit]  # from the left
@@ -123,9 +125,11 @@ def _leading_signs(probabilities: np.ndarray, cells: np.ndarray) -> list[Digit]:
     outcomes, blanks = probabilities.argmax(axis=1), 0
     while blanks < len(cells) - 1 and outcomes[blanks] == BLANK:
         blanks += 1
-    levels = logarithm(np.median(cells, axis=(1, 2)) / 255)
-    is_display = np.abs(levels - levels[blanks]) < BLANK_TOLERANCE
-    signs = [_digit("0", probabilities[at, BLANK] * is_display[at]) for at in range(blanks)]
+    darkest, level, brightest = logarithm(np.percentile(cells[INSIDE], (3, 50, 97), (1, 2)) / 255)
+    contrasts = (brightest - darkest) / (brightest[blanks] - darkest[blanks] + TINY)
+    scores = 1 - ramp(contrasts, MAX_BLANK_CONTRAST, BLANK_WIDTH)
+    scores *= np.abs(level - logarithm(np.median(cells[blanks]) / 255)) < BLANK_TOLERANCE
+    signs = [_digit("0", score) for score in scores[:blanks]]
     if blanks < len(cells) - 1 and outcomes[blanks] == MINUS:
         signs.append(_digit("-", probabilities[blanks, MINUS]))
     return signs

@@ -135,7 +135,7 @@ def fitted(grey: np.ndarray, marks: Marks, places: int, clarity: Clarity) -> Row
 
 
 def centred(grey: np.ndarray, row: Row, clarity: Clarity, deviation: float = np.inf) -> Row:
-    """Shift a row to where its digits are clearest. `deviation` is how far it is likely to be off."""
+    """Shift a row to where its digits are clearest. `deviation` is how far off it may be."""
     shifts = np.array(list(product(SHIFTS, SHIFTS)))
     expected = _log_normal(shifts, 0, deviation).sum(axis=1)
     seen = clarity(cells_of(grey, [row.shifted(*each) for each in shifts]))

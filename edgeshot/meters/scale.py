@@ -63,7 +63,7 @@ class Scale:
         if not whole or not is_clear or len(sign + figures) > self.digits:
             example = "".join(str(place % 10) for place in range(self.digits))
             raise InputError(
-                f"a reading of this meter is its {self.digits} digits, such as {example}, not {typed!r}"
+                f"a reading here is all {self.digits} digits, such as {example}, not {typed!r}"
             )
         return sign + figures.rjust(self.digits - len(sign), "0")
 

@@ -20,8 +20,8 @@ from edgeshot.results import Event
 log = logging.getLogger("edgeshot")
 INTERVAL_MS = 100  # frames that come sooner than this after the last one read are skipped
 
-# A step is likely if it is at most SMALL_STEP, or else STEP_FACTOR times what this meter often does:
-# the STEP_PERCENTILE of its last REMEMBERED_STEPS.
+# A step is likely if it is at most SMALL_STEP, or else STEP_FACTOR times what this meter often
+# does: the STEP_PERCENTILE of its last REMEMBERED_STEPS.
 SMALL_STEP, STEP_FACTOR = 5, 3
 REMEMBERED_STEPS, STEP_PERCENTILE = 16, 75
 

@@ -176,7 +176,9 @@ def _v1_images(contents: Contents) -> Contents:
     # It did not note which pictures it had generalized from. These digests match no picture.
     arrays["pooled"] = np.arange(min(sum(facts["adopted"]), V2_MAX_POOLED), dtype="<u8")
     choices = V1_PICTURE_CHOICES | facts["choices"] | V1_PICTURES_LACKED
-    return Contents(facts | {"choices": choices, "window": None, "empty_id": None}, arrays)
+    return Contents(
+        facts | {"choices": choices, "window": None, "empty_id": None, "regions": []}, arrays
+    )
 
 
 def _v1_class_seed(label: str) -> int:

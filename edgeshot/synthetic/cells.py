@@ -1,7 +1,7 @@
 """Drawn cells of meters: one place of a drum or a display, as a poor camera sees it.
 
-Lengths are shares of the cell, and brightness runs from 0 to 1. Each range is meant to be wider than
-real meters are, since a reader knows only these before it sees its own.
+Lengths are shares of the cell, and brightness runs from 0 to 1. Each range is meant to be wider
+than real meters are, since a reader knows only these before it sees its own.
 """
 
 from __future__ import annotations
@@ -119,7 +119,7 @@ def _soft(distance: np.ndarray, width: float) -> np.ndarray:
 
 
 def _photographed(ink: np.ndarray, style: _Type, random: Random) -> np.ndarray:
-    """Put ink behind a window, in some light, before a camera. Returns uint8, (HEIGHT, WIDTH)."""
+    """Put ink behind a window, in some light, before a camera. Returns uint8."""
     dark = random.uniform(0.02, 0.65)
     light = dark + random.uniform(0.1, 1) * (1 - dark)
     paper, pen = (dark, light) if random.random() < 0.5 else (light, dark)
@@ -154,7 +154,7 @@ def _photographed(ink: np.ndarray, style: _Type, random: Random) -> np.ndarray:
 
 
 def worn(cell: np.ndarray, contrast: float, random: Random) -> np.ndarray:
-    """Add a shadow, haze, blur, halos and noise to brightness, (HEIGHT, WIDTH), and return uint8."""
+    """Add a shadow, haze, blur, halos and noise to a cell's brightness, and return uint8."""
     across = np.exp(2j * np.pi * random.random())
     past = across.real * (_ACROSS - 0.5) + across.imag * (_DOWN - 0.5) + random.uniform(-0.5, 0.5)
     shade = _soft(past, np.exp(random.uniform(-2.5, 0.5))) * random.random() ** 2

@@ -76,7 +76,7 @@ class _Pen:
         return self._between() < share
 
     def _arc(self, box: tuple[float, ...], first: float = 0, last: float = 360) -> np.ndarray:
-        """Part of the oval in (left, top, right, bottom), in degrees anticlockwise from the right."""
+        """Part of the oval in (left, top, right, bottom). Degrees run anticlockwise from east."""
         left, top, right, bottom = box
         angles = np.radians(np.linspace(first, last, ARC_POINTS))
         x, y = (np.sign(v) * np.abs(v) ** self._roundness for v in (np.cos(angles), np.sin(angles)))

@@ -72,6 +72,6 @@ def _photo(row: np.ndarray, degrees: float, shift: complex) -> np.ndarray:
     left, top = int(CENTRE.real) - row.shape[1] // 2, int(CENTRE.imag) - len(row) // 2
     face[top : top + len(row), left : left + row.shape[1]] = row[..., None]
     move = cv2.getRotationMatrix2D((CENTRE.real, CENTRE.imag), degrees, 1)
-    move[:, 2] += shift.real, shift.imag
+    move[:, 2] += np.array([shift.real, shift.imag])
     moved = cv2.warpAffine(face, move, SIZE, borderMode=cv2.BORDER_REPLICATE)
     return cv2.GaussianBlur(moved, (0, 0), 1)

@@ -16,7 +16,15 @@ from tests.support import MARKS, marks
 
 ROUNDING = 2e-4  # without AVX, the scores below move by up to 7e-5
 SMALL_PAPER = replace(
-    RECIPES["paper"], hidden=32, latent=8, samples=100, epochs=10, rounds=2, psi=9
+    RECIPES["paper"],
+    hidden=32,
+    latent=8,
+    samples=100,
+    epochs=10,
+    rounds=2,
+    psi=9,
+    rotation=20,
+    shift=0.1,
 )
 
 # A row for each of `pictures()`, and a column for each class.

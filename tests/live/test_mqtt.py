@@ -10,6 +10,7 @@ from paho.mqtt import client as paho
 import edgeshot
 from edgeshot.live.mqtt import Publisher, node_id
 from edgeshot.results import Event
+from edgeshot.synthetic.meters import drums, marks
 from tests.live.conftest import eventually, free_port, listening
 from tests.support import need_program
 
@@ -121,3 +122,38 @@ def test_names_that_differ_keep_ids_that_differ():
     ids = {node_id(name) for name in ("a b", "a_b", "a/b", "手", "足", "")}
     assert len(ids) == 6
     assert all(re.fullmatch(r"[a-zA-Z0-9_-]+", each) for each in ids)
+
+
+def test_a_meter_is_a_number_for_the_energy_dashboard(broker):
+    broker.run()
+    _, seen = broker.listen()
+    reader = edgeshot.MeterReader(drums(530), marks(6), 6, 1, unit="m3", measures="water")
+    with Publisher(
+        f"mqtt://me:p%40ss@127.0.0.1:{broker.port}", "cellar", model=reader
+    ) as publisher:
+        publisher.publish(Event("reading", "000530", 0.99, 0, value=53.0))
+        assert eventually(lambda: seen.get("edgeshot/cellar/reading")) == "53.0"
+    config = json.loads(seen["homeassistant/sensor/edgeshot_cellar/reading/config"])
+    wanted = {
+        "device_class": "water",
+        "state_class": "total_increasing",
+        "unit_of_measurement": "m³",
+    }
+    assert config.items() >= (wanted | {"state_topic": "edgeshot/cellar/reading"}).items()
+    assert "edgeshot/cellar/state" not in seen
+
+
+def test_each_region_has_a_sensor_even_if_it_is_added_later(broker, picture_model):
+    broker.run()
+    _, seen = broker.listen()
+    picture_model.set_region(HOSTILE, (0, 0, 0.5, 1))
+    with Publisher(
+        f"mqtt://me:p%40ss@127.0.0.1:{broker.port}", "yard", model=picture_model
+    ) as publisher:
+        publisher.publish(Event("start", "tick", 0.9, 0, region="gate"))
+        eventually(lambda: "tick" in seen.get("edgeshot/yard/region_gate", ""))
+    sensors = [
+        json.loads(text) for topic, text in seen.items() if topic.startswith("homeassistant/sensor")
+    ]
+    assert [each["name"] for each in sensors] == [HOSTILE, "gate"]
+    assert json.loads(seen[sensors[0]["state_topic"]])["label"] is None

@@ -10,6 +10,7 @@ import numpy as np
 
 from edgeshot.checks import PathLike, as_path, one_of
 from edgeshot.errors import InputError, ModelFileError
+from edgeshot.images import regions
 from edgeshot.images.scorer import Scorer
 from edgeshot.media.crop import Crop, as_crop
 from edgeshot.media.picture import Picture, working_picture
@@ -47,6 +48,7 @@ class OnnxModel(Scorer):
             self.labels: list[str] = json.loads(metadata["labels"])
             self.thresholds: list[float] = json.loads(metadata["thresholds"])
             self._crop = as_crop(json.loads(metadata["crop"]))
+            self._regions = regions.checked(json.loads(metadata.get("regions", "{}")))
             self._margin: float = json.loads(metadata.get("margin", "0"))
             self.side: int = (
                 json.loads(metadata.get("side", "0")) or self.session.get_inputs()[0].shape[1]

@@ -19,6 +19,7 @@ from edgeshot.live.sources.recording import Recording, as_jpeg
 from edgeshot.live.watching import Monitor
 from edgeshot.media.crop import CropLike, as_crop
 from edgeshot.models import create, editing
+from edgeshot.recognizer import Recognizer
 from edgeshot.results import Event
 
 MAX_RECORDING_SECONDS = 30  # a recording stops growing at this length
@@ -60,6 +61,11 @@ class PageController:
         self._recording: Recording | None = None
         self._end_reason: str | None = None
         self._lock = threading.Lock()
+
+    @property
+    def model(self) -> Recognizer | None:
+        """The model that is being watched."""
+        return self._monitor.model
 
     def run(self, stop: threading.Event, on_event: Callable[[Event], object]) -> None:
         """Watch until `stop` is set. If the source ends first, the page says so and stays up."""

@@ -1,0 +1,91 @@
+"""The commands that say where in a picture to look."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+import edgeshot
+from edgeshot.cli import kinds, options
+from edgeshot.cli.options import option
+from edgeshot.cli.output import count, record_of, say, say_json, tell, verdict
+from edgeshot.errors import InputError
+
+
+def _row(text: str) -> tuple[float, ...]:
+    from edgeshot.meters.row import as_marks
+
+    return as_marks(text)
+
+
+def meter(
+    path: options.Model,
+    picture: Annotated[Path, typer.Argument(metavar="PICTURE", help="A photo of the meter.")],
+    row: Annotated[
+        Any,
+        option("--row", "X1,Y1,X2,Y2", "The first and last digit's centres, in fractions.", _row),
+    ],
+    digits: Annotated[int, option("--digits", "N", "How many there are, decimals included.")],
+    decimals: Annotated[int | None, option("--decimals", "N", "How many follow the point.")] = None,
+    unit: Annotated[str | None, option("--unit", "UNIT", "Such as kWh, m3 or L.")] = None,
+    measures: Annotated[str | None, option("--measures", "WHAT", "For m3: water or gas.")] = None,
+    may_fall: Annotated[
+        bool | None, typer.Option("--may-fall/--only-rises", help="Whether it can go down.")
+    ] = None,
+    json: options.Json = False,
+) -> None:
+    """Make a model that reads a meter; or mark its row again, keeping what it has learnt."""
+    from edgeshot.live.last_reading import path_beside
+
+    given = {"decimals": decimals, "unit": unit, "measures": measures, "may_fall": may_fall}
+    scale: dict[str, Any] = {name: value for name, value in given.items() if value is not None}
+    is_new = not path.exists()
+    model: Any
+    with edgeshot.editing(
+        path, lambda: edgeshot.MeterReader(picture, row, digits, **scale)
+    ) as model:
+        if is_new:  # an earlier meter of this name may have left one
+            path_beside(path).unlink(missing_ok=True)
+        else:
+            kinds.require(model, "meter")
+            if digits != model.scale.digits:
+                raise InputError(f"{path} reads {model.scale.digits} digits; make a new model")
+            model.mark(picture, row, **scale)
+    reading = model.predict(picture)
+    if json:
+        say_json(record_of(str(picture), reading))
+        return
+    say(f"{picture}: {verdict(reading)}")
+    if reading.label is None:
+        tell("Check the boxes with `predict --explain`, and then `enroll` this photo's reading.")
+
+
+def region(
+    path: options.Model,
+    name: Annotated[str, typer.Argument(metavar="NAME", help="Such as 'left door'.")],
+    crop: Annotated[
+        str | None, typer.Argument(metavar="X,Y,W,H", help="Where, in fractions of the frame.")
+    ] = None,
+    remove: Annotated[bool, typer.Option("--remove", help="Stop looking there.")] = False,
+    recipe: Annotated[str, option("--recipe", "NAME", "For a new model.")] = "default",
+    json: options.Json = False,
+) -> None:
+    """Name a part of the frame for a model of pictures to look at, creating MODEL if need be."""
+    if remove == (crop is not None):
+        raise typer.BadParameter("give X,Y,W,H, or --remove")
+    model: Any
+    with edgeshot.editing(
+        path, None if remove else lambda: edgeshot.ImageRecognizer(recipe=recipe)
+    ) as model:
+        kinds.require(model, "region")
+        if remove:
+            model.remove_region(name)
+        else:
+            model.set_region(name, crop)
+    if json:
+        say_json({"regions": model.regions})
+    else:
+        regions = count(len(model.regions), "region")
+        say(f"{name}: {'removed' if remove else 'set'}, {regions} in all")

@@ -1,0 +1,195 @@
+"""From a photo to a reading."""
+
+import cv2
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import edgeshot
+from benchmarks import troubles
+from edgeshot import InputError, MeterReader
+from edgeshot.meters import face, lessons, network
+from edgeshot.meters.reading import digits_of
+from edgeshot.meters.scale import Scale
+from edgeshot.synthetic.meters import display, drums, marks, positions_of
+from tests.support import need_data
+
+
+def test_it_reads_every_digit_with_no_example(reader):
+    answers = [reader.predict(drums(count)) for count in (12_345, 678_901)]
+    assert [(each.label, each.value) for each in answers] == [
+        ("012345", 123.45),
+        ("678901", 6789.01),
+    ]
+    assert [digit.label for digit in answers[0].digits] == list("012345")
+
+
+@pytest.mark.parametrize("degrees", [12, 90, 180, -50])
+def test_a_row_may_lie_at_any_angle_and_be_nudged(degrees):
+    reader = MeterReader(drums(204_171, degrees=degrees), marks(6, degrees), 6)
+    assert reader.predict(drums(385_692, degrees=degrees + 2, shift=20 - 15j)).label == "385692"
+
+
+@pytest.mark.parametrize("size", [(320, 240), (2560, 1920)])
+def test_a_photo_may_have_another_resolution(reader, size):
+    assert (
+        reader.predict(cv2.resize(drums(385_692), size, interpolation=cv2.INTER_AREA)).label
+        == "385692"
+    )
+
+
+@pytest.mark.parametrize(
+    ("photo", "problem"),
+    [
+        (drums(204_171, shift=110 + 40j), face.MOVED),
+        (drums(204_171, degrees=30), face.MOVED),
+        (drums(204_171) // 255, face.DARK),
+        (drums(204_171)[:300], face.RESHAPED),
+    ],
+    ids=["shifted", "turned", "dark", "cut"],
+)
+def test_a_lost_row_says_why(reader, photo, problem):
+    reading = reader.predict(photo)
+    assert (reading.label, reading.value, reading.problem) == (None, None, problem)
+    assert [digit.label for digit in reading.digits] == [None] * 6
+
+
+def test_a_face_with_no_landmarks_is_centred_on_its_digits():
+    def bare(count, right, down):
+        photo = np.full((200, 440), 30, np.uint8)
+        photo[64 + down : 136 + down, 64 + right : 376 + right] = drums(count)[164:236, 164:476, 0]
+        return photo
+
+    reader = MeterReader(bare(204_171, 0, 0), (90 / 440, 0.5, 350 / 440, 0.5), 6)
+    assert reader.predict(bare(385_692, 12, -12)).label == "385692"
+
+
+@pytest.mark.parametrize("place", range(6))
+def test_one_hidden_digit_makes_it_unknown_and_is_named(reader, place):
+    photo = drums(385_692)
+    photo[160:240, 166 + 52 * place : 214 + 52 * place] = 255
+    reading = reader.predict(photo)
+    assert reading.label is None
+    assert reading.digits[place].label is None
+    assert str(place + 1) in reading.problem
+
+
+@pytest.mark.parametrize("count", [204_196.5, 204_199.3, 204_199.6, 209_999.5, 204_200])
+def test_a_drum_between_two_digits_is_the_lower(reader, count):
+    assert reader.predict(drums(count)).label == str(int(count))
+
+
+@given(st.integers(0, 9999), st.sampled_from([0, 0.2, 0.4, 0.6]), st.integers(0, 3))
+def test_exact_positions_give_the_count(whole, fraction, nines):
+    whole = whole - whole % 10**nines + 10**nines - 1
+    probabilities = np.stack([lessons.target_at(p) for p in positions_of(whole + fraction, 4)])
+    digits = digits_of(probabilities, np.zeros((4, 64, 40), np.uint8))
+    assert [digit.label for digit in digits] == list(f"{whole:04}")
+
+
+def test_a_drum_that_is_half_way_for_no_reason_is_unknown():
+    probabilities = np.stack([lessons.target_at(position) for position in (3.5, 2)])
+    assert [d.label for d in digits_of(probabilities, np.zeros((2, 64, 40), np.uint8))] == [
+        None,
+        "2",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("signs", "label", "value"),
+    [
+        ("  215", "00215", 21.5),
+        ("  -47", "-0047", -4.7),
+        ("80936", "80936", 8093.6),
+        ("2 215", None, None),
+        ("     ", None, None),
+    ],
+)
+def test_a_display_with_blanks_and_a_sign(signs, label, value):
+    reading = MeterReader(display("  180"), marks(5), 5, 1).predict(display(signs))
+    assert (reading.label, reading.value) == (label, value)
+
+
+def test_a_real_meter():
+    photos = sorted(need_data("meter-faces").glob("*.jpg"))
+    reader = MeterReader(photos[0], (0.5, 0.137, 0.812, 0.41), 5)
+    pairs = [(reader.predict(photo).value, int(float(photo.stem))) for photo in photos]
+    assert sum(read == true for read, true in pairs) >= 11
+    assert all(read in (true, None) for read, true in pairs)
+
+
+def test_nothing_gets_no_reading():
+    reader = MeterReader(np.full((120, 160), 128, np.uint8), (0.2, 0.5, 0.8, 0.5), 4)
+    shown = [each for seed in range(3) for each in troubles.nothing(np.random.default_rng(seed))]
+    assert {answer.label for answer in reader.predict_many(shown)} == {None}
+
+
+def test_the_gradient_equals_finite_differences():
+    random = np.random.default_rng(0)
+    weights = network.initial_weights(random).astype(float)
+    rows, targets = lessons.drawn(2, random)
+    slope = network.gradient(weights, rows - network.TYPICAL_FEATURE, targets)
+    direction = random.normal(size=len(weights)) * 1e-7
+    before, after = (
+        -(targets * np.log(network.probabilities(weights + sign * direction, rows))).sum()
+        / len(rows)
+        for sign in (-1, 1)
+    )
+    assert (after - before) / 2 == pytest.approx(slope @ direction, rel=0.01)
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        {"row": (190, 200, 450, 200)},
+        {"row": (0.5, 0.5, 0.5, 0.5)},
+        {"row": (0.1, float("nan"), 0.5, 0.5)},
+        {"row": "0.1,0.2"},
+        {"digits": 0},
+        {"digits": 2.5},
+        {"decimals": 7},
+        {"unit": "m3"},
+        {"unit": "kWh", "measures": "water"},
+    ],
+    ids=str,
+)
+def test_bad_arguments_are_refused(arguments):
+    with pytest.raises(InputError):
+        MeterReader(drums(1), **{"row": marks(6), "digits": 6} | arguments)
+
+
+@pytest.mark.parametrize(
+    ("typed", "label"),
+    [
+        ("005301", "005301"),
+        ("53.01", "005301"),
+        (" 53,01 ", "005301"),
+        ("-3.01", "-00301"),
+        ("5301", None),
+        ("53.1", None),
+        ("1234567", None),
+        ("wave", None),
+        (5301, None),
+    ],
+)
+def test_a_reading_as_people_type_it(typed, label):
+    scale = Scale.checked(6, 2, None, None, False)
+    if label:
+        assert scale.label_of(typed) == label
+    else:
+        with pytest.raises(InputError, match="6 digits"):
+            scale.label_of(typed)
+
+
+def test_what_is_for_other_kinds_is_refused(reader):
+    photo = drums(1)
+    for call in (
+        lambda: reader.calibrate(photo),
+        lambda: reader.predict(photo, crop=(0, 0, 0.5, 0.5)),
+        lambda: reader.simulate([photo], "pi4"),
+        lambda: edgeshot.evaluate(reader, {"1": [photo]}),
+        lambda: setattr(reader, "crop", (0, 0, 1, 1)),
+    ):
+        with pytest.raises(InputError, match="meter"):
+            call()
