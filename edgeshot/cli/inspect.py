@@ -89,10 +89,11 @@ def _say_facts(facts: dict[str, Any], json: bool) -> None:
             shown = ", ".join(map(str, value)) if isinstance(value, list) else value
             shown = kib(value) if name.endswith("_bytes") else shown
             say(f"{name.removesuffix('_bytes').replace('_', ' '):<15} {shown}")
-    say()
     columns = [name for name in ("examples", "unlabelled", "thresholds") if facts.get(name)]
     rows = ([label, *(facts[name].get(label, 0) for name in columns)] for label in facts["labels"])
-    say_table(["class", *columns], rows)
+    if facts["labels"]:
+        say()
+        say_table(["class", *columns], rows)
     if facts.get("regions"):
         say()
         regions = facts["regions"].items()

@@ -16,6 +16,7 @@ from edgeshot.cli.options import option
 from edgeshot.cli.output import place_of, say, say_json, tell
 
 if TYPE_CHECKING:
+    from edgeshot.live.watching import OnLoad
     from edgeshot.recognizer import Recognizer
     from edgeshot.results import Event
 
@@ -42,9 +43,14 @@ def watch(
     model = edgeshot.load(path) if mqtt else None  # so a mistyped name leaves no device on a broker
     with (
         _until_signalled() as stop,
-        _reporter(name or path.stem, mqtt, mqtt_ca, model, len(crops or ()), json) as report,
+        _reporter(name or path.stem, mqtt, mqtt_ca, model, len(crops or ()), json) as (
+            report,
+            follow,
+        ),
     ):
-        for event in edgeshot.watch(path, source, crops=crops or (), fps=fps, size=size, stop=stop):
+        for event in edgeshot.watch(
+            path, source, crops=crops or (), fps=fps, size=size, stop=stop, on_load=follow
+        ):
             report(event)
 
 
@@ -77,11 +83,14 @@ def serve(
         if kind:
             controller.create(kind)
         with (
-            _reporter(name or path.stem, mqtt, mqtt_ca, controller.model, 0, json) as report,
+            _reporter(name or path.stem, mqtt, mqtt_ca, controller.model, 0, json) as (
+                report,
+                follow,
+            ),
             serving(controller, host, port) as link,
         ):
             tell(f"Open {link}")
-            controller.run(stop, report)
+            controller.run(stop, report, follow)
 
 
 @contextmanager
@@ -104,7 +113,9 @@ def _reporter(
     model: Recognizer | None,
     crops: int,
     json: bool,
-) -> Iterator[Callable[[Event], None]]:
+) -> Iterator[tuple[Callable[[Event], None], OnLoad]]:
+    """Gives what to call with each event, and with each model that is loaded."""
+
     def report(event: Event) -> None:
         if publisher:
             publisher.publish(event)
@@ -121,8 +132,11 @@ def _reporter(
         if mqtt:
             from edgeshot.live.mqtt import Publisher
 
-            publisher = stack.enter_context(Publisher(mqtt, name, crops, ca_file, model))
+            publisher = Publisher(mqtt, name, crops, ca_file)
+            if model:
+                publisher.follow(model)
+            stack.enter_context(publisher)
         try:
-            yield report
+            yield report, publisher.follow if publisher else lambda model: None
         except BrokenPipeError:  # the reader has seen enough
             raise typer.Exit from None

@@ -11,7 +11,6 @@ import edgeshot
 from edgeshot.cli import kinds, options
 from edgeshot.cli.options import option
 from edgeshot.cli.output import count, record_of, say, say_json, tell, verdict
-from edgeshot.errors import InputError
 
 
 def _row(text: str) -> tuple[float, ...]:
@@ -50,16 +49,16 @@ def meter(
             path_beside(path).unlink(missing_ok=True)
         else:
             kinds.require(model, "meter")
-            if digits != model.scale.digits:
-                raise InputError(f"{path} reads {model.scale.digits} digits; make a new model")
-            model.mark(picture, row, **scale)
+            model.mark(picture, row, digits=digits, **scale)
     reading = model.predict(picture)
     if json:
         say_json(record_of(str(picture), reading))
         return
     say(f"{picture}: {verdict(reading)}")
-    if reading.label is None:
-        tell("Check the boxes with `predict --explain`, and then `enroll` this photo's reading.")
+    tell(
+        "Compare that with the meter. If it differs, check the boxes with `predict --explain`, and"
+        " then `enroll` this photo's reading."
+    )
 
 
 def region(

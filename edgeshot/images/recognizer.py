@@ -142,7 +142,7 @@ class ImageRecognizer(Scorer, Recognizer):
     @locked
     def set_region(self, name: str, crop: CropLike) -> None:
         """Add a named part of the frame to look at, or move one. All share the same classes."""
-        self._regions = checked({**self._regions, label_key(name): crop})
+        self._regions = checked({**self._regions, name: crop})
 
     @locked
     def remove_region(self, name: str) -> None:

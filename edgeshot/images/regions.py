@@ -15,15 +15,15 @@ MAX_REGIONS = 256
 
 
 def checked(regions: Mapping[str, CropLike]) -> dict[str, Crop]:
-    """Return each region's crop, under its name in the form that labels are compared in."""
+    """Return each region's crop, under its name as labels are compared, without outer spaces."""
     if len(regions) > MAX_REGIONS:
         raise ModelFullError(f"a model has at most {MAX_REGIONS} regions")
-    return {label_key(name): as_crop(crop) or WHOLE for name, crop in regions.items()}
+    return {label_key(name).strip(): as_crop(crop) or WHOLE for name, crop in regions.items()}
 
 
 def named(regions: Mapping[str, Crop], names: Sequence[str] | str) -> dict[str, Crop]:
     """Return the regions that have these names."""
-    keys = [label_key(name) for name in ([names] if isinstance(names, str) else names)]
+    keys = [label_key(name).strip() for name in ([names] if isinstance(names, str) else names)]
     for key in keys:
         if key not in regions:
             known = f"its regions are {', '.join(regions)}" if regions else "it has none"

@@ -57,17 +57,10 @@ class Publisher:
     payloads, never into a topic or a template.
 
     `name` identifies the device, `crops` is how many crops are watched, and `ca_file` is the
-    authority that TLS trusts. `model` gives the regions, or a meter's unit.
+    authority that TLS trusts.
     """
 
-    def __init__(
-        self,
-        url: str,
-        name: str,
-        crops: int = 0,
-        ca_file: str | None = None,
-        model: Recognizer | None = None,
-    ) -> None:
+    def __init__(self, url: str, name: str, crops: int = 0, ca_file: str | None = None) -> None:
         try:
             parts = urlsplit(with_password(url, "EDGESHOT_MQTT_PASSWORD"))
             self._host, self._port = parts.hostname or "", parts.port or PORTS[parts.scheme]
@@ -82,12 +75,10 @@ class Publisher:
             ) from None
         self._name, self._node = printable(name), node_id(name)
         self._base = f"edgeshot/{self._node}"
-        self._scale: Scale | None = getattr(model, "scale", None)
+        self._crops = crops
+        self._scale: Scale | None = None
         self._reading: Event | None = None
-        watched: list[Part] = [*range(crops)] or [*(model.regions if model else ())] or [None]
-        self._states: dict[Part, _State] = (
-            {} if self._scale else {part: _State() for part in watched}
-        )
+        self._states = {part: _State() for part in self._parts([])}
         self._source_status = "online"
         self._first_attempt_done, self._lock = threading.Event(), threading.RLock()
         self._last_warning = ""
@@ -125,20 +116,34 @@ class Publisher:
                 self._source_status = "offline" if event.event == "source_lost" else "online"
             elif event.event == "reading":
                 self._reading = event
-            else:
-                self._state_of(event.region or event.crop).update(event)
+            elif state := self._states.get(event.region or event.crop):
+                state.update(event)
             if self._client.is_connected():
                 payload = json.dumps({"event_type": event.event, **event.as_json()})
                 self._client.publish(f"{self._base}/event", payload)  # QoS 0, so never resent
                 self._send_states()
 
-    def _state_of(self, part: Part) -> _State:
-        """A region that the model has gained since the start is announced at its first event."""
-        if part not in self._states:
-            self._states[part] = _State()
-            if self._client.is_connected():
-                self._announce()
-        return self._states[part]
+    def follow(self, model: Recognizer) -> None:
+        """Have the sensors that this model needs: one for each region, or a meter's number."""
+        with self._lock:
+            scale = getattr(model, "scale", None)
+            parts = [] if scale else self._parts(list(model.regions))
+            if (scale, parts) == (self._scale, list(self._states)):
+                return
+            gone = [_state_topic(part) for part in self._states if part not in parts]
+            self._scale, self._reading = scale, None
+            self._states = {part: self._states.get(part) or _State() for part in parts}
+        if self._client.is_connected():
+            for topic in gone:
+                self._client.publish(self._config_topic("sensor", topic), "", qos=1, retain=True)
+                self._send(topic, "")
+            self._announce()
+
+    def _parts(self, regions: list[str]) -> list[Part]:
+        return [*range(self._crops)] or [*regions] or [None]
+
+    def _config_topic(self, component: str, topic: str) -> str:
+        return f"{DISCOVERY_PREFIX}/{component}/edgeshot_{self._node}/{topic}/config"
 
     def _on_connect(
         self, client: paho.Client, data: Any, flags: Any, reason: Any, rest: Any
@@ -190,7 +195,7 @@ class Publisher:
                 "availability_topic": f"{self._base}/availability",
                 "device": device,
             }
-            where = f"{DISCOVERY_PREFIX}/{component}/edgeshot_{self._node}/{topic}/config"
+            where = self._config_topic(component, topic)
             self._client.publish(where, json.dumps(config), qos=1, retain=True)
         with self._lock:
             self._send_states()

@@ -5,7 +5,7 @@ from __future__ import annotations
 import logging
 import threading
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -24,6 +24,7 @@ from edgeshot.results import Event
 log = logging.getLogger("edgeshot")
 RELOAD_CHECK_SECONDS = 0.25  # between checks of the model's file
 AT_DECIMALS = 3  # an event's wall-clock time is given to the millisecond
+OnLoad = Callable[[Recognizer], object]
 
 
 def watch(
@@ -34,6 +35,7 @@ def watch(
     fps: float | None = None,
     size: tuple[int, int] | None = None,
     stop: threading.Event | None = None,
+    on_load: OnLoad = lambda model: None,
 ) -> Iterator[Event]:
     """Yield the events that `model` finds in `source`, until it ends or `stop` is set.
 
@@ -41,10 +43,11 @@ def watch(
     `source` is a file, a `Clip`, a URL, a webcam's number or device, or "-" for stdin. Each of
     `crops`, or else of the model's regions, is watched on its own.
     `fps` and `size` are as for `Video`.
+    `on_load` is given the model, and each one that replaces it.
     """
     if stop is not None and not hasattr(stop, "is_set"):
         raise InputError(f"`stop` is a threading.Event, not this {type(stop).__name__}")
-    monitor = Monitor(model, crops)
+    monitor = Monitor(model, crops, on_load=on_load)
     update = SourceUpdate(0)
     try:
         for update in open_source(source, fps, size):
@@ -77,10 +80,11 @@ class Monitor:
         crops: Sequence[CropLike] = (),
         *,
         allow_untaught: bool = False,
+        on_load: OnLoad = lambda model: None,
     ) -> None:
         self.model: Recognizer | None = None
         self.loss: str | None = None  # why the source is down, if it is
-        self._crops = list(crops)
+        self.on_load, self._crops = on_load, list(crops)
         self._watchers: dict[_Part, Watcher] = {}
         self._pairings: dict[_Part, Pairing] = {}  # they outlast the watchers
         self._is_live = False
@@ -180,6 +184,7 @@ class Monitor:
         self._watchers = watchers
         self._pairings = {part: Pairing() for part in watchers} | self._pairings
         self.model = model
+        self.on_load(model)
 
     def _file_signature(self) -> tuple[int, ...] | None:
         """Return a value that changes whenever the model's file does, or None without a file."""

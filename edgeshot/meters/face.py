@@ -11,7 +11,7 @@ from edgeshot.images.blas import one_thread
 from edgeshot.media.picture import Picture, WorkingPicture, shown_pixels
 from edgeshot.meters import features, network
 from edgeshot.meters.alignment import LONG_SIDE, Landmarks, has_detail, shrunk
-from edgeshot.meters.reading import clarity
+from edgeshot.meters.reading import blanks_in, clarity, combined, glare_in
 from edgeshot.meters.row import Marks, Row, cells_of, centred, fitted
 from edgeshot.synthetic.cells import HEIGHT, WIDTH
 
@@ -23,6 +23,9 @@ VIEWS = [
     *((shift, 0.88, 0.9) for shift in (-0.16, 0, 0.16)),
 ]
 MAX_ASPECT_CHANGE = 0.03
+DIGIT_BESIDE = (
+    0.6  # on a plain face, a new digit this likely beside the row means that it has moved
+)
 
 MOVED = "the camera has moved too far, or the meter is hidden"
 DARK = "the photo is too dark or too blurred"
@@ -35,18 +38,27 @@ class Sight(NamedTuple):
     row: Row
     views: np.ndarray  # uint8, (len(VIEWS), places, HEIGHT, WIDTH)
     problem: str | None = None  # if so, the row is the first photo's, and has no cells
+    is_hidden: tuple[bool, ...] = ()  # for each place, by glare
+
+    def usable_cells(self, weights: np.ndarray) -> np.ndarray:
+        """Return the cells to learn from: those that are neither hidden nor leading blanks."""
+        if self.problem:
+            return self.views[0]
+        blanks = len(blanks_in(combined(judged(self.views, weights)), self.views[0]))
+        return self.views[0][blanks:][np.logical_not(self.is_hidden[blanks:])]
 
 
 class Face:
     """The row in the first photo, and the landmarks by which to find it in others."""
 
-    def __init__(self, reference: np.ndarray, row: Row) -> None:
-        self.row, self.landmarks = row, Landmarks(reference, row)
+    def __init__(self, reference: np.ndarray, row: Row, is_white: bool) -> None:
+        """It `is_white` if its cells were burnt out already, so that glare cannot be told."""
+        self.row, self.landmarks, self.is_white = row, Landmarks(reference, row), is_white
 
     @classmethod
     def marked(cls, grey: np.ndarray, marks: Marks, places: int, weights: np.ndarray) -> Face:
         found = fitted(grey, marks, places, lambda cells: clarity(judged(cells, weights)))
-        return cls(shrunk(grey), found)
+        return cls(shrunk(grey), found, bool(glare_in(cells_of(grey, [found])[0]).any()))
 
     def sight_of(self, grey: np.ndarray, weights: np.ndarray) -> Sight:
         """Find the row in a photo, or say why it cannot be found."""
@@ -55,16 +67,30 @@ class Face:
             return self._lost(RESHAPED)
         if not self.landmarks.are_enough:
             found = centred(grey, self.row, lambda cells: clarity(judged(cells, weights)))
+            before = _digits_beside(self.landmarks.reference, self.row, weights)
+            if np.any(_digits_beside(grey, found, weights) & ~before):
+                return self._lost(MOVED)
         elif (move := self.landmarks.move_in(grey)) is None:
             return self._lost(MOVED if has_detail(grey) else DARK)
         else:
             found = self.row.moved(move)
         if not found.is_inside(grey):
             return self._lost(MOVED)
-        return Sight(found, views_of(grey, found))
+        views = views_of(grey, found)
+        glare = glare_in(views[0])
+        is_glare_telling = not (self.is_white or glare.all())
+        return Sight(found, views, None, tuple(glare & is_glare_telling))
 
     def _lost(self, problem: str) -> Sight:
         return Sight(self.row, np.empty((len(VIEWS), 0, HEIGHT, WIDTH), np.uint8), problem)
+
+
+def _digits_beside(grey: np.ndarray, row: Row, weights: np.ndarray) -> np.ndarray:
+    """Return whether there is a digit just before the row, and just after it."""
+    pitch = (row.last - row.first) / (row.places - 1) if row.places > 1 else row.across
+    beside = row._replace(first=row.first - pitch, last=row.last + pitch, places=2)
+    seen = combined(judged(views_of(grey, beside), weights))
+    return clarity(seen[:, None]) > np.log(DIGIT_BESIDE)
 
 
 def views_of(grey: np.ndarray, row: Row) -> np.ndarray:

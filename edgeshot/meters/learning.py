@@ -11,8 +11,8 @@ import numpy as np
 from edgeshot.images.blas import one_thread
 from edgeshot.meters import features, lessons, network
 from edgeshot.meters.face import judged, views_of_cell
-from edgeshot.meters.network import BLANK, POSITIONS, offsets_from
-from edgeshot.meters.reading import EARLY_OFFSET, LAST_OFFSETS, PLAY, combined
+from edgeshot.meters.network import POSITIONS, offsets_from
+from edgeshot.meters.reading import EARLY_OFFSET, LAST_OFFSETS, PLAY, blanks_in, combined
 from edgeshot.synthetic.cells import HEIGHT, WIDTH, worn
 
 # Training mixes distorted copies of the meter's cells with drawn ones, about which the network
@@ -47,18 +47,17 @@ def prior() -> np.ndarray:
 
 def of_reading(cells: np.ndarray, label: str) -> Lessons:
     """Return what a row's cells teach, given the reading that was typed for them."""
-    probabilities, is_digit, positions = _seen(cells, prior()), [], []
+    probabilities, positions = _seen(cells, prior()), []
     signs = label.lstrip("-").rjust(len(cells), "0")
-    sign_places = len(signs) - len(signs.lstrip("0")) if label.startswith("-") else 0
+    zeros = len(signs) - len(signs.lstrip("0"))
+    unlit = zeros if label.startswith("-") else min(zeros, len(blanks_in(probabilities, cells)))
     for place, (sign, right) in enumerate(zip(signs, [*signs[1:], None], strict=True)):
         highest = LAST_OFFSETS[1] if right in (None, "9") else EARLY_OFFSET
         offsets, at_rest = offsets_from(int(sign)), lessons.target_at(int(sign))
         weights = (probabilities[place] + AT_REST_PRIOR * at_rest)[: len(POSITIONS)]
         weights = weights * ((offsets > -PLAY) & (offsets < highest))
         positions.append(int(sign) + np.average(offsets, weights=weights))
-        is_blank = sign == "0" and probabilities[place].argmax() == BLANK
-        is_digit.append(place >= sign_places and not is_blank)
-    return Lessons(cells[is_digit], np.array(positions)[is_digit])
+    return Lessons(cells[unlit:], np.array(positions)[unlit:])
 
 
 def learnt(typed: Lessons, unlabelled: np.ndarray, seed: int) -> tuple[np.ndarray, Lessons]:

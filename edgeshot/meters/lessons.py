@@ -9,7 +9,7 @@ from edgeshot.meters.network import BLANK, JUNK, MINUS, OUTCOMES, POSITIONS, off
 from edgeshot.synthetic import cells
 
 # The shares of the drawn cells.
-KINDS = {"still": 0.45, "turning": 0.3, "display": 0.16, " ": 0.03, "-": 0.01, "junk": 0.05}
+KINDS = {"still": 0.42, "turning": 0.3, "display": 0.16, " ": 0.03, "-": 0.01, "junk": 0.08}
 STILL_SPREAD = 0.1  # the standard deviation of a drum at rest, in digits
 TARGET_SPREAD = 0.06  # a position's neighbours are partly right too
 

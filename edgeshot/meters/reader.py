@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from copy import copy
 from dataclasses import asdict, replace
@@ -19,7 +20,8 @@ from edgeshot.media.crop import Crop, CropLike, as_crop
 from edgeshot.media.examples import each_of
 from edgeshot.media.picture import Picture, stretched
 from edgeshot.meters import learning, saved
-from edgeshot.meters.face import Face, Sight, grey_of, judged, photo_of
+from edgeshot.meters.alignment import has_detail
+from edgeshot.meters.face import DARK, Face, Sight, grey_of, judged, photo_of
 from edgeshot.meters.learning import Lessons
 from edgeshot.meters.reading import Reading, combined, digits_of
 from edgeshot.meters.row import Row, as_marks
@@ -29,6 +31,7 @@ from edgeshot.meters.watcher import MeterWatcher
 from edgeshot.recognizer import RECORDED_EXAMPLES, Recognizer, Recording, locked
 from firmware_sim import Board
 
+log = logging.getLogger("edgeshot")
 MAX_EXAMPLES = 1000  # photos with a typed reading
 MAX_POOL = 2000  # more unlabelled photos than this are sampled down to it
 
@@ -82,7 +85,7 @@ class MeterReader(Recognizer):
         return (
             super().describe()
             | asdict(self.scale)
-            | {"unlabelled_digits": len(self._taught.unlabelled)}
+            | {"adopted_digits": len(self._taught.unlabelled)}
         )
 
     # Teaching
@@ -91,15 +94,23 @@ class MeterReader(Recognizer):
     def mark(self, picture: Picture, row: Sequence[float] | str, **changes: Any) -> None:
         """Find the row afresh once the camera has been moved. What was learnt is kept.
 
-        `changes` may give new `decimals`, `unit`, `measures` or `may_fall`.
+        `changes` may give new `decimals`, `unit`, `measures` or `may_fall`; and `digits`, until a
+        reading has been enrolled.
         """
         old = asdict(self.scale) | ({"measures": None} if "unit" in changes else {})
-        choices: dict[str, Any] = old | changes | {"digits": self.scale.digits}
-        scale = Scale.checked(**choices)
-        self._face = Face.marked(
-            grey_of(picture), as_marks(row), scale.digits, self._taught.weights
+        scale, grey, taught = (
+            Scale.checked(**dict[str, Any](old | changes)),
+            grey_of(picture),
+            self._taught,
         )
-        self.scale = scale
+        if not has_detail(grey):
+            raise InputError(f"{DARK} to mark")
+        if scale.digits != self.scale.digits:
+            if self._labels:
+                raise InputError(f"its readings have {self.scale.digits} digits; make a new model")
+            taught = replace(taught, cells=Taught.nothing(taught.weights, scale.digits).cells)
+        self._face = Face.marked(grey, as_marks(row), scale.digits, taught.weights)
+        self.scale, self._taught = scale, taught
 
     @locked
     def enroll_many(self, classes: Mapping[str, Iterable[Picture]]) -> None:
@@ -116,6 +127,7 @@ class MeterReader(Recognizer):
                 f"a meter keeps at most {MAX_EXAMPLES:,} photos; generalize instead"
             )
         class_ids = np.repeat(list(additions), [len(cells) for cells in additions.values()])
+        self._warn_of_slips(new, [labels[each] for each in class_ids])
         album = old.album + Album.numbered(
             self._next_id, [_thumbnail(each) for each in new], THUMBNAIL_SIDE
         )
@@ -149,8 +161,10 @@ class MeterReader(Recognizer):
             raise InputError("generalizing needs at least one picture")
         for done, each in enumerate(pool):
             sight = each if isinstance(each, Sight) else self._sight_in(each)
-            cells.append(sight.views[0])
+            cells.append(sight.usable_cells(self._taught.weights))
             progress(done / len(pool))
+        if not sum(map(len, cells[1:])):
+            raise InputError("none of those photos shows the digits; `predict` says why")
         distinct = np.unique(np.concatenate(cells), axis=0)
         adopted = self._learn(replace(self._taught, unlabelled=distinct), self._labels)
         digits = np.rint(adopted.positions) % 10
@@ -192,6 +206,7 @@ class MeterReader(Recognizer):
             )
         probabilities = combined(judged(sight.views, self._taught.weights))
         digits = digits_of(probabilities, sight.views[0])
+        digits = [d.hidden() if hid else d for d, hid in zip(digits, sight.is_hidden, strict=True)]
         return Explanation(Reading.of_digits(digits, self.scale.decimals), photo, sight.row)
 
     def confusable_with(self, label: str) -> list[str]:
@@ -208,7 +223,11 @@ class MeterReader(Recognizer):
     # Saving
 
     def _state(self) -> store.Contents:
-        facts = {"choices": asdict(self.scale), "row": saved.numbers_of(self._face.row)}
+        facts = {
+            "choices": asdict(self.scale),
+            "row": saved.numbers_of(self._face.row),
+            "is_white": self._face.is_white,
+        }
         return store.Contents(facts, saved.arrays_of(self._face, self._taught))
 
     @classmethod
@@ -240,6 +259,12 @@ class MeterReader(Recognizer):
             name = "a photo" if hasattr(picture, "size") else picture
             raise InputError(f"{name}: {sight.problem}")
         return sight.views[0]
+
+    def _warn_of_slips(self, rows: np.ndarray, typed: list[str]) -> None:
+        for cells, label in zip(rows, typed, strict=True):
+            digits = digits_of(judged(cells, self._taught.weights), cells)
+            if (read := Reading.of_digits(digits, 0).label) not in (None, label):
+                log.warning("it read %s there; if %s was a slip, rename or forget it", read, label)
 
     def _learn(self, taught: Taught, labels: list[str]) -> Lessons:
         """Train afresh from `taught`, and return the unlabelled cells that are kept."""

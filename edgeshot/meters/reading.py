@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
 
 from edgeshot.images.arrays import TINY, logarithm, ramp
@@ -28,11 +29,13 @@ EARLY_NEIGHBOUR, EARLY_OFFSET = (
 LAST_OFFSETS = -0.22, 0.78
 WHOLE_OFFSET = 0.15  # a digit is whole, for `clarity`, within this
 CLARITY_FLOOR = 0.05  # keeps one unreadable place from deciding a row's clarity
-# A blank has the brightness of the display around the first digit, which a digit that glare or dirt
-# has wiped out has not. Its inside has little of that digit's contrast. Both are of logarithms.
-BLANK_TOLERANCE = 0.2
-MAX_BLANK_CONTRAST, BLANK_WIDTH = 0.35, 0.2
+# A blank has the brightness of the display around the digits, which a digit that glare or dirt has
+# wiped out has not. Its inside has little of their contrast, though it may show an unlit 8.
+BLANK_TOLERANCE = 0.2  # of the logarithm
+MAX_BLANK_CONTRAST, BLANK_WIDTH = 0.33, 0.2
 INSIDE = np.s_[:, 14:-14, 5:-5]
+# Glare is a white square of this side inside a cell. It turns an 8 into a 0, so it hides the cell.
+GLARE_SIDE, WHITE = 7, 250
 
 
 @dataclass(frozen=True)
@@ -42,6 +45,11 @@ class Digit:
     label: str | None  # "0" to "9", or "-"; None if it is unsure
     best: str  # the likeliest, even then
     score: float  # the probability of that
+    offset: float = 0.0  # how far its drum has turned past it
+
+    def hidden(self) -> Digit:
+        """The same place, if its cell cannot be trusted."""
+        return Digit(None, self.best, 0.0)
 
 
 @dataclass(frozen=True)
@@ -88,7 +96,9 @@ def combined(views: np.ndarray) -> np.ndarray:
 
 def digits_of(probabilities: np.ndarray, cells: np.ndarray) -> list[Digit]:
     """Read a row from its cells, (places, HEIGHT, WIDTH), and their probabilities."""
-    leading = _leading_signs(probabilities, cells)
+    leading = blanks_in(probabilities, cells)
+    if len(leading) < len(cells) - 1 and probabilities[len(leading)].argmax() == MINUS:
+        leading.append(_digit("-", probabilities[len(leading), MINUS]))
     digits: list[Digit] = []
     lowest, highest = LAST_OFFSETS
     for positions in probabilities[len(leading) :, : len(POSITIONS)][::-1]:
@@ -96,11 +106,9 @@ def digits_of(probabilities: np.ndarray, cells: np.ndarray) -> list[Digit]:
         # The likeliest digit counts every position, so that an unsure one still has a best guess.
         nearest = _between(OFFSETS, (lowest + highest - 1) / 2, (lowest + highest + 1) / 2)
         digit = int((nearest @ positions).argmax())
-        digits.insert(0, _digit(str(digit), shows[digit] @ positions))
-        weights = nearest[digit] * positions
-        lowest, highest = _offsets_left_of(
-            digit, float(np.average(OFFSETS[digit], weights=weights))
-        )
+        offset = float(np.average(OFFSETS[digit], weights=nearest[digit] * positions))
+        digits.insert(0, _digit(str(digit), shows[digit] @ positions, offset))
+        lowest, highest = _offsets_left_of(digit, offset)
     return leading + digits
 
 
@@ -120,20 +128,28 @@ def _offsets_left_of(digit: int, offset: float) -> tuple[float, float]:
     return -PLAY, EARLY_OFFSET if digit >= EARLY_NEIGHBOUR else PLAY
 
 
-def _leading_signs(probabilities: np.ndarray, cells: np.ndarray) -> list[Digit]:
-    """Read the blanks before a display's first digit as zeros, and then any minus sign."""
-    outcomes, blanks = probabilities.argmax(axis=1), 0
-    while blanks < len(cells) - 1 and outcomes[blanks] == BLANK:
-        blanks += 1
-    darkest, level, brightest = logarithm(np.percentile(cells[INSIDE], (3, 50, 97), (1, 2)) / 255)
-    contrasts = (brightest - darkest) / (brightest[blanks] - darkest[blanks] + TINY)
-    scores = 1 - ramp(contrasts, MAX_BLANK_CONTRAST, BLANK_WIDTH)
-    scores *= np.abs(level - logarithm(np.median(cells[blanks]) / 255)) < BLANK_TOLERANCE
-    signs = [_digit("0", score) for score in scores[:blanks]]
-    if blanks < len(cells) - 1 and outcomes[blanks] == MINUS:
-        signs.append(_digit("-", probabilities[blanks, MINUS]))
-    return signs
+def glare_in(cells: np.ndarray) -> np.ndarray:
+    """Return whether each of (places, HEIGHT, WIDTH) has a patch that is burnt out."""
+    square = np.ones((GLARE_SIDE, GLARE_SIDE), np.uint8)
+    eroded = np.stack([cv2.erode(cell, square) for cell in cells])
+    return eroded[INSIDE].max(axis=(1, 2)) >= WHITE
 
 
-def _digit(best: str, score: float) -> Digit:
-    return Digit(best if score >= SURE else None, best, min(float(score), 1.0))
+def blanks_in(probabilities: np.ndarray, cells: np.ndarray) -> list[Digit]:
+    """Read the blanks before a display's first digit, as zeros."""
+    darkest, brightest = np.percentile(cells[INSIDE], (3, 97), (1, 2))
+    contrasts = (brightest - darkest) / (np.max(brightest - darkest) + TINY)
+    faintness = 1 - ramp(contrasts, MAX_BLANK_CONTRAST, BLANK_WIDTH)
+    levels = logarithm(np.median(cells, axis=(1, 2)) / 255)
+    is_display = np.abs(levels - levels[contrasts.argmax()]) < BLANK_TOLERANCE
+    outcomes = probabilities.argmax(axis=1)
+    could_be_unlit = (outcomes >= len(POSITIONS)) | (np.rint(outcomes / STEPS) == 8)
+    is_blank = (outcomes == BLANK) | (
+        could_be_unlit & (outcomes != MINUS) & is_display & (faintness > 0)
+    )
+    count = int(np.cumprod(is_blank[:-1]).sum())
+    return [_digit("0", score) for score in (faintness * is_display)[:count]]
+
+
+def _digit(best: str, score: float, offset: float = 0.0) -> Digit:
+    return Digit(best if score >= SURE else None, best, min(float(score), 1.0), round(offset, 2))

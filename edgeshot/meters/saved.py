@@ -60,7 +60,11 @@ def face_in(contents: Contents, places: int) -> Face:
     is_sound = np.abs(numbers).max() < MAX_ROW_LENGTH and height > 0 and abs(across) > 0
     if not is_sound or max(reference.shape) != LONG_SIDE or not reference.size:
         raise ValueError("its row or its first photo is not sound")
-    return Face(reference.copy(), Row(first, last, places, across, float(height)))
+    return Face(
+        reference.copy(),
+        Row(first, last, places, across, float(height)),
+        bool(contents.facts["is_white"]),
+    )
 
 
 def taught_in(contents: Contents, places: int) -> Taught:

@@ -61,10 +61,8 @@ class Scale:
             is_clear = not self.decimals or len(sign + whole) == self.digits
         figures = (whole + (fraction or "")).lstrip("0")
         if not whole or not is_clear or len(sign + figures) > self.digits:
-            example = "".join(str(place % 10) for place in range(self.digits))
-            raise InputError(
-                f"a reading here is all {self.digits} digits, such as {example}, not {typed!r}"
-            )
+            point = f", or a number with {self.decimals} decimals" if self.decimals else ""
+            raise InputError(f"a reading here is {self.digits} digits{point}, not {typed!r}")
         return sign + figures.rjust(self.digits - len(sign), "0")
 
 

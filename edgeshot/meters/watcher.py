@@ -10,6 +10,7 @@ from collections import deque
 from collections.abc import Callable
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from edgeshot.checks import milliseconds
 from edgeshot.media.frame import Frame
@@ -20,13 +21,21 @@ from edgeshot.results import Event
 log = logging.getLogger("edgeshot")
 INTERVAL_MS = 100  # frames that come sooner than this after the last one read are skipped
 
-# A step is likely if it is at most SMALL_STEP, or else STEP_FACTOR times what this meter often
-# does: the STEP_PERCENTILE of its last REMEMBERED_STEPS.
+# A step is likely if it is at most SMALL_STEP, or else STEP_FACTOR times the meter's pace: the
+# largest step that it has kept up SUSTAINED times running, in its last REMEMBERED_STEPS.
 SMALL_STEP, STEP_FACTOR = 5, 3
-REMEMBERED_STEPS, STEP_PERCENTILE = 16, 75
+SUSTAINED, REMEMBERED_STEPS = 3, 16
 
-CERTAIN = 0.94  # a reading with a lower score must be read twice running
+# A reading with a lower score must be read twice running. Two half digits are easier to mistake.
+CERTAIN, CERTAIN_MID_TURN = 0.94, 0.97
 AGREEING = 4  # after a fall or a leap, this many in a row must follow one another by likely steps
+
+# A last drum that turns evenly can stop just short of a digit, which looks like just past it. So
+# its readings wait until it is WELL_PAST. It turns evenly if it was MID_TURN for this share of the
+# last REMEMBERED_COUNTS different readings. One that snaps from digit to digit seldom is.
+WELL_PAST, MID_TURN = 0.25, 0.3
+MID_TURN_SHARE, REMEMBERED_COUNTS = 0.3, 32
+
 LOST_PHOTOS = 5  # a warning comes after this many in a row in which the meter is not found
 
 
@@ -41,6 +50,7 @@ class MeterWatcher:
         self._latest: int | None = None  # the last that was read, given or not
         self._agreeing = 0  # how many readings up to that one have followed by likely steps
         self._steps = deque([0] * REMEMBERED_STEPS, REMEMBERED_STEPS)
+        self._mid_turn: deque[bool] = deque(maxlen=REMEMBERED_COUNTS)
         self._read_ms: int | None = None
         self._lost = 0
 
@@ -59,7 +69,7 @@ class MeterWatcher:
         self._lost = self._lost + 1 if reading.problem in (MOVED, RESHAPED) else 0
         if self._lost == LOST_PHOTOS:
             log.warning("no reading: %s", reading.problem)
-        if reading.label is None or not self._accepts(int(reading.label), reading.score):
+        if reading.label is None or not self._accepts(int(reading.label), reading):
             return []
         return [Event("reading", reading.label, reading.score, time_ms / 1000, value=reading.value)]
 
@@ -68,13 +78,19 @@ class MeterWatcher:
         self._read_ms = None
         return []
 
-    def _accepts(self, count: int, score: float) -> bool:
+    def _accepts(self, count: int, reading: Reading) -> bool:
         """Take note of a reading, and return whether to give it."""
         self._agreeing = self._agreeing + 1 if self._is_likely(self._latest, count) else 1
-        is_clear = score >= CERTAIN or count == self._latest
+        offset = reading.digits[-1].offset
+        is_certain = reading.score >= (CERTAIN_MID_TURN if offset > MID_TURN else CERTAIN)
+        is_clear = is_certain or count == self._latest
+        if count != self._latest:
+            self._mid_turn.append(offset > MID_TURN)
+        if sum(self._mid_turn) > max(MID_TURN_SHARE * len(self._mid_turn), 1):
+            is_clear = is_clear and offset >= WELL_PAST
         is_borne_out = self._agreeing >= AGREEING or self._is_likely(self._trusted, count)
         if self._latest is not None:
-            self._steps.append(abs(count - self._latest))
+            self._steps.append(self._step(self._latest, count))
         self._latest = count
         if not (is_clear and is_borne_out):
             return False
@@ -85,5 +101,8 @@ class MeterWatcher:
     def _is_likely(self, before: int | None, count: int) -> bool:
         if before is None:
             return True
-        largest = max(SMALL_STEP, STEP_FACTOR * np.percentile(self._steps, STEP_PERCENTILE))
-        return bool(abs(count - before) <= largest and (self._may_fall or count >= before))
+        pace = sliding_window_view(np.array(self._steps), SUSTAINED).min(axis=1).max()
+        return bool(0 <= self._step(before, count) <= max(SMALL_STEP, STEP_FACTOR * pace))
+
+    def _step(self, before: int, count: int) -> int:
+        return abs(count - before) if self._may_fall else count - before

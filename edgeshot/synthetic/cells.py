@@ -71,8 +71,8 @@ def display(sign: str, random: Random) -> np.ndarray:
     ink = np.zeros((HEIGHT, WIDTH), np.uint8)
     style = _Type(random, random.uniform(-0.03, 0.3), random.normal(0, 0.05))
     gap = random.uniform(0.03, 0.24)
-    if random.random() < 0.3:  # unlit segments show faintly
-        style.draw(ink, glyphs.segments("8", gap, random), level=int(random.integers(8, 40)))
+    if random.random() < 0.45:  # unlit segments show faintly
+        style.draw(ink, glyphs.segments("8", gap, random), level=int(random.integers(8, 64)))
     centred = -style.width / 2 * random.random() * (sign == "1")
     style.draw(ink, glyphs.segments(sign, gap, random), centred)
     if random.random() < 0.2:  # a decimal point
@@ -83,7 +83,7 @@ def display(sign: str, random: Random) -> np.ndarray:
 
 def junk(random: Random) -> np.ndarray:
     """No digit: scribbles, the gap between two places, or a digit that glare has mostly hidden."""
-    ink, style, kind = np.zeros((HEIGHT, WIDTH), np.uint8), _Type(random, 0, 0), random.integers(3)
+    ink, style, kind = np.zeros((HEIGHT, WIDTH), np.uint8), _Type(random, 0, 0), random.integers(5)
     if kind == 0:
         count = random.integers(2, 7)
         style.draw(ink, list(random.uniform(-0.8, 1.8, (count, 2, 2)) @ (1, 1j)))
@@ -95,17 +95,25 @@ def junk(random: Random) -> np.ndarray:
                 side * random.uniform(0.48, 0.62),
             )
     else:
-        style.draw(ink, glyphs.printed(int(random.integers(10)), random))
-        across = np.exp(2j * np.pi * random.random())
-        past = (
-            across.real * (_ACROSS - 0.5) / style.width + across.imag * (_DOWN - 0.5) / style.height
+        digit, is_lit = int(random.integers(10)), random.random() < 0.3
+        style.draw(
+            ink,
+            glyphs.segments(str(digit), 0.1, random) if is_lit else glyphs.printed(digit, random),
         )
-        hidden = _soft(past + random.uniform(0, 0.35), 0.1)
-        cell = _photographed(ink, style, random)
-        return _as_bytes(
-            (cell + hidden * (random.choice([0, 255, 255]) - cell.astype(float))) / 255
-        )
+        cell = _photographed(ink, style, random) / 255
+        return _as_bytes(cell + _hidden(style, random) * (random.choice([0, 1, 1, 1]) - cell))
     return _photographed(ink, style, random)
+
+
+def _hidden(style: _Type, random: Random) -> np.ndarray:
+    """From 0 to 1: half of a digit or more, or a soft spot over its middle."""
+    x, y = (_ACROSS - style.centre.real) / style.width, (_DOWN - 0.5) / style.height
+    if random.random() < 0.5:
+        across = np.exp(2j * np.pi * random.random())
+        return _soft(across.real * x + across.imag * y + random.uniform(0, 0.35), 0.1)
+    right, down = random.normal(0, 0.2, 2)
+    distance = np.hypot((x - right) / 1.5, y - down)
+    return _soft(random.uniform(0.3, 0.55) - distance, random.uniform(0.1, 0.4))
 
 
 def _add_neighbours(ink: np.ndarray, style: _Type, strokes: glyphs.Strokes, random: Random) -> None:
@@ -120,7 +128,7 @@ def _soft(distance: np.ndarray, width: float) -> np.ndarray:
 
 def _photographed(ink: np.ndarray, style: _Type, random: Random) -> np.ndarray:
     """Put ink behind a window, in some light, before a camera. Returns uint8."""
-    dark = random.uniform(0.02, 0.65)
+    dark = max(random.uniform(-0.06, 0.65), 0.01)
     light = dark + random.uniform(0.1, 1) * (1 - dark)
     paper, pen = (dark, light) if random.random() < 0.5 else (light, dark)
     cell = paper + (pen - paper) / 255 * ink.astype(np.float32)
@@ -149,7 +157,7 @@ def _photographed(ink: np.ndarray, style: _Type, random: Random) -> np.ndarray:
         spot = np.exp(-np.square((_ACROSS - x) / wide)) * np.exp(-np.square((_DOWN - y) / tall))
         cell += spot * random.uniform(-0.5, 1) * (light - dark)
     if random.random() < 0.15:  # overexposed
-        cell *= random.uniform(1, 1.3) / light
+        cell *= 1 / (light - random.uniform(0, 0.3) * (light - dark))
     return worn(cell, light - dark, random)
 
 

@@ -128,9 +128,8 @@ def test_a_meter_is_a_number_for_the_energy_dashboard(broker):
     broker.run()
     _, seen = broker.listen()
     reader = edgeshot.MeterReader(drums(530), marks(6), 6, 1, unit="m3", measures="water")
-    with Publisher(
-        f"mqtt://me:p%40ss@127.0.0.1:{broker.port}", "cellar", model=reader
-    ) as publisher:
+    with Publisher(f"mqtt://me:p%40ss@127.0.0.1:{broker.port}", "cellar") as publisher:
+        publisher.follow(reader)
         publisher.publish(Event("reading", "000530", 0.99, 0, value=53.0))
         assert eventually(lambda: seen.get("edgeshot/cellar/reading")) == "53.0"
     config = json.loads(seen["homeassistant/sensor/edgeshot_cellar/reading/config"])
@@ -140,20 +139,23 @@ def test_a_meter_is_a_number_for_the_energy_dashboard(broker):
         "unit_of_measurement": "m³",
     }
     assert config.items() >= (wanted | {"state_topic": "edgeshot/cellar/reading"}).items()
-    assert "edgeshot/cellar/state" not in seen
+    assert not seen["homeassistant/sensor/edgeshot_cellar/state/config"]
 
 
-def test_each_region_has_a_sensor_even_if_it_is_added_later(broker, picture_model):
+def test_the_sensors_follow_the_regions(broker, picture_model):
+    def names():
+        configs = (text for topic, text in list(seen.items()) if "/sensor/" in topic and text)
+        return [json.loads(text)["name"] for text in configs]
+
     broker.run()
     _, seen = broker.listen()
     picture_model.set_region(HOSTILE, (0, 0, 0.5, 1))
-    with Publisher(
-        f"mqtt://me:p%40ss@127.0.0.1:{broker.port}", "yard", model=picture_model
-    ) as publisher:
+    with Publisher(f"mqtt://me:p%40ss@127.0.0.1:{broker.port}", "yard") as publisher:
+        publisher.follow(picture_model)
+        eventually(lambda: names() == [HOSTILE])
+        picture_model.remove_region(HOSTILE)
+        picture_model.set_region("gate", (0.5, 0, 0.5, 1))
+        publisher.follow(picture_model)
+        publisher.publish(Event("end", "ring", 0.9, 0, region=HOSTILE))
         publisher.publish(Event("start", "tick", 0.9, 0, region="gate"))
-        eventually(lambda: "tick" in seen.get("edgeshot/yard/region_gate", ""))
-    sensors = [
-        json.loads(text) for topic, text in seen.items() if topic.startswith("homeassistant/sensor")
-    ]
-    assert [each["name"] for each in sensors] == [HOSTILE, "gate"]
-    assert json.loads(seen[sensors[0]["state_topic"]])["label"] is None
+        eventually(lambda: names() == ["gate"] and "tick" in seen["edgeshot/yard/region_gate"])

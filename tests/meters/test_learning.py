@@ -34,8 +34,9 @@ def test_a_typed_reading_teaches_an_odd_digit_and_spoils_no_other(reader, tmp_pa
     assert state(loaded) == before
 
 
-def test_a_mistyped_reading_can_be_corrected_or_removed(reader):
+def test_a_mistyped_reading_can_be_corrected_or_removed(reader, caplog):
     reader.enroll_many({"111111": [drums(385_692)], "204171": [drums(204_171)] * 2})
+    assert "it read 385692" in caplog.text
     reader.rename("111111", "3856.92")
     reader.remove(2)
     assert reader.example_counts() == {"385692": 1, "204171": 1}
@@ -63,3 +64,7 @@ def test_marking_again_follows_a_moved_camera(reader):
     reader.mark(drums(204_171, degrees=40), marks(6, 40), unit="m3", measures="gas")
     assert reader.predict(drums(385_692, degrees=40)).value == 3856.92
     assert (reader.scale.unit, reader.scale.measures) == ("m³", "gas")
+    with pytest.raises(InputError, match="too dark"):
+        reader.mark(np.zeros((480, 640), np.uint8), marks(6))
+    reader.mark(drums(4171, 4), marks(4), digits=4)
+    assert reader.predict(drums(5692, 4)).label == "5692"

@@ -63,6 +63,7 @@ def test_a_face_with_no_landmarks_is_centred_on_its_digits():
 
     reader = MeterReader(bare(204_171, 0, 0), (90 / 440, 0.5, 350 / 440, 0.5), 6)
     assert reader.predict(bare(385_692, 12, -12)).label == "385692"
+    assert reader.predict(bare(385_692, 52, 0)).problem == face.MOVED
 
 
 @pytest.mark.parametrize("place", range(6))
@@ -109,6 +110,26 @@ def test_a_drum_that_is_half_way_for_no_reason_is_unknown():
 def test_a_display_with_blanks_and_a_sign(signs, label, value):
     reading = MeterReader(display("  180"), marks(5), 5, 1).predict(display(signs))
     assert (reading.label, reading.value) == (label, value)
+
+
+@pytest.mark.parametrize("strength", [0.05, 0.12])
+def test_unlit_segments_are_not_eights(strength):
+    def photo(signs):
+        return troubles.as_bytes((1 - strength) * display(signs) + strength * display("88888"))
+
+    reader = MeterReader(photo("  180"), marks(5), 5)
+    assert [reader.predict(photo(s)).label for s in ("  215", "81117")] == ["00215", "81117"]
+
+
+@pytest.mark.parametrize("radius", [8, 14, 30])
+@pytest.mark.parametrize(
+    "draw", [lambda: display("28693"), lambda: drums(28_693, 5)], ids=["display", "drums"]
+)
+def test_glare_never_changes_a_digit(draw, radius):
+    reader, (y, x) = MeterReader(draw(), marks(5), 5), np.indices((480, 640))
+    spots = (np.exp(-((x - at) ** 2 + (y - 200) ** 2) / radius**2) for at in range(216, 425, 26))
+    answers = reader.predict_many(troubles.as_bytes(draw() + 500 * s[..., None]) for s in spots)
+    assert {answer.label for answer in answers} <= {"28693", None}
 
 
 def test_a_real_meter():

@@ -56,6 +56,10 @@ def test_what_is_held_back(counts, expected):
     assert given_of(counts) == expected
 
 
+def test_a_leap_that_is_contradicted_again_and_again_is_never_given():
+    assert given_of([5000] + [5900, 5000] * 20) == [5000]
+
+
 def test_a_display_may_fall_but_not_leap():
     assert given_of([215, 213, 813, 210], may_fall=True) == [215, 213, 210]
 
@@ -64,6 +68,13 @@ def test_a_display_may_fall_but_not_leap():
 def test_no_mistake_or_speed_locks_the_true_readings_out(mistake, first, step):
     counts = [first + step * index for index in range(12)]
     assert given_of([mistake, *counts])[-1] == counts[-1]
+
+
+def test_a_last_drum_that_turns_evenly_is_not_read_early(reader):
+    counts = [204_170.4, 204_171.5, 204_172.4, 204_173.95, 204_174.35]
+    events = edgeshot.watch(reader, edgeshot.Clip([drums(c) for c in counts for _ in "12"], fps=1))
+    given = [(int(event.label), int(counts[int(event.time) // 2])) for event in events]
+    assert given == [(count, count) for count in (204_170, 204_171, 204_172, 204_174)]
 
 
 def test_the_last_reading_survives_a_restart(reader, tmp_path):
@@ -105,5 +116,5 @@ def test_the_commands(tmp_path, monkeypatch, capsys):
     assert (dark["label"], dark["value"], len(dark["digits"])) == (None, None, 5)
     assert json.loads(run("info", "m", "--json")[1])["examples"] == {"00530": 1}
     assert run("predict", "m", "dark.png", "--explain", "seen.png")[0] == 0
-    assert "reads 5 digits" in run("meter", "m", "a.png", *row, "--digits", "6")[2]
+    assert "have 5 digits" in run("meter", "m", "a.png", *row, "--digits", "6")[2]
     assert "model of a meter" in run("export", "m", "--onnx", "m.onnx")[2]

@@ -16,7 +16,7 @@ from edgeshot.live.sources.address import is_live
 from edgeshot.live.sources.camera import SourceUpdate
 from edgeshot.live.sources.opening import open_source, replay
 from edgeshot.live.sources.recording import Recording, as_jpeg
-from edgeshot.live.watching import Monitor
+from edgeshot.live.watching import Monitor, OnLoad
 from edgeshot.media.crop import CropLike, as_crop
 from edgeshot.models import create, editing
 from edgeshot.recognizer import Recognizer
@@ -67,8 +67,14 @@ class PageController:
         """The model that is being watched."""
         return self._monitor.model
 
-    def run(self, stop: threading.Event, on_event: Callable[[Event], object]) -> None:
+    def run(
+        self,
+        stop: threading.Event,
+        on_event: Callable[[Event], object],
+        on_load: OnLoad = lambda model: None,
+    ) -> None:
         """Watch until `stop` is set. If the source ends first, the page says so and stays up."""
+        self._monitor.on_load = on_load
         try:
             for update in self._updates:
                 if stop.is_set():
@@ -93,7 +99,7 @@ class PageController:
             "file_bytes": self.path.stat().st_size if self.path.exists() else 0,
             "loss": monitor.loss,
             "scores": list(watchers[0].scores.items()) if watchers else [],
-            "seeing": list(dict.fromkeys(start.label for start in starts)),
+            "seeing": list(dict.fromkeys(start.label for start in starts)) or self._readings(),
             "events": list(self._events),
         }
 
@@ -147,12 +153,20 @@ class PageController:
     def move_crop(self, crop: CropLike, confirmed: bool = False) -> str:
         """Set the model's crop. If the model has classes, a change must be `confirmed`."""
         with editing(self.path) as model:
+            if model.regions:
+                raise InputError(
+                    "this model looks at its regions; move them with `edgeshot region`"
+                )
             if model.labels and as_crop(crop) != model.crop and confirmed is not True:
                 raise NeedsConfirmationError(
                     "The examples were taught in the old crop, and will no longer match."
                 )
             model.crop = crop
         return "Saved the crop."
+
+    def _readings(self) -> list[str]:
+        """A meter's newest reading, or nothing."""
+        return [each["label"] for each in list(self._events) if each["event"] == "reading"][:1]
 
     def _process(self, update: SourceUpdate, on_event: Callable[[Event], object]) -> None:
         if update.frame is not None:

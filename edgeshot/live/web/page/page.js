@@ -71,7 +71,7 @@ function classRow([label, examples]) {
 function eventRow({ event, label, clock }) {
   const [row, time, what] = ["li", "time", "bdi"].map((tag) => document.createElement(tag));
   time.textContent = new Date(1000 * clock).toLocaleTimeString();
-  what.textContent = { start: `${label} started`, end: `${label} ended`, source_lost: "Camera lost", source_back: "Camera back" }[event];
+  what.textContent = { start: `${label} started`, end: `${label} ended`, reading: `Read ${label}`, source_lost: "Camera lost", source_back: "Camera back" }[event];
   row.append(time, what);
   return row;
 }
