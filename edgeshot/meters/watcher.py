@@ -26,15 +26,15 @@ INTERVAL_MS = 100  # frames that come sooner than this after the last one read a
 SMALL_STEP, STEP_FACTOR = 5, 3
 SUSTAINED, REMEMBERED_STEPS = 3, 16
 
-# A reading with a lower score must be read twice running. Two half digits are easier to mistake.
-CERTAIN, CERTAIN_MID_TURN = 0.94, 0.97
+CERTAIN = 0.94  # a reading with a lower score must be read twice running
+CERTAIN_MID_TURN = 0.97  # two half digits are easier to mistake, and the same way twice
 AGREEING = 4  # after a fall or a leap, this many in a row must follow one another by likely steps
 
 # A last drum that turns evenly can stop just short of a digit, which looks like just past it. So
-# its readings wait until it is WELL_PAST. It turns evenly if it was MID_TURN for this share of the
-# last REMEMBERED_COUNTS different readings. One that snaps from digit to digit seldom is.
+# its readings wait until it is WELL_PAST. It turns evenly once it has been MID_TURN for EVEN_SHARE
+# of the last REMEMBERED_COUNTS different readings, and until that falls to SNAPPING_SHARE.
 WELL_PAST, MID_TURN = 0.25, 0.3
-MID_TURN_SHARE, REMEMBERED_COUNTS = 0.3, 32
+EVEN_SHARE, SNAPPING_SHARE, REMEMBERED_COUNTS = 0.3, 0.1, 32
 
 LOST_PHOTOS = 5  # a warning comes after this many in a row in which the meter is not found
 
@@ -51,6 +51,7 @@ class MeterWatcher:
         self._agreeing = 0  # how many readings up to that one have followed by likely steps
         self._steps = deque([0] * REMEMBERED_STEPS, REMEMBERED_STEPS)
         self._mid_turn: deque[bool] = deque(maxlen=REMEMBERED_COUNTS)
+        self._turns_evenly = False
         self._read_ms: int | None = None
         self._lost = 0
 
@@ -82,11 +83,15 @@ class MeterWatcher:
         """Take note of a reading, and return whether to give it."""
         self._agreeing = self._agreeing + 1 if self._is_likely(self._latest, count) else 1
         offset = reading.digits[-1].offset
-        is_certain = reading.score >= (CERTAIN_MID_TURN if offset > MID_TURN else CERTAIN)
-        is_clear = is_certain or count == self._latest
+        if offset > MID_TURN:
+            is_clear = reading.score >= CERTAIN_MID_TURN
+        else:
+            is_clear = reading.score >= CERTAIN or count == self._latest
         if count != self._latest:
             self._mid_turn.append(offset > MID_TURN)
-        if sum(self._mid_turn) > max(MID_TURN_SHARE * len(self._mid_turn), 1):
+        share = SNAPPING_SHARE if self._turns_evenly else EVEN_SHARE
+        self._turns_evenly = sum(self._mid_turn) > max(share * len(self._mid_turn), 1)
+        if self._turns_evenly:
             is_clear = is_clear and offset >= WELL_PAST
         is_borne_out = self._agreeing >= AGREEING or self._is_likely(self._trusted, count)
         if self._latest is not None:
