@@ -27,11 +27,16 @@ from edgeshot import store
 from edgeshot.store.container import version_of
 from edgeshot.synthetic.figures import render
 from edgeshot.synthetic.marks import draw
+from edgeshot.synthetic.meters import drums
 
 FIXTURES = sorted((Path(__file__).parents[1] / "tests" / "fixtures").glob("*.edgeshot"))
 ODD: list[Any] = [None, True, -1, 0, 1, 2, 7, 4096, 2**31, 10**30, 0.5, float("nan"), float("inf")]
 ODD += ["", "x", "\ud800", [], [0], ["a", "a"], {}, {"a": 1}]
-EXAMPLES = {"actions": render("wave", seconds=0.6, size=(90, 72)), "images": draw("tick")}
+EXAMPLES = {
+    "meter": drums(204_171),
+    "actions": render("wave", seconds=0.6, size=(90, 72)),
+    "images": draw("tick"),
+}
 
 
 def change_fact(tree: Any, dice: random.Random) -> None:
@@ -113,7 +118,7 @@ def try_one(seed: int, folder: Path) -> bool:
     with suppress(edgeshot.EdgeshotError):
         assert all(0 <= score <= 1 for score in model.predict(EXAMPLES[model.kind]).scores.values())
         if seed % 4 == 0:
-            model.enroll("new", EXAMPLES[model.kind])
+            model.enroll("204171", EXAMPLES[model.kind])
         model.remove(model.examples()[-1].id)
         model.forget(model.labels[0])
     model.save(path)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import logging
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import repeat
 from typing import Any
 
@@ -398,10 +399,12 @@ class ImageRecognizer(Scorer, Recognizer):
             features.of_pictures(pictures, self.recipe)
             for pictures in (background.pictures, settled.ground_views())
         )
+        cuts_out = bool(settled.scene and not settled.scene.window)
+        threshold = partial(threshold_of, is_strict=is_strict, cuts_out=cuts_out)
         self._classes = [
             each
             if id(each) in unchanged
-            else replace(each, threshold=threshold_of(each, rejected, ground, is_strict))
+            else replace(each, threshold=threshold(each, rejected, ground))
             for each in trained
         ]
         self._background = background

@@ -11,16 +11,22 @@ from edgeshot.images.vae import scores_of
 BACKGROUND_MARGIN = 0.005  # a threshold lies this far above the background's highest score
 IS_THE_GROUND = 0.99  # an example whose features have this cosine with the empty scene's is of it
 GROUND_CLEARANCE = 0.4  # any other class must close this share of the empty scene's gap to 1
+SAME_VIEW_TOLERANCE = 0.02  # allows for an export's rounding
 DECIMALS = 4
 
 
 def threshold_of(
-    picture_class: PictureClass, background: np.ndarray, ground: np.ndarray, is_strict: bool
+    picture_class: PictureClass,
+    background: np.ndarray,
+    ground: np.ndarray,
+    *,
+    is_strict: bool,
+    cuts_out: bool,
 ) -> float:
     """Return the method's threshold for the class, raised if need be to reject what is no class.
 
     `background` is the features of pictures of no class, and `ground` those of the empty scene.
-    Both are (pictures, inputs), and may have no pictures.
+    Both are (pictures, inputs), and may have no pictures. A model `cuts_out` its scene's subjects.
     """
     network = picture_class.network
     threshold = network.recipe.method.uncalibrated_threshold(picture_class, is_strict)
@@ -29,7 +35,9 @@ def threshold_of(
         threshold = max(threshold, min(score + BACKGROUND_MARGIN, 1))
     if len(ground):
         examples = features.of_pictures(picture_class.examples, network.recipe)
-        if (examples @ ground.T).max() < IS_THE_GROUND:
-            score = scores_of([network], ground).max()
+        is_ground, score = examples @ ground.T >= IS_THE_GROUND, scores_of([network], ground).max()
+        if not is_ground.any():
             threshold = max(threshold, score + GROUND_CLEARANCE * (1 - score))
+        elif cuts_out and is_ground.all():  # a frame with no subject is seen as the very ground
+            threshold = max(threshold, score - SAME_VIEW_TOLERANCE)
     return round(float(threshold), DECIMALS)

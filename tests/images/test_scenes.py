@@ -29,6 +29,11 @@ def room(seed=0):
     return picture
 
 
+def another_place():
+    """Unlike another `room`, it does not look like the first as a whole picture."""
+    return cv2.resize(room(1)[:60, :80], (320, 240))
+
+
 def showing(mark, at, scene=None):
     """The room, with a pale thing in it that has the shape of a mark."""
     picture, (x, y) = room() if scene is None else scene.copy(), at
@@ -111,7 +116,7 @@ def test_a_lone_class_with_no_ground_names_only_what_it_was_shown(tmp_path):
     model.enroll("tick", example)
     model.save(tmp_path / "m")
     model.export_onnx(tmp_path / "m.onnx")
-    shown = LIGHTS["nudged"](example), room(), showing("star", (70, 80)), room(1)
+    shown = LIGHTS["nudged"](example), room(), showing("star", (70, 80)), another_place()
     for each in model, edgeshot.load(tmp_path / "m"), edgeshot.OnnxModel(tmp_path / "m.onnx"):
         assert [answer.label for answer in each.predict_many(shown)] == ["tick", None, None, None]
 
@@ -131,7 +136,7 @@ def test_a_stranger_in_later_background_does_not_become_the_ground():
 
 
 def test_a_class_from_another_place_leaves_the_others_their_scene():
-    model, elsewhere = taught(shown=False), cv2.resize(room(1)[:60, :80], (320, 240))
+    model, elsewhere = taught(shown=False), another_place()
     model.enroll("star", elsewhere)
     answers = model.predict_many([showing("tick", (130, 110)), room(), elsewhere])
     assert [answer.label for answer in answers] == ["tick", None, "star"]

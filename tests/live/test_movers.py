@@ -49,7 +49,9 @@ class FakeWatcher:
 @pytest.fixture
 def path(tmp_path, monkeypatch):
     """The file of a model whose watchers are fake."""
-    model = SimpleNamespace(labels=["wave"], watcher=lambda crop: FakeWatcher(), describe=dict)
+    model = SimpleNamespace(
+        labels=["wave"], regions={}, watcher=lambda crop: FakeWatcher(), describe=dict
+    )
     monkeypatch.setattr(watching, "load", lambda path: model)
     monkeypatch.setattr(watching, "RELOAD_CHECK_SECONDS", 0)
     (tmp_path / "model").write_text("a")
