@@ -120,7 +120,8 @@ def try_one(seed: int, folder: Path) -> bool:
         if seed % 4 == 0:
             model.enroll("204171", EXAMPLES[model.kind])
         model.remove(model.examples()[-1].id)
-        model.forget(model.labels[0])
+        for label in model.labels[:1]:
+            model.forget(label)
     model.save(path)
     return True
 
