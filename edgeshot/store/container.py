@@ -85,7 +85,7 @@ def unpack(packed: bytes) -> Contents:
     header = json.loads(body[:offset], parse_constant=int)  # which refuses NaN and Infinity
     arrays = {}
     for name, dtype, shape in header["arrays"]:
-        if dtype not in DTYPES or min(shape, default=0) < 0:
+        if not isinstance(name, str) or dtype not in DTYPES or min(shape, default=0) < 0:
             raise ValueError(f"an array of {dtype} {shape}")
         arrays[name] = np.frombuffer(body, dtype, prod(shape), offset).reshape(shape)
         offset += arrays[name].nbytes
