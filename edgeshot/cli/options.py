@@ -53,7 +53,9 @@ def _size(text: str) -> tuple[int, int]:
 
 
 def _kind(text: str) -> str:
-    return one_of("the kind", text, {name: name for name in ("actions", "images")})
+    from edgeshot.models import EMPTY_KINDS
+
+    return one_of("the kind", text, {name: name for name in EMPTY_KINDS})
 
 
 def within(allowed: range) -> Callable[[str], int]:

@@ -53,14 +53,15 @@ def predict(
     """Label each source. A bad file is reported, and the rest go on."""
     if crops and regions:
         raise typer.BadParameter("give --crop or --region, not both")
-    if explain and (len(files_of(sources)) > 1 or len(crops or ()) > 1):
+    files = files_of(sources) if explain else []
+    if explain and (len(files) > 1 or len(crops or ()) > 1):
         raise typer.BadParameter("--explain draws one source, with at most one crop")
     model = _open(path, provider)
     tags, crops = _parts(model, crops, regions)
     if not explain:
         lines = _predicted(model, sources, crops, fps, size)
     elif len(crops) == 1:
-        lines = _explained(model, files_of(sources), crops, explain, fps, size)
+        lines = _explained(model, files, crops, explain, fps, size)
     else:
         raise typer.BadParameter("--explain draws one region, so name it with --region")
     failed = False

@@ -36,6 +36,16 @@ def cosines(count: int, phase: float = 0.0) -> np.ndarray:
     return np.cos(2 * np.pi * (np.arange(count, dtype=np.float32) / count - phase))
 
 
+def orientation_filters(bins: int) -> np.ndarray:
+    """Return (bins, 3), which turns a gradient's (rightward, downward, magnitude) into votes.
+
+    A row gives magnitude x (cos(angle to the bin) - cos(angle between bins)), which is positive for
+    the nearest two bins.
+    """
+    sines = cosines(bins, phase=0.25)
+    return np.stack([cosines(bins), sines, np.full(bins, -cosines(bins)[1])], axis=1)
+
+
 def centre_weights(
     squared_distance: np.ndarray, plainness: np.ndarray, deviation: float
 ) -> np.ndarray:

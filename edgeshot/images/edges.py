@@ -8,7 +8,14 @@ from __future__ import annotations
 
 import numpy as np
 
-from edgeshot.images.arrays import TINY, centre_weights, cosines, gradients, plane_sums, unit_length
+from edgeshot.images.arrays import (
+    TINY,
+    centre_weights,
+    gradients,
+    orientation_filters,
+    plane_sums,
+    unit_length,
+)
 from edgeshot.images.subject import Subject
 from edgeshot.images.warp import Grid, centres, sample
 
@@ -28,16 +35,7 @@ NOISE_STRENGTH = 0.01  # a mean cell this weak may be only noise, so the edge fe
 SAMPLE_POINTS = centres(WINDOW_SIDE + 2) * ((WINDOW_SIDE + 2) / WINDOW_SIDE)
 UNDISTORTED: Grid = SAMPLE_POINTS[None, None], SAMPLE_POINTS[None, :, None]
 
-# (ORIENTATIONS, 3). Applied to a gradient's (rightward, downward, magnitude), a row gives
-# magnitude x (cos(angle to the bin) - cos(30 degrees)), which is positive for the nearest two bins.
-ORIENTATION_FILTERS = np.stack(
-    [
-        cosines(ORIENTATIONS),
-        cosines(ORIENTATIONS, phase=0.25),  # the sines
-        np.full(ORIENTATIONS, -cosines(ORIENTATIONS)[1]),
-    ],
-    axis=1,
-)
+ORIENTATION_FILTERS = orientation_filters(ORIENTATIONS)
 
 # (WINDOW_SIDE, CELLS): each gradient's weight in each cell, along one axis.
 _OFFSETS = centres(WINDOW_SIDE)[:, None] - centres(CELLS)

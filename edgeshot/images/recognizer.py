@@ -46,7 +46,7 @@ from edgeshot.images.vae import Network, scores_of, weight_count
 from edgeshot.images.watcher import PictureWatcher
 from edgeshot.media.crop import Crop, CropLike
 from edgeshot.media.examples import each_of, flattened
-from edgeshot.media.picture import Picture
+from edgeshot.media.picture import Picture, WorkingPicture, shown_pixels
 from edgeshot.recognizer import RECORDED_EXAMPLES, Recognizer, Recording, locked
 from edgeshot.results import Calibration, Prediction, Simulation
 from firmware_sim import Board
@@ -341,7 +341,9 @@ class ImageRecognizer(Scorer, Recognizer):
         return Reader(framing, crop, keep_frames=keep_frames and len(self._regions) < 2)
 
     def _working_picture(self, example: Picture, crop: Crop | None) -> np.ndarray:
-        return Reader(self._framing, crop).read(example).pixels
+        if isinstance(example, WorkingPicture):
+            return example.pixels
+        return self._framing.view_of(shown_pixels(example, crop, self.side))
 
     def _learn_ground(self, pixels: np.ndarray) -> None:
         """Take what a stream's frame, once cropped, shows of the empty scene. It is never saved."""

@@ -23,9 +23,8 @@ VIEWS = [
     *((shift, 0.88, 0.9) for shift in (-0.16, 0, 0.16)),
 ]
 MAX_ASPECT_CHANGE = 0.03
-DIGIT_BESIDE = (
-    0.6  # on a plain face, a new digit this likely beside the row means that it has moved
-)
+# On a plain face, a new digit this likely beside the row means that the camera has moved.
+DIGIT_BESIDE = 0.6
 
 MOVED = "the camera has moved too far, or the meter is hidden"
 DARK = "the photo is too dark or too blurred"

@@ -6,7 +6,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from edgeshot.images.arrays import TINY, cosines, gaussian, gradients, logarithm
+from edgeshot.images.arrays import TINY, gaussian, gradients, logarithm, orientation_filters
 from edgeshot.synthetic.cells import HEIGHT, WIDTH
 
 ROWS, COLUMNS = 32, 20  # of gradients
@@ -43,15 +43,7 @@ def _filters(length: int, count: int, zones: int) -> tuple[np.ndarray, ...]:
 _FINE, _LIGHT, _POOLING, _AROUND = zip(
     _filters(HEIGHT, ROWS, ZONE_ROWS), _filters(WIDTH, COLUMNS, ZONE_COLUMNS), strict=True
 )
-# As `images.edges.ORIENTATION_FILTERS`.
-_ORIENTATION_FILTERS = np.stack(
-    [
-        cosines(ORIENTATIONS),
-        cosines(ORIENTATIONS, 0.25),
-        np.full(ORIENTATIONS, -cosines(ORIENTATIONS)[1]),
-    ],
-    axis=1,
-)
+_ORIENTATION_FILTERS = orientation_filters(ORIENTATIONS)
 
 
 def of_cells(cells: np.ndarray) -> np.ndarray:

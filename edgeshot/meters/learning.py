@@ -94,9 +94,8 @@ def _fine_tuned(own: Lessons, seed: int) -> np.ndarray:
     if not len(own.cells):
         return prior()
     random = np.random.default_rng(seed)
-    picks = np.arange(max(min(COPIES_A_CELL * len(own.cells), MAX_COPIES), len(own.cells))) % len(
-        own.cells
-    )
+    count = len(own.cells)
+    picks = np.arange(max(min(COPIES_A_CELL * count, MAX_COPIES), count)) % count
     with one_thread():
         copies = features.of_cells(
             np.stack([_distorted(each, random) for each in own.cells[picks]])

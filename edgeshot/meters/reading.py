@@ -20,10 +20,9 @@ OFFSETS = offsets_from(np.arange(10))  # (digits, positions)
 
 # The offsets at which a drum shows its digit.
 PLAY = 0.35  # a drum at rest, or one that turns with its neighbour, is at most this far off
-EARLY_NEIGHBOUR, EARLY_OFFSET = (
-    6,
-    0.65,
-)  # it may start to turn once its neighbour shows this or more
+# A drum may turn as far as EARLY_OFFSET once its neighbour shows EARLY_NEIGHBOUR or more.
+EARLY_NEIGHBOUR, EARLY_OFFSET = 6, 0.65
+WITHIN_PLAY = np.abs(offsets_from(POSITIONS)) < PLAY  # (positions, positions)
 # The last drum has no neighbour, and one that is a little short of a digit looks like one that sits
 # low in its window. So it shows each digit a little early.
 LAST_OFFSETS = -0.22, 0.78
@@ -88,7 +87,7 @@ def clarity(probabilities: np.ndarray) -> np.ndarray:
 
 def combined(views: np.ndarray) -> np.ndarray:
     """Turn probabilities, (views, places, OUTCOMES), into one set. The decided views count most."""
-    near_one = views[..., : len(POSITIONS)] @ (np.abs(offsets_from(POSITIONS)) < PLAY)
+    near_one = views[..., : len(POSITIONS)] @ WITHIN_PLAY
     decided = np.maximum(near_one.max(axis=-1), views[..., [BLANK, MINUS]].max(axis=-1))
     weights = decided[..., None] ** VIEW_SHARPNESS + TINY
     return (weights * views).sum(axis=0) / weights.sum(axis=0)
