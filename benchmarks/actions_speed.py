@@ -13,10 +13,12 @@ from benchmarks import race
 from benchmarks.data import weizmann
 from benchmarks.weizmann import split, taught
 from edgeshot.actions.core import Core
+from edgeshot.jit import kernel
 from edgeshot.sparse import coder, learning
-from edgeshot.sparse.state import ATOMS, MAX_PASSES, MINI_BATCH, PATCH_VALUES
+from edgeshot.sparse.state import ATOMS, MAX_PASSES, MINI_BATCH, PATCH_VALUES, Learnt, Workspace
 
 PATCHES = 405
+IVF_SETTINGS = (16, 2), (32, 3), (64, 6)  # its lists, and how many of them it searches
 FLOW_SIZE = 94, 75  # as many pixels as the window in which edgeshot finds a mover's flow
 Runners = dict[str, Callable[[], object]]
 
@@ -58,27 +60,73 @@ def onnx_coder(atoms: np.ndarray, patches: np.ndarray) -> Callable[[], object]:
     return partial(session.run, None, {"patches": patches})
 
 
+def real_problem() -> tuple[Core, np.ndarray]:
+    """A core that has learnt ten classes, and patches of other clips, each before its mirror image.
+
+    It stores 512 atoms. The other half of the dictionary is searched by way of the mirror images.
+    """
+    enrolled, tested = split(0, 1)
+    core, seen = taught(enrolled).snapshot("be measured").core, []
+    for clips in tested.values():
+        core.begin(training=False)
+        for time_ms, frame in clips[0].timed_frames():
+            core.push(frame, time_ms)
+            seen.append(core.workspace.pairs.reshape(-1, 2 * PATCH_VALUES).copy())
+    pairs = np.unique(np.concatenate(seen), axis=0)
+    chosen = np.random.default_rng(0).choice(pairs[pairs.any(axis=1)], PATCHES, replace=False)
+    return core, chosen.reshape(-1, PATCH_VALUES)
+
+
+@kernel
+def probe_each(learnt: Learnt, workspace: Workspace, pairs: np.ndarray, keys: np.ndarray) -> None:
+    for row in range(0, len(pairs), 2):
+        coder.probe(learnt, workspace, pairs[row : row + 2])
+        keys[row], keys[row + 1] = workspace.keys[0], workspace.keys[1]
+
+
 def coding() -> Runners:
+    """A search that prunes is named with the share of patches for which it finds the best atom."""
     import faiss
     import spams
     from sklearn.linear_model import orthogonal_mp_gram
 
-    atoms, patches, small_atoms, small_patches = problem()
-    keys, dots = np.empty(PATCHES, np.int32), np.empty((PATCHES, ATOMS), np.float32)
-    transposed, gram = atoms.T.copy(), atoms @ atoms.T
-    index = faiss.IndexFlatIP(PATCH_VALUES)
-    index.add(np.concatenate([atoms, -atoms]))  # its search has no absolute value
+    core, small_patches = real_problem()
+    small_atoms = core.learnt.atoms
+    atoms, patches = small_atoms.astype(np.float32), small_patches.astype(np.float32)
+    units = atoms / np.linalg.norm(atoms, axis=1, keepdims=True)
+    transposed, gram, signed = atoms.T.copy(), units @ units.T, np.concatenate([atoms, -atoms])
+    keys, dots = np.empty(len(patches), np.int32), patches @ transposed
+    best = np.abs(dots).reshape(PATCHES, -1).max(axis=1)
     unsigned = (small_patches.astype(int) + 128).astype(np.uint8)  # fast, and inexact on AVX2
+
+    def recall(found: np.ndarray) -> str:
+        return f"{np.mean(found.reshape(PATCHES, 2).max(axis=1) == best):.1%}"
+
+    def faiss_search(index: faiss.Index) -> Callable[[], tuple[np.ndarray, np.ndarray]]:
+        index.train(signed)  # its search has no absolute value
+        index.add(signed)
+        return partial(index.search, patches, 1)
+
+    pruned = partial(probe_each, core.learnt, core.workspace, small_patches, keys)
+    pruned()
     name = coder.INSTRUCTION_SET.name if coder.INSTRUCTION_SET else "plain"
-    return {
-        f"edgeshot ({name})": lambda: coder.search(small_atoms, small_patches, keys),
+    runners: Runners = {
+        f"edgeshot ({name}), pruned: {recall(keys >> coder.INDEX_BITS)}": pruned,
+        "edgeshot, with `probes=0`": lambda: coder.search(small_atoms, small_patches, keys),
         "numpy GEMM": lambda: np.abs(np.matmul(patches, transposed, dots), dots).argmax(axis=1),
         "onnxruntime, float": onnx_coder(atoms, patches),
         "onnxruntime, int8": onnx_coder(small_atoms, small_patches),
         "onnxruntime, uint8 x int8": onnx_coder(small_atoms, unsigned),
-        "faiss": lambda: index.search(patches, 1),
-        "SPAMS": lambda: spams.omp(patches.T, atoms.T, L=1, eps=0.0, numThreads=1),
-        "scikit-learn": lambda: orthogonal_mp_gram(gram, atoms @ patches.T, n_nonzero_coefs=1),
+        "faiss, flat": faiss_search(faiss.IndexFlatIP(PATCH_VALUES)),
+    }
+    for lists, probes in IVF_SETTINGS:
+        index = faiss.index_factory(PATCH_VALUES, f"IVF{lists},Flat", faiss.METRIC_INNER_PRODUCT)
+        index.nprobe = probes
+        search = faiss_search(index)
+        runners[f"faiss IVF, {probes} of {lists} lists: {recall(search()[0])}"] = search
+    return runners | {
+        "SPAMS": lambda: spams.omp(patches.T, units.T, L=1, eps=0.0, numThreads=1),
+        "scikit-learn": lambda: orthogonal_mp_gram(gram, units @ patches.T, n_nonzero_coefs=1),
     }
 
 

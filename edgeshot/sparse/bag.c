@@ -54,7 +54,7 @@ static void keep(es_scratch *scratch, es_bag *bag, int32_t slot, uint32_t code, 
 #else
     (void)place;
 #endif
-#ifdef EDGESHOT_RECOGNISE_ONLY
+#if !ES_UPDATES_ATOMS
     (void)scratch, (void)patch;
 #else
     es_patch *training = scratch->training_patches;
@@ -71,7 +71,7 @@ void es_offer(const es_learnt *learnt, es_scratch *scratch, es_bag *bag, int32_t
     int32_t keys[2];
     es_search_pair(learnt, pair, keys);
     const int32_t mirrored = keys[1] > keys[0], atom = es_atom_of(keys[mirrored]);
-    const int32_t product = es_dot(learnt->atoms[atom], pair[mirrored]);
+    const int32_t product = es_dot(ES_DICTIONARY(learnt)->atoms[atom], pair[mirrored]);
     const uint32_t code =
         code_of(mirrored ? where->mirrored_zone : where->zone, atom, product, mirrored);
     keep(scratch, bag, slot, code, where->place, pair[mirrored]);

@@ -130,7 +130,7 @@ def flush(learnt: Learnt, scratch: Scratch, workspace: Workspace, bag: Bag) -> N
     for index in range(count):
         pair, pending = workspace.pairs[2 * index : 2 * index + 2], workspace.pending[index]
         if probes:
-            coder.probe(atoms, learnt.centroids, probes, pair, keys)
+            coder.probe(learnt, workspace, pair)
         pair_keys = keys[0 if probes else 2 * index :]
         mirrored = int(pair_keys[1] > pair_keys[0])
         atom = coder.atom_of(pair_keys[mirrored])

@@ -10,9 +10,9 @@ from __future__ import annotations
 import numpy as np
 
 from edgeshot.jit import kernel
-from edgeshot.sparse import instruction_sets, simd
+from edgeshot.sparse import instruction_sets, probing, simd
 from edgeshot.sparse.simd import INDEX_BITS, PANEL
-from edgeshot.sparse.state import ATOMS, GROUPS, PATCH_VALUES
+from edgeshot.sparse.state import ATOMS, GROUPS, PATCH_VALUES, Learnt, Workspace
 
 ATOM_NORM = 127
 
@@ -52,21 +52,8 @@ def plain_search(atoms: np.ndarray, patches: np.ndarray, keys: np.ndarray) -> No
         keys[index] = best_key(atoms, 0, len(atoms), patches[index])
 
 
-INSTRUCTION_SET = next(iter(instruction_sets.supported()), None)
-if INSTRUCTION_SET is None:
-    search = plain_search
-else:
-    _search_panel = simd.panel_search(INSTRUCTION_SET)
-
-    @kernel
-    def search(atoms: np.ndarray, patches: np.ndarray, keys: np.ndarray) -> None:
-        """Write each patch's best key to `keys`. The atoms number a multiple of `ATOM_BLOCK`."""
-        for start in range(0, len(patches), PANEL):
-            _search_panel(atoms, patches[start:], keys[start:])
-
-
 @kernel
-def probe(
+def plain_probe(
     atoms: np.ndarray, centroids: np.ndarray, probes: int, pair: np.ndarray, keys: np.ndarray
 ) -> None:
     """An approximate `search` for a patch and its mirror image, the two rows of `pair`.
@@ -88,3 +75,35 @@ def probe(
         group, mirrored = best // 2, best % 2
         found = best_key(atoms, group * members, members, pair[mirrored])
         keys[mirrored] = max(keys[mirrored], found)
+
+
+INSTRUCTION_SET = next(iter(instruction_sets.supported()), None)
+if INSTRUCTION_SET is None:
+    search = plain_search
+
+    @kernel
+    def probe(learnt: Learnt, workspace: Workspace, pair: np.ndarray) -> None:
+        plain_probe(learnt.atoms, learnt.centroids, workspace.probes, pair, workspace.keys)
+
+else:
+    _search_panel = simd.panel_search(INSTRUCTION_SET)
+    _search_pair = probing.pair_search(INSTRUCTION_SET)
+
+    @kernel
+    def search(atoms: np.ndarray, patches: np.ndarray, keys: np.ndarray) -> None:
+        """Write each patch's best key to `keys`. The atoms number a multiple of `ATOM_BLOCK`."""
+        for start in range(0, len(patches), PANEL):
+            _search_panel(atoms, patches[start:], keys[start:])
+
+    @kernel
+    def probe(learnt: Learnt, workspace: Workspace, pair: np.ndarray) -> None:
+        """`plain_probe`, into `workspace.keys`. Call `prepare` whenever the atoms have changed."""
+        members = len(learnt.atoms) // GROUPS
+        _search_pair(workspace.table, members, workspace.probes, pair, workspace.keys)
+
+
+def prepare(learnt: Learnt, workspace: Workspace) -> None:
+    """Copy the dictionary into the form that `probe` reads."""
+    if INSTRUCTION_SET and workspace.probes:
+        table = probing.table_of(learnt.atoms, learnt.centroids, INSTRUCTION_SET)
+        workspace.table[: len(table)] = table

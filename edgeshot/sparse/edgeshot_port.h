@@ -27,17 +27,26 @@
 #define ES_PRAGMA(text) _Pragma(#text)
 #define ES_UNROLL(times) ES_PRAGMA(GCC unroll times)
 #define ES_NOINLINE __attribute__((noinline))
+#define ES_INLINE inline __attribute__((always_inline))
 /* Left to itself, a compiler does all the loads of a long sum first, and runs out of registers;
  * and it turns a loop that shifts an array into memmove, which a board may lack. */
 #define ES_KEEP_ORDER(variable) __asm__ volatile("" : "+r"(variable) : : "memory")
 #else
 #define ES_UNROLL(times)
 #define ES_NOINLINE
+#define ES_INLINE inline
 #define ES_KEEP_ORDER(variable)
 #endif
 
-#if defined(__GNUC__) && defined(__arm__) && defined(__ARM_FEATURE_SIMD32)
-#define ES_ARM_DSP 1 /* the DSP extension of a Cortex-M4 or M7 */
+#if (defined(__arm__) && !defined(__ARM_FEATURE_IDIV)) || \
+    (defined(__riscv) && !defined(__riscv_div))
+#define ES_DIVIDES 0 /* the processor has no instruction for it */
+#else
+#define ES_DIVIDES 1
+#endif
+
+#if defined(__GNUC__) && defined(__thumb2__) && defined(__ARM_FEATURE_SIMD32)
+#define ES_ARM_DSP 1 /* the DSP extension of a Cortex-M4, M7 or M33 */
 #else
 #define ES_ARM_DSP 0
 #endif

@@ -4,36 +4,29 @@
 #define EDGESHOT_SPARSE_H
 
 #include "edgeshot_constants.h"
-#include "edgeshot_port.h"
+#include "edgeshot_integers.h"
 #include "edgeshot_state.h"
 
-/* integers.c */
-static inline int32_t es_min(int32_t a, int32_t b) { return a < b ? a : b; }
-static inline int32_t es_max(int32_t a, int32_t b) { return a > b ? a : b; }
-static inline int32_t es_abs(int32_t a) { return a < 0 ? -a : a; }
-static inline int32_t es_clamp(int32_t value, int32_t low, int32_t high) {
-    return es_min(es_max(value, low), high);
-}
-
-/* The milliseconds from one time to another, on a clock that wraps. */
-static inline int32_t es_since(uint32_t now_ms, uint32_t then_ms) {
-    return (int32_t)(now_ms - then_ms);
-}
-
-/* Marsaglia's xorshift32, with his shifts of 13, 17 and 5. */
-static inline uint32_t es_next_random(uint32_t state) {
-    state ^= state << 13;
-    state ^= state >> 17;
-    return state ^ state << 5;
-}
+#if EDGESHOT_PASSES
+#define ES_DICTIONARY(learnt) (learnt)
+#else /* it never changes, and so stays in flash */
+typedef struct {
+    uint32_t alignment;
+    int8_t atoms[EDGESHOT_STORED_ATOMS][PATCH_VALUES], centroids[GROUPS][PATCH_VALUES];
+} es_dictionary;
+extern const es_dictionary edgeshot_dictionary;
+#define ES_DICTIONARY(learnt) ((void)(learnt), &edgeshot_dictionary)
+#endif
+#if EDGESHOT_PASSES && !defined(EDGESHOT_RECOGNISE_ONLY)
+#define ES_UPDATES_ATOMS 1
+#else
+#define ES_UPDATES_ATOMS 0
+#endif
 
 /* True for `quota` of any `total` consecutive indices, evenly spread. `phase` shifts which. */
 static inline int es_is_picked(int32_t index, int32_t quota, int32_t total, int32_t phase) {
     return quota >= total || (index * quota + phase) % total < quota;
 }
-
-uint32_t es_isqrt(uint32_t value);
-uint32_t es_isqrt64(uint64_t value);
 
 /* coder.c. A search answers with a key, which orders by |dot| and then prefers the earlier atom. */
 typedef int8_t es_patch[PATCH_VALUES];
@@ -44,8 +37,12 @@ int32_t es_search(const es_learnt *learnt, const int8_t *patch);
 /* `pair` is a patch and its mirror image, and `keys` gets the answer for each. */
 void es_search_pair(const es_learnt *learnt, es_patch pair[2], int32_t keys[2]);
 
-/* learning.c: update the dictionary from `count` patches. */
-void es_learn(es_learnt *learnt, es_patch *patches, int32_t count);
+/* learning.c: update the dictionary from `count` patches, a slice at a time, until that returns 0.
+ */
+#if ES_UPDATES_ATOMS
+void es_begin_update(es_update *state, int32_t count);
+int es_continue_update(es_update *state, es_learnt *learnt, es_patch *patches);
+#endif
 
 /* histogram.c */
 typedef struct {
@@ -97,7 +94,9 @@ uint16_t es_label_of(const es_learnt *learnt, const es_scratch *scratch, int pla
 int es_best_place(const es_learnt *learnt, const es_scratch *scratch);
 uint16_t es_score_of(uint16_t similarity);
 void es_add_example(es_learnt *learnt, const es_summary *clip, uint16_t class_id);
-void es_forget_class(es_learnt *learnt, uint16_t class_id);
+/* Erase a class's examples, or the background's, from row `first` on. A class goes with its last.
+ */
+void es_remove_examples(es_learnt *learnt, uint16_t class_id, int first);
 
 /* mirroring.c */
 uint32_t es_mirror_weight(const es_mirroring *record, int32_t given_lead);

@@ -93,7 +93,8 @@ static uint32_t self_similarity_of(const es_learnt *learnt, int example, uint32_
 
 void es_add_example(es_learnt *learnt, const es_summary *clip, uint16_t class_id) {
     es_header *header = &learnt->header;
-    ES_ASSERT(header->examples < EDGESHOT_CAPACITY && class_id <= header->classes);
+    ES_ASSERT(header->examples < EDGESHOT_CAPACITY);
+    ES_ASSERT(class_id <= header->classes || class_id == NO_CLASS);
     const int example = header->examples++;
     for (int scale = 0; scale < EDGESHOT_SCALES; scale++) {
         uint32_t *stored = learnt->histograms[example][scale];
@@ -105,7 +106,7 @@ void es_add_example(es_learnt *learnt, const es_summary *clip, uint16_t class_id
     learnt->self_similarity[example] =
         (uint16_t)self_similarity_of(learnt, example, clip->coverage);
     learnt->class_ids[example] = class_id;
-    header->classes = (uint16_t)es_max(header->classes, class_id + 1);
+    if (class_id == header->classes) header->classes++;
     es_compare_with_earlier(learnt, example);
 }
 
@@ -123,24 +124,33 @@ static void erase_example(es_learnt *learnt, int example) {
     es_fill(learnt->histograms[example], 0, sizeof learnt->histograms[example]);
 }
 
-/* Erase a class and its examples. The classes after it move down by one. */
-void es_forget_class(es_learnt *learnt, uint16_t class_id) {
+/* The classes after one that has no example move down by one. */
+static void erase_class(es_learnt *learnt, uint16_t class_id) {
     es_header *header = &learnt->header;
-    ES_ASSERT(class_id < header->classes);
-    uint16_t kept = 0;
     for (int example = 0; example < header->examples; example++) {
         const uint16_t own = learnt->class_ids[example];
-        if (own == class_id) continue;
         if (own > class_id && own != NO_CLASS) learnt->class_ids[example]--;
-        move_example(learnt, kept++, example);
     }
-    header->surplus_updates = kept ? header->surplus_updates + header->examples - kept : 0;
-    while (header->examples > kept) erase_example(learnt, --header->examples);
-
     header->classes--;
     for (int later = class_id; later < header->classes; later++)
         learnt->classes[later].one_way = learnt->classes[later + 1].one_way;
     es_fill(&learnt->classes[header->classes], 0, sizeof(es_mirroring));
+}
+
+void es_remove_examples(es_learnt *learnt, uint16_t class_id, int first) {
+    es_header *header = &learnt->header;
+    uint16_t kept = 0, kept_of_class = 0;
+    for (int example = 0; example < header->examples; example++) {
+        const int is_of_class = learnt->class_ids[example] == class_id;
+        if (is_of_class && example >= first) continue;
+        kept_of_class = (uint16_t)(kept_of_class + is_of_class);
+        move_example(learnt, kept++, example);
+    }
+    const uint32_t updates = class_id == NO_CLASS ? 0 : (uint32_t)(header->examples - kept);
+    header->surplus_updates = kept ? header->surplus_updates + updates : 0;
+    while (header->examples > kept) erase_example(learnt, --header->examples);
+    if (class_id == NO_CLASS) return;
+    if (!kept_of_class) erase_class(learnt, class_id);
     es_compare_all(learnt);
 }
 #endif

@@ -1,18 +1,23 @@
 /* Square roots, rounded down, a bit at a time. */
-#include "edgeshot_sparse.h"
+#include "edgeshot_integers.h"
 
-uint32_t es_isqrt(uint32_t value) {
-    uint32_t root = 0;
-    /* `bit` runs down the powers of four, from the largest that a value of this size can need. */
-    for (uint32_t bit = value >> 16 ? 1u << 30 : 1u << 14; bit; bit >>= 2) {
-        uint32_t trial = root + bit;
+/* `bit` runs down eight powers of four, from `first`. What is left of `value` stays in it. */
+static inline uint32_t eight_bits(uint32_t *value, uint32_t root, uint32_t first) {
+    ES_UNROLL(8)
+    for (int step = 0; step < 8; step++) {
+        const uint32_t bit = first >> 2 * step, trial = root + bit;
         root >>= 1;
-        if (value >= trial) {
-            value -= trial;
+        if (*value >= trial) {
+            *value -= trial;
             root += bit;
         }
     }
     return root;
+}
+
+uint32_t es_isqrt(uint32_t value) {
+    const uint32_t upper = value >> 16 ? eight_bits(&value, 0, 1u << 30) : 0;
+    return eight_bits(&value, upper, 1u << 14);
 }
 
 uint32_t es_isqrt64(uint64_t value) {

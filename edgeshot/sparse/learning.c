@@ -1,7 +1,7 @@
 /* Online dictionary learning for k = 1. A weight for each atom stands in for A and B. */
 #include "edgeshot_sparse.h"
 
-#ifndef EDGESHOT_RECOGNISE_ONLY
+#if ES_UPDATES_ATOMS
 /* Give `atom` the direction of `target`, rounding at random so that small steps add up. */
 static void point_along(int8_t *atom, int64_t *target, uint32_t random) {
     int64_t all_bits = 0, energy = 0;
@@ -52,21 +52,32 @@ static void update(es_learnt *learnt, es_patch *batch, int32_t *keys, int32_t co
     }
 }
 
-/* Pass over the patches until the error stops falling. */
-void es_learn(es_learnt *learnt, es_patch *patches, int32_t count) {
-    int64_t previous = -1;
-    for (int pass = 0; pass < EDGESHOT_PASSES; pass++) {
-        int64_t captured = 0; /* the squared error is the patches' energy less this */
-        for (int32_t start = 0; start < count; start += MINI_BATCH) {
-            int32_t keys[MINI_BATCH], size = es_min(MINI_BATCH, count - start);
-            for (int32_t index = 0; index < size; index++) {
-                keys[index] = es_search(learnt, patches[start + index]);
-                captured += (int64_t)es_magnitude_of(keys[index]) * es_magnitude_of(keys[index]);
-            }
-            update(learnt, patches + start, keys, size);
+void es_begin_update(es_update *state, int32_t count) {
+    es_fill(state, 0, sizeof *state);
+    state->count = count;
+    state->previous = -1;
+}
+
+/* A slice codes a few patches, or else moves a mini-batch's atoms. The passes go on until the error
+ * stops falling. */
+int es_continue_update(es_update *state, es_learnt *learnt, es_patch *patches) {
+    es_patch *batch = patches + state->start;
+    const int32_t size = es_min(MINI_BATCH, state->count - state->start);
+    if (state->coded < size) {
+        for (int32_t end = es_min(state->coded + SLICE_PATCHES, size); state->coded < end;) {
+            const int32_t key = es_search(learnt, batch[state->coded]);
+            state->keys[state->coded++] = key;
+            state->captured += (int64_t)es_magnitude_of(key) * es_magnitude_of(key);
         }
-        if (captured <= previous) return;
-        previous = captured;
+        return 1;
     }
+    update(learnt, batch, state->keys, size);
+    state->coded = 0;
+    state->start += size;
+    if (state->start < state->count) return 1;
+    if (state->captured <= state->previous) return 0;
+    state->previous = state->captured;
+    state->captured = state->start = 0;
+    return ++state->passes < EDGESHOT_PASSES;
 }
 #endif

@@ -15,10 +15,13 @@ PATCH_VALUES = 64  # int8 values in a patch, and in an atom
 ATOMS = 1024  # in a full dictionary; half are stored, and the rest are their mirror images
 GROUPS = 16  # equal runs of the stored atoms, each with a centroid
 MINI_BATCH = 50  # patches in one step of the online update
+SLICE_PATCHES = 10  # that a chip codes in one slice of it
 MAX_PASSES = 10  # of the update over one example's patches
 NO_CLASS = 0xFFFF  # as an example's class, it is background; as an answer, there is no label
 SPANS = 16  # that a sliding window is made of: enough for its length, and one being closed
 PAIRS_AT_ONCE = 16  # patches that the vector search takes together, each with its mirror image
+TABLE_BYTES = 2 * PATCH_VALUES * (GROUPS + 1) * ATOMS // 2 // GROUPS  # at 16 bits a value
+CACHE_LINE_BYTES = 64
 
 
 class Header:
@@ -43,9 +46,9 @@ class Learnt(NamedTuple):
     """All that a model has learnt. A chip's blob holds these bytes as they lie here."""
 
     header: np.ndarray = field(Header, doc="The counts.")
-    atoms: np.ndarray = field("i1", "STORED_ATOMS", PATCH_VALUES, doc="The dictionary.")
-    centroids: np.ndarray = field("i1", GROUPS, PATCH_VALUES, doc="One for each group of atoms.")
-    weights: np.ndarray = field("<u4", "STORED_ATOMS", doc="The diagonal of the update's A.")
+    atoms: np.ndarray = field("i1", "LEARNING_ATOMS", PATCH_VALUES, doc="The dictionary.")
+    centroids: np.ndarray = field("i1", "LEARNING_GROUPS", PATCH_VALUES, doc="One for each group.")
+    weights: np.ndarray = field("<u4", "LEARNING_ATOMS", doc="The diagonal of the update's A.")
     histograms: np.ndarray = field(
         "<u4", "CAPACITY", "SCALES", "BINS", doc="Each example's histogram at each scale."
     )
@@ -55,6 +58,9 @@ class Learnt(NamedTuple):
         "<u2", "CAPACITY", doc="Each example's mean intersection with itself across scales, Q16."
     )
     lengths: np.ndarray = field("<u2", "CAPACITY", "SCALES", doc="Each histogram's bins in use.")
+
+
+DICTIONARY = ("atoms", "centroids", "weights")  # of its tables
 
 
 class BagState:
@@ -107,6 +113,18 @@ class Scratch(NamedTuple):
     )
 
 
+class Update:
+    """How far a chip has got with the dictionary's update, which it makes in slices."""
+
+    captured: int = field("<i8", doc="The patches' energy less their squared error, in this pass.")
+    previous: int = field("<i8", doc="The same in the pass before, or -1.")
+    count: int = field("<i4", doc="The training patches.")
+    passes: int = field("<i4", doc="The passes over them that are finished.")
+    start: int = field("<i4", doc="The first patch of the present mini-batch.")
+    coded: int = field("<i4", doc="How many of that have their keys.")
+    keys: np.ndarray = field("<i4", MINI_BATCH, doc="The coder's answers for them.")
+
+
 class Work:
     """Counts of what the kernels have done, from which a board's load is estimated."""
 
@@ -135,6 +153,7 @@ class Workspace(NamedTuple):
     pending: np.ndarray  # a `Pending` for each pair
     keys: np.ndarray  # MINI_BATCH answers of the coder
     target: np.ndarray  # 64: one atom's column of the update's B
+    table: np.ndarray  # bytes: the dictionary as the vector probe reads it; see `probing`
 
 
 def new_workspace(probes: int = 0) -> Workspace:
@@ -146,4 +165,10 @@ def new_workspace(probes: int = 0) -> Workspace:
         pending=new_record(Pending).repeat(PAIRS_AT_ONCE),
         keys=np.zeros(MINI_BATCH, np.int32),
         target=np.zeros(PATCH_VALUES, np.int64),
+        table=_aligned_bytes(TABLE_BYTES if probes else 0),
     )
+
+
+def _aligned_bytes(count: int) -> np.ndarray:
+    memory = np.zeros(count + CACHE_LINE_BYTES, np.uint8)
+    return memory[-memory.ctypes.data % CACHE_LINE_BYTES :][:count]

@@ -1,3 +1,4 @@
+from dataclasses import replace
 from functools import cache
 
 import numba
@@ -5,8 +6,9 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from llvmlite import ir
 
-from edgeshot.sparse import coder, instruction_sets, learning, simd
+from edgeshot.sparse import coder, instruction_sets, learning, probing, simd
 from tests.reference import sparse
 
 seeds = st.integers(0, 2**32 - 1)
@@ -56,18 +58,66 @@ def test_the_largest_values_do_not_saturate(sign):
         assert coder.magnitude_of(keys[0]) == 64 * 127 * 127, name
 
 
-@given(seeds, st.integers(1, 32))
-def test_a_probe_searches_the_groups_of_the_best_centroids(seed, probes):
-    random = np.random.default_rng(seed)
-    atoms, centroids, pair = (unit_atoms(random, count) for count in (512, 16, 2))
-    keys = np.zeros(50, np.int32)
-    coder.probe(atoms, centroids, probes, pair, keys)
+@cache
+def probers():
+    """Every version that this processor can run."""
+    versions = {"plain": coder.plain_probe}
+    for instruction_set in instruction_sets.supported():
+        versions[instruction_set.name] = _with_table(instruction_set)
+    return versions
 
+
+def _with_table(instruction_set):
+    intrinsic = probing.pair_search(instruction_set)
+    search = numba.njit(lambda table, members, *rest: intrinsic(table, members, *rest))
+
+    def probe(atoms, centroids, *rest):
+        search(probing.table_of(atoms, centroids, instruction_set), len(atoms) // 16, *rest)
+
+    return probe
+
+
+@given(seeds, st.integers(1, 32), st.sampled_from([2, 6, 32]), st.sampled_from([1, 127]))
+def test_a_probe_searches_the_groups_of_the_best_centroids(seed, probes, members, span):
+    random = np.random.default_rng(seed)
+    atoms, centroids, pair = (
+        random.integers(-span, span + 1, (count, 64), np.int8) for count in (16 * members, 16, 2)
+    )
     ranks = np.argsort(-np.abs(centroids.astype(int) @ pair.T).ravel(), kind="stable")[:probes]
-    for mirrored in (0, 1):
-        searched = np.isin(np.arange(512) // 32, ranks[ranks % 2 == mirrored] // 2)
-        best, size = sparse.search(atoms * searched[:, None], pair[[mirrored]])
-        assert keys[mirrored] == (size[0] << 10 | 1023 - best[0] if searched.any() else 0)
+    all_keys = np.abs(pair @ atoms.T.astype(int)) << 10 | 1023 - np.arange(len(atoms))
+    groups = np.arange(len(atoms)) // members
+    expected = [
+        all_keys[side, np.isin(groups, ranks[ranks % 2 == side] // 2)].max(initial=0)
+        for side in (0, 1)
+    ]
+    for name, probe in probers().items():
+        keys = np.full(50, -7, np.int32)
+        probe(atoms, centroids, probes, pair, keys)
+        assert keys[:2].tolist() == expected, name
+
+
+def test_the_probe_is_right_with_the_unsigned_atoms_of_vnni():
+    """Its one instruction is spelt out here, so that any processor runs the code around it."""
+
+    def multiply_add(builder, sums, atoms, patch):
+        octets, wide = (ir.VectorType(ir.IntType(bits), 64) for bits in (8, 32))
+        products = builder.mul(
+            builder.zext(builder.bitcast(atoms, octets), wide),
+            builder.sext(builder.bitcast(patch, octets), wide),
+        )
+        for part in range(4):
+            picks = sums.type(list(range(part, 64, 4)))
+            sums = builder.add(sums, builder.shuffle_vector(products, products, picks))
+        return sums
+
+    probe = _with_table(replace(instruction_sets.INSTRUCTION_SETS[0], multiply_add=multiply_add))
+    random, keys = np.random.default_rng(0), np.zeros((2, 50), np.int32)
+    for members in (2, 32):
+        arguments = (*(unit_atoms(random, count) for count in (16 * members, 16)), 6)
+        pair = unit_atoms(random, 2)
+        probe(*arguments, pair, keys[0])
+        coder.plain_probe(*arguments, pair, keys[1])
+        assert keys[0, :2].tolist() == keys[1, :2].tolist()
 
 
 def learn(atoms, weights, patches, passes, random=1):

@@ -1,0 +1,42 @@
+/* The integer arithmetic that every kind of model uses. See `sparse/integers.py`. */
+#ifndef EDGESHOT_INTEGERS_H
+#define EDGESHOT_INTEGERS_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#include "edgeshot_port.h"
+
+static inline int32_t es_min(int32_t a, int32_t b) { return a < b ? a : b; }
+static inline int32_t es_max(int32_t a, int32_t b) { return a > b ? a : b; }
+static inline int32_t es_abs(int32_t a) { return a < 0 ? -a : a; }
+static inline int32_t es_clamp(int32_t value, int32_t low, int32_t high) {
+    return es_min(es_max(value, low), high);
+}
+
+/* The milliseconds from one time to another, on a clock that wraps. */
+static inline int32_t es_since(uint32_t now_ms, uint32_t then_ms) {
+    return (int32_t)(now_ms - then_ms);
+}
+
+/* Marsaglia's xorshift32, with his shifts of 13, 17 and 5. */
+static inline uint32_t es_next_random(uint32_t state) {
+    state ^= state << 13;
+    state ^= state >> 17;
+    return state ^ state << 5;
+}
+
+uint32_t es_isqrt(uint32_t value);
+uint32_t es_isqrt64(uint64_t value);
+
+/* motion/shrink.c: resizing a plane of bytes by area averaging, a source row at a time. */
+typedef struct {
+    int32_t width, height; /* of the source */
+    int32_t columns, rows; /* of the result */
+} es_resizing;
+/* Take source row `y`; they come in order. `sums` has one for each column, and must last from one
+ * row to the next. `out` is whole after the last row. */
+void es_shrink_row(const es_resizing *sizes, int32_t y, const uint8_t *row, uint32_t *sums,
+                   uint8_t *out);
+
+#endif
