@@ -8,7 +8,7 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from math import ceil
+from math import ceil, sqrt
 from pathlib import Path
 
 import cv2
@@ -77,6 +77,15 @@ def stretched(pixels: np.ndarray, side: int) -> np.ndarray:
     """Resize grey or RGB pixels by area averaging, to `side` x `side` x 3."""
     small = cv2.resize(pixels, (side, side), interpolation=cv2.INTER_AREA)
     return small if small.ndim == 3 else cv2.cvtColor(small, cv2.COLOR_GRAY2RGB)
+
+
+def at_most(grey: np.ndarray, pixels: int) -> np.ndarray:
+    """Shrink a picture to so many pixels, as a camera would. 0 is no limit."""
+    if not 0 < pixels < grey.size:
+        return grey
+    height = min(max(int(grey.shape[0] * sqrt(pixels / grey.size)), 1), pixels)
+    width = min(max(round(grey.shape[1] * height / grey.shape[0]), 1), pixels // height)
+    return cv2.resize(grey, (width, height), interpolation=cv2.INTER_AREA)
 
 
 def is_picture(path: PathLike) -> bool:

@@ -5,21 +5,10 @@
 /* A row is two overlapping words; the second is shifted to lose the pixel that they share. */
 typedef uint32_t block[BLOCK][2];
 
-static inline uint32_t word_at(const uint8_t *bytes) {
-    uint32_t word;
-    es_copy(&word, bytes, sizeof word);
-    return word;
-}
-
-static inline uint32_t add_differences(uint32_t left, uint32_t right, uint32_t total) {
-    __asm__("usada8 %0, %1, %2, %0" : "+r"(total) : "r"(left), "r"(right));
-    return total;
-}
-
 static void load_block(block out, const uint8_t *pixels, int32_t width) {
     for (int y = 0; y < BLOCK; y++) {
-        out[y][0] = word_at(pixels + y * width);
-        out[y][1] = word_at(pixels + y * width + 3) >> 8;
+        out[y][0] = es_word_at(pixels + y * width);
+        out[y][1] = es_word_at(pixels + y * width + 3) >> 8;
     }
 }
 
@@ -27,8 +16,8 @@ static inline int32_t distance(block one, const uint8_t *pixels, int32_t width) 
     uint32_t total = 0;
     ES_UNROLL(7)
     for (int y = 0; y < BLOCK; y++) {
-        total = add_differences(one[y][0], word_at(pixels + y * width), total);
-        total = add_differences(one[y][1], word_at(pixels + y * width + 3) >> 8, total);
+        total = es_add_differences(one[y][0], es_word_at(pixels + y * width), total);
+        total = es_add_differences(one[y][1], es_word_at(pixels + y * width + 3) >> 8, total);
     }
     return (int32_t)total;
 }

@@ -25,16 +25,20 @@ typedef struct {
     es_bag *bag;
 } es_sink;
 
-/* shrink.c */
-typedef struct {
-    int32_t rows, columns; /* of cells */
-} es_grid;
-es_grid es_grid_for(int32_t cells, int32_t width, int32_t height);
-void es_shrink_begin(const es_scale *scale, const es_frame *frame);
-/* Add a source row to the working frame `out`, which is whole after the frame's last row. */
-void es_shrink_row(const es_scale *scale, const es_frame *frame, const uint8_t *row, uint8_t *out);
-
 /* flow.c and blocks.c */
+#if ES_ARM_DSP
+static inline uint32_t es_word_at(const uint8_t *bytes) {
+    uint32_t word;
+    es_copy(&word, bytes, sizeof word);
+    return word;
+}
+
+/* Add the differences between the four bytes of two words. */
+static inline uint32_t es_add_differences(uint32_t left, uint32_t right, uint32_t total) {
+    __asm__("usada8 %0, %1, %2, %0" : "+r"(total) : "r"(left), "r"(right));
+    return total;
+}
+#endif
 typedef struct {
     const uint8_t *before, *after; /* working frames */
     int32_t rows, columns;         /* of cells */
@@ -96,7 +100,7 @@ int32_t es_next_moment(es_moments *moments, uint32_t time_ms);
 int32_t es_earlier_moment(const es_moments *moments);
 void es_begin_stream(es_scale_state *state);
 void es_begin_frame(const es_scale *scale, const es_frame *frame);
-void es_take_row(const es_scale *scale, const es_frame *frame, const uint8_t *row);
+void es_add_row(const es_scale *scale, const es_frame *frame, int32_t y, const uint8_t *row);
 void es_end_frame(const es_scale *scale, const es_frame *frame, const es_sink *sink);
 
 #endif

@@ -1,32 +1,48 @@
 /* Two working frames -> a flow field: for each cell, where it moved and how surely. */
 #include "edgeshot_motion.h"
 
-/* The upper median, found bit by bit from the top. */
+/* The upper median. */
 int32_t es_median(const uint8_t *values, int32_t count) {
+    uint16_t tally[UINT8_MAX + 1] = {0};
+    ES_ASSERT(count > 0 && count <= UINT16_MAX);
+    for (const uint8_t *end = values + count; values < end; values++) tally[*values]++;
     int32_t found = 0;
-    for (int32_t bit = 1 << 7; bit; bit >>= 1) {
-        int32_t below = 0;
-        for (int32_t index = 0; index < count; index++) below += values[index] < (found | bit);
-        if (2 * below <= count) found |= bit;
-    }
+    for (int32_t up_to = tally[0]; 2 * up_to <= count; up_to += tally[found]) found++;
     return found;
+}
+
+/* The summed difference of a cell's pixels. `is_first` in its row, it has none on its left. */
+static ES_INLINE uint32_t change_of(const uint8_t *before, const uint8_t *after, int32_t width,
+                                    int is_first) {
+    uint32_t total = 0;
+    ES_UNROLL(3)
+    for (int y = 0; y < CELL; y++, before += width, after += width) {
+#if ES_ARM_DSP /* a word has one pixel too many, which is shifted out */
+        total = is_first
+                    ? es_add_differences(es_word_at(before) << 8, es_word_at(after) << 8, total)
+                    : es_add_differences(es_word_at(before - 1) >> 8, es_word_at(after - 1) >> 8,
+                                         total);
+#else
+        (void)is_first;
+        ES_UNROLL(3)
+        for (int x = 0; x < CELL; x++) total += (uint32_t)es_abs(after[x] - before[x]);
+#endif
+    }
+    return (uint32_t)es_min((int32_t)(total >> 1), MAX_CHANGE);
 }
 
 /* Write each cell's change, and return the median. */
 int32_t es_measure_change(const es_frame_pair *frames, uint8_t *changes) {
-    const int32_t width = frames->columns * CELL, count = frames->rows * frames->columns;
-    for (int32_t row = 0; row < frames->rows; row++) {
-        for (int32_t column = 0; column < frames->columns; column++) {
-            int32_t total = 0, at = (row * width + column) * CELL;
-            for (int y = 0; y < CELL; y++, at += width) {
-                ES_UNROLL(3)
-                for (int x = 0; x < CELL; x++)
-                    total += es_abs(frames->after[at + x] - frames->before[at + x]);
-            }
-            changes[row * frames->columns + column] = (uint8_t)es_min(total >> 1, MAX_CHANGE);
-        }
+    const int32_t rows = frames->rows, columns = frames->columns, width = columns * CELL;
+    uint8_t *change = changes;
+    for (int32_t row = 0; row < rows; row++) {
+        const uint8_t *before = frames->before + row * CELL * width;
+        const uint8_t *after = frames->after + row * CELL * width;
+        *change++ = (uint8_t)change_of(before, after, width, 1);
+        for (const uint8_t *end = change + columns - 1; change < end;)
+            *change++ = (uint8_t)change_of(before += CELL, after += CELL, width, 0);
     }
-    return es_median(changes, count);
+    return es_median(changes, rows * columns);
 }
 
 /* Write each cell's strength, 0 where it is still. Returns how many move. */
@@ -43,26 +59,28 @@ int32_t es_find_change(const es_frame_pair *frames, uint8_t *strengths) {
     return moving;
 }
 
-static inline int32_t sum_at(const es_frame_pair *frames, int32_t at) {
-    return frames->before[at] + frames->after[at];
-}
-
-/* A cell's flow along its gradient: -It x grad / (|grad|^2 + It^2 + damping), in subpixels. */
+/* A cell's flow along its gradient: -It x grad / (|grad|^2 + It^2 + damping), in subpixels. At the
+ * frame's edge, a pixel stands in for the neighbour that it lacks. */
 static es_shift normal_flow(const es_frame_pair *frames, int32_t top, int32_t left) {
     const int32_t height = frames->rows * CELL, width = frames->columns * CELL;
+    const uint8_t *before = frames->before + top * width + left;
+    const uint8_t *after = frames->after + top * width + left;
+    const int32_t leftmost = left ? -1 : 0, rightmost = left + CELL < width ? CELL : CELL - 1;
     int32_t right = 0, down = 0, energy = GRADIENT_DAMPING;
-    for (int32_t y = top; y < top + CELL; y++) {
-        const int32_t above = es_max(y - 1, 0) * width, here = y * width,
-                      below = es_min(y + 1, height - 1) * width;
-        for (int32_t x = left; x < left + CELL; x++) {
-            const int32_t by_x = sum_at(frames, here + es_min(x + 1, width - 1)) -
-                                 sum_at(frames, here + es_max(x - 1, 0));
-            const int32_t by_y = sum_at(frames, below + x) - sum_at(frames, above + x);
-            const int32_t by_time =
-                DERIVATIVE_SCALE * (frames->after[here + x] - frames->before[here + x]);
+    for (int32_t y = top; y < top + CELL; y++, before += width, after += width) {
+        const int32_t up = y ? -width : 0, under = y + 1 < height ? width : 0;
+        int32_t last = before[leftmost] + after[leftmost];
+        ES_UNROLL(3)
+        for (int x = 0; x < CELL; x++) {
+            const int32_t next = x + 1 < CELL ? x + 1 : rightmost;
+            const int32_t by_x = before[next] + after[next] - last;
+            const int32_t by_y =
+                before[under + x] + after[under + x] - before[up + x] - after[up + x];
+            const int32_t by_time = DERIVATIVE_SCALE * (after[x] - before[x]);
             right -= by_time * by_x;
             down -= by_time * by_y;
             energy += by_x * by_x + by_y * by_y + by_time * by_time;
+            last = before[x] + after[x];
         }
     }
     const int32_t gain = GRADIENT_GAIN * SUBPIXELS;
@@ -96,12 +114,12 @@ void es_find_flow(const es_frame_pair *frames, const uint8_t *strengths, int32_t
     const int32_t count = frames->rows * frames->columns;
     int32_t index = 0, weight = 0;
     es_shift whole = {0, 0}, sum = {0, 0};
+    es_fill(field, 0, (size_t)count * sizeof *field);
     for (int32_t at = 0; at < count; at++) {
         const int32_t strength = strengths[at];
-        int8_t *cell = field[at];
-        cell[RIGHT] = cell[DOWN] = 0;
-        cell[STRENGTH] = (int8_t)strength;
         if (!strength) continue;
+        int8_t *cell = field[at];
+        cell[STRENGTH] = (int8_t)strength;
         const int32_t y = at / frames->columns * CELL, x = at % frames->columns * CELL;
         if (es_is_picked(index++, search->matches, moving, 0))
             es_match(frames, y, x, search->reach, &whole);

@@ -2,9 +2,9 @@
  * A patch lies around a corner, which has the row and column of the cell below and right of it. */
 #include "edgeshot_motion.h"
 
-enum { MOMENT_CELLS = PATCH_SIDE * PATCH_SIDE };
-
 static int has_flow(const es_field_pair *fields, es_cell *field, int32_t row, int32_t column) {
+    const int8_t *middle = field[row * fields->columns + column];
+    if (middle[RIGHT] || middle[DOWN]) return 1; /* the usual case */
     const int32_t bottom = es_min(row + PATCH_REACH, fields->rows);
     const int32_t right = es_min(column + PATCH_REACH, fields->columns);
     for (int32_t y = es_max(row - PATCH_REACH, 0); y < bottom; y++) {
@@ -16,34 +16,48 @@ static int has_flow(const es_field_pair *fields, es_cell *field, int32_t row, in
     return 0;
 }
 
-/* Whether this corner has motion to code, at both moments. */
-static int is_patch(const es_field_pair *fields, int32_t row, int32_t column) {
-    int32_t centre = 0;
-    for (int32_t y = row - 1; y <= row; y++) {
-        es_cell *earlier = fields->earlier + y * fields->columns + column;
-        es_cell *later = fields->later + y * fields->columns + column;
-        centre += earlier[-1][STRENGTH] + earlier[0][STRENGTH];
-        centre += later[-1][STRENGTH] + later[0][STRENGTH];
+/* Mark the corners of a row that have motion to code, at both moments. Returns how many. */
+static int32_t mark_row(const es_field_pair *fields, int32_t row, uint8_t *marks) {
+    const int32_t columns = fields->columns;
+    es_cell *earlier = fields->earlier + row * columns, *later = fields->later + row * columns;
+    int32_t total = 0, on_left = 0;
+    for (int32_t column = 0; column < columns; column++, earlier++, later++) {
+        const int32_t on_right = earlier[-columns][STRENGTH] + earlier[0][STRENGTH] +
+                                 later[-columns][STRENGTH] + later[0][STRENGTH];
+        marks[column] = 0;
+        if (on_left + on_right >= MIN_CENTRE_STRENGTH && column &&
+            has_flow(fields, fields->earlier, row, column) &&
+            has_flow(fields, fields->later, row, column))
+            total += marks[column] = 1;
+        on_left = on_right;
     }
-    return centre >= MIN_CENTRE_STRENGTH && has_flow(fields, fields->earlier, row, column) &&
-           has_flow(fields, fields->later, row, column);
+    return total;
 }
 
 /* The patch at this corner, and its mirror image. Cells outside the frame are still. */
 static void gather(const es_field_pair *fields, int32_t row, int32_t column, es_patch pair[2]) {
-    for (uint32_t cell = 0; cell < 2 * MOMENT_CELLS; cell++) {
-        const int32_t y = row - PATCH_REACH + (int32_t)(cell / PATCH_SIDE % PATCH_SIDE);
-        const int32_t x = column - PATCH_REACH + (int32_t)(cell % PATCH_SIDE);
-        const uint32_t opposite = cell ^ (PATCH_SIDE - 1); /* as far from the row's other end */
-        int8_t right = 0, down = 0;
-        if (y >= 0 && y < fields->rows && x >= 0 && x < fields->columns) {
-            es_cell *field = cell < MOMENT_CELLS ? fields->earlier : fields->later;
-            right = field[y * fields->columns + x][RIGHT];
-            down = field[y * fields->columns + x][DOWN];
+    const int32_t top = row - PATCH_REACH, left = column - PATCH_REACH, columns = fields->columns;
+    const int32_t first = es_max(-left, 0), end = es_min(PATCH_SIDE, columns - left);
+    for (int32_t line = 0; line < 2 * PATCH_SIDE; line++) { /* a row of one moment */
+        const int32_t y = top + line % PATCH_SIDE;
+        const int is_inside = y >= 0 && y < fields->rows;
+        es_cell *field = line < PATCH_SIDE ? fields->earlier : fields->later;
+        int8_t *own = pair[0] + 2 * PATCH_SIDE * line, *mirrored = pair[1] + 2 * PATCH_SIDE * line;
+        if (!is_inside || end - first < PATCH_SIDE) {
+            es_fill(own, 0, 2 * PATCH_SIDE);
+            es_fill(mirrored, 0, 2 * PATCH_SIDE);
+            if (!is_inside) continue;
         }
-        pair[0][2 * cell + RIGHT] = right;
-        pair[1][2 * opposite + RIGHT] = (int8_t)-right;
-        pair[0][2 * cell + DOWN] = pair[1][2 * opposite + DOWN] = down;
+        ES_UNROLL(4)
+        for (int32_t x = 0; x < PATCH_SIDE; x++) {
+            if (x < first || x >= end) continue;
+            const int8_t right = field[y * columns + left + x][RIGHT];
+            const int8_t down = field[y * columns + left + x][DOWN];
+            const int32_t opposite = PATCH_SIDE - 1 - x;
+            own[2 * x + RIGHT] = right;
+            mirrored[2 * opposite + RIGHT] = (int8_t)-right;
+            own[2 * x + DOWN] = mirrored[2 * opposite + DOWN] = down;
+        }
     }
 }
 
@@ -63,10 +77,7 @@ void es_offer_patches(const es_sink *sink, const es_field_pair *fields, const es
     const int32_t rows = fields->rows, columns = fields->columns;
     ES_ASSERT(rows >= MIN_SIDE && columns >= MIN_SIDE);
     int32_t total = 0, index = 0;
-    for (int32_t row = 1; row < rows; row++) {
-        for (int32_t column = 1; column < columns; column++)
-            total += marks[row * columns + column] = (uint8_t)is_patch(fields, row, column);
-    }
+    for (int32_t row = 1; row < rows; row++) total += mark_row(fields, row, marks + row * columns);
 
     const int32_t phase = (int32_t)(sink->bag->state.random & PHASE_MASK);
     for (int32_t row = 1; row < rows; row++) {

@@ -8,7 +8,8 @@ static uint32_t net_vertical(const es_learnt *learnt, const uint32_t *histogram,
     for (int32_t index = 0; index < bins; index++) {
         const uint32_t bin = histogram[index] >> MASS_BITS;
         const int32_t mass = (int32_t)(histogram[index] & MASS_MASK);
-        const int8_t *atom = learnt->atoms[(bin & ((1u << ZONE_SHIFT) - 1)) >> ATOM_SHIFT];
+        const int8_t *atom =
+            ES_DICTIONARY(learnt)->atoms[(bin & ((1u << ZONE_SHIFT) - 1)) >> ATOM_SHIFT];
         int32_t down = 0, size = 0;
         for (int value = 0; value < PATCH_VALUES; value += 2) {
             down += atom[value + DOWN];

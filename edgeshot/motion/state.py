@@ -53,8 +53,6 @@ class ScaleState:
     columns: int = field("<i4", doc="The columns of cells.")
     reference: int = field("<i4", doc="The working frame that the next one is compared with.")
     use: int = field("<i4", doc="C only: SKIP, RESTART or COMPARE, for the frame that is arriving.")
-    rows_done: int = field("<i4", doc="C only: the working rows of it that are finished.")
-    row_left: int = field("<i4", doc="C only: the height that the next working row still lacks.")
 
 
 class Pools(NamedTuple):
@@ -99,7 +97,9 @@ class Work:
     """Counts of what the kernels have done, from which a board's load is estimated."""
 
     source_pixels: int = field("<i8", doc="Additions of a source pixel to a working row.")
+    copied_pixels: int = field("<i8", doc="Pixels of frames that needed no shrinking.")
     shrunk_columns: int = field("<i8", doc="Additions of a source row to a working pixel.")
+    shrunk_pixels: int = field("<i8", doc="Working pixels made.")
     cells: int = field("<i8", doc="Cells tested for change.")
     moving_cells: int = field("<i8", doc="Cells given a flow.")
     blocks: int = field("<i8", doc="Blocks compared in block matching.")

@@ -26,6 +26,20 @@ uint8_t *es_pixels_of(const es_scale *scale, int32_t slot) {
 
 void es_begin_stream(es_scale_state *state) { state->rows = state->columns = 0; }
 
+typedef struct {
+    int32_t rows, columns; /* of cells */
+} es_grid;
+
+/* The grid of at most `cells` cells that are nearest to square on this frame. */
+static es_grid grid_for(int32_t cells, int32_t width, int32_t height) {
+    const uint32_t twice_columns =
+        es_isqrt(4u * (uint32_t)cells * (uint32_t)width / (uint32_t)height);
+    es_grid grid;
+    grid.columns = es_clamp((int32_t)(twice_columns + 1) / 2, MIN_SIDE, cells / MIN_SIDE);
+    grid.rows = cells / grid.columns;
+    return grid;
+}
+
 static int32_t use_of_frame(const es_scale_state *state, es_grid grid, uint32_t time_ms) {
     const int32_t waited = es_since(time_ms, state->looked_ms);
     if (grid.rows != state->rows || grid.columns != state->columns) return RESTART;
@@ -39,18 +53,20 @@ void es_begin_frame(const es_scale *scale, const es_frame *frame) {
 #if EDGESHOT_SCENES /* a frame that is smaller than the scene is not enlarged */
     cells = es_clamp(frame->width * frame->height / (TILE * TILE), MIN_SIDE * MIN_SIDE, cells);
 #endif
-    const es_grid grid = es_grid_for(cells, frame->width, frame->height);
+    const es_grid grid = grid_for(cells, frame->width, frame->height);
     state->use = use_of_frame(state, grid, frame->time_ms);
     if (state->use == SKIP) return;
     state->looked_ms = frame->time_ms;
     state->rows = grid.rows;
     state->columns = grid.columns;
-    es_shrink_begin(scale, frame);
+    ES_ASSERT(state->columns <= scale->cells / MIN_SIDE); /* which `row_sums` is sized for */
 }
 
-void es_take_row(const es_scale *scale, const es_frame *frame, const uint8_t *row) {
-    if (scale->state->use != SKIP)
-        es_shrink_row(scale, frame, row, es_pixels_of(scale, 1 - scale->state->reference));
+void es_add_row(const es_scale *scale, const es_frame *frame, int32_t y, const uint8_t *row) {
+    const es_scale_state *state = scale->state;
+    const es_resizing sizes = {frame->width, frame->height, state->columns * EDGESHOT_CELL_SIDE,
+                               state->rows * EDGESHOT_CELL_SIDE};
+    es_shrink_row(&sizes, y, row, scale->row_sums, es_pixels_of(scale, 1 - state->reference));
 }
 
 void es_restart_moments(es_moments *moments, uint32_t time_ms) {
@@ -91,7 +107,6 @@ static void restart(const es_scale *scale, uint32_t time_ms) {
 void es_end_frame(const es_scale *scale, const es_frame *frame, const es_sink *sink) {
     es_scale_state *state = scale->state;
     const int32_t rows = state->rows, columns = state->columns;
-    ES_ASSERT(state->use == SKIP || state->rows_done == rows * CELL);
     if (state->use == RESTART) restart(scale, frame->time_ms);
     if (state->use != COMPARE) return;
 

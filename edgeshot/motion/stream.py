@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from math import gcd
-
 import numpy as np
 
 from edgeshot.jit import inlined, kernel
@@ -98,9 +96,12 @@ def take_frame(scale: Scale, frame: np.ndarray, cells: int, time_ms: int, work: 
         state.looked_ms, state.rows, state.columns = time_ms, rows, columns
         small = pixels_of(scale, 1 - state.reference)
         shrink(frame, small, scale.row_sums)
-        overlaps = len(frame) + len(small) - gcd(len(frame), len(small))  # of rows in with rows out
-        work.source_pixels += overlaps * frame.shape[1]
-        work.shrunk_columns += overlaps * small.shape[1]
+        if frame.shape == small.shape:
+            work.copied_pixels += frame.size
+        else:
+            work.source_pixels += max(len(frame), len(small)) * frame.shape[1]
+            work.shrunk_columns += max(len(frame), len(small)) * small.shape[1]
+            work.shrunk_pixels += small.size
     return use
 
 
