@@ -20,6 +20,11 @@ def find(budget: str | Board) -> Board:
     return board
 
 
+def is_same(one: Board | None, other: Board | None) -> bool:
+    """A named board is the same one, though a saved model may have other figures for it."""
+    return one == other or bool(one and other and one.name == other.name and one.name in BOARDS)
+
+
 def rebuild(fields: dict[str, Any]) -> Board:
     """The inverse of `dataclasses.asdict`."""
     core = fields["core"]

@@ -22,6 +22,7 @@ TARGETS = {
     "Cortex-M0+": ("thumb-freestanding-eabi", "cortex_m0plus"),
     "Cortex-M4": ("thumb-freestanding-eabi", "cortex_m4"),
     "Cortex-M7": ("thumb-freestanding-eabi", "cortex_m7"),
+    "Cortex-M33": ("thumb-freestanding-eabi", "cortex_m33+dsp"),
     "RV32IMC": ("riscv32-freestanding-none", "generic_rv32+m+c"),
 }
 FLAGS = [
@@ -66,7 +67,7 @@ def build(
     stack_bytes: int,
 ) -> Image:
     """Headers lie beside the first source. `stages` groups the sources, by their stems."""
-    triple, cpu = TARGETS[core.name]
+    triple, cpu = TARGETS[core.emulated_as]
     flags = ["-target", triple, f"-mcpu={cpu}", *FLAGS]
     with tempfile.TemporaryDirectory() as name, ThreadPoolExecutor() as pool:
         folder = Path(name)

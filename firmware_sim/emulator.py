@@ -24,6 +24,7 @@ ARM_MODELS = {
     "Cortex-M0+": arm.UC_CPU_ARM_CORTEX_M0,
     "Cortex-M4": arm.UC_CPU_ARM_CORTEX_M4,
     "Cortex-M7": arm.UC_CPU_ARM_CORTEX_M7,
+    "Cortex-M33": arm.UC_CPU_ARM_CORTEX_M33,
 }
 
 

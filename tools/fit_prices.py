@@ -16,12 +16,16 @@ from edgeshot import ActionRecognizer, Clip
 from edgeshot.actions import work
 from edgeshot.actions.feed import conclude, feed
 from edgeshot.actions.recipe import WHOLE_FRAME, Recipe
-from edgeshot.firmware.emulation import Chip
+from edgeshot.firmware.actions.emulation import ActionChip
+from edgeshot.firmware.program import Wishes
 from edgeshot.synthetic.figures import render
 from firmware_sim import BOARDS, Board
 
 RECIPES = [
-    *(replace(WHOLE_FRAME, scales=1, probes=probes, patches_per_second=900) for probes in (0, 2)),
+    *(
+        replace(WHOLE_FRAME, scales=1, probes=probes, patches_per_second=900)
+        for probes in (0, 1, 3)
+    ),
     Recipe(movers=2, sample=1024, bins=512, probes=2, patches_per_second=900),
 ]
 FILMINGS = [("run", (180, 144)), ("wave", (96, 72)), ("jack", (320, 240)), ("bend", (200, 130))]
@@ -33,7 +37,7 @@ def measure(
     """For each clip, the Python core's counters and the chip's instructions by stage."""
     model = ActionRecognizer(recipe=recipe, capacity=2 * len(clips))
     model.enroll_many({str(index): [clip] for index, clip in enumerate(clips * 2)})
-    chip, core = Chip(model, board, 320 * 240), model.snapshot("be measured").core
+    chip, core = ActionChip(model, board, Wishes(), 320 * 240), model.snapshot("be measured").core
     rows = []
     for clip in clips:
         core.take_work()

@@ -5,36 +5,16 @@ from __future__ import annotations
 import numpy as np
 
 from edgeshot.actions.recipe import Recipe
+from edgeshot.chip import ROW_PIXELS, Shell
 from edgeshot.layout import dtype_of, field
 from edgeshot.motion.scene import TILE, Scene
 from edgeshot.motion.state import CELL, Pools, longest_row
-from edgeshot.sparse.state import Bag, Learnt, Scratch
+from edgeshot.sparse.state import DICTIONARY, GROUPS, Bag, Learnt, Scratch, Update
 
 STACK_BYTES = 3712  # set aside on a microcontroller for the library's calls and for interrupts
-LABEL_BYTES = 22  # for the label of a class that is first enrolled on a chip, with its final zero
-NOT_EXPORTED = 0xFFFF
 
 
-class Label:
-    """A class's label on a chip."""
-
-    exported: int = field("<u2", doc="Its index among the labels in flash, or NOT_EXPORTED.")
-    text: np.ndarray = field("S1", LABEL_BYTES, doc="The label, if it is not in flash.")
-
-
-class Frame:
-    """The frame that is arriving on a chip, a row at a time."""
-
-    time_ms: int = field("<u4", doc="When it was taken.")
-    next_row: int = field("<i4", doc="The row that comes next.")
-    rows_left: int = field("<i4", doc="The rows still to come; 0 between frames.")
-    left: int = field("<i4", doc="The crop's first column.")
-    top: int = field("<i4", doc="The crop's first row.")
-    width: int = field("<i4", doc="The crop's width.")
-    height: int = field("<i4", doc="The crop's height.")
-
-
-class Arena:
+class Arena(Shell):
     """All the state there is. An application owns one, and leaves its fields to the library."""
 
     learnt: Learnt = field(Learnt, doc="The model.", for_learning=True)
@@ -42,26 +22,28 @@ class Arena:
     bags: Bag = field(Bag, "BAGS", doc="The clip so far, for each mover or at each scale.")
     pools: Pools = field(Pools, doc="The recent frames and their flow, at each scale.")
     scenes: Scene = field(Scene, "SCENES", doc="One if it follows movers, and else none.")
-    labels: Label = field(Label, "CAPACITY", doc="C only: one for each class.", for_learning=True)
-    frame: Frame = field(Frame, doc="C only: the frame that is arriving.")
-    sequence: int = field("<u4", doc="C only: of the next blob.", for_learning=True)
-    base_state: int = field(
-        "<u4", doc="C only: the model's last state before the chip changed it.", for_learning=True
-    )
-    ready: int = field("<u4", doc="C only: a mark that `edgeshot_init` has been called.")
+    update: Update = field(Update, "UPDATES", doc="C only: how far it has got.", for_learning=True)
+    grey_row: np.ndarray = field("u1", "ROW_PIXELS", doc="C only: a row that came in colour.")
 
 
-def sizes_of(recipe: Recipe, capacity: int, *, recognise_only: bool = False) -> dict[str, int]:
-    """The lengths that the arena's fields name. Only enrolling runs the scales after the first."""
+def sizes_of(recipe: Recipe, capacity: int, recognise_only: bool = False) -> dict[str, int]:
+    """The lengths that the arena's fields name. Only enrolling runs the scales after the first.
+
+    A dictionary that never learns takes no room here: it stays in flash.
+    """
     live = recipe.cells_by_scale()[: 1 if recognise_only else None]
-    cell_side = TILE if recipe.movers else CELL
+    cell_side, learns = TILE if recipe.movers else CELL, recipe.passes > 0
     return {
         "CAPACITY": capacity,
         "STORED_ATOMS": recipe.atoms // 2,
+        "LEARNING_ATOMS": recipe.atoms // 2 * learns,
+        "LEARNING_GROUPS": GROUPS * learns,
+        "UPDATES": int(learns),
+        "ROW_PIXELS": ROW_PIXELS,
         "SCALES": recipe.scales,
         "BINS": recipe.bins,
         "SAMPLE": recipe.sample,
-        "TRAINING_PATCHES": min(recipe.training_patches, recipe.sample),
+        "TRAINING_PATCHES": min(recipe.training_patches, recipe.sample) * learns,
         "LIVE_SCALES": len(live),
         "ALL_CELLS": sum(live),
         "MOST_CELLS": max(live),
@@ -80,20 +62,26 @@ def arena_dtype(recipe: Recipe, capacity: int) -> np.dtype:
     return dtype_of(Arena, sizes_of(recipe, capacity))
 
 
-def ram_ledger(recipe: Recipe, capacity: int, frame_pixels: int) -> dict[str, int]:
+def ram_ledger(
+    recipe: Recipe, capacity: int, frame_pixels: int, recognise_only: bool = False
+) -> dict[str, int]:
     """Every byte of a board's RAM that the core needs, by what it holds."""
-    arena = arena_dtype(recipe, capacity)
+    sizes = sizes_of(recipe, capacity, recognise_only)
+    arena = dtype_of(Arena, sizes)
     learnt, scratch, pools = arena["learnt"], arena["scratch"], arena["pools"]
-    tables = {
-        "dictionary": [learnt["atoms"], learnt["centroids"], learnt["weights"]],
+    for_learning = {
+        "dictionary": [learnt[name] for name in DICTIONARY],
         "histograms": [learnt["histograms"]],
         "labels": [arena["labels"]],
         "training patches": [scratch["training_patches"]],
+    }
+    tables = ({} if recognise_only else for_learning) | {
         "sampled codes": [arena["bags"]],
         "working frames": [pools["pixels"], pools["row_sums"]],
         "flow fields": [pools["fields"], pools["strengths"]],
         "finding movers": [arena["scenes"]],
     }
     ledger = {name: sum(table.itemsize for table in group) for name, group in tables.items()}
-    ledger["other state"] = arena.itemsize - sum(ledger.values())
+    total = dtype_of(Arena, sizes, learning=not recognise_only).itemsize
+    ledger["other state"] = total - sum(ledger.values())
     return ledger | {"stack": STACK_BYTES, "incoming frame": frame_pixels}

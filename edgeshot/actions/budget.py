@@ -2,71 +2,89 @@
 
 from __future__ import annotations
 
+from bisect import bisect_left
 from dataclasses import asdict, replace
+from functools import reduce
 from math import ceil
 from typing import Any, NamedTuple
 
 from edgeshot.actions import arena, work
-from edgeshot.actions.recipe import DEFAULT_CAPACITY, WHOLE_FRAME, Recipe
+from edgeshot.actions.recipe import DEFAULT_CAPACITY, Recipe
+from edgeshot.chip import SENSOR_SIZES
 from edgeshot.errors import BudgetError
 from edgeshot.sparse.state import GROUPS
 from firmware_sim import Board
 
-CODE_BYTES = 32 * 1024  # flash set aside for the runtime
+CODE_BYTES = 40 * 1024  # flash set aside for the runtime
 PLANNED_LOAD = 0.9  # the rest of the core is for the camera and the application
 LARGEST_FRAME = 1920 * 1080
 
 Cuts = list[dict[str, int]]
 
-# What a budget gives up, least missed first. A cut is made only if it saves what is short.
+QQVGA, QVGA, VGA = (width * height for width, height in SENSOR_SIZES[1:])
+SMALLEST_FRAME = SENSOR_SIZES[0][0] * SENSOR_SIZES[0][1]
+
+# What a budget gives up, least missed first. Frames have only the sizes that sensors give.
 MOVER_CUTS: Cuts = [
-    {"frame_pixels": 640 * 480},
-    {"frame_pixels": 320 * 240},
+    {"frame_pixels": VGA},
+    {"frame_pixels": QVGA},
     {"capacity": 30},
     {"training_patches": 200},
-    {"probes": 8},
+    {"probes": 3},
+    {"passes": 0},
     {"movers": 3},
     {"sample": 2048},
     {"movers": 2},
     {"capacity": 24},
     {"matches_per_second": 4000, "patches_per_second": 4000},
-    {"probes": 4},
-    {"cells": 2700, "frame_pixels": 240 * 180, "window": 24},
+    {"cells": 2700, "window": 24},
     {"capacity": 16},
+    {"matches_per_second": 2000, "patches_per_second": 2000},
+    {"cells": 1200, "frame_pixels": QQVGA},
     {"movers": 1},
+    {"probes": 2},
+    {"sample": 1024, "bins": 512},
+    {"matches_per_second": 1000, "patches_per_second": 1000},
+    {"window": 20},
+    {"capacity": 12},
+    {"probes": 1},
 ]
 # When even those are not enough, it gives up the movers, and starts again with these.
 WHOLE_FRAME_CUTS: Cuts = [
-    {"frame_pixels": 640 * 480},
-    {"frame_pixels": 320 * 240},
+    {"frame_pixels": VGA},
+    {"frame_pixels": QVGA},
     {"capacity": 30},
     {"sample": 2048, "training_patches": 200},
     {"matches_per_second": 3000, "patches_per_second": 3000},
-    {"frame_pixels": 192 * 144},
-    {"probes": 8},
-    {"scales": 1},
+    {"probes": 3},
+    {"frame_pixels": QQVGA},
     {"training_patches": 100},
+    {"scales": 1},
     {"capacity": 20},
-    {"probes": 4},
     {"matches_per_second": 2000, "patches_per_second": 2000},
+    {"probes": 2},
+    {"frame_pixels": SMALLEST_FRAME},
+    {"capacity": 16},
+    {"passes": 0},
+    {"matches_per_second": 1300, "patches_per_second": 1300},
+    {"probes": 1},
     {"bins": 384},
     {"capacity": 12},
-    {"matches_per_second": 1300, "patches_per_second": 1500},
-    {"probes": 2},
-    {"reach": 4},
-    {"frame_pixels": 160 * 120},
-    {"training_patches": 50, "bins": 256},
-    {"matches_per_second": 900, "patches_per_second": 1000},
-    {"probes": 1},
-    {"frame_pixels": 96 * 72},
-    {"capacity": 10, "sample": 1024},
-    {"matches_per_second": 600, "patches_per_second": 600},
+    {"matches_per_second": 900, "patches_per_second": 900},
+    {"cells": 600},
+    {"patches_per_second": 600},
+    {"matches_per_second": 600},
     {"cells": 500},
-    {"matches_per_second": 300, "patches_per_second": 300},
+    {"capacity": 10, "sample": 1024},
+    {"patches_per_second": 450},
+    {"matches_per_second": 450},
+    {"patches_per_second": 300},
+    {"bins": 256},
+    {"cells": 400},
+    {"matches_per_second": 300},
+    {"reach": 4},
     {"bins": 128, "sample": 512},
-    {"cells": 320, "frame_pixels": 64 * 48},
-    {"atoms": 512},
-    {"atoms": 256},
+    {"cells": 320},
     {"capacity": 4},
 ]
 
@@ -84,15 +102,22 @@ class Plan(NamedTuple):
 
     recipe: Recipe
     capacity: int
+    recognise_only: bool = False
+
+    def ledger(self) -> dict[str, int]:
+        recipe = self.recipe
+        return arena.ram_ledger(recipe, self.capacity, recipe.frame_pixels, self.recognise_only)
 
     def ram_bytes(self) -> int:
-        return sum(arena.ram_ledger(*self, self.recipe.frame_pixels).values())
+        return sum(self.ledger().values())
 
     def arena_bytes(self) -> int:
-        return arena.arena_dtype(*self).itemsize
+        return arena.arena_dtype(self.recipe, self.capacity).itemsize
 
     def flash_bytes(self) -> int:
-        return CODE_BYTES + arena.arena_dtype(*self)["learnt"].itemsize
+        """The code, and the model with its dictionary."""
+        learnt = arena.arena_dtype(replace(self.recipe, passes=1), self.capacity)["learnt"]
+        return CODE_BYTES + learnt.itemsize
 
     def instructions(self, board: Board) -> int:
         """The instructions of the worst possible second of video."""
@@ -112,61 +137,78 @@ class Plan(NamedTuple):
         facts: dict[str, Any] = {"movers": self.recipe.movers, "arena_bytes": self.arena_bytes()}
         facts["could_follow_movers"] = not self.recipe.movers and _has_room_for_movers(board)
         if board:
-            facts["board"] = board.name
             facts["ram_bytes"] = self.ram_bytes()
             facts["ram_limit_bytes"] = board.ram_bytes
             facts["worst_cpu_load"] = round(board.cpu_load(self.instructions(board)), 3)
-            facts["cuts"] = cuts(self)
+            facts["cuts"] = cuts(self, Plan(Recipe(), DEFAULT_CAPACITY))
         return facts
 
-    def cut(self, limits: dict[str, int]) -> Plan:
-        """This plan with none of its values over `limits`. A value of 0 stands for no limit."""
+    def cut(self, limits: dict[str, int], least_capacity: int) -> Plan:
+        """This plan with none of its values over `limits`."""
+        values = self.values()
+        lowered = {name: limit for name, limit in limits.items() if limit < values[name]}
+        capacity = max(lowered.pop("capacity", self.capacity), least_capacity)
+        return Plan(replace(self.recipe, **lowered), capacity, self.recognise_only)
+
+    def values(self) -> dict[str, int]:
+        """Those that a budget may cut. One that has no limit is given as what that amounts to."""
         values = {**asdict(self.recipe), "capacity": self.capacity}
-        values |= {name: min(values[name] or limit, limit) for name, limit in limits.items()}
-        capacity = values.pop("capacity")
-        return Plan(Recipe(**values), capacity)
+        limitless = {"probes": 2 * GROUPS, "frame_pixels": LARGEST_FRAME}
+        return values | {name: most for name, most in limitless.items() if not values[name]}
 
 
-def fit(recipe: Recipe, capacity: int | None, board: Board) -> Plan:
-    """The least cut plan that fits. A `capacity` that was asked for is never cut."""
+def fit(
+    recipe: Recipe,
+    capacity: int | None,
+    board: Board,
+    *,
+    least: int = 0,
+    recognise_only: bool = False,
+) -> Plan:
+    """The least cut plan that fits. A `capacity` that was asked for is never cut.
+
+    Fitting a model that holds examples, `least` is the smallest capacity that will do.
+    """
     recipe = replace(recipe, frame_pixels=recipe.frame_pixels or LARGEST_FRAME)
-    if recipe.movers:
-        plan, _ = _cut_down(recipe, capacity, board, MOVER_CUTS)
-        if plan.fits(board):
-            return plan if capacity else _with_most_room(plan, board)
-        recipe = recipe.without_movers()
-    plan, smallest = _cut_down(recipe, capacity, board, WHOLE_FRAME_CUTS)
-    if not plan.fits(board):
-        raise BudgetError(_shortfall(smallest, board))
-    return plan if capacity else _with_most_room(plan, board)
+    plan = Plan(recipe, capacity or max(DEFAULT_CAPACITY, least), recognise_only)
+    cut = _cut_down(
+        plan, capacity or least, board, MOVER_CUTS if recipe.movers else WHOLE_FRAME_CUTS
+    )
+    if recipe.movers and not cut.fits(board):
+        whole = recipe.without_movers()
+        plan = plan._replace(recipe=replace(whole, scales=1) if least else whole)  # as spares have
+        cut = _cut_down(plan, capacity or least, board, WHOLE_FRAME_CUTS)
+    require_fit(cut, board)
+    return cut if capacity else _with_most_room(cut, board)
 
 
-def _cut_down(recipe: Recipe, capacity: int | None, board: Board, cuts: Cuts) -> tuple[Plan, Plan]:
-    """The plan after the cuts that help on this board, and after all of them."""
-    plan = smallest = Plan(recipe, capacity or DEFAULT_CAPACITY)
-    for limits in cuts:
-        if capacity:
-            limits = {name: limit for name, limit in limits.items() if name != "capacity"}
-        smallest = smallest.cut(limits)
-        shares = zip(plan.demands(board), plan.cut(limits).demands(board), strict=True)
-        if any(before > max(after, 1) for before, after in shares):
-            plan = plan.cut(limits)
-    return plan, smallest
+def _cut_down(plan: Plan, least_capacity: int, board: Board, cuts: Cuts) -> Plan:
+    """Make cuts until it fits, and then take back each that it can do without, the last first."""
+
+    def after(chosen: Cuts) -> Plan:
+        return reduce(lambda so_far, limits: so_far.cut(limits, least_capacity), chosen, plan)
+
+    count = bisect_left(range(len(cuts)), True, key=lambda end: after(cuts[:end]).fits(board))
+    chosen = cuts[:count]
+    for index in reversed(range(count)):
+        if after(without := chosen[:index] + chosen[index + 1 :]).fits(board):
+            chosen = without
+    return after(chosen)
 
 
 def _with_most_room(plan: Plan, board: Board) -> Plan:
     """Spend on capacity what the last cut left over."""
-    while plan.capacity < DEFAULT_CAPACITY:
-        larger = Plan(plan.recipe, plan.capacity + 1)
-        if not larger.fits(board):
-            break
-        plan = larger
-    return plan
+    larger = [plan._replace(capacity=each) for each in range(plan.capacity, DEFAULT_CAPACITY + 1)]
+    return (
+        larger[bisect_left(larger, True, key=lambda each: not each.fits(board)) - 1]
+        if larger
+        else plan
+    )
 
 
 def _has_room_for_movers(board: Board | None) -> bool:
-    recipe = Recipe(frame_pixels=LARGEST_FRAME)
-    return board is None or _cut_down(recipe, None, board, MOVER_CUTS)[0].fits(board)
+    plan = Plan(Recipe(frame_pixels=LARGEST_FRAME), DEFAULT_CAPACITY)
+    return board is None or _cut_down(plan, 0, board, MOVER_CUTS).fits(board)
 
 
 def require_fit(plan: Plan, board: Board) -> None:
@@ -174,18 +216,14 @@ def require_fit(plan: Plan, board: Board) -> None:
         raise BudgetError(_shortfall(plan, board))
 
 
-def cuts(plan: Plan) -> dict[str, dict[str, int]]:
-    """What a plan has less of than the default."""
-    uncut = replace(Recipe() if plan.recipe.movers else WHOLE_FRAME, frame_pixels=LARGEST_FRAME)
-    values = {**asdict(plan.recipe), "capacity": plan.capacity}
-    defaults = {**asdict(uncut), "capacity": DEFAULT_CAPACITY, "movers": Recipe().movers}
-    # No probes means a full search, which is as much as probing every group both ways.
-    defaults["probes"], values["probes"] = 2 * GROUPS, values["probes"] or 2 * GROUPS
-    return {
-        name: {"from": defaults[name], "to": value}
-        for name, value in values.items()
-        if value < defaults[name]
-    }
+def cuts(plan: Plan, uncut: Plan) -> dict[str, dict[str, int]]:
+    """What a plan has less of than another."""
+    before = uncut.values()
+    if uncut.recipe.movers and not plan.recipe.movers:
+        whole = uncut._replace(recipe=uncut.recipe.without_movers())
+        before = whole.values() | {"movers": uncut.recipe.movers}
+    rows = ((name, before[name], value) for name, value in plan.values().items())
+    return {name: {"from": old, "to": new} for name, old, new in rows if new < old}
 
 
 def _shortfall(plan: Plan, board: Board) -> str:

@@ -41,7 +41,7 @@ class Recipe(_Checked):
     matches_per_second: int = 6000  # cells whose displacement is searched for
     patches_per_second: int = 6000
     atoms: int = ATOMS  # half are stored; the rest are their mirror images
-    probes: int = 0  # groups searched for a patch, chosen by their centroids; 0 searches every atom
+    probes: int = 6  # groups searched for a patch, chosen by their centroids; 0 searches every atom
     sample: int = 4096  # patches of a clip that its histogram is made of
     bins: int = 1024  # the largest of an example's histogram, which are kept
     training_patches: int = 405  # patches of an example that the dictionary learns from

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping
+from dataclasses import replace
 from math import isqrt
 
 from edgeshot.actions.recipe import Recipe
@@ -25,27 +26,29 @@ from firmware_sim import Core
 # on each of CORES. `tools/fit_prices.py` fits them. A change can alter what a budget cuts.
 # The fit settles only the sum of counters that rise together, as tiles and shake samples do, and
 # those of a cut. Keep the prices of the loops that have not changed, and give the rest the balance.
-CORES = ("Cortex-M0+", "Cortex-M4", "Cortex-M7", "RV32IMC")
+CORES = ("Cortex-M0+", "Cortex-M4", "RV32IMC")
 PRICES = {
-    ("shrink", "source_pixels"): (5.23, 4.55, 4.44, 5.27),
-    ("shrink", "shrunk_columns"): (35.5, 28.1, 28.8, 25.2),
-    ("movers", "tiles"): (462, 227, 225, 205),
-    ("movers", "moving_tiles"): (226, 175, 192, 79.8),
-    ("movers", "shake_samples"): (42.1, 33.2, 40.7, 35.7),
-    ("movers", "steadied_pixels"): (72.5, 55.1, 55.2, 53.2),
-    ("cut", "cut_columns"): (18.8, 9.26, 9.37, 12.3),
-    ("cut", "cut_pixels"): (0, 7.98, 7.66, 4.47),
-    ("cut", "window_cells"): (7630, 560, 650, 634),
-    ("flow", "tiles"): (60.5, 48.0, 48.0, 40.0),
-    ("flow", "window_cells"): (207, 158, 158, 150),
-    ("flow", "cells"): (223, 171, 171, 162),
-    ("flow", "moving_cells"): (1990, 1000, 1020, 887),
-    ("match", "blocks"): (411, 70.4, 71.0, 390),
-    ("patches", "corners"): (111, 71.1, 71.1, 78.6),
-    ("patches", "patches"): (2780, 1580, 1570, 1560),
-    ("code", "paired_dots"): (379, 81.3, 81.8, 279),
-    ("code", "single_dots"): (392, 116, 116, 293),
-    ("score", "bins"): (31.6, 18.0, 18.9, 17.9),
+    ("shrink", "source_pixels"): (7.55, 3.91, 5.87),
+    ("shrink", "shrunk_columns"): (21.9, 14.5, 14.1),
+    ("shrink", "shrunk_pixels"): (23.7, 5.65, 4.5),
+    ("shrink", "copied_pixels"): (3.48, 1.24, 3.44),
+    ("movers", "tiles"): (416, 168, 130),
+    ("movers", "moving_tiles"): (221, 170, 74.9),
+    ("movers", "shake_samples"): (67.9, 67, 77.8),
+    ("movers", "steadied_pixels"): (72.5, 55.1, 53.2),
+    ("cut", "cut_columns"): (18.8, 9.26, 12.3),
+    ("cut", "cut_pixels"): (0, 7.98, 4.47),
+    ("cut", "window_cells"): (7630, 560, 634),
+    ("flow", "tiles"): (8.36, 5.99, 7.98),
+    ("flow", "window_cells"): (128, 48.7, 103),
+    ("flow", "cells"): (142, 61.4, 116),
+    ("flow", "moving_cells"): (1570, 686, 618),
+    ("match", "blocks"): (411, 70.6, 389),
+    ("patches", "corners"): (60.6, 46.8, 43.1),
+    ("patches", "patches"): (1930, 1020, 958),
+    ("code", "paired_dots"): (380, 77.3, 282),
+    ("code", "single_dots"): (388, 101, 287),
+    ("score", "bins"): (31.4, 18, 17.6),
 }
 STAGES = list(dict.fromkeys(stage for stage, _ in PRICES))
 GRID_SLACK = 1.05  # whole rows and columns of cells make the working frame's aspect this far off
@@ -57,26 +60,27 @@ ALLOWED_SECONDS = 1 + MAX_ALLOWANCE_MS / MS_PER_SECOND
 def price(counts: Mapping[str, float], core: Core) -> Counter[str]:
     """The instructions that each stage takes for these counts.
 
-    A core that runs Python is priced as a Cortex-M7, but with its own vector search.
+    A core that runs Python is priced as a Cortex-M4, but with its own vector search.
     """
-    column = CORES.index(core.name if core.name in CORES else "Cortex-M7")
+    column = CORES.index(core.priced_as(CORES))
     stages: Counter[str] = Counter()
     for (stage, counter), prices in PRICES.items():
-        if stage == "code" and core.name not in CORES:
+        if stage == "code" and core.name.startswith("Cortex-A"):
             stages[stage] += core.instructions(PATCH_VALUES * counts[counter])
         else:
             stages[stage] += round(prices[column] * counts[counter])
     return stages
 
 
-def worst_second(recipe: Recipe, capacity: int) -> dict[str, float]:
+def worst_second(recipe: Recipe, capacity: int, recognise_only: bool = False) -> dict[str, float]:
     """Counts that no second of video exceeds, with a full model and all moving that can.
 
     It covers enrolling, which runs every scale, and watching, which scores often. Frames may be
     up to twice as wide as they are tall.
     """
     counts: dict[str, float] = defaultdict(float)
-    (_add_movers if recipe.movers else _add_whole_frames)(counts, recipe)
+    running = replace(recipe, scales=1) if recognise_only else recipe
+    (_add_movers if recipe.movers else _add_whole_frames)(counts, running)
     patches = counts["patches"]
     counts["paired_dots"] = patches * (2 * GROUPS if recipe.probes else recipe.atoms)
     counts["single_dots"] = patches * recipe.probes * recipe.atoms // (2 * GROUPS)
@@ -126,10 +130,12 @@ def _add_movers(counts: dict[str, float], recipe: Recipe) -> None:
 
 
 def _add_shrinking(counts: dict[str, float], recipe: Recipe, pixels: int) -> None:
-    # A row that straddles two of the other frame's is added twice.
-    straddling = GRID_SLACK * isqrt(recipe.frame_pixels * pixels)
-    counts["source_pixels"] += TICKS * (recipe.frame_pixels + straddling)
-    counts["shrunk_columns"] += TICKS * (pixels + straddling)
+    sweeps = max(GRID_SLACK * isqrt(recipe.frame_pixels * pixels), pixels)
+    counts["source_pixels"] += TICKS * max(
+        recipe.frame_pixels, GRID_SLACK * isqrt(recipe.frame_pixels * pixels)
+    )
+    counts["shrunk_columns"] += TICKS * sweeps
+    counts["shrunk_pixels"] += TICKS * pixels
 
 
 def _blocks(reach: int) -> int:

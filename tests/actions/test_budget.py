@@ -39,15 +39,28 @@ def test_a_model_made_for_a_board_fits_it_whatever_it_is_shown(name):
     assert result.predictions[0].best == "wave"
 
 
+@pytest.mark.parametrize("name", [name for name, each in BOARDS.items() if each.is_microcontroller])
+def test_a_plan_is_for_a_frame_that_a_sensor_gives(name):
+    pixels = budget.fit(Recipe(), None, BOARDS[name]).recipe.frame_pixels
+    assert pixels in (96 * 96, 160 * 120, 320 * 240)
+
+
+def test_a_dictionary_that_does_not_learn_leaves_the_ram():
+    plan = budget.fit(Recipe(), 10, custom_board(64 * 1024, 100))
+    assert (plan.ledger()["dictionary"], plan.recipe.atoms) == (0, 1024)
+
+
 def test_the_ledger_of_the_stm32f411():
     board = BOARDS["stm32f411"]
     plan = budget.fit(Recipe(), None, board)
-    assert plan.ram_bytes() <= 128 * 1024
+    assert plan.ram_bytes() <= (128 - 16) * 1024
     assert plan.instructions(board) <= 60e6
     assert plan.recipe.atoms == 1024
 
 
-@pytest.mark.parametrize(("name", "movers"), [("pi-zero2", 4), ("stm32h743", 2), ("stm32f411", 0)])
+@pytest.mark.parametrize(
+    ("name", "movers"), [("pi-zero2", 4), ("stm32h743", 2), ("openmv-h7", 1), ("stm32f411", 0)]
+)
 def test_a_budget_says_what_it_leaves_of_the_movers(name, movers):
     facts = edgeshot.ActionRecognizer(budget=name).describe()
     assert facts["movers"] == movers
