@@ -26,19 +26,32 @@ def field(element: str | type, *shape: int | str, doc: str, for_learning: bool =
     return Field(element, shape, doc, for_learning)
 
 
+class Overlaid:
+    """The base of a struct whose fields share their memory, which is a union in C."""
+
+
 def fields_of(struct: type) -> dict[str, Field]:
-    attributes = getattr(struct, "_field_defaults", vars(struct))
-    return {name: value for name, value in attributes.items() if isinstance(value, Field)}
+    """Its own, and then those of its bases."""
+    tables = (getattr(each, "_field_defaults", vars(each)) for each in struct.__mro__)
+    return {name: v for table in tables for name, v in table.items() if isinstance(v, Field)}
 
 
-def dtype_of(struct: type, sizes: Sizes | None = None) -> np.dtype:
+def dtype_of(struct: type, sizes: Sizes | None = None, *, learning: bool = True) -> np.dtype:
     """The struct's numpy type, with the padding that a C compiler gives it."""
-    members = []
-    for name, (element, shape, *_) in fields_of(struct).items():
-        dtype = np.dtype(element) if isinstance(element, str) else dtype_of(element, sizes)
-        lengths = tuple((sizes or {})[side] if isinstance(side, str) else side for side in shape)
-        members.append((name, dtype, lengths))
-    return np.dtype(members, align=True)
+    members = {}
+    for name, (element, shape, _, for_learning) in fields_of(struct).items():
+        if learning or not for_learning:
+            dtype = (
+                element if isinstance(element, str) else dtype_of(element, sizes, learning=learning)
+            )
+            lengths = tuple(
+                (sizes or {})[side] if isinstance(side, str) else side for side in shape
+            )
+            members[name] = np.dtype((dtype, lengths))
+    layout: Any = {"names": list(members), "formats": list(members.values())}
+    if issubclass(struct, Overlaid):
+        layout["offsets"] = [0] * len(members)
+    return np.dtype(layout, align=True)
 
 
 def tables_in(struct: type[Tables], memory: np.ndarray) -> Tables:

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import threading
+import zlib
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, suppress
+from contextlib import contextmanager, suppress
+from dataclasses import asdict
 from functools import partial, wraps
 from itertools import chain
 from numbers import Integral
@@ -14,7 +16,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Protocol, TypeVar, cast
 
 import numpy as np
 
-from edgeshot import store
+from edgeshot import boards, lineage, store
 from edgeshot.album import Album, Example
 from edgeshot.checks import SEEDS, PathLike, as_path, label_indices, label_key, whole_number
 from edgeshot.errors import EmptyModelError, InputError, ModelFileError, ModelFullError
@@ -42,6 +44,17 @@ def locked(method: Method) -> Method:
             return method(model, *arguments, **options)
 
     return cast(Method, in_turn)
+
+
+def changing(method: Method) -> Method:
+    """A `locked` method that changes what has been learnt."""
+
+    @wraps(method)
+    def as_a_change(model: Recognizer, *arguments: Any, **options: Any) -> Any:
+        with model._changing():
+            return method(model, *arguments, **options)
+
+    return cast(Method, as_a_change)
 
 
 class Recording(Protocol):
@@ -76,11 +89,13 @@ class Recognizer(ABC):
     kind: ClassVar[str]
     has_classes: ClassVar[bool] = True  # whether it answers only with labels that were enrolled
 
-    def __init__(self, seed: int, crop: CropLike) -> None:
+    def __init__(self, seed: int, crop: CropLike, budget: str | Board | None = None) -> None:
+        self.board = None if budget is None else boards.find(budget)
         self.seed = whole_number("seed", seed, SEEDS)
         self._crop = self._checked_crop(crop)
         self._labels: list[str] = []
         self._next_id = EXAMPLE_IDS.start
+        self._earlier: list[lineage.State] = []
         self._lock = threading.RLock()
         self._checksums: dict[Path, bytes] = {}  # of each file, as this model last read or wrote it
 
@@ -128,7 +143,12 @@ class Recognizer(ABC):
             "seed": self.seed,
             "crop": self.crop and list(self.crop),
             "recipe": self.recipe_name,
-        }
+        } | ({"board": self.board.name} if self.board else {})
+
+    @locked
+    def states(self) -> list[lineage.State]:
+        """Those that it has been through, oldest first. The last is the present one."""
+        return [*self._earlier, self._present()]
 
     # Teaching
 
@@ -255,8 +275,15 @@ class Recognizer(ABC):
 
     def _to_contents(self) -> store.Contents:
         facts, arrays = self._state()
-        shared = {"kind": self.kind, "labels": self._labels, "seed": self.seed, "crop": self.crop}
-        return store.Contents(shared | facts, {**arrays, NEXT_ID: np.array([self._next_id], "<i8")})
+        shared: dict[str, Any] = {
+            "kind": self.kind,
+            "labels": self._labels,
+            "seed": self.seed,
+            "crop": self.crop,
+        }
+        shared["board"] = self.board and asdict(self.board)
+        notes = {NEXT_ID: np.array([self._next_id], "<i8")} | lineage.as_arrays(self._earlier)
+        return store.Contents(shared | facts, {**arrays, **notes})
 
     @classmethod
     def _from_contents(cls, contents: store.Contents) -> Recognizer:
@@ -264,7 +291,8 @@ class Recognizer(ABC):
         if not len(label_indices(labels)) == len(labels) <= MAX_CLASSES:
             raise ValueError("a label is repeated, or there are too many")
         model = cls._from_state(contents)
-        model._labels = labels
+        model._labels, model._earlier = labels, lineage.saved_in(contents)
+        model.board = contents.facts["board"] and boards.rebuild(contents.facts["board"])
         model._next_id = whole_number(
             "next id", contents.array(NEXT_ID, "<i8", (1,))[0], EXAMPLE_IDS
         )
@@ -287,9 +315,25 @@ class Recognizer(ABC):
     def __repr__(self) -> str:
         return f"<{type(self).__name__} {self._labels}>"
 
-    def _changing(self) -> AbstractContextManager[Any]:
-        """Every change to what has been learnt is made inside this."""
-        return self._lock
+    @contextmanager
+    def _changing(self) -> Iterator[None]:
+        """Every change to what has been learnt is made inside this, which notes the old state."""
+        with self._lock:
+            before, earlier = self._present(), self._earlier
+            yield
+            if self._present().checksum != before.checksum:
+                self._earlier = [*earlier, before]
+
+    def _present(self) -> lineage.State:
+        checksum = zlib.crc32(ascii(self._labels).encode())
+        for array in self._fingerprint():
+            checksum = zlib.crc32(array.ravel().view(np.uint8).data, checksum)
+        sequence = (self._earlier[-1].sequence + 1) % lineage.SEQUENCES if self._earlier else 0
+        return lineage.State(checksum, self._next_id, sequence)
+
+    @abstractmethod
+    def _fingerprint(self) -> Iterable[np.ndarray]:
+        """Arrays that change with anything, but its labels, that a chip is given."""
 
     def _new_album(self, pictures: Sequence[np.ndarray] | np.ndarray, side: int) -> Album:
         """Give the next ids to new examples."""

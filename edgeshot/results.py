@@ -96,10 +96,13 @@ class Simulation:
     board: Board
     buffers: dict[str, int]  # bytes of RAM
     flash_bytes: int
-    stages: dict[str, int]  # instructions in the busiest second of video
+    stages: dict[str, int]  # instructions in the `period`
     predictions: list[Outcome]  # for each source; none if RAM ran out
     errors: list[MediaError]
     emulated: bool = False  # if so, the figures are measured; if not, they are estimated
+    period: str = "the busiest second"  # or "a picture", or "a reading": the costliest of them
+    seconds: float = 1  # that the load allows for each
+    enrolling_instructions: int | None = None  # the most that ending and saving an enrollment took
 
     @classmethod
     def of(
@@ -109,11 +112,10 @@ class Simulation:
         flash_bytes: int,
         stages: dict[str, int],
         outcomes: list[Outcome],
-        emulated: bool = False,
     ) -> Simulation:
         ran = sum(buffers.values()) <= board.ram_bytes
         errors = [outcome for outcome in outcomes if isinstance(outcome, MediaError)]
-        return cls(board, buffers, flash_bytes, stages, outcomes if ran else [], errors, emulated)
+        return cls(board, buffers, flash_bytes, stages, outcomes if ran else [], errors)
 
     @property
     def ram_bytes(self) -> int:
@@ -125,7 +127,12 @@ class Simulation:
 
     @property
     def cpu_load(self) -> float:
-        return self.board.cpu_load(self.instructions)
+        return self.board.cpu_load(self.instructions / self.seconds)
+
+    @property
+    def is_counted(self) -> bool:
+        """Whether the instructions were counted on the board's own instruction set."""
+        return self.emulated and self.board.core.emulated_as == self.board.core.name
 
     @property
     def shortages(self) -> list[str]:

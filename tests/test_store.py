@@ -26,14 +26,13 @@ def test_a_model_comes_back_whole(model, saved):
 
 def test_it_holds_no_frames_and_nothing_of_a_forgotten_class(model, saved):
     arrays = store.unpack(saved.read_bytes()).without_notes().arrays
-    assert set(arrays) == set(model._learner.arrays())
+    assert set(arrays) == {name for name in model._learner.arrays() if "notes." not in name}
     for label in model.labels:
         model.forget(label)
     model.save(saved)
     tables = store.unpack(saved.read_bytes()).arrays
-    assert not any(
-        tables[name].any() for name in ("histograms", "lengths", "classes.twin", "notes.drawings")
-    )
+    learnt = "histograms", "lengths", "classes.twin", "notes.drawings", "notes.spares.histogram"
+    assert not any(tables[name].any() for name in learnt)
 
 
 def test_any_flipped_byte_or_cut_is_refused(saved):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
@@ -11,13 +12,14 @@ import numpy as np
 from edgeshot.actions import drawing
 from edgeshot.actions.arena import arena_dtype
 from edgeshot.actions.learner import MIN_PATCHES, Answer, Learner, Sighting
-from edgeshot.actions.recipe import Recipe
+from edgeshot.actions.recipe import WHOLE_FRAME, Recipe
 from edgeshot.actions.views import Movers, Summary, WholeFrame
+from edgeshot.media.picture import at_most
 from edgeshot.motion.patches import mirror
 from edgeshot.motion.state import DOWN, RIGHT, TICK_MS
 from edgeshot.motion.zones import mirror_zone
 from edgeshot.sparse import bag as bags
-from edgeshot.sparse import examples, mirroring, spotting
+from edgeshot.sparse import coder, examples, mirroring, spotting
 from edgeshot.sparse.integers import Q8_BITS, UINT32_MASK, random_state
 from edgeshot.sparse.state import (
     GROUPS,
@@ -25,9 +27,16 @@ from edgeshot.sparse.state import (
     PATCH_VALUES,
     Learnt,
 )
+from edgeshot.store import NOTES
 
 PRIOR = Path(__file__).with_name("prior.npy")  # for each group: its centroid, then its atoms
 PRIOR_WEIGHT = 1 << 26  # what about two thousand patches would give an atom
+
+# A core that follows movers also sees each example as a small board would; see `refitting`.
+SPARE_RECIPE = replace(WHOLE_FRAME, scales=1, passes=0, sample=2048, frame_pixels=160 * 120)
+SPARE = np.dtype(
+    [("length", "<u2"), ("self_similarity", "<u2"), ("histogram", "<u4", SPARE_RECIPE.bins)]
+)
 
 
 @cache
@@ -56,9 +65,12 @@ class Core(Learner):
     ) -> None:
         super().__init__(recipe, capacity, seed)
         dtype = arena_dtype(recipe, capacity)
-        arena = np.ndarray((), dtype, memory or bytearray(dtype.itemsize))
+        arena = self.arena = np.ndarray((), dtype, memory or bytearray(dtype.itemsize))
         view = self.view = (Movers if recipe.movers else WholeFrame)(recipe, arena)
         self.learnt, self.scratch, self.workspace = view.learnt, view.scratch, view.workspace
+
+        self.spares = np.zeros(capacity, SPARE if recipe.movers else [])
+        self._spare_core: Core | None = None  # while a clip that may be kept is seen
 
         prior = _load_prior()
         members = len(self.learnt.atoms) // GROUPS  # the most used come first
@@ -78,12 +90,19 @@ class Core(Learner):
         self._begin(bags.TRAINING if training else bags.SAMPLING)
 
     def _begin(self, mode: int) -> None:
+        self._spare_core = None
+        if mode == bags.TRAINING and self.recipe.movers:
+            self._spare_core = Core(SPARE_RECIPE, 1, self.seed)
+            self._spare_core.begin(training=False)
+        coder.prepare(self.learnt, self.workspace)
         self.view.begin(mode, random_state(self.seed))
         for spotter in self.scratch.spotters:
             spotting.begin_spotter(spotter, 0)
 
     def push(self, frame: np.ndarray, time_ms: int) -> None:
         self.view.push(frame, int(time_ms) & UINT32_MASK)
+        if self._spare_core:
+            self._spare_core.push(at_most(frame, SPARE_RECIPE.frame_pixels), time_ms)
 
     def patch_count(self) -> int:
         return max(self.view.patch_counts(), default=0)
@@ -103,6 +122,15 @@ class Core(Learner):
         for scale, histogram in enumerate(clip.histograms):
             examples.store(self.learnt, scale, histogram)
         examples.add(self.learnt, class_id, clip.coverage)
+        spare, self._spare_core = self._spare_core, None  # a clip has one, however many movers
+        if spare and spare.saw_motion():
+            spare.keep(0, spare.end_clip()[0])
+            tables = (
+                spare.learnt.lengths[0, 0],
+                spare.learnt.self_similarity[0],
+                spare.learnt.histograms[0, 0],
+            )
+            self.spares[len(self.class_ids) - 1] = tables
 
     def learn(self, class_id: int) -> int:
         patches = self.patch_count()  # the movers' patches share one array, and so fill this much
@@ -197,11 +225,22 @@ class Core(Learner):
         ]
         return drawing.flow_by_zone(np.array(zones, int), flows)
 
+    def example_tables(self) -> list[np.ndarray]:
+        return [*super().example_tables(), *self._spare_arrays().values()]
+
+    def arrays(self) -> dict[str, np.ndarray]:
+        return super().arrays() | self._spare_arrays()
+
+    def _spare_arrays(self) -> dict[str, np.ndarray]:
+        return {
+            f"{NOTES}spares.{name}": self.spares[name] for name in self.spares.dtype.names or ()
+        }
+
     def copy_example(self, other: Core, example: int, class_id: int) -> None:
         """Add one of another core's examples, to a class that exists, the next, or NO_CLASS."""
         header, row = self.learnt.header, len(self.class_ids)
-        for name in self.EXAMPLE_TABLES:
-            getattr(self.learnt, name)[row] = getattr(other.learnt, name)[example]
+        for own, others in zip(self.example_tables(), other.example_tables(), strict=True):
+            own[row] = others[example]
         self.learnt.class_ids[row] = class_id
         header["examples"] += 1
         header["classes"] += class_id == self.class_count

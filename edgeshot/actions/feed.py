@@ -4,10 +4,8 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator
-from math import sqrt
 from typing import NamedTuple
 
-import cv2
 import numpy as np
 
 from edgeshot.actions.frame_rate import FrameRateCheck
@@ -16,6 +14,7 @@ from edgeshot.errors import InputError
 from edgeshot.media.clip import Footage, TimedFrame
 from edgeshot.media.crop import Crop
 from edgeshot.media.frame import Frame, Origin, as_frame, lazy_frames_of
+from edgeshot.media.picture import at_most
 from edgeshot.results import Prediction
 
 Source = Footage | str | os.PathLike[str]
@@ -51,16 +50,12 @@ class Sender(NamedTuple):
             yield time_ms, self.pixels(frame)
 
     def pixels(self, frame: Frame) -> np.ndarray:
-        crop, most = self.crop, self.most_pixels
+        crop = self.crop
         if self.takes_luma:
             grey = frame.luma(crop)
         else:
             grey = crop.of(frame.grey()) if crop else frame.grey()
-        if not 0 < most < grey.size:
-            return grey
-        height = min(max(int(grey.shape[0] * sqrt(most / grey.size)), 1), most)
-        width = min(max(round(grey.shape[1] * height / grey.shape[0]), 1), most // height)
-        return cv2.resize(grey, (width, height), interpolation=cv2.INTER_AREA)
+        return at_most(grey, self.most_pixels)
 
 
 def feed(

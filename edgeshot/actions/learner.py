@@ -148,13 +148,17 @@ class Learner(ABC):
             learnt.atoms, learnt.weights, patches, self.recipe.passes, *scratch, random
         )
 
+    def example_tables(self) -> list[np.ndarray]:
+        """Those with a row for each example."""
+        return [getattr(self.learnt, name) for name in self.EXAMPLE_TABLES]
+
     def remove(self, unwanted: np.ndarray) -> None:
         """Erase the examples that this mask picks, and any class that is left without one."""
         header, kept = self.learnt.header, np.flatnonzero(~unwanted)
         enrolled = np.count_nonzero(
             self.class_ids[unwanted] != NO_CLASS
         )  # background never updates
-        for table in (getattr(self.learnt, name) for name in self.EXAMPLE_TABLES):
+        for table in self.example_tables():
             table[: len(kept)] = table[kept]
             table[len(kept) : len(unwanted)] = 0
         header["examples"] = len(kept)
@@ -187,7 +191,8 @@ class Learner(ABC):
     def fill(self, arrays: Mapping[str, np.ndarray]) -> None:
         """Take over another learner's `arrays`. Its capacity may differ, if the examples fit."""
         for name, array in self.arrays().items():
-            array[: len(arrays[name])] = arrays[name][: len(array)]
+            if name in arrays:  # a chip keeps no spares
+                array[: len(arrays[name])] = arrays[name][: len(array)]
 
     def copy(self: Same, capacity: int | None = None) -> Same:
         """A learner that has learnt the same."""

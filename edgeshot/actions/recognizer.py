@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import zlib
 from collections import deque
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
@@ -13,7 +11,7 @@ import numpy as np
 
 from edgeshot import boards
 from edgeshot.actions import budget as budgets
-from edgeshot.actions import drawing, lineage, saved
+from edgeshot.actions import drawing, refitting, saved
 from edgeshot.actions.background import calibrate, room_in
 from edgeshot.actions.core import Core
 from edgeshot.actions.explanation import Explanation, explain
@@ -37,7 +35,6 @@ from edgeshot.media.crop import CropLike
 from edgeshot.media.examples import each_of
 from edgeshot.recognizer import RECORDED_EXAMPLES, Recognizer, Recording, locked
 from edgeshot.results import Calibration, Prediction, Simulation
-from edgeshot.sparse.integers import UINT32_MASK
 from edgeshot.sparse.state import NO_CLASS
 from edgeshot.store import Contents
 from firmware_sim import Board
@@ -65,19 +62,17 @@ class ActionRecognizer(Recognizer):
         crop: CropLike = None,
         borrow: ActionRecognizer | None = None,
     ) -> None:
-        super().__init__(seed, crop)
+        super().__init__(seed, crop, budget)
         if not isinstance(recipe, AnyRecipe):
             recipe = one_of("the recipe for actions", recipe, RECIPES)
         if capacity is not None:
             capacity = whole_number("capacity", capacity, CAPACITIES)
-        self.board = None if budget is None else boards.find(budget)
         if self.board:
             if not isinstance(recipe, Recipe):
                 raise BudgetError(CANNOT.format("run in a budget"))
-            recipe, capacity = budgets.fit(recipe, capacity, self.board)
+            recipe, capacity, _ = budgets.fit(recipe, capacity, self.board)
         self._learner = LEARNERS[recipe.name](recipe, capacity or DEFAULT_CAPACITY, self.seed)
         self._album = Album.empty(drawing.SIDE)  # a row for each of the learner's examples
-        self._earlier: list[lineage.State] = []
         if borrow is not None:
             self._borrow(borrow)
 
@@ -209,15 +204,20 @@ class ActionRecognizer(Recognizer):
         core = self._learner.as_core("run in a budget")
         return simulate(core, self._labels, self.crop, each_of(examples), boards.find(board))
 
+    def fitted(self, board: str | Board) -> ActionRecognizer:
+        """A copy that is cut to a board's budget, as `export_c` cuts it. It needs no clips."""
+        return self.from_snapshot(
+            refitting.fitted(self.snapshot("fit a board"), boards.find(board))
+        )
+
     # Saving and exporting
 
     @locked
     def snapshot(self, job: str) -> saved.Snapshot:
         """A copy of all that a chip is given. `job` names what the paper's recipe cannot do."""
-        states = [*self._earlier, self._present()]
         core = self._learner.as_core(job).copy()
         return saved.Snapshot(
-            core, self.labels, self._album, states, self._next_id, self.crop, self.board
+            core, self.labels, self._album, self.states(), self._next_id, self.crop, self.board
         )
 
     @classmethod
@@ -231,35 +231,20 @@ class ActionRecognizer(Recognizer):
         return model
 
     def _state(self) -> Contents:
-        return saved.contents_of(self._learner, self.board, self._album, self._earlier)
+        return saved.contents_of(self._learner, self._album)
 
     @classmethod
     def _from_state(cls, contents: Contents) -> ActionRecognizer:
         facts = contents.facts
         recipe, capacity = saved.recipe_in(contents), facts["capacity"]
         model = cls(recipe=recipe, seed=facts["seed"], capacity=capacity, crop=facts["crop"])
-        model.board = saved.board_in(facts)
         model._album = saved.fill(model._learner, contents)
-        model._earlier = lineage.saved_in(contents)
         return model
 
     # Bookkeeping
 
-    @contextmanager
-    def _changing(self) -> Iterator[None]:
-        """Also notes the state that the change leaves behind."""
-        with self._lock:
-            before = self._present()
-            yield
-            if self._present().checksum != before.checksum:
-                self._earlier = [*self._earlier, before]
-
-    def _present(self) -> lineage.State:
-        checksum = zlib.crc32(ascii(self._labels).encode())
-        for table in self._learner.learnt:
-            checksum = zlib.crc32(table.ravel().view(np.uint8).data, checksum)
-        sequence = (self._earlier[-1].sequence + 1) & UINT32_MASK if self._earlier else 0
-        return lineage.State(checksum, self._next_id, sequence)
+    def _fingerprint(self) -> Iterable[np.ndarray]:
+        return list(self._learner.learnt)
 
     def _ids(self) -> np.ndarray:
         return self._album.ids

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from dataclasses import asdict
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from edgeshot import boards
-from edgeshot.actions import drawing, lineage
+from edgeshot import lineage
+from edgeshot.actions import drawing
 from edgeshot.actions.core import Core
 from edgeshot.actions.learner import Learner
 from edgeshot.actions.recipe import RECIPES, AnyRecipe
@@ -30,24 +30,17 @@ class Snapshot(NamedTuple):
     board: Board | None
 
 
-def contents_of(
-    learner: Learner, board: Board | None, album: Album, earlier: list[lineage.State]
-) -> Contents:
+def contents_of(learner: Learner, album: Album) -> Contents:
     facts = {
         "recipe": learner.recipe.name,
         "choices": asdict(learner.recipe),
         "capacity": learner.capacity,
-        "board": board and asdict(board),
     }
-    return Contents(facts, learner.arrays() | album.arrays(DRAWINGS) | lineage.as_arrays(earlier))
+    return Contents(facts, learner.arrays() | album.arrays(DRAWINGS))
 
 
 def recipe_in(contents: Contents) -> AnyRecipe:
     return contents.choices_as(type(RECIPES[contents.facts["recipe"]]))
-
-
-def board_in(facts: dict[str, Any]) -> Board | None:
-    return None if facts["board"] is None else boards.rebuild(facts["board"])
 
 
 def fill(learner: Learner, contents: Contents) -> Album:

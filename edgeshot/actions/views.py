@@ -6,11 +6,13 @@ A view fills one or more bags from frames. Everything after that is the same for
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
+from dataclasses import replace
 from math import isqrt
 from typing import NamedTuple
 
 import numpy as np
 
+from edgeshot.actions.arena import arena_dtype
 from edgeshot.actions.learner import WHOLE_BOX, Box, Sighting
 from edgeshot.actions.recipe import Recipe
 from edgeshot.layout import tables_in
@@ -20,7 +22,7 @@ from edgeshot.motion.state import CELL, STRENGTH, Pools, new_front_end, scale_in
 from edgeshot.sparse import bag as bags
 from edgeshot.sparse import examples, spotting
 from edgeshot.sparse.integers import Q8_ONE
-from edgeshot.sparse.state import NO_CLASS, Bag, Learnt, Scratch, new_workspace
+from edgeshot.sparse.state import DICTIONARY, NO_CLASS, Bag, Learnt, Scratch, new_workspace
 
 
 class Summary(NamedTuple):
@@ -37,6 +39,9 @@ class View(ABC):
 
     def __init__(self, recipe: Recipe, arena: np.ndarray) -> None:
         self.learnt = tables_in(Learnt, arena["learnt"])
+        if not recipe.passes:  # the dictionary lies outside the arena, as it does in a chip's flash
+            flash = np.zeros((), arena_dtype(replace(recipe, passes=1), 0)["learnt"])
+            self.learnt = self.learnt._replace(**{name: flash[name] for name in DICTIONARY})
         self.scratch = tables_in(Scratch, arena["scratch"])
         self.workspace = new_workspace(recipe.probes)
         self.bags = [tables_in(Bag, arena["bags"][i, ...]) for i in range(len(arena["bags"]))]

@@ -156,7 +156,6 @@ def _v1_actions(contents: Contents) -> Contents:
     examples = int(min(arrays["header.examples"][0], facts["capacity"]))
     arrays |= _v2_notes("drawings", 1, examples) | {
         "notes.drawings": np.zeros((examples, *V2_DRAWING_SHAPE), "u1"),
-        "notes.lineage": np.zeros((0, 3), "<u4"),
         "notes.next_id": np.array([1 + examples], "<i8"),
     }
     renamed = {V1_RENAMED.get(name, name): value for name, value in choices.items()}
@@ -194,7 +193,8 @@ def _v2_notes(name: str, first_id: int, count: int) -> dict[str, np.ndarray]:
 
 
 def _from_v1(contents: Contents) -> Contents:
-    return {"actions": _v1_actions, "images": _v1_images}[contents.facts["kind"]](contents)
+    facts, arrays = {"actions": _v1_actions, "images": _v1_images}[contents.facts["kind"]](contents)
+    return Contents({"board": None} | facts, {**arrays, "notes.lineage": np.zeros((0, 3), "<u4")})
 
 
 STEPS: dict[int, Callable[[Contents], Contents]] = {1: _from_v1}  # each gives the next version

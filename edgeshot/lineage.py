@@ -9,6 +9,7 @@ import numpy as np
 
 from edgeshot.store import NOTES, Contents
 
+SEQUENCES = 1 << 32
 NAME = f"{NOTES}lineage"
 
 
