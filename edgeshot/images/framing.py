@@ -24,13 +24,14 @@ from edgeshot.images.scene.ground import (
     largest_group,
     share_a_scene,
 )
-from edgeshot.images.scene.planes import FRAME_SIDE, GRID
+from edgeshot.images.scene.planes import FRAME_SIDE
 from edgeshot.media.crop import Crop
 from edgeshot.media.picture import Picture, WorkingPicture, shown_pixels, stretched
 
 if TYPE_CHECKING:
     from edgeshot.images.recipe import Recipe
 
+MIN_FRAME_SIDE = 96  # a sensor's smallest mode; a smaller picture is taken for a close-up
 MAX_READ_FRAMES = 512  # pictures of one call that are looked at as frames
 MAX_KEPT_FRAMES = 64  # that are saved, at 147 KiB each
 MAX_CANDIDATES = 32  # frames of background that are tried at a time as the empty scene
@@ -211,7 +212,7 @@ class Reader:
 
     def _frame_of(self, pixels: np.ndarray) -> np.ndarray | None:
         """None for a picture that is too small or too plain to show a scene."""
-        if not self._frames_left or min(pixels.shape[:2]) < GRID:
+        if not self._frames_left or min(pixels.shape[:2]) < MIN_FRAME_SIDE:
             return None
         self._frames_left -= 1
         frame = stretched(pixels, FRAME_SIDE)

@@ -32,7 +32,11 @@ BLOWN_OUT, BLOWN_OUT_WIDTH = 0.93, 0.06  # a brightness that may have been clipp
 EDGE_TOLERANCE = 0.25  # of the ground's own detail, which a slight misalignment turns into change
 CHROMA_WEIGHT = 0.7
 CAST_BLUR = 40.0  # a change of colour that is as wide as this is the light's
+CAST_TOLERANCE = 0.2  # a pixel whose colour has changed by more hardly counts towards that
+FADE_TOLERANCE = 0.7  # nor, past this, towards how far the colours have faded
 MIN_CHANGE, CHANGE_WIDTH = 0.09, 0.06  # a difference of logarithms, and how softly it begins
+# In the dark, rounding alone makes a large ratio. RGB565 has steps of 8 levels of 255.
+MIN_STEP, STEP_WIDTH = 7 / 255, 4 / 255
 
 # A frame is of the ground's scene if enough of the ground's detail correlates with its own.
 DETAIL_BLUR = 2.0  # detail is the logarithm of the brightness, less this blur of it
@@ -71,6 +75,8 @@ def compare(frames: np.ndarray, ground: np.ndarray) -> Comparison:
     texture = blur(np.abs(detail(grey(expected), 1)), 1)
     change = brightness + CHROMA_WEIGHT * _chroma_change(seen, expected)
     changed = ramp(change - EDGE_TOLERANCE * texture, MIN_CHANGE, CHANGE_WIDTH)
+    step = np.abs(np.exp(seen) - np.exp(expected)).sum(1, keepdims=True) / 3
+    changed = changed * ramp(step, MIN_STEP, STEP_WIDTH)
     return Comparison(changed * inside, light, right, down)
 
 
@@ -134,7 +140,7 @@ def _light(seen: np.ndarray, ground: np.ndarray, usable: np.ndarray) -> np.ndarr
     usable = usable * (1 - _outlined(grey(seen), grey(_lit(ground, light)), usable))
     for deviation, tolerance in LIGHT_STEPS:
         error = seen - _lit(ground, light)
-        weights = usable / np.square(1 + np.square(grey(error) / tolerance))
+        weights = usable / np.square(1 + grey(error * error) / tolerance**2)
         light = light + blur(error * weights, deviation) / (
             blur(weights, deviation) + LIGHT_DAMPING
         )
@@ -158,13 +164,24 @@ def _faded(ground: np.ndarray, frames: np.ndarray) -> np.ndarray:
     """Fade the ground's colours as far as each frame's have faded, as they do in night vision."""
     new, old = _chroma(logarithm(frames)), _chroma(logarithm(ground))
     old = old - total(old) / GRID**2
-    shared, own = (total(each * old).sum(1, keepdims=True) for each in (new, old))
+    weights = _agreement(new - old - total(new) / GRID**2, FADE_TOLERANCE)
+    old = old - total(weights * old) / total(weights)
+    shared, own = (total(weights * each * old).sum(1, keepdims=True) for each in (new, old))
     return ground - (1 - ramp(shared / (own + TINY), 0.5, 1)) * _chroma(ground)
 
 
 def _chroma_change(frames: np.ndarray, ground: np.ndarray) -> np.ndarray:
-    difference = detail(_chroma(frames - ground), CAST_BLUR)
+    difference = _chroma(frames - ground)
+    weights = _agreement(difference, CAST_TOLERANCE)
+    difference = difference - blur(weights * difference, CAST_BLUR) / (
+        blur(weights, CAST_BLUR) + TINY
+    )
     return np.sqrt((difference * difference).sum(1, keepdims=True))
+
+
+def _agreement(difference: np.ndarray, tolerance: float) -> np.ndarray:
+    """Weights that keep a thing of a strong colour from passing for a change of the light."""
+    return 1 / np.square(1 + (difference * difference).sum(1, keepdims=True) / tolerance**2)
 
 
 def _chroma(planes: np.ndarray) -> np.ndarray:
