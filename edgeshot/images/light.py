@@ -31,13 +31,13 @@ def evened(rgb: np.ndarray) -> np.ndarray:
     side, seen = rgb.shape[-1], logarithm(rgb)
     ends = np.zeros((side, 1), np.float32)
     ends[:MARGIN] = ends[-MARGIN:] = 0.5 / MARGIN
-    bands, light = _smoothers(side)
+    bands, light = smoothers(side)
     seen = seen - bands @ (seen @ ends)
     return seen - light @ seen @ light.T
 
 
 @cache
-def _smoothers(side: int) -> tuple[np.ndarray, np.ndarray]:
+def smoothers(side: int) -> tuple[np.ndarray, np.ndarray]:
     """Return the matrices that smooth a line of pixels into its bands, and into its light.
 
     The second fits a straight line around each pixel. A plain blur would bend a slope at the

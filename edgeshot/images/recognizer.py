@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import logging
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from copy import deepcopy
 from dataclasses import replace
 from functools import partial
 from itertools import repeat
@@ -15,7 +16,7 @@ from edgeshot import boards, store
 from edgeshot.album import Album, Example
 from edgeshot.checks import PathLike, as_path, label_key, one_of
 from edgeshot.errors import InputError, ModelFullError
-from edgeshot.images import features, pools, saved
+from edgeshot.images import chip, features, pools, saved
 from edgeshot.images.background import (
     MAX_BACKGROUND,
     closest_first,
@@ -39,15 +40,16 @@ from edgeshot.images.explanation import Explanation, explain
 from edgeshot.images.framing import Framing, Reader
 from edgeshot.images.recipe import RECIPES, Recipe
 from edgeshot.images.regions import checked, cut_from, named, to_teach
+from edgeshot.images.scene.finding import Scene
 from edgeshot.images.scorer import Scorer
-from edgeshot.images.simulation import simulate
+from edgeshot.images.simulation import require_able, simulate
 from edgeshot.images.thresholds import threshold_of
 from edgeshot.images.vae import Network, scores_of, weight_count
 from edgeshot.images.watcher import PictureWatcher
 from edgeshot.media.crop import Crop, CropLike
 from edgeshot.media.examples import each_of, flattened
-from edgeshot.media.picture import Picture, WorkingPicture, shown_pixels
-from edgeshot.recognizer import RECORDED_EXAMPLES, Recognizer, Recording, locked
+from edgeshot.media.picture import Picture, WorkingPicture, shown_pixels, stretched
+from edgeshot.recognizer import RECORDED_EXAMPLES, Recognizer, Recording, changing, locked
 from edgeshot.results import Calibration, Prediction, Simulation
 from firmware_sim import Board
 
@@ -86,18 +88,25 @@ def _redrafted(
 class ImageRecognizer(Scorer, Recognizer):
     """Learns a class of pictures from one or more examples, and improves from unlabelled ones.
 
-    `crop` is (x, y, width, height) in fractions of the picture.
+    `crop` is (x, y, width, height) in fractions of the picture. `budget` is a board's name or a
+    `firmware_sim.Board`, and the model then takes no more classes than fit it.
     """
 
     kind = "images"
 
     def __init__(
-        self, *, recipe: str | Recipe = "default", seed: int = 0, crop: CropLike = None
+        self,
+        *,
+        recipe: str | Recipe = "default",
+        seed: int = 0,
+        crop: CropLike = None,
+        budget: str | Board | None = None,
     ) -> None:
-        super().__init__(seed, crop)
+        super().__init__(seed, crop, budget)
         if not isinstance(recipe, Recipe):
             recipe = one_of("the recipe for pictures", recipe, RECIPES)
         self.recipe = recipe
+        self._require_fit(0)
         self._classes: list[PictureClass] = []
         self._background = Album.empty(recipe.side)
         self._framing = Framing(recipe)
@@ -156,7 +165,7 @@ class ImageRecognizer(Scorer, Recognizer):
         label_key(label)
         self.enroll_many({label: examples}, regions=regions)
 
-    @locked
+    @changing
     def enroll_many(
         self,
         classes: Mapping[str, Iterable[Picture]],
@@ -165,9 +174,12 @@ class ImageRecognizer(Scorer, Recognizer):
         progress: Progress = _quietly,
     ) -> None:
         """The classes train in parallel, through joblib."""
-        reader, taught = self._reader(keep_frames=True), to_teach(self._regions, regions)
-        if taught:
+        if taught := to_teach(self._regions, regions):
             classes = {name: cut_from(flattened([each]), taught) for name, each in classes.items()}
+        self._enroll(classes, progress)
+
+    def _enroll(self, classes: Mapping[str, Iterable[Picture]], progress: Progress) -> None:
+        reader = self._reader(keep_frames=True)
         labels, additions = self._assign_classes(classes, reader.hold)
         self._require_room(len(labels), sum(map(len, additions.values())))
         self.recipe.method.fixed_weights()  # any download is done once, before the workers start
@@ -183,7 +195,7 @@ class ImageRecognizer(Scorer, Recognizer):
         self._become(self._with(drafts), framing=reader.framing, progress=_after_reading(progress))
         self._labels, self._next_id = labels, next_id
 
-    @locked
+    @changing
     def generalize(
         self, unlabelled: Iterable[Picture], *, progress: Progress = _quietly
     ) -> dict[str, int]:
@@ -218,17 +230,19 @@ class ImageRecognizer(Scorer, Recognizer):
         self._pooled = plan.remembered
         return dict(zip(self._labels, taken, strict=True))
 
-    @locked
+    @changing
     def undo_generalize(self) -> None:
         """Return to the labelled examples alone."""
         self._become(self._labelled_only())
 
-    @locked
+    @changing
     def calibrate(self, *background: Picture) -> Calibration:
         """Thresholds rise above all of the background, and an empty scene becomes the ground."""
+        return self._calibrate(cut_from(self._background_in(background), self._regions))
+
+    def _calibrate(self, sources: Iterable[Picture]) -> Calibration:
         random = np.random.default_rng(self.seed)
         reader = self._reader(keep_frames=True)
-        sources = cut_from(self._background_in(background), self._regions)
         sample = reservoir_sample(sources, MAX_BACKGROUND, random, reader.hold)
         new, before = reader.album(sample, self._next_id), self._classes
         labelled_before = count_labelled(before, new.pictures)
@@ -244,7 +258,7 @@ class ImageRecognizer(Scorer, Recognizer):
             shares_kept(self._labels, self._classes),
         )
 
-    @locked
+    @changing
     def forget_background(self) -> None:
         self._become(self._classes, Album.empty(self.side))
 
@@ -285,9 +299,64 @@ class ImageRecognizer(Scorer, Recognizer):
     @locked
     def simulate(self, examples: Iterable[Picture], board: str | Board) -> Simulation:
         self._require_classes()
-        return simulate(self._classes, self._framing, self.outcomes(examples), boards.find(board))
+        return simulate(self.snapshot(), self.outcomes(examples), boards.find(board))
+
+    @locked
+    def fitted(self, board: str | Board) -> ImageRecognizer:
+        """A copy for a board, as `export_c` makes it. Any recipe but a chip's is `relearnt`."""
+        model = deepcopy(self) if chip.can_run(self.recipe) else self.relearnt()
+        model.board = boards.find(board)
+        model._require_fit(len(self._labels))
+        return model
+
+    @locked
+    def relearnt(self) -> ImageRecognizer:
+        """A model of the default recipe, from this one's examples as it keeps them."""
+        model = ImageRecognizer(seed=self.seed, crop=self.crop)
+
+        def resized(album: Album) -> Album:
+            pictures = [stretched(each, model.side) for each in album.pictures]
+            return replace(album, pictures=Album.numbered(0, pictures, model.side).pictures)
+
+        model._labels, model._regions, model._next_id = self.labels, self.regions, self._next_id
+        drafts = [Draft(resized(each.album), each.seed) for each in self._classes]
+        model._become(drafts, resized(self._background), Framing(model.recipe, self._framing.scene))
+        return model
 
     # Saving and exporting
+
+    @locked
+    def snapshot(self) -> saved.Snapshot:
+        learnt = self.labels, self._classes, self._background, self._framing
+        return saved.Snapshot(
+            *learnt, self.crop, self.regions, self.seed, self.board, self.states()
+        )
+
+    @changing
+    def take_over(
+        self,
+        classes: Mapping[str, list[np.ndarray]],
+        background: list[np.ndarray],
+        ground: np.ndarray | None,
+        forgotten: list[str],
+    ) -> None:
+        """Follow a chip. Its pictures are views at working size, and its ground is a frame."""
+        for label in forgotten:
+            self.forget(label)
+        views = [WorkingPicture(each) for each in background]
+        if ground is not None and not self._framing.scene:
+            self._framing = Framing(self.recipe, Scene(ground))
+        if ground is not None and not any(
+            np.array_equal(ground, f) for f in self._framing.frames.values()
+        ):
+            views.append(WorkingPicture(self._framing.view_of(ground), ground))
+        if classes:
+            self._enroll(
+                {name: map(WorkingPicture, each) for name, each in classes.items()}, _quietly
+            )
+        if views:
+            self._require_classes()
+            self._calibrate(views)
 
     def export_onnx(self, path: PathLike, *, quantize: bool = True) -> None:
         """One graph for all classes, in int8 or else float32. It needs only onnxruntime."""
@@ -417,6 +486,7 @@ class ImageRecognizer(Scorer, Recognizer):
 
     def _require_room(self, classes: int, examples: int) -> None:
         """Refuse a model that would be too large to save, before the work of training it."""
+        self._require_fit(classes)
         examples += sum(self.example_counts().values())
         counted = self.recipe.method.weights_must_fit_file
         weights = np.float32().nbytes * weight_count(self.recipe) * classes if counted else 0
@@ -425,6 +495,17 @@ class ImageRecognizer(Scorer, Recognizer):
                 f"{examples:,} examples of {classes:,} classes are over the limit of"
                 f" {store.MAX_UNPACKED_BYTES >> 20:,} MiB a model; enroll fewer, and generalize"
             )
+
+    def _require_fit(self, classes: int) -> None:
+        """With room for a ground and for background, which may come later."""
+        if self.board and self.board.is_microcontroller:
+            require_able(self.board, self.recipe)
+            chip.Plan(classes, chip.MAX_BACKGROUND, has_ground=True).require_fit(self.board)
+
+    def _fingerprint(self) -> Iterable[np.ndarray]:
+        classes = [(each.network.checksum, each.threshold) for each in self._classes]
+        scene = self._framing.scene_in_use
+        return [np.array(classes, float), self._background.ids, *([scene.ground] if scene else [])]
 
     def _ids(self) -> np.ndarray:
         return np.concatenate([self._background.ids, *(each.album.ids for each in self._classes)])

@@ -1,14 +1,16 @@
-"""Classes of pictures as a model file holds them. See docs/format.md."""
+"""Classes of pictures as a file holds them, and as a chip is given them. See docs/format.md."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import asdict
+from typing import NamedTuple
 
 import numpy as np
 
 from edgeshot.album import Album
 from edgeshot.checks import whole_number
+from edgeshot.images.chip import Plan
 from edgeshot.images.classes import PictureClass
 from edgeshot.images.framing import Framing
 from edgeshot.images.recipe import Recipe
@@ -16,12 +18,36 @@ from edgeshot.images.scene.finding import Scene
 from edgeshot.images.scene.planes import FRAME_SIDE, GRID
 from edgeshot.images.scene.view import Window
 from edgeshot.images.vae import Network, weight_count
+from edgeshot.lineage import State
+from edgeshot.media.crop import Crop
 from edgeshot.store import Contents
+from firmware_sim import Board
 
 FIXED = "fixed."  # begins the name of each of the method's own arrays
 FRAME_SHAPE = FRAME_SIDE, FRAME_SIDE, 3
 MAX_ADOPTED = 1 << 62  # so that sums of counts fit 64 bits
 LARGEST_WEIGHT = 1e4  # far above a trained one, and low enough that no score overflows
+
+
+class Snapshot(NamedTuple):
+    """A model at one moment. Later changes to the model do not reach it."""
+
+    labels: list[str]
+    classes: list[PictureClass]
+    background: Album
+    framing: Framing
+    crop: Crop | None
+    regions: dict[str, Crop]
+    seed: int
+    board: Board | None
+    states: list[State]  # oldest first; the last is the present
+
+    @property
+    def recipe(self) -> Recipe:
+        return self.framing.recipe
+
+    def plan(self) -> Plan:
+        return Plan(len(self.classes), len(self.background), bool(self.framing.scene_in_use))
 
 
 def contents_of(

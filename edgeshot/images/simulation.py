@@ -1,15 +1,18 @@
-"""What a model of pictures costs on a board that runs Python."""
+"""What a model of pictures costs on a board."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable
+from dataclasses import replace
 
 from edgeshot.errors import BudgetError
-from edgeshot.images.classes import PictureClass
-from edgeshot.images.framing import Framing
+from edgeshot.images import chip
+from edgeshot.images.recipe import Recipe
+from edgeshot.images.saved import Snapshot
 from edgeshot.results import Outcome, Simulation
-from firmware_sim import BOARDS, Board
+from firmware_sim import Board
 
+# On a board that runs Python.
 PICTURES_A_SECOND = 10
 RUNTIME_BYTES = 128 << 20  # set aside for Python, numpy and OpenCV
 FRAME_PIXELS = 1920 * 1080
@@ -17,20 +20,27 @@ SCENE_STEPS = 190_000_000  # operations to find one frame's subject, counted in 
 FLOAT_COST = 2  # NEON multiplies half as many floats at a time as 16-bit integers
 
 
-def simulate(
-    classes: list[PictureClass],
-    framing: Framing,
-    outcomes: Iterable[Outcome],
-    board: Board,
-) -> Simulation:
-    """Estimate the memory and the processor load of these classes on `board`.
+def require_able(board: Board, recipe: Recipe) -> None:
+    if board.is_microcontroller and not chip.can_run(recipe):
+        raise BudgetError(
+            "a microcontroller runs only today's default recipe for pictures; `export --board`"
+            " and `simulate --fit` learn a model's examples again by that"
+        )
 
-    It assumes RGB frames of FRAME_PIXELS pixels, of which PICTURES_A_SECOND are recognised.
-    `outcomes` are passed through into the result.
-    """
-    if board.flash_bytes or board.name not in BOARDS:
-        able = ", ".join(name for name, each in BOARDS.items() if not each.flash_bytes)
-        raise BudgetError(f"a model of pictures does not run on a microcontroller; try {able}")
+
+def simulate(model: Snapshot, outcomes: Iterable[Outcome], board: Board) -> Simulation:
+    """Estimate its memory and processor load. `outcomes` are passed through into the result."""
+    require_able(board, model.recipe)
+    if not board.is_microcontroller:
+        return _in_python(model, list(outcomes), board)
+    plan = model.plan()
+    costs = plan.ledger(), plan.flash_bytes(), dict(plan.stages(board))
+    return replace(Simulation.of(board, *costs, list(outcomes)), period="a picture")
+
+
+def _in_python(model: Snapshot, outcomes: list[Outcome], board: Board) -> Simulation:
+    """It assumes RGB frames of FRAME_PIXELS pixels, of which PICTURES_A_SECOND are recognised."""
+    classes, framing = model.classes, model.framing
     teachers = [
         each.teacher for each in classes if each.teacher and each.teacher is not each.network
     ]
@@ -53,4 +63,4 @@ def simulate(
     stages = {
         stage: board.core.instructions(PICTURES_A_SECOND * count) for stage, count in steps.items()
     }
-    return Simulation.of(board, buffers, 0, stages, list(outcomes))
+    return Simulation.of(board, buffers, 0, stages, outcomes)

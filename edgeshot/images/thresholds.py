@@ -34,10 +34,15 @@ def threshold_of(
         score = scores_of([network], background).max()
         threshold = max(threshold, min(score + BACKGROUND_MARGIN, 1))
     if len(ground):
-        examples = features.of_pictures(picture_class.examples, network.recipe)
-        is_ground, score = examples @ ground.T >= IS_THE_GROUND, scores_of([network], ground).max()
+        is_ground, score = are_of_ground(picture_class, ground), scores_of([network], ground).max()
         if not is_ground.any():
             threshold = max(threshold, score + GROUND_CLEARANCE * (1 - score))
         elif cuts_out and is_ground.all():  # a frame with no subject is seen as the very ground
             threshold = max(threshold, score - SAME_VIEW_TOLERANCE)
     return round(float(threshold), DECIMALS)
+
+
+def are_of_ground(picture_class: PictureClass, ground: np.ndarray) -> np.ndarray:
+    """Return whether each of a class's examples is of the empty scene, which has these features."""
+    examples = features.of_pictures(picture_class.examples, picture_class.network.recipe)
+    return examples @ ground.T >= IS_THE_GROUND

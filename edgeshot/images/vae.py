@@ -7,6 +7,7 @@ path from end to end. Training is in `training`, so that recognising does not lo
 
 from __future__ import annotations
 
+import zlib
 from collections.abc import Callable
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
@@ -126,6 +127,10 @@ class Network:
 
     def __reduce__(self) -> tuple[type[Network], tuple[np.ndarray, Recipe]]:
         return Network, (self.weights, self.recipe)
+
+    @cached_property
+    def checksum(self) -> int:
+        return zlib.crc32(self.weights.data)
 
     def encode(self, features: np.ndarray) -> np.ndarray:
         """Map (rows, inputs) to the latent's mean, (rows, latent). Only training adds noise."""

@@ -69,13 +69,18 @@ def random_grids(
         x * np.sin(angle) + (SPAN * recipe.shift * shift_y + y * np.cos(angle + slant)),
     )
     if recipe.elastic:
-        distances = np.linspace(0, KNOTS - 1, len(points))[:, None] - np.arange(KNOTS)
-        weights = np.exp(-np.square(distances) / (2 * KNOT_DEVIATION**2))  # (n, KNOTS)
-        weights = (weights / np.linalg.norm(weights, axis=1, keepdims=True)).astype(np.float32)
+        weights = knot_weights(len(points))
         for axis in grid:
             moves = random.uniform(-SPAN, SPAN, (count, KNOTS, KNOTS)).astype(np.float32)
             axis += weights @ (recipe.elastic * moves) @ weights.T
     return grid
+
+
+def knot_weights(points: int) -> np.ndarray:
+    """Return how far each of a line's points follows each knot, (points, KNOTS)."""
+    distances = np.linspace(0, KNOTS - 1, points)[:, None] - np.arange(KNOTS)
+    weights = np.exp(-np.square(distances) / (2 * KNOT_DEVIATION**2))
+    return (weights / np.linalg.norm(weights, axis=1, keepdims=True)).astype(np.float32)
 
 
 def eased(grid: Grid, undistorted: Grid, shares: np.ndarray) -> Grid:

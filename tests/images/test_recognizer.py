@@ -223,7 +223,7 @@ def test_a_recipe_of_numpys_numbers_and_a_new_crop_are_saved(tmp_path):
         lambda model: model.generalize([]),
         lambda model: model.generalize([draw("tick"), "missing.png"]),
         lambda model: model.calibrate(),
-        lambda model: model.simulate([draw("tick")], "rp2040"),
+        lambda model: model.simulate([draw("tick")], "no such board"),
         lambda model: model.export_onnx("room.edgeshot"),
     ],
 )
