@@ -51,6 +51,10 @@ class Landmarks:
         self._patches = {at: patch for at, patch in patches.items() if patch.std() >= MIN_CONTRAST}
 
     @property
+    def points(self) -> list[tuple[int, int]]:
+        return list(self._patches)
+
+    @property
     def are_enough(self) -> bool:
         return len(self._patches) >= MIN_LANDMARKS
 

@@ -66,8 +66,8 @@ class Face:
             return self._lost(RESHAPED)
         if not self.landmarks.are_enough:
             found = centred(grey, self.row, lambda cells: clarity(judged(cells, weights)))
-            before = _digits_beside(self.landmarks.reference, self.row, weights)
-            if np.any(_digits_beside(grey, found, weights) & ~before):
+            before = digits_beside(self.landmarks.reference, self.row, weights)
+            if np.any(digits_beside(grey, found, weights) & ~before):
                 return self._lost(MOVED)
         elif (move := self.landmarks.move_in(grey)) is None:
             return self._lost(MOVED if has_detail(grey) else DARK)
@@ -84,10 +84,9 @@ class Face:
         return Sight(self.row, np.empty((len(VIEWS), 0, HEIGHT, WIDTH), np.uint8), problem)
 
 
-def _digits_beside(grey: np.ndarray, row: Row, weights: np.ndarray) -> np.ndarray:
+def digits_beside(grey: np.ndarray, row: Row, weights: np.ndarray) -> np.ndarray:
     """Return whether there is a digit just before the row, and just after it."""
-    pitch = (row.last - row.first) / (row.places - 1) if row.places > 1 else row.across
-    beside = row._replace(first=row.first - pitch, last=row.last + pitch, places=2)
+    beside = row._replace(first=row.first - row.pitch, last=row.last + row.pitch, places=2)
     seen = combined(judged(views_of(grey, beside), weights))
     return clarity(seen[:, None]) > np.log(DIGIT_BESIDE)
 

@@ -40,10 +40,10 @@ def _filters(length: int, count: int, zones: int) -> tuple[np.ndarray, ...]:
     )
 
 
-_FINE, _LIGHT, _POOLING, _AROUND = zip(
+FINE, LIGHT, POOLING, AROUND = zip(
     _filters(HEIGHT, ROWS, ZONE_ROWS), _filters(WIDTH, COLUMNS, ZONE_COLUMNS), strict=True
 )
-_ORIENTATION_FILTERS = orientation_filters(ORIENTATIONS)
+ORIENTATION_FILTERS = orientation_filters(ORIENTATIONS)
 
 
 def of_cells(cells: np.ndarray) -> np.ndarray:
@@ -56,10 +56,10 @@ def of_cells(cells: np.ndarray) -> np.ndarray:
 
 def _described(cells: np.ndarray) -> np.ndarray:
     seen = logarithm(cells / np.float32(255))
-    parts = gradients(_filtered(seen, _FINE) - _filtered(seen, _LIGHT))
-    votes = _ORIENTATION_FILTERS @ np.stack(parts, axis=1).reshape(len(cells), len(parts), -1)
-    histograms = _filtered(np.maximum(votes, 0).reshape(-1, ORIENTATIONS, ROWS, COLUMNS), _POOLING)
-    around = _filtered(histograms.sum(axis=1, keepdims=True), _AROUND)
+    parts = gradients(_filtered(seen, FINE) - _filtered(seen, LIGHT))
+    votes = ORIENTATION_FILTERS @ np.stack(parts, axis=1).reshape(len(cells), len(parts), -1)
+    histograms = _filtered(np.maximum(votes, 0).reshape(-1, ORIENTATIONS, ROWS, COLUMNS), POOLING)
+    around = _filtered(histograms.sum(axis=1, keepdims=True), AROUND)
     strength = around + around.mean(axis=(2, 3), keepdims=True) + MIN_STRENGTH
     return np.sqrt(histograms / strength + TINY).reshape(-1, FEATURES)
 

@@ -35,7 +35,7 @@ def offsets_from(digit: float | np.ndarray) -> np.ndarray:
     return (POSITIONS - np.asarray(digit)[..., None] + 5) % 10 - 5
 
 
-def _layers_of(weights: np.ndarray) -> list[np.ndarray]:
+def layers_of(weights: np.ndarray) -> list[np.ndarray]:
     parts = np.split(weights, np.cumsum([rows * columns for rows, columns in SHAPES])[:-1])
     return [part.reshape(shape) for part, shape in zip(parts, SHAPES, strict=True)]
 
@@ -52,23 +52,23 @@ def _activations(layers: list[np.ndarray], inputs: np.ndarray) -> list[np.ndarra
 
 def probabilities(weights: np.ndarray, features: np.ndarray) -> np.ndarray:
     """Turn (cells, FEATURES) into (cells, OUTCOMES)."""
-    return _activations(_layers_of(weights), features - TYPICAL_FEATURE)[-1]
+    return _activations(layers_of(weights), features - TYPICAL_FEATURE)[-1]
 
 
 def initial_weights(random: np.random.Generator) -> np.ndarray:
     """Return He's initialisation, (WEIGHTS,)."""
     weights = np.zeros(WEIGHTS, np.float32)
-    for layer in _layers_of(weights):
+    for layer in layers_of(weights):
         layer[:-1] = random.normal(0, (2 / len(layer)) ** 0.5, layer[:-1].shape)
     return weights
 
 
 def gradient(weights: np.ndarray, inputs: np.ndarray, targets: np.ndarray) -> np.ndarray:
     """Return the gradient of the mean cross-entropy with `targets`, (cells, OUTCOMES)."""
-    layers, result = _layers_of(weights), np.empty_like(weights)
+    layers, result = layers_of(weights), np.empty_like(weights)
     *stages, outcome = _activations(layers, inputs)
     error = (outcome - targets) / len(inputs)
-    for layer, own, stage in reversed(list(zip(layers, _layers_of(result), stages, strict=True))):
+    for layer, own, stage in reversed(list(zip(layers, layers_of(result), stages, strict=True))):
         own[:-1], own[-1] = stage.T @ error, error.sum(axis=0)
         if stage is not inputs:
             error = (error @ layer[:-1].T) * (stage > 0)

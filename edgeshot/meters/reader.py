@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import logging
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from copy import copy
+from copy import copy, deepcopy
 from dataclasses import asdict, replace
 from typing import Any, NamedTuple, NoReturn
 
 import cv2
 import numpy as np
 
-from edgeshot import store
+from edgeshot import boards, store
 from edgeshot.album import Album, Example
 from edgeshot.errors import InputError, ModelFullError
 from edgeshot.images.batches import reservoir_sample
@@ -19,7 +19,7 @@ from edgeshot.images.classes import Progress
 from edgeshot.media.crop import Crop, CropLike, as_crop
 from edgeshot.media.examples import each_of
 from edgeshot.media.picture import Picture, stretched
-from edgeshot.meters import learning, saved
+from edgeshot.meters import chip, learning, saved
 from edgeshot.meters.alignment import has_detail
 from edgeshot.meters.face import DARK, Face, Sight, grey_of, judged, photo_of
 from edgeshot.meters.learning import Lessons
@@ -28,7 +28,8 @@ from edgeshot.meters.row import Row, as_marks
 from edgeshot.meters.saved import THUMBNAIL_SIDE, Taught
 from edgeshot.meters.scale import Scale
 from edgeshot.meters.watcher import MeterWatcher
-from edgeshot.recognizer import RECORDED_EXAMPLES, Recognizer, Recording, locked
+from edgeshot.recognizer import RECORDED_EXAMPLES, Recognizer, Recording, changing, locked
+from edgeshot.results import Simulation
 from firmware_sim import Board
 
 log = logging.getLogger("edgeshot")
@@ -50,6 +51,7 @@ class MeterReader(Recognizer):
     `row` is the centres of the first and the last digit, (x1, y1, x2, y2), in fractions of
     `picture`. `decimals` of the `digits` come after the point. `unit` and `measures` are for Home
     Assistant. `may_fall` is for a display that can go down. The labels are the enrolled readings.
+    `budget` is a board that it must fit.
     """
 
     kind = "meter"
@@ -66,11 +68,14 @@ class MeterReader(Recognizer):
         measures: str | None = None,
         may_fall: bool = False,
         seed: int = 0,
+        budget: str | Board | None = None,
     ) -> None:
-        super().__init__(seed, None)
+        super().__init__(seed, None, budget)
         self.scale, marks = Scale.checked(digits, decimals, unit, measures, may_fall), as_marks(row)
         self._taught = Taught.nothing(learning.prior(), self.scale.digits)
         self._face = Face.marked(grey_of(picture), marks, self.scale.digits, learning.prior())
+        if self.board:
+            chip.Plan(self._face).require_fit(self.board)
 
     @property
     def recipe_name(self) -> str:
@@ -90,7 +95,7 @@ class MeterReader(Recognizer):
 
     # Teaching
 
-    @locked
+    @changing
     def mark(self, picture: Picture, row: Sequence[float] | str, **changes: Any) -> None:
         """Find the row afresh once the camera has been moved. What was learnt is kept.
 
@@ -112,13 +117,24 @@ class MeterReader(Recognizer):
         self._face = Face.marked(grey, as_marks(row), scale.digits, taught.weights)
         self.scale, self._taught = scale, taught
 
-    @locked
+    @changing
     def enroll_many(self, classes: Mapping[str, Iterable[Picture]]) -> None:
         """Each label is the reading that its photos show."""
         by_reading: dict[str, list[Any]] = {}
         for typed, photos in classes.items():
             by_reading.setdefault(self.label_of(typed), []).append(photos)
-        labels, additions = self._assign_classes(by_reading, self._cells_in)
+        self._add(*self._assign_classes(by_reading, self._cells_in))
+
+    @changing
+    def take_over(self, photos: Mapping[str, list[np.ndarray]]) -> None:
+        """Learn the cells that a chip kept for each reading, but for those that it holds."""
+        held = {cells.tobytes() for cells in self._taught.cells}
+        new = {
+            label: [c for c in each if c.tobytes() not in held] for label, each in photos.items()
+        }
+        self._add(*self._assign_classes({label: each for label, each in new.items() if each}))
+
+    def _add(self, labels: list[str], additions: dict[int, list[np.ndarray]]) -> None:
         new, old = np.array([each for cells in additions.values() for each in cells]), self._taught
         if not len(new):
             return
@@ -139,13 +155,13 @@ class MeterReader(Recognizer):
         """A reading may be typed with its point, and without its leading zeros."""
         return self.scale.label_of(typed)
 
-    @locked
+    @changing
     def rename(self, old: str, new: str) -> None:
         """Correct a reading that was mistyped."""
         super().rename(old, self.label_of(new))
         self._learn(self._taught, self._labels)
 
-    @locked
+    @changing
     def generalize(
         self, unlabelled: Iterable[Picture], *, progress: Progress = lambda share: None
     ) -> dict[str, int]:
@@ -170,7 +186,7 @@ class MeterReader(Recognizer):
         digits = np.rint(adopted.positions) % 10
         return {str(digit): int(np.sum(digits == digit)) for digit in range(10)}
 
-    @locked
+    @changing
     def undo_generalize(self) -> None:
         """Return to the typed readings alone."""
         self._learn(replace(self._taught, unlabelled=self._taught.unlabelled[:0]), self._labels)
@@ -217,10 +233,29 @@ class MeterReader(Recognizer):
         self._checked_crop(crop)
         return MeterWatcher(copy(self).predict, self.scale.may_fall)
 
-    def simulate(self, examples: Iterable[Picture], board: str | Board) -> NoReturn:
-        raise InputError("a meter cannot be simulated; docs/benchmarks.md has its time and memory")
+    @locked
+    def simulate(self, examples: Iterable[Picture], board: str | Board) -> Simulation:
+        """The cost is that of the C export, on any board."""
+        plan, board = chip.Plan(self._face), boards.find(board)
+        costs = plan.ledger(), chip.FLASH_BYTES, dict(plan.stages(board))
+        result = Simulation.of(board, *costs, list(self.outcomes(examples)))
+        return replace(result, period="a reading", seconds=chip.PLANNED_SECONDS)
 
-    # Saving
+    @locked
+    def fitted(self, board: str | Board) -> MeterReader:
+        """A copy for a board. A meter has nothing to cut, so it fits as it is or not at all."""
+        model = deepcopy(self)
+        model.board = boards.find(board)
+        chip.Plan(self._face).require_fit(model.board)
+        return model
+
+    # Saving and exporting
+
+    @locked
+    def snapshot(self) -> saved.Snapshot:
+        return saved.Snapshot(
+            self._face, self._taught.weights, self.scale, self.seed, self.states()
+        )
 
     def _state(self) -> store.Contents:
         facts = {
@@ -244,6 +279,10 @@ class MeterReader(Recognizer):
         return model
 
     # Bookkeeping
+
+    def _fingerprint(self) -> Iterable[np.ndarray]:
+        row = np.array(saved.numbers_of(self._face.row))
+        return [self._taught.weights, self._face.landmarks.reference, row]
 
     def _checked_crop(self, crop: CropLike) -> Crop | None:
         if as_crop(crop):

@@ -32,7 +32,11 @@ CLARITY_FLOOR = 0.05  # keeps one unreadable place from deciding a row's clarity
 # wiped out has not. Its inside has little of their contrast, though it may show an unlit 8.
 BLANK_TOLERANCE = 0.2  # of the logarithm
 MAX_BLANK_CONTRAST, BLANK_WIDTH = 0.33, 0.2
-INSIDE = np.s_[:, 14:-14, 5:-5]
+INSIDE_TOP, INSIDE_LEFT = 14, 5
+INSIDE = np.s_[:, INSIDE_TOP:-INSIDE_TOP, INSIDE_LEFT:-INSIDE_LEFT]
+TAIL_PERCENT = (
+    3  # of its pixels are darker than its darkest, and as many brighter than its brightest
+)
 # Glare is a white square of this side inside a cell. It turns an 8 into a 0, so it hides the cell.
 GLARE_SIDE, WHITE = 7, 250
 
@@ -136,7 +140,7 @@ def glare_in(cells: np.ndarray) -> np.ndarray:
 
 def blanks_in(probabilities: np.ndarray, cells: np.ndarray) -> list[Digit]:
     """Read the blanks before a display's first digit, as zeros."""
-    darkest, brightest = np.percentile(cells[INSIDE], (3, 97), (1, 2))
+    darkest, brightest = np.percentile(cells[INSIDE], (TAIL_PERCENT, 100 - TAIL_PERCENT), (1, 2))
     contrasts = (brightest - darkest) / (np.max(brightest - darkest) + TINY)
     faintness = 1 - ramp(contrasts, MAX_BLANK_CONTRAST, BLANK_WIDTH)
     levels = logarithm(np.median(cells, axis=(1, 2)) / 255)

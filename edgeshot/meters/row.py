@@ -56,6 +56,11 @@ class Row(NamedTuple):
         return 1j * self.across / abs(self.across) * self.height
 
     @property
+    def pitch(self) -> complex:
+        """From one cell to the next."""
+        return (self.last - self.first) / (self.places - 1) if self.places > 1 else self.across
+
+    @property
     def centres(self) -> np.ndarray:
         return np.linspace(self.first, self.last, self.places)
 

@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from edgeshot.album import Album
+from edgeshot.lineage import State
 from edgeshot.meters.alignment import LONG_SIDE
 from edgeshot.meters.face import Face
 from edgeshot.meters.network import WEIGHTS
 from edgeshot.meters.row import Row
+from edgeshot.meters.scale import Scale
 from edgeshot.store import Contents
 from edgeshot.synthetic.cells import HEIGHT, WIDTH
 
@@ -32,6 +35,16 @@ class Taught:
     def nothing(cls, weights: np.ndarray, places: int) -> Taught:
         cells = np.empty((0, places, HEIGHT, WIDTH), np.uint8)
         return cls(weights, Album.empty(THUMBNAIL_SIDE), np.empty(0, "<i8"), cells, cells[:, 0])
+
+
+class Snapshot(NamedTuple):
+    """All that a chip is given."""
+
+    face: Face
+    weights: np.ndarray
+    scale: Scale
+    seed: int
+    states: list[State]  # oldest first; the last is the present
 
 
 def arrays_of(face: Face, taught: Taught) -> dict[str, np.ndarray]:

@@ -208,7 +208,6 @@ def test_what_is_for_other_kinds_is_refused(reader):
     for call in (
         lambda: reader.calibrate(photo),
         lambda: reader.predict(photo, crop=(0, 0, 0.5, 0.5)),
-        lambda: reader.simulate([photo], "pi4"),
         lambda: edgeshot.evaluate(reader, {"1": [photo]}),
         lambda: setattr(reader, "crop", (0, 0, 1, 1)),
     ):
