@@ -99,6 +99,11 @@ def need_program(name):
     )
 
 
+def need_sdk(name):
+    folder = ROOT / "build" / "sdks" / name
+    return folder if folder.is_dir() else _missing(f"{name} is not in build/; run tools/sdks.sh")
+
+
 def python(code, *arguments, **environment):
     """The stdout of `code` in a fresh process."""
     done = subprocess.run(

@@ -49,6 +49,15 @@ def test_a_meter():
     assert (reading.value, reading.score) == (3856.92, pytest.approx(1, abs=0.02))
 
 
+def test_the_blobs_of_pictures_and_of_a_meter():
+    def imported(name):
+        exported = edgeshot.load(FIXTURES / f"{name}.edgeshot")
+        return edgeshot.from_blob(exported, (FIXTURES / f"{name}.blob").read_bytes())
+
+    assert imported("images-v2").predict(draw("arrow", 1)).best == "arrow"
+    assert imported("meter-v2").example_counts() == {"204171": 1, "385692": 1}
+
+
 @pytest.mark.parametrize("path", sorted(FIXTURES.glob("*.edgeshot")), ids=lambda path: path.stem)
 def test_saving_it_again_loses_nothing(path, tmp_path):
     model = edgeshot.load(path)

@@ -26,11 +26,7 @@ MISUSES = {
         lambda a, p: edgeshot.emulate("room.edgeshot", [], "rp2040"),
         lambda a, p: edgeshot.ActionRecognizer(borrow="room.edgeshot"),
     ],
-    "only a model of actions": [
-        lambda a, p: edgeshot.export_c(p, "out"),
-        lambda a, p: edgeshot.to_blob(p),
-        lambda a, p: edgeshot.from_blob(p, b""),
-    ],
+    "not a blob": [lambda a, p: edgeshot.from_blob(p, b"")],
     "a blob is bytes": [lambda a, p: edgeshot.from_blob(a, "blob.bin")],
     "threading.Event": [lambda a, p: next(edgeshot.watch(a, figure("wave"), stop=bool))],
     "width, height": [

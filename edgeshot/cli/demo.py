@@ -48,7 +48,7 @@ def _actions() -> None:
     }
     say_evaluation(edgeshot.evaluate(model, clips))
     say()
-    say_fit(model.simulate(chain(*clips.values()), BOARD), model.kind)
+    say_fit(model.simulate(chain(*clips.values()), BOARD))
 
 
 def _pictures() -> None:

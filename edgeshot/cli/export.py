@@ -3,15 +3,20 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 import edgeshot
+from edgeshot.checks import CAPACITIES
 from edgeshot.cli import kinds, options
 from edgeshot.cli.options import option
-from edgeshot.cli.output import count, kib, say, say_json, tell
+from edgeshot.cli.output import count, kib, say, say_cuts, say_json, tell
 from edgeshot.errors import InputError
+
+if TYPE_CHECKING:
+    from edgeshot.firmware.export import Exported
+    from firmware_sim import Board
 
 MOST_BLOB_BYTES = 64 << 20  # more than any blob has; the rest of a larger dump is not read
 
@@ -20,32 +25,69 @@ def export(
     path: options.Model,
     onnx: Annotated[Path | None, option("--onnx", "FILE", "Pictures: one int8 graph.")] = None,
     as_float: Annotated[bool, typer.Option("--float", help="With --onnx: unquantized.")] = False,
-    folder: Annotated[Path | None, option("--c", "DIR", "Actions: a C99 library.")] = None,
+    folder: Annotated[Path | None, option("--c", "DIR", "A C99 library.")] = None,
     recognise_only: Annotated[
         bool, typer.Option("--recognise-only", help="With --c: leave the model in flash.")
     ] = False,
     camera_crops: Annotated[
         bool, typer.Option("--camera-crops", help="With --c: frames arrive already cropped.")
     ] = False,
+    board: options.BoardName = None,
+    ram: options.Ram = None,
+    mhz: options.Mhz = None,
+    capacity: Annotated[
+        int | None,
+        option("--capacity", "N", "With --c: room for examples.", options.within(CAPACITIES)),
+    ] = None,
     json: options.Json = False,
 ) -> None:
-    """Write a model in a form that runs without edgeshot."""
+    """Write a model in a form that runs without edgeshot. With a board, the C is cut to fit it."""
     target = onnx or folder
     if not target or (folder and (onnx or as_float)):
         raise typer.BadParameter("give --onnx FILE, with or without --float, or else --c DIR")
-    if onnx and (recognise_only or camera_crops):
-        raise typer.BadParameter("--recognise-only and --camera-crops go with --c DIR")
+    budget = options.budget(board, ram, mhz)
+    if onnx and (recognise_only or camera_crops or budget or capacity):
+        raise typer.BadParameter("only --float goes with --onnx; the other options go with --c DIR")
     model: Any = edgeshot.load(path)
-    kinds.require(model, "--onnx" if onnx else "--c")
     if onnx:
+        kinds.require(model, "--onnx")
         model.export_onnx(onnx, quantize=not as_float)
-    else:
-        edgeshot.export_c(model, target, recognise_only=recognise_only, camera_crops=camera_crops)
-    size = sum(file.stat().st_size for file in (target, *target.glob("src/*")) if file.is_file())
+        size = onnx.stat().st_size
+        if json:
+            say_json({"path": str(onnx), "bytes": size})
+        else:
+            say(f"{onnx}: written, {kib(size)}")
+        return
+    switches = {"recognise_only": recognise_only, "camera_crops": camera_crops}
+    exported = edgeshot.export_c(model, target, board=budget, capacity=capacity, **switches)
     if json:
-        say_json({"path": str(target), "bytes": size})
+        size = sum(file.stat().st_size for file in target.glob("src/*") if file.is_file())
+        facts = {"path": str(target), "bytes": size, "ram_bytes": exported.ram_bytes}
+        say_json(facts | exported._asdict())
     else:
-        say(f"{target}: written, {kib(size)}")
+        say(f"{target}: written")
+        _say_needs(exported, budget or model.board)
+
+
+def _say_needs(exported: Exported, board: Board | None) -> None:
+    def of(limit: int | None) -> str:
+        return f" of {kib(limit)}" if limit else ""
+
+    ram, flash = (board.ram_bytes, board.flash_bytes) if board else (None, None)
+    frame = "{}x{}".format(*exported.frame_size)
+    frame = f"with a frame of {frame}" if exported.ram["incoming frame"] else "and your frame"
+    say(f"RAM    {kib(exported.ram_bytes)}{of(ram)}, {frame}")
+    saves = f", and two slots of {kib(exported.blob_bytes)} for saves" * bool(exported.blob_bytes)
+    say(f"Flash  {kib(exported.flash_bytes)}{of(flash)}{saves}")
+    if exported.cuts:
+        say_cuts("cut to fit", exported.cuts)
+    if exported.cuts or exported.costs:
+        say()
+        say(
+            " ".join([*exported.costs, "`simulate --fit` gives its answers for your own examples."])
+        )
+    elif not board:
+        say("To fit it to a board, add --board NAME.")
 
 
 def import_blob(

@@ -11,7 +11,16 @@ import edgeshot
 from edgeshot.checks import as_path
 from edgeshot.cli import kinds, options
 from edgeshot.cli.options import option
-from edgeshot.cli.output import complain, kib, record_of, say, say_json, say_table, verdict
+from edgeshot.cli.output import (
+    complain,
+    kib,
+    record_of,
+    say,
+    say_cuts,
+    say_json,
+    say_table,
+    verdict,
+)
 from edgeshot.cli.sources import files_of, reading
 from edgeshot.media import folders
 
@@ -101,12 +110,7 @@ def _say_facts(facts: dict[str, Any], json: bool) -> None:
             ["region", "x", "y", "width", "height"], ([name, *crop] for name, crop in regions)
         )
     if facts.get("cuts"):
-        say()
-        cuts = facts["cuts"].items()
-        say_table(
-            ["cut by the budget", "from", "to"],
-            ([name.replace("_", " "), cut["from"], cut["to"]] for name, cut in cuts),
-        )
+        say_cuts("cut by the budget", facts["cuts"])
     if facts.get("movers") == 0:
         say()
         say(NO_MOVERS)
@@ -126,6 +130,13 @@ def simulate(
         Path | None,
         option("--enroll", "DIR", "With --emulate: first teach the chip these classes.", as_path),
     ] = None,
+    background: Annotated[
+        str | None,
+        option("--background", "SOURCE", "With --emulate: first show it the empty scene."),
+    ] = None,
+    fit: Annotated[
+        bool, typer.Option("--fit", help="First fit the model to the board, as `export` does.")
+    ] = False,
     recognise_only: Annotated[
         bool, typer.Option("--recognise-only", help="With --emulate: leave the model in flash.")
     ] = False,
@@ -135,23 +146,30 @@ def simulate(
 ) -> None:
     """Recognise the sources within a board's RAM, and count the work."""
     budget = options.budget(board, ram, mhz)
-    if (enroll or recognise_only) and not emulate:
-        raise typer.BadParameter("--enroll and --recognise-only need --emulate")
+    if (enroll or background or recognise_only) and not emulate:
+        raise typer.BadParameter("--enroll, --background and --recognise-only need --emulate")
     model: Any = edgeshot.load(path)
-    if not (budget := budget or getattr(model, "board", None)):
+    if not (budget := budget or model.board):
         raise typer.BadParameter("give --board NAME, or --ram and --mhz")
     files = files_of(sources)
     classes = folders.classes_in(enroll) if enroll else {}
-    total = len(files) + sum(map(len, classes.values()))
+    empty = files_of([background]) if background else []
+    total = len(files) + len(empty) + sum(map(len, classes.values()))
     with reading("Simulating", total, kinds.opener_for(model, fps, size)) as open_file:
         to_enroll = {label: [*map(open_file, each)] for label, each in classes.items()}
         clips = map(open_file, files)
         if emulate:
             result = edgeshot.emulate(
-                model, clips, budget, enroll=to_enroll, recognise_only=recognise_only
+                model,
+                clips,
+                budget,
+                enroll=to_enroll,
+                background=[*map(open_file, empty)],
+                recognise_only=recognise_only,
+                fit=fit,
             )
         else:
-            result = model.simulate(clips, budget)
+            result = (model.fitted(budget) if fit else model).simulate(clips, budget)
     outcomes = list(zip(files, result.predictions, strict=False))
     if json:
         say_json(
@@ -164,6 +182,8 @@ def simulate(
                 "flash_bytes": result.flash_bytes,
                 "flash_limit": result.board.flash_bytes,
                 "instructions_per_video_second": result.instructions,
+                "instructions_are_counted": result.is_counted,
+                "instructions_to_enroll": result.enrolling_instructions,
                 "cpu_load": result.cpu_load,
                 "buffers": result.buffers,
                 "stages": result.stages,
@@ -173,30 +193,36 @@ def simulate(
     else:
         say_table(["buffer", "bytes"], result.buffers.items())
         say()
-        say_table(["stage", "instructions in the busiest second"], result.stages.items())
+        say_table(["stage", f"instructions in {result.period}"], result.stages.items())
         say()
         for file, prediction in outcomes:
             if not isinstance(prediction, Exception):
                 say(f"{file}: {verdict(prediction)}")
-        say_fit(result, model.kind)
+        say_fit(result)
     for error in result.errors:
         complain(error)
     raise typer.Exit(int(bool(result.errors)))
 
 
-def say_fit(result: Simulation, kind: str) -> None:
-    board = result.board
+def say_fit(result: Simulation) -> None:
+    board, core = result.board, result.board.core
     say(f"RAM    {kib(result.ram_bytes)} of {kib(board.ram_bytes)}")
     if board.flash_bytes:
         say(f"Flash  {kib(result.flash_bytes)} of {kib(board.flash_bytes)}")
+    how = "counted" if result.is_counted else "estimated"
+    how += f" from an {core.emulated_as}" * (core.emulated_as != core.name)
+    pace = "" if result.period.endswith("second") else f", at one every {result.seconds:g} s"
     say(
-        f"CPU    {result.cpu_load:.0%} of a {board.mhz:g} MHz {board.core.name}:"
-        f" {result.instructions / 1e6:,.1f} million instructions in the busiest second,"
-        f" {'counted' if result.emulated else 'estimated'}"
+        f"CPU    {result.cpu_load:.0%} of a {board.mhz:g} MHz {core.name}{pace}:"
+        f" {result.instructions / 1e6:,.1f} million instructions in {result.period}, {how}"
     )
+    if enrolling := result.enrolling_instructions:
+        say(f"Ending an enrollment takes {enrolling / 1e6:,.1f} million instructions.")
     if result.fits:
         say(f"It fits {board.name}.")
     else:
         how = f"--board {board.name}" if board.name in options.BOARDS else "--ram and --mhz"
-        remedy = kinds.KINDS[kind].sizing_advice.format(how)
-        say(f"It does not fit {board.name}: too little {' and '.join(result.shortages)}.{remedy}")
+        say(
+            f"It does not fit {board.name}: too little {' and '.join(result.shortages)}."
+            f" `export` with {how} cuts it to fit if it can, and --fit tries that here."
+        )

@@ -22,7 +22,6 @@ class Kind:
     enroll: Callable[
         ..., None
     ]  # takes the model, `Classes`, an `Opener`, and any --one-way or --region
-    sizing_advice: str  # for a model that does not fit a board, with {} for the board's options
 
 
 def _clip_opener(fps: Any, size: Any) -> Opener:
@@ -60,10 +59,9 @@ KINDS = {
     "actions": Kind(
         noun="actions",
         background_noun="passage",
-        features=frozenset({"--one-way", "--capacity", "--atoms", "--c"}),
+        features=frozenset({"--one-way", "--capacity", "--atoms"}),
         opener=_clip_opener,
         enroll=_enroll_clips,
-        sizing_advice=" Enroll a new model with {} to size it.",
     ),
     "images": Kind(
         noun="pictures",
@@ -71,7 +69,6 @@ KINDS = {
         features=frozenset({"generalize", "--onnx", "region", "--region"}),
         opener=_picture_opener,
         enroll=_enroll_pictures,
-        sizing_advice="",
     ),
     "meter": Kind(
         noun="a meter",
@@ -79,7 +76,6 @@ KINDS = {
         features=frozenset({"generalize", "meter"}),
         opener=_picture_opener,
         enroll=_enroll_readings,
-        sizing_advice="",
     ),
 }
 

@@ -33,6 +33,7 @@ def meter(
     may_fall: Annotated[
         bool | None, typer.Option("--may-fall/--only-rises", help="Whether it can go down.")
     ] = None,
+    board: options.BoardName = None,
     json: options.Json = False,
 ) -> None:
     """Make a model that reads a meter; or mark its row again, keeping what it has learnt."""
@@ -43,13 +44,14 @@ def meter(
     is_new = not path.exists()
     model: Any
     with edgeshot.editing(
-        path, lambda: edgeshot.MeterReader(picture, row, digits, **scale)
+        path, lambda: edgeshot.MeterReader(picture, row, digits, budget=board, **scale)
     ) as model:
         if is_new:  # an earlier meter of this name may have left one
             path_beside(path).unlink(missing_ok=True)
         else:
             kinds.require(model, "meter")
             model.mark(picture, row, digits=digits, **scale)
+            model.board = model.fitted(board).board if board else model.board
     reading = model.predict(picture)
     if json:
         say_json(record_of(str(picture), reading))

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 UNITS = {"": 1, "k": 1 << 10, "m": 1 << 20, "g": 1 << 30}
 COUNTDOWNS = range(601)  # seconds
-DEFAULT_BUDGET = BOARDS["stm32f411"]  # gives whichever of --ram and --mhz is left out
+DEFAULT_BUDGET = custom_board(128 << 10, 100)  # gives whichever of --ram and --mhz is left out
 
 
 def option(name: str, metavar: str, help: str, parse: Callable[[str], Any] | None = None) -> Any:

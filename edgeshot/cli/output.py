@@ -47,6 +47,12 @@ def say_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     Console(width=UNLIMITED_WIDTH).print(table)
 
 
+def say_cuts(title: str, cuts: dict[str, dict[str, int]]) -> None:
+    rows = ([name.replace("_", " "), cut["from"], cut["to"]] for name, cut in cuts.items())
+    say()
+    say_table([title, "from", "to"], rows)
+
+
 def count(number: int, noun: str) -> str:
     ending = "" if number == 1 else "es" if noun.endswith("s") else "s"
     return f"{number:,} {noun}{ending}"

@@ -9,6 +9,7 @@ from typing import Annotated, Any
 import typer
 
 import edgeshot
+from edgeshot import boards
 from edgeshot.checks import SEEDS, as_path, label_key
 from edgeshot.cli import kinds, options
 from edgeshot.cli.options import option
@@ -118,7 +119,9 @@ def resize(model: Any, capacity: int | None) -> None:
 def _require_same(model: Any, path: Path, asked: dict[str, Any]) -> None:
     """What is fixed when a model is created may be repeated later, but not changed."""
     fixed = {"kind": model.kind, "recipe": model.recipe_name, "seed": model.seed}
-    fixed |= {"crop": model.crop, "budget": getattr(model, "board", None)}
+    fixed |= {"crop": model.crop}
+    if boards.is_same(asked.get("budget"), model.board):
+        fixed["budget"] = asked.get("budget")
     for name, value in asked.items():
         if value != fixed.get(name):
             raise InputError(

@@ -4,122 +4,126 @@ from __future__ import annotations
 
 import struct
 import zlib
-from dataclasses import astuple
-from typing import NamedTuple
+from collections.abc import Iterable
+from itertools import chain, count
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from edgeshot.actions.arena import arena_dtype
-from edgeshot.actions.core import Core
-from edgeshot.actions.recognizer import ActionRecognizer
-from edgeshot.actions.saved import Snapshot
-from edgeshot.checks import CAPACITIES, require_model
+from edgeshot import boards, lineage
+from edgeshot.checks import label_key
 from edgeshot.errors import InputError, ModelFileError
-from edgeshot.firmware.importing import Taught, combined
-from edgeshot.layout import dtype_of, field, plain_arrays, tables_in
-from edgeshot.media.crop import WHOLE
-from edgeshot.sparse.state import Learnt
-from edgeshot.store import migrations
+from edgeshot.firmware.program import Wishes, part_for
+from edgeshot.layout import dtype_of, field
+from firmware_sim import Board
 
 BLOB_MAGIC = int.from_bytes(b"ESB2", "little")
 ESB1_MAGIC = int.from_bytes(b"ESB1", "little")
 MAX_ANCESTORS = 256  # a blob made here suits firmware that was exported up to so many changes ago
 MAX_LABEL_RECORD = 1024  # bytes: a length, and 255 characters of UTF-8
 LABEL_LENGTH, CHECKSUM = struct.Struct("<H"), struct.Struct("<I")
+Model = TypeVar("Model")
 
 
 class BlobHead(NamedTuple):
     """The start of a blob. ESB1 had only the first four fields."""
 
     magic: int = field("<u4", doc="BLOB_MAGIC.")
-    model_id: int = field("<u4", doc="The CRC-32 of the model's recipe, seed and crop.")
-    capacity: int = field("<u4", doc="The examples that its tables have room for.")
+    model_id: int = field("<u4", doc="A CRC-32 of what decides how the model sees.")
+    capacity: int = field("<u4", doc="The rows that its tables have.")
     size: int = field("<u4", doc="The bytes before its checksum.")
     sequence: int = field("<u4", doc="It rises with each change, so the higher is the newer.")
     ancestors: int = field("<u4", doc="How many checksums of earlier states come after the head.")
 
 
 HEAD = dtype_of(BlobHead)
-ESB1_HEAD_BYTES = 16
+
+
+class Contents(NamedTuple):
+    """What a blob holds after its ancestors."""
+
+    learnt: np.ndarray  # the kind's `es_learnt`, with no axes
+    labels: list[str]
+    trailer: bytes
 
 
 def head_of(blob: bytes) -> BlobHead:
     return BlobHead(*np.frombuffer(blob[: HEAD.itemsize].ljust(HEAD.itemsize), HEAD).item())
 
 
-def model_id_of(model: Snapshot) -> int:
-    """It covers all that decides what an example's histogram means."""
-    crop = (model.crop or WHOLE).in_millionths()
-    return _crc_of_words(*astuple(model.core.recipe), model.core.seed, *crop)
+def to_blob(model: Any, board: str | Board | None = None, capacity: int | None = None) -> bytes:
+    """Bytes for `edgeshot_restore`, on a chip that has this model or an earlier state of it.
+
+    Give the `board` and `capacity` that the export was given.
+    """
+    wishes = Wishes(None if board is None else boards.find(board), capacity)
+    blob: bytes = part_for(model, "blob").to_blob(model, wishes)
+    return blob
 
 
-def to_blob(model: ActionRecognizer) -> bytes:
-    """Bytes for `edgeshot_restore`, on a chip that has this model or an earlier state of it."""
-    require_model(model, "actions", "make a blob")
-    snapshot = model.snapshot("make a blob")
-    core, states = snapshot.core, snapshot.states[-MAX_ANCESTORS:]
-    learnt = b"".join(table.tobytes() for table in core.learnt)
-    body = np.array([state.checksum for state in states], "<u4").tobytes()
-    body += learnt.ljust(arena_dtype(core.recipe, core.capacity)["learnt"].itemsize, b"\0")
-    for label in (label.encode(errors="surrogatepass") for label in snapshot.labels):
-        body += LABEL_LENGTH.pack(len(label)) + label
-    size, sequence = HEAD.itemsize + len(body), states[-1].sequence
-    head = BlobHead(BLOB_MAGIC, model_id_of(snapshot), core.capacity, size, sequence, len(states))
-    body = np.array(tuple(head), HEAD).tobytes() + body
-    return body + CHECKSUM.pack(zlib.crc32(body))
-
-
-def from_blob(exported: ActionRecognizer, blob: bytes) -> ActionRecognizer:
+def from_blob(exported: Model, blob: bytes) -> Model:
     """A new model: what the chip has learnt, and the examples that `exported` has gained since.
 
     Bytes after the blob's end, as in a dump of a whole flash sector, are ignored.
     """
-    require_model(exported, "actions", "take a blob")
+    kind = part_for(exported, "blob")
     if not isinstance(blob, bytes | bytearray):
         raise InputError(f"a blob is bytes, not this {type(blob).__name__}")
-    model, head = exported.snapshot("take a blob"), head_of(blob)
+    head = head_of(blob)
     body, checksum = bytes(blob[: head.size]), blob[head.size : head.size + CHECKSUM.size]
-    if head.magic not in READERS or checksum != CHECKSUM.pack(zlib.crc32(body)):
+    if head.magic not in (BLOB_MAGIC, ESB1_MAGIC) or checksum != CHECKSUM.pack(zlib.crc32(body)):
         raise ModelFileError("not a blob from edgeshot_save, or a damaged one")
     try:
-        if head.capacity not in CAPACITIES:
-            raise ValueError("its capacity is out of range")
-        taught = READERS[head.magic](model, head, body)
-        if not taught.core.is_sound(len(taught.labels)):
-            raise ValueError("its tables and labels disagree")
+        taught = kind.read(exported, head, body)
     except (ValueError, struct.error) as error:
         raise ModelFileError(f"the blob is damaged ({error})") from None
-    return ActionRecognizer.from_snapshot(combined(model, taught))
+    model: Model = kind.imported(exported, taught)
+    return model
 
 
-def _read(model: Snapshot, head: BlobHead, body: bytes) -> Taught:
-    _require_same(head.model_id, model_id_of(model))
+def pack(model_id: int, capacity: int, states: list[lineage.State], contents: Contents) -> bytes:
+    states = states[-MAX_ANCESTORS:]
+    body = np.array([state.checksum for state in states], "<u4").tobytes()
+    body += contents.learnt.tobytes()
+    for label in map(encoded, contents.labels):
+        body += LABEL_LENGTH.pack(len(label)) + label
+    body += contents.trailer
+    size = HEAD.itemsize + len(body)
+    head = BlobHead(BLOB_MAGIC, model_id, capacity, size, states[-1].sequence, len(states))
+    body = np.array(tuple(head), HEAD).tobytes() + body
+    return body + CHECKSUM.pack(zlib.crc32(body))
+
+
+def unpack(body: bytes, start: int, learnt_dtype: np.dtype) -> Contents:
+    """Raises ValueError, or the like, if it is cut short."""
+    learnt = np.frombuffer(body, learnt_dtype, 1, start)[0, ...]
+    labels, offset = [], start + learnt.nbytes
+    for _ in range(learnt["header"]["classes"].item()):
+        (length,) = LABEL_LENGTH.unpack_from(body, offset)
+        offset += LABEL_LENGTH.size + length
+        labels.append(_decoded(body[offset - length : offset]))
+    if offset > len(body):
+        raise ValueError("its last label is cut short")
+    return Contents(learnt, labels, body[offset:])
+
+
+def start_of(head: BlobHead) -> int:
+    """Where its `Contents` begin."""
+    return HEAD.itemsize + CHECKSUM.size * head.ancestors
+
+
+def parting_of(states: list[lineage.State], head: BlobHead, body: bytes) -> lineage.State:
+    """The model's last state that the blob follows from."""
     ancestors = np.frombuffer(body, "<u4", head.ancestors, HEAD.itemsize)
-    start = HEAD.itemsize + ancestors.nbytes
-    core = Core(model.core.recipe, head.capacity, model.core.seed)
-    learnt = np.frombuffer(body, arena_dtype(core.recipe, core.capacity)["learnt"], 1, start)
-    core.fill(plain_arrays(tables_in(Learnt, learnt[0, ...])))
-    labels = _labels_in(body[start + learnt.nbytes :])
-    return Taught(core, labels, set(ancestors.tolist()), head.sequence)
+    if parted := lineage.newest_among(states, set(ancestors.tolist())):
+        return parted
+    raise ModelFileError(
+        "the blob comes from another model with the same settings, or from a later copy of"
+        " this one; name the model that was exported to the chip"
+    )
 
 
-def _read_esb1(model: Snapshot, head: BlobHead, body: bytes) -> Taught:
-    """It names only its recipe, so it is taken to follow from the model's first known state."""
-    recipe = model.core.recipe
-    choices = migrations.v1_choices(vars(recipe))
-    _require_same(head.model_id, _crc_of_words(*choices.values()))
-    layout = migrations.v1_tables(recipe.name, choices, head.capacity)
-    tables = np.frombuffer(body, layout, 1, ESB1_HEAD_BYTES)[0]
-    core = Core(recipe, head.capacity, model.core.seed)
-    core.fill(migrations.v1_typed_arrays({name: tables[name] for name in layout.names or ()}))
-    labels = _labels_in(body[ESB1_HEAD_BYTES + layout.itemsize :])
-    return Taught(core, labels, {model.states[0].checksum}, sequence=0)
-
-
-READERS = {BLOB_MAGIC: _read, ESB1_MAGIC: _read_esb1}
-
-
-def _require_same(found_id: int, wanted_id: int) -> None:
+def require_same(found_id: int, wanted_id: int) -> None:
     if found_id != wanted_id:
         raise ModelFileError(
             "the blob comes from another model, with another recipe, budget, crop or seed;"
@@ -127,19 +131,26 @@ def _require_same(found_id: int, wanted_id: int) -> None:
         )
 
 
-def _crc_of_words(*words: int) -> int:
+def crc_of_words(*words: int) -> int:
     return zlib.crc32(np.array(words, "<u4").tobytes())
 
 
-def _labels_in(records: bytes) -> list[str]:
-    labels, offset = [], 0
-    while offset < len(records):
-        (length,) = LABEL_LENGTH.unpack_from(records, offset)
-        offset += LABEL_LENGTH.size + length
-        labels.append(_decoded(records[offset - length : offset]))
-    if offset != len(records):
-        raise ValueError("its last label is cut short")
-    return labels
+def encoded(label: str) -> bytes:
+    return label.encode(errors="surrogatepass")
+
+
+def usable(labels: Iterable[str]) -> list[str]:
+    """A chip compares labels as bytes, so it may hold one that is blank or repeated as Unicode.
+
+    A blank one is spelt out in quotes, and a repeat gets a number.
+    """
+    found: dict[str, str] = {}
+    for label in labels:
+        stem = label if label.strip() else ascii(label)
+        names = chain([stem], (f"{stem} ({number})" for number in count(2)))
+        name = next(name for name in names if label_key(name) not in found)
+        found[label_key(name)] = name
+    return list(found.values())
 
 
 def _decoded(label: bytes) -> str:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-import textwrap
 from collections.abc import Iterable, Mapping
 from inspect import getdoc
 from types import ModuleType
@@ -11,10 +10,10 @@ from typing import Any
 
 import numpy as np
 
-from edgeshot.layout import Field, Sizes, fields_of
-from edgeshot.sparse.integers import LARGEST_INT32
+from edgeshot.layout import Field, Overlaid, Sizes, fields_of
 
 LINE_LENGTH = 100
+LARGEST_INT32 = (1 << 31) - 1
 
 
 def header(name: str, purpose: str, body: str) -> str:
@@ -28,14 +27,27 @@ def defines(values: Mapping[str, object], prefix: str = "") -> str:
 
 
 def constants_of(modules: Iterable[ModuleType]) -> dict[str, int]:
-    """Every whole number that these modules name in capitals. C has one namespace for them all."""
+    """Every number that these modules name in capitals. C has one namespace for them all."""
     constants: dict[str, int] = {}
     for module in modules:
-        for name, value in vars(module).items():
-            is_constant = re.fullmatch(r"[A-Z][A-Z0-9_]*", name) and type(value) is int
-            if is_constant and constants.setdefault(name, value) != value:
+        for name, value in as_integers(vars(module)).items():
+            if constants.setdefault(name, value) != value:
                 raise ValueError(f"{name} has another value in {module.__name__}")
     return constants
+
+
+def as_integers(values: Mapping[str, object]) -> dict[str, int]:
+    """The numbers that are named in capitals. A float becomes Q16, and its name says so."""
+    named = {
+        name: value for name, value in values.items() if re.fullmatch(r"[A-Z][A-Z0-9_]*", name)
+    }
+    floats = {f"{name}_Q16": int(fixed(v, 16)) for name, v in named.items() if type(v) is float}
+    return {name: value for name, value in named.items() if type(value) is int} | floats
+
+
+def fixed(values: Any, fraction_bits: int) -> np.ndarray:
+    """Round to fixed point."""
+    return np.rint(np.asarray(values, float) * (1 << fraction_bits)).astype(np.int64)
 
 
 def typedefs(struct: type, sizes: Sizes, *, learning: bool) -> list[str]:
@@ -51,21 +63,36 @@ def typedefs(struct: type, sizes: Sizes, *, learning: bool) -> list[str]:
             inner += typedefs(field.element, sizes, learning=learning)
         if learning or not field.for_learning:
             members += f"    /* {field.doc} */\n    {_member(name, field)};\n"
-    own = f"/* {getdoc(struct)} */\ntypedef struct {{\n{members}}} {_type_name(struct)};\n"
+    keyword = "union" if issubclass(struct, Overlaid) else "struct"
+    own = f"/* {getdoc(struct)} */\ntypedef {keyword} {{\n{members}}} {_type_name(struct)};\n"
     return list(dict.fromkeys([*inner, own]))
 
 
 def initialiser(values: Mapping[str, Any]) -> str:
     """A struct's designated initialiser, from arrays, records and numbers."""
-    text = ", ".join(f".{name} = {braced(np.asarray(v).tolist())}" for name, v in values.items())
-    return textwrap.fill(f"{{{text}}}", LINE_LENGTH, subsequent_indent="    ")
+    text = ", ".join(f".{name} = {braced(value)}" for name, value in values.items())
+    return _wrapped(f"{{{text}}}")
+
+
+def constant(declaration: str, value: Any) -> str:
+    """The definition of constant data, such as "int16_t name[]"."""
+    return f"const {declaration} =\n{_wrapped(braced(value))};\n\n"
 
 
 def braced(value: Any) -> str:
-    """A number, or nested lists of them."""
+    """A number or a name, or nested lists, arrays or records of them."""
+    if isinstance(value, np.ndarray | np.generic):
+        value = value.tolist()
     if isinstance(value, list | tuple):
         return "{" + ", ".join(map(braced, value)) + "}"
     return _literal(value)
+
+
+def _wrapped(text: str) -> str:
+    """Broken at spaces. `textwrap` takes seconds over a network's weights."""
+    return "\n".join(
+        f"    {line}" for line in re.findall(rf"(.{{1,{LINE_LENGTH - 5}}})(?: |$)", text)
+    )
 
 
 def string(text: bytes) -> str:

@@ -4,15 +4,43 @@ from __future__ import annotations
 
 import struct
 from enum import IntEnum
-from typing import Protocol
+from pathlib import Path
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from edgeshot.actions.arena import LABEL_BYTES
+from edgeshot.chip import LABEL_BYTES
 from edgeshot.errors import EdgeshotError, InputError, ModelFileError, ModelFullError, NoMotionError
-from edgeshot.firmware.blob import CHECKSUM, HEAD, head_of
+from edgeshot.firmware.blob import CHECKSUM, HEAD, encoded, head_of
 from edgeshot.results import Prediction
-from edgeshot.sparse.histogram import TOTAL_MASS
+
+HARNESS = Path(__file__).with_name("harness.c")
+FULL_SCORE = 0xFFFF
+SLOT_ALIGNMENT = 4096
+
+
+class Format(IntEnum):
+    """The values of `edgeshot_format`."""
+
+    GREY = 0
+    RGB565 = 1
+    RGB565_BIG_ENDIAN = 2
+    YUYV = 3
+    RGB888 = 4
+
+
+class CameraFrame(NamedTuple):
+    """A frame as a camera's driver has it."""
+
+    rows: np.ndarray  # uint8, (height, the bytes from one row to the next)
+    width: int
+    format: Format
+
+    @classmethod
+    def of(cls, pixels: np.ndarray) -> CameraFrame:
+        """From uint8, grey or RGB."""
+        kind = Format.RGB888 if pixels.ndim == 3 else Format.GREY
+        return cls(pixels.reshape(len(pixels), -1), pixels.shape[1], kind)
 
 
 class Status(IntEnum):
@@ -26,6 +54,9 @@ class Status(IntEnum):
     IO_FAILED = 5
     BAD_BLOB = 6
     OLD_BLOB = 7
+    NOTHING_SEEN = 8
+    BUSY = 9
+    UNSAVED = 10
 
 
 ERRORS: dict[int, tuple[type[EdgeshotError], str]] = {
@@ -43,6 +74,9 @@ ERRORS: dict[int, tuple[type[EdgeshotError], str]] = {
         ModelFileError,
         "the blob is from an earlier export; import it, and export the result",
     ),
+    Status.NOTHING_SEEN: (InputError, "nothing to learn was found in the picture"),
+    Status.BUSY: (InputError, "it is still learning"),
+    Status.UNSAVED: (InputError, "the last example has not been saved"),
 }
 
 
@@ -58,46 +92,67 @@ class Machine(Protocol):
 
 
 class Device:
-    """With `by_rows`, it needs room for one row of a frame, not all of it."""
+    """With `by_rows`, it needs room for one row of a frame, not all of it.
 
-    def __init__(self, machine: Machine, *, by_rows: bool = False) -> None:
-        self.machine, self._by_rows = machine, by_rows
+    The machine's storage has room for three blobs: a loose one, and then the two slots.
+    """
+
+    def __init__(self, machine: Machine, blob_bytes: int, *, by_rows: bool = False) -> None:
+        self.machine, self.by_rows = machine, by_rows
         self._arena, self._incoming = machine.address("arena"), machine.address("incoming")
+        self.blob_bytes, pitch = blob_bytes, SLOT_ALIGNMENT * (blob_bytes // SLOT_ALIGNMENT + 1)
+        self.slots = machine.storage + pitch, machine.storage + 2 * pitch
         self.call("init")
 
     def call(self, name: str, *arguments: int) -> int:
         return self.machine.call(f"edgeshot_{name}", self._arena, *arguments)
 
-    def push(self, frame: np.ndarray, time_ms: int) -> tuple[int, int]:
-        """Returns the classes whose events ended and started, or -1."""
-        arguments = frame.shape[1], frame.shape[0], time_ms % (1 << 32)
-        if self._by_rows:
-            _check(self.call("begin_frame", *arguments))
-            for row in frame:
+    def push(self, frame: np.ndarray | CameraFrame, time_ms: int) -> None:
+        rows, width, kind = frame if isinstance(frame, CameraFrame) else CameraFrame.of(frame)
+        for symbol, value in (("frame_format", kind), ("frame_stride", rows.shape[1])):
+            self.machine.write(self.machine.address(symbol), struct.pack("<i", value))
+        arguments = width, len(rows), time_ms % (1 << 32)
+        if self.by_rows:
+            _check(self.machine.call("begin_rows", *arguments))
+            for row in rows:
                 self.machine.write(self._incoming, row.tobytes())
-                self.call("push_row", self._incoming)
+                _check(self.call("push_row", self._incoming))
         else:
-            self.machine.write(self._incoming, frame.tobytes())
+            self.machine.write(self._incoming, rows.tobytes())
             _check(self.machine.call("push", *arguments))
+
+    def events(self) -> tuple[int, int]:
+        """The classes whose events the last frame ended and started, or -1."""
         return self.call("ended"), self.call("started")
+
+    def announced(self) -> str | None:
+        length = self.machine.call("copy_announced", self.machine.storage)
+        return self.machine.read(self.machine.storage, length).decode() if length else None
 
     def begin_enrolling(self) -> None:
         _check(self.call("begin_enrolling"))
 
+    def stop_enrolling(self, label: str) -> None:
+        _check(self.call("stop_enrolling", self._text(label)))
+
     def end_enrolling(self, label: str) -> None:
-        self.machine.write(self.machine.storage, label.encode(errors="surrogatepass") + b"\0")
-        _check(self.call("end_enrolling", self.machine.storage))
+        _check(self.call("end_enrolling", self._text(label)))
+
+    def begin_empty_scene(self) -> None:
+        _check(self.call("begin_empty_scene"))
+
+    def end_background(self) -> None:
+        _check(self.call("end_background"))
 
     def scores(self) -> list[float]:
-        return [
-            (self.call("score", i) & TOTAL_MASS) / TOTAL_MASS
-            for i in range(self.call("class_count"))
-        ]
+        classes = range(self.call("class_count"))
+        return [(self.call("score", index) & FULL_SCORE) / FULL_SCORE for index in classes]
 
     def end_clip(self, labels: list[str]) -> Prediction:
         answer = self.machine.address("clip_label")
-        if self.call("end_clip", answer) == Status.NO_MOTION:
+        if (status := self.call("end_clip", answer)) == Status.NO_MOTION:
             return Prediction.of_nothing(labels)
+        _check(status)
         known = struct.unpack("<i", self.machine.read(answer, 4))[0] >= 0
         return Prediction.of(labels, self.scores(), known=known)
 
@@ -109,6 +164,17 @@ class Device:
     def restore(self, blob: bytes) -> None:
         self.machine.write(self.machine.storage, blob)
         _check(self.machine.call("restore_from", self.machine.storage))
+
+    def save_to_slots(self) -> None:
+        _check(self.machine.call("save_to_slots", *self.slots))
+
+    def restore_from_slots(self) -> None:
+        _check(self.machine.call("restore_from_slots", *self.slots))
+
+    def _text(self, text: str) -> int:
+        """Returns its address."""
+        self.machine.write(self.machine.storage, encoded(text) + b"\0")
+        return self.machine.storage
 
 
 def _check(status: int) -> None:

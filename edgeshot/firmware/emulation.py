@@ -3,21 +3,18 @@
 from __future__ import annotations
 
 import tempfile
-from collections.abc import Iterable, Iterator, Mapping
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 from edgeshot import boards
-from edgeshot.actions import work
-from edgeshot.actions.arena import STACK_BYTES
-from edgeshot.actions.feed import Sender, as_footage
-from edgeshot.actions.recognizer import ActionRecognizer
-from edgeshot.checks import require_model
-from edgeshot.errors import BudgetError, EmptyModelError, MediaError, missing_extra
+from edgeshot.errors import BudgetError, EmptyModelError, InputError, missing_extra
+from edgeshot.firmware import export
 from edgeshot.firmware.blob import from_blob
-from edgeshot.firmware.device import Device
-from edgeshot.firmware.export import export_c
-from edgeshot.media.clip import Footage, TimedFrame
+from edgeshot.firmware.device import HARNESS, Device
+from edgeshot.firmware.program import Wishes, part_for
 from edgeshot.media.examples import each_of
 from edgeshot.results import Outcome, Prediction, Simulation, outcome_of
 from firmware_sim import Board, Meter
@@ -28,71 +25,71 @@ try:
 except ImportError:
     raise missing_extra("--emulate", "emulator") from None
 
-HARNESS = Path(__file__).with_name("harness.c")
-STAGES = {  # the source files whose instructions each stage is charged for
-    "shrink": ["shrink", "edgeshot"],
-    "movers": ["shake", "change", "blobs", "movers", "framing", "following", "views"],
-    "cut": ["window"],
-    "flow": ["flow"],
-    "match": ["blocks"],
-    "patches": ["patches", "zones", "bag", "stream"],
-    "code": ["coder"],
-    "score": ["histogram", "examples", "mirroring", "spotting", "places", "rigour"],
-    "learn": ["learning", "enrolling", "blob", "slots"],
-}
 
+class Chip(ABC):
+    """A model's firmware on an emulated board, with `incoming_bytes` for a frame or a row."""
 
-class Chip:
-    """A model's firmware on an emulated board, with room for frames of `frame_pixels`.
+    STAGES: ClassVar[dict[str, list[str]]]  # the source files that each stage is charged for
 
-    A build that only recognises takes a row at a time, so `frame_pixels` is then their width.
-    """
-
-    def __init__(
-        self,
-        model: ActionRecognizer,
-        board: Board,
-        frame_pixels: int,
-        *,
-        recognise_only: bool = False,
-    ) -> None:
-        if board.core.name not in TARGETS:
+    def __init__(self, model: Any, board: Board, wishes: Wishes, incoming_bytes: int = 0) -> None:
+        if board.core.emulated_as not in TARGETS:
             raise BudgetError(
                 f"{board.name} runs Python itself; only microcontrollers are emulated"
             )
-        self.model, self.board, self.labels = model, board, model.labels
-        self.meter = Meter()
-        self.longest_ending = 0  # instructions, of an enrollment
-        defines = [f"INCOMING_BYTES={frame_pixels}"]
+        wishes = wishes._replace(camera_crops=True)
+        self.model, self.board, self.wishes = model, board, wishes
+        self.program = program = export.program_of(model, wishes)
+        self.labels, self.meter = list(program.labels), Meter()
+        self.longest_enrollment = 0  # instructions, from its last frame until it has been saved
+        self.longest_slice = 0  # of one call among those
+        defines = [f"INCOMING_BYTES={max(incoming_bytes or program.ram['incoming frame'], 1)}"]
         with tempfile.TemporaryDirectory() as folder:
-            export_c(model, folder, recognise_only=recognise_only, camera_crops=True)
+            export.write(program, wishes, Path(folder))
             sources = [*sorted(Path(folder, "src").glob("*.c")), HARNESS]
-            self.image = build(sources, board.core, defines, STAGES, STACK_BYTES)
+            self.image = build(sources, board.core, defines, self.STAGES, program.ram["stack"])
         self.emulator = Emulator(self.image, board)
-        self.device = Device(self.emulator, by_rows=recognise_only)
+        self.device = Device(self.emulator, export.blob_bytes_of(program))
 
-    def enroll(self, label: str, footage: Footage) -> None:
+    @classmethod
+    def for_examples(cls, model: Any, board: Board, wishes: Wishes, examples: list[Any]) -> Chip:
+        """One that has room to be shown these."""
+        return cls(model, board, wishes)
+
+    @abstractmethod
+    def show(self, example: Any) -> None:
+        """Push an example's frames, and charge `meter` with their work."""
+
+    @abstractmethod
+    def predict(self, example: Any) -> Prediction: ...
+
+    def enroll(self, label: str, example: Any) -> None:
         self.device.begin_enrolling()
-        self._feed(footage)
-        self.device.end_enrolling(label)
-        self.longest_ending = max(self.longest_ending, self.emulator.take_counts().total())
-        self.labels = self.taught().labels
+        self.show(example)
+        self.emulator.take_counts()
+        self.device.stop_enrolling(label)
+        slices = [self.emulator.take_counts().total()]
+        while True:
+            is_more = self.device.call("learn_slice")
+            slices.append(self.emulator.take_counts().total())
+            if not is_more:
+                break
+        self.device.save_to_slots()
+        self.longest_slice = max(self.longest_slice, *slices)
+        total = sum(slices) + self.emulator.take_counts().total()
+        self.longest_enrollment = max(self.longest_enrollment, total)
+        if self.device.call("class_count") > len(self.labels):
+            self.labels.append(label)
 
-    def predict(self, footage: Footage) -> Prediction:
-        if not self.labels:
-            raise EmptyModelError("the model has no classes; enroll one first")
-        self.device.call("begin_clip")
-        last_ms = self._feed(footage)
-        prediction = self.device.end_clip(self.labels)
-        self.meter.charge(last_ms, self.emulator.take_counts())
-        return prediction
+    def calibrate(self, example: Any) -> None:
+        """Show it the empty scene."""
+        if not self.model.has_classes:
+            raise InputError("a meter needs no background")
+        self.device.begin_empty_scene()
+        self.show(example)
+        self.device.end_background()
+        self.device.save_to_slots()
 
-    def watch(self, footage: Footage) -> None:
-        """Only to measure it."""
-        self.device.call("begin_watching")
-        self._feed(footage)
-
-    def taught(self) -> ActionRecognizer:
+    def taught(self) -> Any:
         """The model as the chip now has it."""
         return from_blob(self.model, self.device.save())
 
@@ -101,60 +98,44 @@ class Chip:
         buffers = {"arena": sizes["arena"], "incoming frame": sizes["incoming"]}
         buffers["other statics"] = self.image.static_bytes - sum(sizes.values())
         buffers["stack, at its deepest"] = self.emulator.deepest_stack()
-        busiest = self.meter.busiest
-        stages = {stage: busiest[stage] for stage in work.STAGES}
-        return Simulation.of(
-            self.board, buffers, len(self.image.flash), stages, outcomes, emulated=True
+        stages = {stage: self.meter.busiest[stage] for stage in self.STAGES}
+        result = Simulation.of(self.board, buffers, len(self.image.flash), stages, outcomes)
+        return replace(
+            result, emulated=True, enrolling_instructions=self.longest_enrollment or None
         )
 
-    def _feed(self, footage: Footage) -> int:
-        self.meter.restart()
-        self.emulator.take_counts()
-        for time_ms, frame in _sent(self.model, footage):
-            self.device.push(frame, time_ms)
-            self.meter.charge(time_ms, self.emulator.take_counts())
-        return time_ms
+    def require_classes(self) -> None:
+        if not self.labels:
+            raise EmptyModelError("the model has no classes; enroll one first")
 
 
 def emulate(
-    model: ActionRecognizer,
+    model: Any,
     examples: Iterable[Any],
     board: str | Board,
     *,
     enroll: Mapping[str, Iterable[Any]] | None = None,
+    background: Iterable[Any] = (),
     recognise_only: bool = False,
+    fit: bool = False,
 ) -> Simulation:
-    """`model.simulate`, measured. `enroll` is taught on the chip first; `model` does not change."""
-    require_model(model, "actions", "run on a microcontroller")
-    clips = [as_footage(example) for example in each_of(examples)]
-    enrollments = [
-        (label, as_footage(e)) for label, each in (enroll or {}).items() for e in each_of(each)
+    """`model.simulate`, measured. The model does not change.
+
+    The chip is first shown `background`, the empty scene, and then taught `enroll`. With `fit`, it
+    runs what `export_c` writes for this board.
+    """
+    kind: type[Chip] = part_for(model, "emulation").CHIP
+    board, shown, empty = boards.find(board), list(each_of(examples)), list(each_of(background))
+    lessons = [
+        (model.label_of(label), e) for label, each in (enroll or {}).items() for e in each_of(each)
     ]
-    if enrollments and recognise_only:
+    if (lessons or empty) and recognise_only:
         raise BudgetError("a build that only recognises cannot enroll")
-    shapes = [
-        shape
-        for clip in clips + [clip for _, clip in enrollments]
-        for shape in _first_shape(model, clip)
-    ]
-    room = max((width if recognise_only else height * width for height, width in shapes), default=1)
-    room = max(room, 0 if recognise_only else model.recipe.frame_pixels)
-    chip = Chip(model, boards.find(board), room, recognise_only=recognise_only)
-    for enrollment in enrollments:
-        chip.enroll(*enrollment)
-    return chip.measured([outcome_of(chip.predict, clip) for clip in clips])
-
-
-def _sent(model: ActionRecognizer, footage: Footage) -> Iterator[TimedFrame]:
-    sender, first = Sender(model.crop, model.recipe.frame_pixels, model.takes_luma), None
-    for time_ms, frame in sender.frames(footage):
-        if frame.shape != (first := first or frame.shape):
-            raise MediaError(f"{footage.name}: its frames change size, which a camera's do not")
-        yield time_ms, frame
-
-
-def _first_shape(model: ActionRecognizer, footage: Footage) -> list[tuple[int, ...]]:
-    try:
-        return [next(_sent(model, footage))[1].shape]
-    except MediaError:  # it is reported in its turn
-        return []
+    room = len(lessons) + len(empty) if model.kind != "actions" else 0
+    wishes = Wishes(board if fit else None, room or None, recognise_only)
+    chip = kind.for_examples(model, board, wishes, shown + empty + [e for _, e in lessons])
+    for example in empty:
+        chip.calibrate(example)
+    for lesson in lessons:
+        chip.enroll(*lesson)
+    return chip.measured([outcome_of(chip.predict, example) for example in shown])

@@ -1,111 +1,151 @@
-"""A model of actions as a C library: the runtime's files, and those generated for the model."""
+"""A model as a C library: the runtime's files, and those generated for the model."""
 
 from __future__ import annotations
 
 import zlib
-from importlib import import_module
-from math import isqrt
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-from edgeshot import store
-from edgeshot.actions import arena, learner
-from edgeshot.actions.core import Core
-from edgeshot.actions.recognizer import ActionRecognizer
-from edgeshot.actions.saved import Snapshot
-from edgeshot.checks import PathLike, as_path, require_model
+from edgeshot import boards, chip, store
+from edgeshot.checks import CAPACITIES, PathLike, as_path, whole_number
 from edgeshot.errors import EmptyModelError, InputError
 from edgeshot.firmware import blob, c_source
+from edgeshot.firmware.program import KINDS, PACKAGE, SHARED_SOURCES, Program, Wishes, part_for
+from edgeshot.layout import dtype_of
 from edgeshot.media.crop import WHOLE
-from edgeshot.motion import scene
-from edgeshot.sparse.integers import random_state
+from firmware_sim import Board
 
 LIBRARY = Path(__file__).with_name("library")
-KERNEL_FOLDERS = [LIBRARY.parents[1] / package for package in ("sparse", "motion")]
 CONFIG = "edgeshot_config.h"
 NOTICE = "/* Written by `edgeshot export`, which will replace it. */\n"
+SAVED_ANCESTORS = 2  # that a chip's own blob names
+
+
+class Exported(NamedTuple):
+    """What an export needs, in bytes, and what fitting it to a board gave up."""
+
+    ram: dict[str, int]  # by what it holds; the incoming frame is 0 if none was planned for
+    flash_bytes: int
+    blob_bytes: int  # the most that one save writes; 0 if it only recognises
+    frame_size: tuple[int, int]
+    cuts: dict[str, dict[str, int]]  # each value, "from" and "to"
+    costs: list[str]  # in sentences
+
+    @property
+    def ram_bytes(self) -> int:
+        return sum(self.ram.values())
 
 
 def export_c(
-    model: ActionRecognizer,
+    model: Any,
     folder: PathLike,
     *,
+    board: str | Board | None = None,
+    capacity: int | None = None,
     recognise_only: bool = False,
     camera_crops: bool = False,
-) -> None:
+) -> Exported:
     """Write the library to a new folder, or over the `src/` of an earlier export.
 
-    With `recognise_only`, the model stays in flash and cannot change. With `camera_crops`, frames
-    arrive with the model's crop already applied.
+    With `board`, the library is fitted to its budget, and the model stays as it is. `capacity` is
+    room for examples. With `recognise_only`, the model stays in flash and cannot change. With
+    `camera_crops`, frames arrive with the model's crop already applied.
     """
-    require_model(model, "actions", "be exported to C")
-    folder = as_path(folder)
-    snapshot = model.snapshot("be exported to C")
-    if recognise_only and not snapshot.labels:
+    folder, wishes = as_path(folder), wishes_of(board, capacity, recognise_only, camera_crops)
+    program = program_of(model, wishes)
+    write(program, wishes, folder)
+    blob_bytes = 0 if recognise_only else blob_bytes_of(program)
+    return Exported(
+        program.ram,
+        program.flash_bytes,
+        blob_bytes,
+        program.frame_size,
+        program.cuts,
+        program.costs,
+    )
+
+
+def wishes_of(board: str | Board | None, capacity: int | None, *switches: bool) -> Wishes:
+    return Wishes(
+        None if board is None else boards.find(board),
+        None if capacity is None else whole_number("capacity", capacity, CAPACITIES),
+        *switches,
+    )
+
+
+def program_of(model: Any, wishes: Wishes) -> Program:
+    program: Program = part_for(model, "program").program_of(model, wishes)
+    if wishes.recognise_only and model.has_classes and not program.labels:
         raise EmptyModelError("the model has no classes, and such a chip cannot learn; enroll one")
-    switches = {"RECOGNISE_ONLY": recognise_only, "CAMERA_CROPS": camera_crops}
-    state = _state(snapshot.core, recognise_only)
+    return program
+
+
+def write(program: Program, wishes: Wishes, folder: Path) -> None:
+    switches = {"RECOGNISE_ONLY": wishes.recognise_only, "CAMERA_CROPS": wishes.camera_crops}
+    state = _state(program, wishes.recognise_only)
+    constants = c_source.defines({**c_source.constants_of([chip, blob]), **program.constants})
     generated = {
-        CONFIG: _config(snapshot, switches, state),
-        "edgeshot_constants.h": _constants(),
+        CONFIG: _config(program, switches, state),
+        "edgeshot_constants.h": c_source.header(
+            "edgeshot_constants.h", "The Python modules explain these.", constants
+        ),
         "edgeshot_state.h": state,
-        "edgeshot_model.c": _model(snapshot.core, snapshot.labels),
+        "edgeshot_model.c": _model(program, wishes.camera_crops),
     }
+    files = {name: NOTICE + text for name, text in generated.items()}
+    files |= {path.name: path.read_text() for path in [*SHARED_SOURCES, *program.sources]}
     try:
-        _write({name: NOTICE + text for name, text in generated.items()}, folder)
+        _write(files, folder)
     except OSError as error:
         raise InputError(f"{folder}: cannot write: {error.strerror}") from None
 
 
-def _write(generated: dict[str, str], folder: Path) -> None:
+def blob_bytes_of(program: Program) -> int:
+    """The most that a chip's save writes."""
+    longest = max([chip.LABEL_BYTES - 1, *(len(blob.encoded(each)) for each in program.labels)])
+    labels = program.sizes["CAPACITY"] * (blob.LABEL_LENGTH.size + longest)
+    learnt = dtype_of(program.arena, program.sizes)["learnt"].itemsize
+    words = (SAVED_ANCESTORS + 1) * blob.CHECKSUM.size
+    return blob.HEAD.itemsize + words + learnt + labels + program.trailer_room
+
+
+def _write(sources: dict[str, str], folder: Path) -> None:
     is_export = (folder / "src" / CONFIG).is_file()
     if folder.exists() and not is_export and (folder.is_file() or any(folder.iterdir())):
         raise InputError(f"{folder} holds other files; give a new folder, or an earlier export")
-    files = {folder / "src" / name: text for name, text in generated.items()}
-    files |= {folder / "src" / source.name: source.read_text() for source in _kernels("*.[ch]")}
+    files = {folder / "src" / name: text for name, text in sources.items()}
     for source in sorted(path for path in LIBRARY.rglob("*") if path.is_file()):
         name = source.relative_to(LIBRARY)
-        if name.is_relative_to("src") or not (folder / name).exists():
+        is_wanted = name.is_relative_to("src") or not (folder / name).exists()
+        if is_wanted and "__pycache__" not in name.parts:
             files[folder / name] = source.read_text()
     for path, text in files.items():
         path.parent.mkdir(parents=True, exist_ok=True)
         store.write(path, text.encode())
+    kernels = {
+        folder / "src" / path.name
+        for path in PACKAGE.rglob("*.[ch]")
+        if LIBRARY not in path.parents
+    }
+    for of_another_kind in kernels - files.keys():
+        of_another_kind.unlink(missing_ok=True)
 
 
-def _kernels(pattern: str) -> list[Path]:
-    return sorted(path for folder in KERNEL_FOLDERS for path in folder.glob(pattern))
-
-
-def _config(model: Snapshot, switches: dict[str, bool], state: str) -> str:
-    core, recipe, recognise_only = model.core, model.core.recipe, switches["RECOGNISE_ONLY"]
-    crop = WHOLE if switches["CAMERA_CROPS"] else model.crop or WHOLE
-    sizes = arena.sizes_of(recipe, core.capacity, recognise_only=recognise_only)
-    layout = zlib.crc32(repr((sizes, switches, state)).encode())
-    crop_names = (f"CROP_{side}" for side in ("LEFT", "TOP", "RIGHT", "BOTTOM"))
-    sections: dict[str, dict[str, Any]] = {
-        "The lengths of the arena's arrays.": sizes,
-        "The model's recipe.": {
-            "CELLS_BY_SCALE": c_source.braced(recipe.cells_by_scale()),
-            "WINDOW": recipe.window,
-            "CELL_SIDE": isqrt(sizes["CELL_PIXELS"]),
-            "REACH": recipe.reach,
-            "MATCHES_PER_SECOND": recipe.matches_per_second,
-            "PATCHES_PER_SECOND": recipe.patches_per_second,
-            "PROBES": recipe.probes,
-            "PASSES": recipe.passes,
-            "RANDOM_STATE": random_state(core.seed),
-        },
-        "The frame size that the model's budget planned for; 0 if it has none.": {
-            "PLANNED_FRAME_PIXELS": recipe.frame_pixels
-        },
-        "The part of a frame to look at, in millionths of its sides.": dict(
-            zip(crop_names, crop.in_millionths(), strict=True)
+def _config(program: Program, switches: dict[str, bool], state: str) -> str:
+    layout = zlib.crc32(repr((program.sizes, switches, state)).encode())
+    sections: dict[str, Any] = {
+        "The model's kind.": {kind.upper(): int(kind == program.kind) for kind in KINDS.values()},
+        "The camera's mode that was planned for.": dict(
+            zip(("FRAME_WIDTH", "FRAME_HEIGHT"), program.frame_size, strict=True)
         ),
+        "The most that a save writes.": {"BLOB_BYTES": blob_bytes_of(program)},
+        "The lengths of the arena's arrays.": program.sizes,
+        "The model's settings.": {**program.settings, "CROPS": len(program.crops)},
         "What was exported, by which a blob is known to suit it.": {
-            "EXPORTED_CLASSES": len(model.labels),
-            "MODEL_ID": blob.model_id_of(model),
-            "EXPORTED_STATE": model.states[-1].checksum,
-            "EXPORTED_SEQUENCE": model.states[-1].sequence,
+            "EXPORTED_CLASSES": len(program.labels),
+            "MODEL_ID": program.model_id,
+            "EXPORTED_STATE": program.state.checksum,
+            "EXPORTED_SEQUENCE": program.state.sequence,
         },
         "Only a library built for this very arena has a function of this name.": {
             "LINK_CHECK": f"edgeshot_rebuild_all_with_one_export_{layout:08x}"
@@ -126,32 +166,27 @@ def _switch(name: str, is_on: bool) -> str:
     )
 
 
-def _constants() -> str:
-    """Those of each module that has a twin in C."""
-    twins = [f"edgeshot.{path.parent.name}.{path.stem}" for path in _kernels("*.c")]
-    states = [f"edgeshot.{folder.name}.state" for folder in KERNEL_FOLDERS]
-    modules = [*map(import_module, states + twins), scene, arena, learner, blob]
-    body = c_source.defines(c_source.constants_of(modules))
-    return c_source.header("edgeshot_constants.h", "The Python modules explain these.", body)
-
-
-def _state(core: Core, recognise_only: bool) -> str:
-    sizes = arena.sizes_of(core.recipe, core.capacity, recognise_only=recognise_only)
+def _state(program: Program, recognise_only: bool) -> str:
     includes = f'#include <stddef.h>\n#include <stdint.h>\n\n#include "{CONFIG}"\n'
-    structs = c_source.typedefs(arena.Arena, sizes, learning=not recognise_only)
-    body = "\n".join([includes, *structs, *c_source.typedefs(blob.BlobHead, sizes, learning=True)])
+    structs = c_source.typedefs(program.arena, program.sizes, learning=not recognise_only)
+    body = "\n".join([includes, *structs, *c_source.typedefs(blob.BlobHead, {}, learning=True)])
     purpose = "The arena. It is here so that its size is a constant; its fields are private."
     return c_source.header("edgeshot_state.h", purpose, body)
 
 
-def _model(core: Core, labels: list[str]) -> str:
-    tables = core.learnt._asdict() | {"header": core.learnt.header[0]}
-    for name in (*core.EXAMPLE_TABLES, "classes"):  # C fills the unused rows with zeros
-        tables[name] = tables[name][: max(len(core.class_ids), 1)]
-    encoded = [label.encode(errors="surrogatepass") for label in labels]
-    rows = "".join(f"    {{{c_source.string(label)}, {len(label)}}},\n" for label in encoded)
+def _model(program: Program, camera_crops: bool) -> str:
+    labels = "".join(
+        f"    {{{c_source.string(label)}, {len(label)}}},\n"
+        for label in map(blob.encoded, program.labels)
+    )
+    regions = ""
+    for name, crop in program.crops.items():
+        edges = (WHOLE if camera_crops else crop or WHOLE).in_millionths()
+        text = "NULL" if name is None else c_source.string(blob.encoded(name))
+        regions += f"    {c_source.braced([text, *edges])},\n"
     return (
-        '#include "edgeshot_internal.h"\n\n'
-        f"const es_exported_label edgeshot_exported_labels[] = {{\n{rows}    {{NULL, 0}}}};\n\n"
-        f"const es_learnt edgeshot_exported =\n{c_source.initialiser(tables)};\n"
+        f"{program.tables}\n"
+        f"const es_exported_label edgeshot_exported_labels[] = {{\n{labels}    {{NULL, 0}}}};\n\n"
+        f"const es_region edgeshot_regions[] = {{\n{regions}}};\n\n"
+        f"const es_learnt edgeshot_exported =\n{c_source.initialiser(program.learnt)};\n"
     )

@@ -2,8 +2,32 @@
 #include "edgeshot.h"
 
 edgeshot arena;
-uint8_t incoming[INCOMING_BYTES]; /* a frame, or a row; between clips, a label */
-int clip_label;
+uint8_t incoming[INCOMING_BYTES]; /* a frame, or a row */
+/* The emulator passes at most four arguments, so these hold the rest. */
+int32_t frame_format, frame_stride, clip_label;
+
+int push(int width, int height, uint32_t time_ms) {
+    const edgeshot_frame frame = {incoming, (edgeshot_format)frame_format, width, height,
+                                  (int)frame_stride};
+    return (int)edgeshot_push_frame(&arena, &frame, time_ms);
+}
+
+#if EDGESHOT_METER
+void copy_digits(void *to) {
+    __builtin_memcpy(to, edgeshot_digits(&arena), EDGESHOT_DIGITS * sizeof(edgeshot_digit));
+}
+#else
+int begin_rows(int width, int height, uint32_t time_ms) {
+    return (int)edgeshot_begin_rows(&arena, (edgeshot_format)frame_format, width, height, time_ms);
+}
+#endif
+
+/* Returns its length. */
+int copy_announced(char *to) {
+    int length = 0;
+    for (const char *text = edgeshot_announced(&arena); text && *text;) to[length++] = *text++;
+    return length;
+}
 
 #ifndef EDGESHOT_RECOGNISE_ONLY
 /* Storage is a window on the host's memory, as external flash would be. */
@@ -19,15 +43,14 @@ static int fetch(void *storage, uint32_t offset, void *bytes, uint32_t size) {
 
 int save_to(void *storage) { return (int)edgeshot_save(&arena, store, storage); }
 int restore_from(void *storage) { return (int)edgeshot_restore(&arena, fetch, storage); }
+
 int save_to_slots(void *first, void *second) {
-    return (int)edgeshot_save_to_slots(&arena, fetch, store, first, second);
+    const edgeshot_storage storage = {fetch, store, {first, second}, NULL, 0};
+    return (int)edgeshot_save_to_slots(&arena, &storage);
 }
+
 int restore_from_slots(void *first, void *second) {
-    return (int)edgeshot_restore_from_slots(&arena, fetch, first, second);
+    const edgeshot_storage storage = {fetch, store, {first, second}, NULL, 0};
+    return (int)edgeshot_restore_from_slots(&arena, &storage);
 }
 #endif
-
-/* The emulator passes at most four arguments. */
-int push(int width, int height, uint32_t time_ms) {
-    return (int)edgeshot_push(&arena, incoming, width, height, time_ms);
-}

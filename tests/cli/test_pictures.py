@@ -40,8 +40,7 @@ def test_the_wrong_kind_says_what_to_do(run, path, saved, pictures, videos):
     assert run("enroll", saved, "a", pictures / "ring" / "1.png").fails_with("model of pictures")
     assert run("generalize", saved, pictures).fails_with("for models of pictures")
     assert run("export", saved, "--onnx", "a.onnx").fails_with("--onnx is for models of pictures")
-    assert run("export", path, "--c", "out").fails_with("--c is for models of actions")
-    assert run("simulate", path, pictures, "--board", "rp2040").fails_with("microcontroller")
+    assert run("simulate", path, pictures, "--board", "rp2040").status == 0
     assert run("enroll", path, "a", pictures, "--capacity", 5).fails_with("models of actions")
 
 

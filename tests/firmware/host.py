@@ -4,8 +4,7 @@ import ctypes
 import subprocess
 
 import edgeshot
-from edgeshot.firmware.device import Device
-from edgeshot.firmware.emulation import HARNESS
+from edgeshot.firmware.device import HARNESS, Device
 from tests.support import need_program
 
 WARNINGS = ("all", "extra", "conversion", "shadow", "vla", "error")
@@ -14,6 +13,10 @@ STRICT = ["-std=c99", "-pedantic", *(f"-W{name}" for name in WARNINGS)]
 
 def sources_of(model, folder, **switches):
     edgeshot.export_c(model, folder, **switches)
+    return sources_in(folder)
+
+
+def sources_in(folder):
     return [f"-I{folder / 'src'}", *sorted((folder / "src").glob("*.c"))]
 
 
@@ -24,7 +27,7 @@ class Mover(ctypes.Structure):
 class Host:
     def __init__(self, library):
         self._library = ctypes.CDLL(str(library))
-        self._storage = ctypes.create_string_buffer(1 << 21)
+        self._storage = ctypes.create_string_buffer(1 << 23)
         self.storage = ctypes.addressof(self._storage)
 
     def address(self, symbol):
@@ -48,11 +51,20 @@ class Host:
         ctypes.memmove(address, data, len(data))
 
 
-def device_of(model, folder, by_rows=False, **switches):
-    """Its assertions are on. With `by_rows`, undefined behaviour also traps."""
-    flags = ["-O3", "-shared", "-fPIC"]
-    flags += ["-fsanitize=undefined", "-fsanitize-undefined-trap-on-error"] * by_rows
+def device_of(model, folder, by_rows=False, sanitized=False, **switches):
+    """Its assertions are on. With `by_rows` or `sanitized`, undefined behaviour also traps."""
+    flags = ["-O2", "-shared", "-fPIC"]
+    flags += ["-fsanitize=undefined", "-fsanitize-undefined-trap-on-error"] * (by_rows or sanitized)
     flags += ["-DINCOMING_BYTES=400000", "-DEDGESHOT_ASSERTS"]
-    sources = [*sources_of(model, folder, **switches), HARNESS]
+    blob_bytes = edgeshot.export_c(model, folder, **switches).blob_bytes
+    sources = [*sources_in(folder), HARNESS]
     subprocess.check_call([need_program("gcc"), *flags, *sources, "-o", folder / "host.so"])
-    return Device(Host(folder / "host.so"), by_rows=by_rows)
+    return Device(Host(folder / "host.so"), blob_bytes, by_rows=by_rows)
+
+
+def erased(device):
+    """As it is when first switched on."""
+    for slot in device.slots:
+        device.machine.write(slot, b"\xff" * device.blob_bytes)
+    device.call("init")
+    return device

@@ -4,13 +4,16 @@ import pytest
 
 import edgeshot
 from edgeshot.actions.budget import CODE_BYTES
-from edgeshot.firmware.emulation import Chip
+from edgeshot.firmware.actions.emulation import ActionChip
+from edgeshot.firmware.program import Wishes
+from edgeshot.synthetic.marks import draw
+from edgeshot.synthetic.meters import drums, marks
 from firmware_sim import BOARDS, OutOfRamError
 from firmware_sim.emulator import Emulator
 from tests.support import MOVES, figure
 
 
-@pytest.mark.parametrize("board", ["rp2040", "stm32f411", "stm32h743", "esp32c3"])
+@pytest.mark.parametrize("board", ["rp2040", "rp2350", "stm32f411", "stm32h743", "esp32c3"])
 def test_each_core_learns_as_python_does_and_as_estimated(board):
     model, clips = edgeshot.ActionRecognizer(budget=board), [figure("walk", 1), figure("wave", 1)]
     measured = edgeshot.emulate(model, clips, board, enroll={"walk": [figure("walk")]})
@@ -34,10 +37,37 @@ def test_recognising_alone_fits_48_kib():
 
 
 def test_leaving_ram_faults(model):
-    chip = Chip(model, BOARDS["stm32f411"], 100)
+    chip = ActionChip(model, BOARDS["stm32f411"], Wishes(), 100)
     assert chip.image.code_bytes <= CODE_BYTES
     cramped = Emulator(replace(chip.image, stack_bytes=8, static_bytes=10**6), chip.board)
     with pytest.raises(OutOfRamError):
         cramped.call("edgeshot_init", cramped.address("arena"))
     with pytest.raises(OutOfRamError):
         chip.emulator.call("edgeshot_init", chip.emulator.address("incoming") + 4096)
+
+
+@pytest.mark.parametrize("board", ["rp2040", "stm32f411", "esp32"])
+def test_each_core_learns_a_picture_within_the_estimate(picture_model, board):
+    shown = [draw("tick", 1), draw("star", 1)]
+    measured = edgeshot.emulate(picture_model, shown, board, enroll={"star": [draw("star")]})
+    picture_model.enroll("star", draw("star"))
+    estimated = picture_model.simulate(shown, board)
+    assert [each.label for each in measured.predictions] == ["tick", "star"]
+    assert measured.fits
+    assert measured.ram_bytes <= estimated.ram_bytes <= 64 * 1024
+    assert measured.flash_bytes <= estimated.flash_bytes
+    assert measured.instructions <= estimated.instructions
+    assert measured.is_counted == (board != "esp32")
+
+
+@pytest.mark.parametrize("board", ["stm32f411", "esp32c3"])
+def test_each_core_reads_a_meter_as_estimated(board):
+    reader = edgeshot.MeterReader(drums(204_171), marks(6), digits=6, budget=board)
+    measured, estimated = (
+        edgeshot.emulate(reader, [drums(385_692)], board),
+        reader.simulate([], board),
+    )
+    assert (measured.fits, measured.predictions[0].label) == (True, "385692")
+    assert measured.ram_bytes <= estimated.ram_bytes <= 128 * 1024
+    assert measured.flash_bytes <= estimated.flash_bytes
+    assert estimated.instructions == pytest.approx(measured.instructions, rel=0.15)

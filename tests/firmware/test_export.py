@@ -2,11 +2,13 @@ import os
 import subprocess
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import edgeshot
 from edgeshot.actions.recipe import Recipe
-from tests.firmware.host import STRICT, sources_of
+from edgeshot.synthetic.meters import drums, marks
+from tests.firmware.host import STRICT, sources_in, sources_of
 from tests.firmware.test_same_bytes import HOSTILE
 from tests.support import figure, need_program
 
@@ -24,14 +26,32 @@ def small(request):
     return model
 
 
+@pytest.fixture(scope="module", params=["pictures", "meter", "plain meter"])
+def still(request, _shown):
+    photo = np.full((99, 300), 90, np.uint8) if "plain" in request.param else drums(204_171)
+    return _shown if request.param == "pictures" else edgeshot.MeterReader(photo, marks(6), 6)
+
+
+COMPILERS = [["gcc"], ["clang"], ["arm-none-eabi-gcc", *M4]]
+
+
 @pytest.mark.parametrize("recognise_only", [False, True])
-@pytest.mark.parametrize(
-    "compiler", [["gcc"], ["clang"], ["arm-none-eabi-gcc", *M4]], ids=lambda c: c[0]
-)
+@pytest.mark.parametrize("compiler", COMPILERS, ids=lambda c: c[0])
 def test_it_compiles_without_warnings(small, tmp_path, compiler, recognise_only):
+    assert_compiles(small, tmp_path, compiler, recognise_only)
+
+
+@pytest.mark.parametrize(
+    ("compiler", "recognise_only"), [(COMPILERS[1], True), (COMPILERS[2], False)], ids=str
+)
+def test_pictures_and_meters_do_too(still, tmp_path, compiler, recognise_only):
+    assert_compiles(still, tmp_path, compiler, recognise_only)
+
+
+def assert_compiles(model, tmp_path, compiler, recognise_only):
     command = [need_program(compiler[0]), *compiler[1:], *STRICT, "-O2", "-c"]
     subprocess.check_call(
-        [*command, *sources_of(small, tmp_path, recognise_only=recognise_only)], cwd=tmp_path
+        [*command, *sources_of(model, tmp_path, recognise_only=recognise_only)], cwd=tmp_path
     )
     if compiler[1:]:
         listing = subprocess.check_output(["arm-none-eabi-nm", *tmp_path.glob("*.o")], text=True)
@@ -109,3 +129,16 @@ def test_an_export_replaces_only_its_own_files(small, tmp_path):
     assert (tmp_path / "lib" / "example" / "main.c").read_text() == "mine"
     with pytest.raises(edgeshot.InputError, match="other files"):
         edgeshot.export_c(small, tmp_path)
+
+
+def test_an_export_over_one_of_another_kind_builds_and_has_pythons_arena(small, still, tmp_path):
+    edgeshot.export_c(small, tmp_path)
+    (tmp_path / "src" / "mine.h").write_text("")
+    needs = edgeshot.export_c(still, tmp_path, recognise_only=True)
+    arena = needs.ram_bytes - needs.ram["stack"] - needs.ram["incoming frame"]
+    (tmp_path / "size.c").write_text(
+        f'#include "edgeshot.h"\nchar same[EDGESHOT_ARENA_BYTES == {arena} ? 1 : -1];\n'
+    )
+    sources = [*sources_in(tmp_path), "size.c", "example/main.c"]
+    subprocess.check_call([need_program("gcc"), *sources], cwd=tmp_path)
+    assert (tmp_path / "src" / "mine.h").exists()

@@ -89,8 +89,9 @@ def test_after_a_refused_label_it_is_watching_again(chip, model, label):
     chip.call("init")
     with pytest.raises(edgeshot.InputError, match="21 bytes"):
         enroll(chip, label, figure("jack"))
-    started = [chip.push(frame, ms)[1] for ms, frame in stream_of(figure("wave", 1)).timed_frames()]
-    assert [model.labels[index] for index in started if index >= 0] == ["wave"]
+    frames = stream_of(figure("wave", 1)).timed_frames()
+    announced = (chip.push(frame, ms) or chip.announced() for ms, frame in frames)
+    assert list(filter(None, announced)) == ["wave"]
     assert_same_model(chip, model)
 
 

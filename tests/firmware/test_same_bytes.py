@@ -4,6 +4,7 @@ import copy
 from collections import deque
 from itertools import islice
 
+import cv2
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -12,18 +13,30 @@ from hypothesis import strategies as st
 import edgeshot
 from benchmarks import troubles
 from benchmarks.data import weizmann
-from edgeshot import ActionRecognizer, from_blob, to_blob
+from edgeshot import ActionRecognizer, Clip, from_blob, to_blob
+from edgeshot.actions.feed import Sender
 from edgeshot.actions.recipe import Recipe
 from edgeshot.firmware.blob import HEAD, head_of
+from edgeshot.firmware.device import CameraFrame, Format, Status
+from edgeshot.media.picture import at_most
 from tests.firmware.host import device_of
 from tests.support import figure, need_data, stream_of
 
 HOSTILE = '"); */ \\ ??/ %s\n手\0' + "x" * 100
-VIEWS = [{"movers": 0, "scales": 2, "cells": 301}, {"movers": 3, "window": 15, "cells": 1001}]
+VIEWS = [
+    {"movers": 0, "scales": 2, "cells": 301},
+    {"movers": 0, "cells": 500, "passes": 0},
+    {"movers": 3, "window": 15, "cells": 1001},
+]
 
 
 def feed(device, clip):
     deque((device.push(frame, time_ms) for time_ms, frame in clip.timed_frames()), maxlen=0)
+
+
+def as_sent(model, clip):
+    """The clip at the size that the model's board would have its camera send."""
+    return Clip(np.array([at_most(f, model.recipe.frame_pixels) for f in clip.frames]), clip.fps)
 
 
 def enroll(device, label, clip):
@@ -51,7 +64,8 @@ def assert_same_events(device, model, clip, start_ms=0):
     device.call("begin_watching")
     for time_ms, frame in clip.timed_frames():
         events = watcher.push(frame, start_ms + time_ms)
-        changes = zip(("end", "start"), device.push(frame, start_ms + time_ms), strict=True)
+        device.push(frame, start_ms + time_ms)
+        changes = zip(("end", "start"), device.events(), strict=True)
         assert [(k, model.labels[c]) for k, c in changes if c >= 0] == [
             (e.event, e.label) for e in events
         ]
@@ -66,7 +80,8 @@ def assert_same_events(device, model, clip, start_ms=0):
 @pytest.mark.parametrize("options", [{}, {"budget": "stm32f411", "capacity": 10}], ids=str)
 def test_all_of_weizmann(options, tmp_path):
     need_data("weizmann")
-    model, clips = ActionRecognizer(**options), weizmann()
+    model = ActionRecognizer(**options)
+    clips = {label: [as_sent(model, clip) for clip in each] for label, each in weizmann().items()}
     device = device_of(model, tmp_path)
     for person in range(9):  # every clip is enrolled and, a person later, recognised
         for label in clips:
@@ -186,3 +201,87 @@ def test_a_build_that_only_recognises(model, tmp_path):
     device = device_of(model, tmp_path, recognise_only=True)
     assert predict(device, model.labels, figure("bend", 1)) == model.predict(figure("bend", 1))
     assert assert_same_events(device, model, stream_of(figure("wave", 1))) == 2
+
+
+def test_colour_and_a_stride_give_what_grey_does(odd):
+    model, device = odd
+    device.call("init")
+    clip = figure("walk", 1)
+    tinted = [
+        cv2.cvtColor(np.dstack([f, 255 - f // 3, f // 2]), cv2.COLOR_RGB2BGR565)
+        for f in clip.frames
+    ]
+    words = np.array(tinted).view("<u2")[..., 0]
+    red, green, blue = words >> 11, words >> 5 & 63, words & 31
+    rgb = np.stack(
+        [red << 3 | red >> 2, green << 2 | green >> 4, blue << 3 | blue >> 2], axis=-1
+    ).astype(np.uint8)
+    greys = np.array([cv2.cvtColor(each, cv2.COLOR_RGB2GRAY) for each in rgb])
+    formats = {
+        Format.RGB565: words,
+        Format.RGB565_BIG_ENDIAN: words.astype(">u2"),
+        Format.YUYV: np.stack([greys, clip.frames], axis=-1),
+        Format.RGB888: rgb,
+        Format.GREY: greys,
+    }
+    for kind, frames in formats.items():
+        device.by_rows = kind % 2
+        device.call("begin_clip")
+        for index, frame in enumerate(frames):
+            rows = np.pad(frame.view(np.uint8).reshape(len(frame), -1), ((0, 0), (0, 5)))
+            device.push(CameraFrame(rows, greys.shape[2], kind), 40 * index)
+        assert device.end_clip(model.labels) == model.predict(edgeshot.Clip(greys, 25))
+    device.by_rows = True
+
+
+def test_removing_the_last_example_and_teaching_background(odd):
+    model, device = copy.deepcopy(odd[0]), odd[1]
+    device.call("init")
+    for label in ("a", "a"):
+        enroll(device, label, figure("wave"))
+        model.enroll(label, figure("wave"))
+    assert device.call("begin_background") == 0
+    feed(device, figure("jack"))
+    device.end_background()
+    assert [each.label for each in from_blob(model, device.save()).examples()][-1] is None
+    assert predict(device, model.labels, figure("jack")).label is None
+    assert device.call("remove_last") == 0
+    while model.examples():
+        taught = from_blob(odd[0], device.save()).snapshot("be tested").core.arena["learnt"]
+        assert taught.tobytes() == model.snapshot("be tested").core.arena["learnt"].tobytes()
+        assert device.call("remove_last") == 0
+        model.remove(model.examples()[-1].id)
+        assert device.call("class_count") == len(model.labels)
+    assert device.call("remove_last") == Status.BAD_ORDER
+
+
+def test_slices_learn_the_same_while_it_goes_on_watching(odd):
+    model, device = copy.deepcopy(odd[0]), odd[1]
+    device.call("init")
+    device.begin_enrolling()
+    feed(device, figure("wave"))
+    device.stop_enrolling("wave")
+    frames = iter(stream_of(*[figure("bend")] * 3).timed_frames())
+    while device.call("learn_slice"):
+        assert device.call("begin_enrolling") == device.call("remove_last") == Status.BUSY
+        time_ms, frame = next(frames)
+        device.push(frame, time_ms)
+    model.enroll("wave", figure("wave"))
+    assert_same_model(device, model)
+
+
+@pytest.mark.parametrize("board", ["nrf52840", "stm32h743"])
+def test_an_export_that_is_fitted_to_a_board_leads_back_to_its_model(model, board, tmp_path):
+    device, fitted = device_of(model, tmp_path, board=board), model.fitted(board)
+    send = Sender.to(fitted.snapshot("be tested").core, None)
+    wave, jack = (
+        edgeshot.Clip([f for _, f in send.frames(figure(m, 1))], 25) for m in ("wave", "jack")
+    )
+    assert predict(device, model.labels, wave) == fitted.predict(wave)
+    enroll(device, "jack", jack)
+    model.enroll("run", figure("run"))
+    both = from_blob(model, device.save())
+    assert both.labels == ["walk", "wave", "bend", "jack", "run"]
+    assert [both.predict(figure(move, 2)).best for move in ("jack", "run")] == ["jack", "run"]
+    device.restore(to_blob(model, board))
+    assert device.call("class_count") == 4

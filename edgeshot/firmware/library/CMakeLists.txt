@@ -4,6 +4,7 @@ file(GLOB sources "${CMAKE_CURRENT_LIST_DIR}/src/*.c")
 
 if(ESP_PLATFORM)
   idf_component_register(SRCS ${sources} INCLUDE_DIRS src)
+  target_compile_options(${COMPONENT_LIB} PRIVATE -O2) # its default, -Og, doubles the work
   return()
 endif()
 

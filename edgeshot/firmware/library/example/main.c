@@ -1,10 +1,12 @@
-/* A camera loop: hold a button to teach a gesture, and it is announced from then on.
+/* A camera loop that runs anywhere: hold a button to teach, and what was shown is announced from
+ * then on. `examples/` has the same for real boards.
  *
- * `milliseconds`, `camera_read` and `button_is_down` stand in for a board's drivers. The camera
- * shows a block that crosses the frame for two seconds in every four, and the button is down for
- * the first four.
+ * `milliseconds`, `camera_read` and `button_is_down` stand in for a board's drivers, and an array
+ * for its flash. The camera shows a block that crosses the frame for two seconds in every four, and
+ * the button is down for the first four.
  */
 #include <stdio.h>
+#include <string.h>
 
 #include "edgeshot.h"
 
@@ -26,14 +28,24 @@ static void camera_read(uint8_t *frame, uint32_t now) {
 #ifndef EDGESHOT_RECOGNISE_ONLY
 static int button_is_down(uint32_t now) { return now < 4000; }
 
+static int read_slot(void *slot, uint32_t offset, void *bytes, uint32_t size) {
+    return memcpy(bytes, (uint8_t *)slot + offset, size), 0;
+}
+
+static int write_slot(void *slot, uint32_t offset, const void *bytes, uint32_t size) {
+    return memcpy((uint8_t *)slot + offset, bytes, size), 0;
+}
+
 static void teach_while_held(edgeshot *es, uint32_t now) {
+    static uint8_t slots[2][EDGESHOT_BLOB_BYTES];
+    static const edgeshot_storage storage = {read_slot, write_slot, {slots[0], slots[1]}, NULL, 0};
     static int teaching;
     if (button_is_down(now) && !teaching) {
         teaching = edgeshot_begin_enrolling(es) == EDGESHOT_OK;
     } else if (!button_is_down(now) && teaching) {
         teaching = 0;
-        if (edgeshot_end_enrolling(es, "swipe") == EDGESHOT_OK) puts("learnt swipe");
-        /* Here, edgeshot_save_to_slots would keep it through a power cut. */
+        if (edgeshot_end_enrolling(es, "swipe") || edgeshot_save_to_slots(es, &storage)) return;
+        puts("learnt swipe");
     }
 }
 #endif
@@ -49,10 +61,11 @@ int main(void) {
 #endif
         camera_read(frame, now);
         if (edgeshot_push(&es, frame, WIDTH, HEIGHT, now) != EDGESHOT_OK) return 1;
+#if !EDGESHOT_METER
         if (edgeshot_ended(&es) != EDGESHOT_NONE)
             printf("end %s\n", edgeshot_label(&es, edgeshot_ended(&es)));
-        if (edgeshot_started(&es) != EDGESHOT_NONE)
-            printf("start %s\n", edgeshot_label(&es, edgeshot_started(&es)));
+#endif
+        if (edgeshot_announced(&es)) printf("start %s\n", edgeshot_announced(&es));
     }
     return 0;
 }

@@ -1,47 +1,85 @@
 /* Saving and restoring. A blob is a head, the checksums of the states that it follows from, what
- * has been learnt, the labels, and a CRC-32 of all that. */
+ * has been learnt, the labels, the kind's own trailer, and a CRC-32 of all that. */
 #include "edgeshot_internal.h"
 
 #ifndef EDGESHOT_RECOGNISE_ONLY
-#define CRC_POLYNOMIAL 0xEDB88320u /* zlib's, reflected */
-#define MAX_BLOB_BYTES                                                             \
-    (sizeof(es_blob_head) + MAX_ANCESTORS * sizeof(uint32_t) + sizeof(es_learnt) + \
+#define MAX_BLOB_BYTES                                        \
+    (EDGESHOT_BLOB_BYTES + MAX_ANCESTORS * sizeof(uint32_t) + \
      (uint32_t)MAX_LABEL_RECORD * EDGESHOT_CAPACITY)
-enum { CHUNK_BYTES = 64 }; /* read at a time, while a blob is only being checked */
+enum { CHUNK_BYTES = 128 }; /* read at a time, while bytes are only checked or copied */
 
 /* A place in the caller's storage. After one failure, nothing more is read or written. */
-typedef struct {
+struct es_cursor {
     edgeshot_write write;
     edgeshot_read read;
     void *context;
     uint32_t offset;
     uint32_t crc; /* of the bytes before `offset`, not yet inverted */
     int failed;
-} cursor;
+};
 
-static cursor start_of(edgeshot_write write, edgeshot_read read, void *context) {
-    const cursor at = {write, read, context, 0, ~0u, 0};
+/* Where the last blob was restored from. The arena holds it as bytes, whatever a pointer's size. */
+typedef struct {
+    edgeshot_read read;
+    void *context;
+} source;
+
+static source source_of(const edgeshot *es) {
+    source from;
+    es_copy(&from, es->source, sizeof from);
+    return from;
+}
+
+static es_cursor start_of(edgeshot_write write, edgeshot_read read, void *context) {
+    const es_cursor at = {write, read, context, 0, ~0u, 0};
     return at;
 }
 
-static void advance(cursor *at, const void *bytes, uint32_t size) {
+/* zlib's CRC-32, four bits at a time. Its polynomial, reflected, is 0xEDB88320. */
+#define CRC_BIT(crc) ((crc) >> 1 ^ (0xEDB88320u & (0u - ((crc) & 1))))
+#define CRC_OF(bits) CRC_BIT(CRC_BIT(CRC_BIT(CRC_BIT(bits))))
+#define FOUR_CRCS(first) CRC_OF(first), CRC_OF(first + 1), CRC_OF(first + 2), CRC_OF(first + 3)
+
+static void advance(es_cursor *at, const void *bytes, uint32_t size) {
+    static const uint32_t table[] = {FOUR_CRCS(0u), FOUR_CRCS(4u), FOUR_CRCS(8u), FOUR_CRCS(12u)};
+    uint32_t crc = at->crc;
     for (uint32_t index = 0; index < size; index++) {
-        at->crc ^= ((const uint8_t *)bytes)[index];
-        for (int bit = 0; bit < 8; bit++)
-            at->crc = at->crc >> 1 ^ (CRC_POLYNOMIAL & (0u - (at->crc & 1)));
+        crc ^= ((const uint8_t *)bytes)[index];
+        crc = crc >> 4 ^ table[crc & 15];
+        crc = crc >> 4 ^ table[crc & 15];
     }
+    at->crc = crc;
     at->offset += size;
 }
 
-static void put(cursor *at, const void *bytes, uint32_t size) {
+void es_put(es_cursor *at, const void *bytes, uint32_t size) {
     at->failed = at->failed || at->write(at->context, at->offset, bytes, size);
     advance(at, bytes, size);
 }
 
-static void get(cursor *at, void *bytes, uint32_t size) {
+static void get(es_cursor *at, void *bytes, uint32_t size) {
     at->failed = at->failed || at->read(at->context, at->offset, bytes, size);
     if (at->failed) es_fill(bytes, 0, size);
     advance(at, bytes, size);
+}
+
+int es_get_saved(const edgeshot *es, uint32_t offset, void *bytes, uint32_t size) {
+    const source from = source_of(es);
+    ES_ASSERT(from.read);
+    return from.read(from.context, es->trailer_offset + offset, bytes, size);
+}
+
+void es_put_saved(const edgeshot *es, es_cursor *at, uint32_t offset, uint32_t size) {
+    uint8_t chunk[CHUNK_BYTES];
+    for (uint32_t done = 0; done < size && !at->failed; done += CHUNK_BYTES) {
+        const uint32_t count = (uint32_t)es_min(CHUNK_BYTES, (int32_t)(size - done));
+        at->failed = es_get_saved(es, offset + done, chunk, count);
+        if (!at->failed) es_put(at, chunk, count);
+    }
+}
+
+int es_reads_from(const edgeshot *es, const void *context) {
+    return source_of(es).read && source_of(es).context == context;
 }
 
 static uint16_t label_size(const es_label *label) {
@@ -53,34 +91,38 @@ static uint16_t label_size(const es_label *label) {
 
 edgeshot_error edgeshot_save(const edgeshot *es, edgeshot_write write, void *context) {
     if (!es_is_ready(es)) return EDGESHOT_BAD_ORDER;
+    if (es->is_learning) return EDGESHOT_BUSY;
+    if (es_reads_from(es, context)) return EDGESHOT_BAD_ARGUMENT;
     const uint32_t ancestors[] = {EDGESHOT_EXPORTED_STATE, es->base_state};
     es_blob_head head = {
         .magic = BLOB_MAGIC,
         .model_id = EDGESHOT_MODEL_ID,
         .capacity = EDGESHOT_CAPACITY,
-        .size = sizeof head + sizeof ancestors + sizeof es->learnt,
+        .size =
+            (uint32_t)(sizeof head + sizeof ancestors + sizeof es->learnt) + es_trailer_bytes(es),
         .sequence = es->sequence,
         .ancestors = sizeof ancestors / sizeof *ancestors,
     };
     for (int index = 0; index < edgeshot_class_count(es); index++)
         head.size += (uint32_t)sizeof(uint16_t) + label_size(&es->labels[index]);
 
-    cursor at = start_of(write, NULL, context);
-    put(&at, &head, sizeof head);
-    put(&at, ancestors, sizeof ancestors);
-    put(&at, &es->learnt, sizeof es->learnt);
+    es_cursor at = start_of(write, NULL, context);
+    es_put(&at, &head, sizeof head);
+    es_put(&at, ancestors, sizeof ancestors);
+    es_put(&at, &es->learnt, sizeof es->learnt);
     for (int index = 0; index < edgeshot_class_count(es); index++) {
         const uint16_t size = label_size(&es->labels[index]);
-        put(&at, &size, sizeof size);
-        put(&at, edgeshot_label(es, index), size);
+        es_put(&at, &size, sizeof size);
+        es_put(&at, edgeshot_label(es, index), size);
     }
-    ES_ASSERT(at.offset == head.size);
+    es_put_trailer(es, &at);
+    ES_ASSERT(at.failed || (at.offset == head.size && head.size < EDGESHOT_BLOB_BYTES));
     const uint32_t checksum = ~at.crc;
-    put(&at, &checksum, sizeof checksum);
+    es_put(&at, &checksum, sizeof checksum);
     return at.failed ? EDGESHOT_IO_FAILED : EDGESHOT_OK;
 }
 
-static int checksum_matches(cursor *at) {
+static int checksum_matches(es_cursor *at) {
     const uint32_t expected = ~at->crc;
     uint32_t found;
     get(at, &found, sizeof found);
@@ -89,7 +131,7 @@ static int checksum_matches(cursor *at) {
 
 /* Read the ancestors, and leave the newest in `base`. Returns whether this export is one of them.
  */
-static int get_ancestors(cursor *at, const es_blob_head *head, uint32_t *base) {
+static int get_ancestors(es_cursor *at, const es_blob_head *head, uint32_t *base) {
     int follows_export = 0;
     for (uint32_t index = 0; index < head->ancestors && index < MAX_ANCESTORS; index++) {
         get(at, base, sizeof *base);
@@ -99,8 +141,8 @@ static int get_ancestors(cursor *at, const es_blob_head *head, uint32_t *base) {
 }
 
 /* Move past the next bytes if they are this label's. */
-static int skip_if_equal(cursor *at, const es_exported_label *known) {
-    cursor ahead = *at;
+static int skip_if_equal(es_cursor *at, const es_exported_label *known) {
+    es_cursor ahead = *at;
     for (int index = 0; index < known->size; index++) {
         char byte;
         get(&ahead, &byte, 1);
@@ -111,7 +153,7 @@ static int skip_if_equal(cursor *at, const es_exported_label *known) {
 }
 
 /* Returns 0 unless the label is one of those in flash, or short enough to keep in the arena. */
-static int get_label(cursor *at, es_label *label) {
+static int get_label(es_cursor *at, es_label *label) {
     uint16_t size;
     get(at, &size, sizeof size);
     es_fill(label, 0, sizeof *label);
@@ -126,13 +168,13 @@ static int get_label(cursor *at, es_label *label) {
 }
 
 /* Read on to this offset, for the checksum's sake. */
-static void skip_to(cursor *at, uint32_t offset) {
+static void skip_to(es_cursor *at, uint32_t offset) {
     uint8_t chunk[CHUNK_BYTES];
     while (at->offset < offset && !at->failed)
         get(at, chunk, (uint32_t)es_min(CHUNK_BYTES, (int32_t)(offset - at->offset)));
 }
 
-static edgeshot_error check(cursor *at, uint32_t *sequence) {
+static edgeshot_error check(es_cursor *at, uint32_t *sequence) {
     es_blob_head head;
     get(at, &head, sizeof head);
     if (head.magic == ESB1_MAGIC) return EDGESHOT_OLD_BLOB;
@@ -145,10 +187,13 @@ static edgeshot_error check(cursor *at, uint32_t *sequence) {
 
     uint32_t base;
     const int follows_export = get_ancestors(at, &head, &base);
-    skip_to(at, at->offset + (uint32_t)sizeof(es_learnt));
+    es_header header; /* with which every kind's `es_learnt` begins */
+    get(at, &header, sizeof header);
+    skip_to(at, at->offset + (uint32_t)(sizeof(es_learnt) - sizeof header));
     es_label label;
     int labels_fit = 1;
-    while (labels_fit && at->offset < head.size) labels_fit = get_label(at, &label);
+    for (int index = 0; labels_fit && index < header.classes && at->offset < head.size; index++)
+        labels_fit = get_label(at, &label);
     skip_to(at, head.size);
     if (!checksum_matches(at)) return EDGESHOT_BAD_BLOB;
     *sequence = head.sequence;
@@ -157,30 +202,10 @@ static edgeshot_error check(cursor *at, uint32_t *sequence) {
 }
 
 edgeshot_error edgeshot_check_blob(edgeshot_read read, void *context, uint32_t *sequence) {
-    cursor at = start_of(NULL, read, context);
+    es_cursor at = start_of(NULL, read, context);
     *sequence = 0;
     const edgeshot_error error = check(&at, sequence);
     return at.failed ? EDGESHOT_IO_FAILED : error;
-}
-
-/* Whether it keeps the rest of the library, which checks nothing, in bounds. */
-static int is_sound(const es_learnt *learnt) {
-    const int examples = learnt->header.examples, classes = learnt->header.classes;
-    if (examples > EDGESHOT_CAPACITY || classes > examples) return 0;
-    for (int class_id = 0; class_id < classes; class_id++) { /* each has an example */
-        int example = 0;
-        while (example < examples && learnt->class_ids[example] != class_id) example++;
-        if (example == examples) return 0;
-    }
-    for (int example = 0; example < examples; example++) {
-        const uint16_t class_id = learnt->class_ids[example];
-        if (class_id >= classes && class_id != NO_CLASS) return 0;
-        if (learnt->self_similarity[example] < MIN_SELF_SIMILARITY) return 0;
-        for (int scale = 0; scale < EDGESHOT_SCALES; scale++) {
-            if (learnt->lengths[example][scale] > EDGESHOT_BINS) return 0;
-        }
-    }
-    return 1;
 }
 
 edgeshot_error edgeshot_restore(edgeshot *es, edgeshot_read read, void *context) {
@@ -189,15 +214,23 @@ edgeshot_error edgeshot_restore(edgeshot *es, edgeshot_read read, void *context)
     const edgeshot_error error = edgeshot_check_blob(read, context, &sequence);
     if (error) return error;
 
-    cursor at = start_of(NULL, read, context);
+    es_cursor at = start_of(NULL, read, context);
     es_blob_head head;
     get(&at, &head, sizeof head);
     get_ancestors(&at, &head, &es->base_state);
     get(&at, &es->learnt, sizeof es->learnt);
-    int sound = is_sound(&es->learnt);
+    int sound = es->learnt.header.classes <= EDGESHOT_CAPACITY;
     for (int index = 0; sound && index < edgeshot_class_count(es); index++)
         sound = get_label(&at, &es->labels[index]);
-    if (!sound || !checksum_matches(&at) || at.failed) {
+    es->trailer_offset = at.offset;
+    sound = sound && at.offset <= head.size && es_is_sound(&es->learnt, head.size - at.offset);
+    if (sound) skip_to(&at, head.size);
+    const source from = {EDGESHOT_ACTIONS ? NULL : read, context};
+    es_copy(es->source, &from, sizeof from);
+    es->is_learning = es->is_unsaved = 0;
+    sound = sound && checksum_matches(&at);
+    if (sound && !at.failed) at.failed = es_take_up_model(es) != EDGESHOT_OK;
+    if (!sound || at.failed) {
         edgeshot_init(es);
         return at.failed ? EDGESHOT_IO_FAILED : EDGESHOT_BAD_BLOB;
     }

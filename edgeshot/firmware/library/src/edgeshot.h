@@ -1,8 +1,13 @@
-/* edgeshot: learn an action from one clip, and recognise the next.
+/* edgeshot: learn from one example, and recognise the next.
  *
  * C99 with no heap, floats, recursion or globals, for little-endian processors. All state is in
- * one `edgeshot`, which the caller owns. The options of `edgeshot export` set these two switches
- * in edgeshot_config.h, and defining one yourself is an error:
+ * one `edgeshot`, which the caller owns. edgeshot_config.h says what was exported:
+ *
+ *   EDGESHOT_ACTIONS, EDGESHOT_PICTURES, EDGESHOT_METER  1 for the model's kind, and else 0
+ *   EDGESHOT_FRAME_WIDTH, EDGESHOT_FRAME_HEIGHT          the camera's mode that was planned for
+ *   EDGESHOT_BLOB_BYTES                                  the most that a save writes
+ *
+ * The options of `edgeshot export` set two switches there, and defining one yourself is an error:
  *
  *   EDGESHOT_RECOGNISE_ONLY  --recognise-only: the model stays in flash, and cannot change
  *   EDGESHOT_CAMERA_CROPS    --camera-crops: frames arrive with the model's crop already applied
@@ -23,7 +28,7 @@ typedef es_arena edgeshot;
 #define EDGESHOT_ARENA_BYTES sizeof(edgeshot)
 #define EDGESHOT_NONE (-1)            /* in place of a class's index */
 #define EDGESHOT_FULL_SCORE 65535     /* stands for a score of 1 */
-#define EDGESHOT_MAX_WIDTH 16384      /* of a frame */
+#define EDGESHOT_MAX_WIDTH 16384      /* of a frame; in colour, its crop has EDGESHOT_ROW_PIXELS */
 #define EDGESHOT_MAX_PIXELS (1 << 23) /* of a frame, so that the sum of its pixels fits 32 bits */
 /* The room for a new class's label, with its final zero. */
 #define EDGESHOT_NAME_BYTES ((int)sizeof(((es_label *)0)->text))
@@ -33,10 +38,13 @@ typedef enum {
     EDGESHOT_BAD_ARGUMENT, /* no such class, a blank or long label, or an unusable frame */
     EDGESHOT_BAD_ORDER,    /* a call before edgeshot_init, or without the `begin` that it needs */
     EDGESHOT_NO_MOTION,    /* nothing moved in the clip */
-    EDGESHOT_FULL,         /* the model holds EDGESHOT_CAPACITY examples */
+    EDGESHOT_FULL,         /* there is no room for another example */
     EDGESHOT_IO_FAILED,    /* the caller's read or write function failed */
     EDGESHOT_BAD_BLOB,     /* damaged, another model's, or with a new label that is too long */
-    EDGESHOT_OLD_BLOB      /* from another export, so it may lack this one's examples: import it */
+    EDGESHOT_OLD_BLOB,     /* from another export, so it may lack this one's examples: import it */
+    EDGESHOT_NOTHING_SEEN, /* no whole picture came, or nothing is new in it, or it has no meter */
+    EDGESHOT_BUSY,         /* an example is half learnt: go on with edgeshot_learn_slice */
+    EDGESHOT_UNSAVED       /* a new picture or photo fills the arena: save it, or remove it */
 } edgeshot_error;
 
 /* Start from the exported model, and begin watching. Call this first. The macro makes the link
@@ -45,21 +53,63 @@ void edgeshot_init(edgeshot *es);
 void EDGESHOT_LINK_CHECK(void);
 #define edgeshot_init(es) (EDGESHOT_LINK_CHECK(), edgeshot_init(es))
 
-/* Take a frame: 8-bit grey, with its rows packed, and of any aspect. The clock may wrap. A camera
- * that hands over a row at a time needs no frame buffer: begin the frame, then push each of its
- * `height` rows. */
+/* ---- Frames. They may have any aspect, and the clock may wrap. */
+
+typedef enum {
+    EDGESHOT_GREY,
+    EDGESHOT_RGB565,            /* as the processor reads a uint16_t */
+    EDGESHOT_RGB565_BIG_ENDIAN, /* red's byte first, as an ESP32's camera gives it */
+    EDGESHOT_YUYV,              /* 4:2:2 over the full range of a byte, with an even width */
+    EDGESHOT_RGB888
+} edgeshot_format;
+
+typedef struct {
+    const void *pixels;
+    edgeshot_format format;
+    int width, height;
+    int stride; /* bytes from one row to the next; 0 if the rows are packed */
+} edgeshot_frame;
+
+edgeshot_error edgeshot_push_frame(edgeshot *es, const edgeshot_frame *frame, uint32_t time_ms);
+/* The same for grey with its rows packed. */
 edgeshot_error edgeshot_push(edgeshot *es, const uint8_t *frame, int width, int height,
                              uint32_t time_ms);
+
+#if !EDGESHOT_METER
+/* A camera that hands over a row at a time needs no frame buffer: begin the frame, then push each
+ * of its `height` rows. `edgeshot_begin_frame` is for grey. */
+edgeshot_error edgeshot_begin_rows(edgeshot *es, edgeshot_format format, int width, int height,
+                                   uint32_t time_ms);
 edgeshot_error edgeshot_begin_frame(edgeshot *es, int width, int height, uint32_t time_ms);
 edgeshot_error edgeshot_push_row(edgeshot *es, const uint8_t *row);
+#endif
 
-/* Watch an endless stream. After each frame, `ended` and `started` give the class whose event
- * ended or started with that frame, or EDGESHOT_NONE; a refused frame has no events. Beginning to
- * watch, to enroll or a clip drops an open event, and so does any change to the model. */
+/* ---- Answers */
+
+/* Watch an endless stream. Beginning to watch, to enroll or a clip drops an open event, and so
+ * does any change to the model. */
 void edgeshot_begin_watching(edgeshot *es);
+/* The label whose event the last frame started, or a meter's new reading. Otherwise NULL. */
+const char *edgeshot_announced(const edgeshot *es);
+
+int edgeshot_class_count(const edgeshot *es);              /* a meter has none */
+const char *edgeshot_label(const edgeshot *es, int index); /* UTF-8; NULL if there is none */
+
+#if !EDGESHOT_METER
+/* The class whose event ended or started with the last frame, or EDGESHOT_NONE. A refused frame
+ * has no events. */
 int edgeshot_ended(const edgeshot *es);
 int edgeshot_started(const edgeshot *es);
 
+/* Recognise the frames pushed between these two calls as one clip; of pictures, the last one
+ * counts. `label` becomes its class, or EDGESHOT_NONE if it is unknown. Ending goes back to
+ * watching. */
+void edgeshot_begin_clip(edgeshot *es);
+edgeshot_error edgeshot_end_clip(edgeshot *es, int *label);
+uint16_t edgeshot_score(const edgeshot *es, int index); /* of the best mover, or the last picture */
+#endif
+
+#if EDGESHOT_ACTIONS
 /* Whose those events are. Several movers may have one open, but a frame starts and ends at most
  * one. A model that sees the whole frame has a single mover, which fills it. */
 #define EDGESHOT_FULL_SIDE 65535
@@ -70,38 +120,86 @@ typedef struct {
 } edgeshot_mover;
 edgeshot_mover edgeshot_ended_mover(const edgeshot *es);
 edgeshot_mover edgeshot_started_mover(const edgeshot *es);
+#endif
 
-/* Recognise the frames pushed between these two calls as one clip. `label` becomes its class, or
- * EDGESHOT_NONE if it is unknown. Ending goes back to watching. */
-void edgeshot_begin_clip(edgeshot *es);
-edgeshot_error edgeshot_end_clip(edgeshot *es, int *label);
+#if EDGESHOT_PICTURES
+/* Look at one of the model's EDGESHOT_REGIONS regions from now on, and begin watching it. To
+ * recognise them all, push the same frame as a clip once for each. */
+edgeshot_error edgeshot_look_at_region(edgeshot *es, int index);
+const char *edgeshot_region_name(int index); /* NULL if there is none */
+#endif
 
-int edgeshot_class_count(const edgeshot *es);
-const char *edgeshot_label(const edgeshot *es, int index); /* UTF-8; NULL if there is none */
-uint16_t edgeshot_score(const edgeshot *es, int index);    /* of the best mover */
+#if EDGESHOT_METER
+typedef enum {
+    EDGESHOT_READ,
+    EDGESHOT_UNSURE,  /* of some digit */
+    EDGESHOT_MOVED,   /* the camera has moved too far, or the meter is hidden */
+    EDGESHOT_DARK,    /* the photo is too dark or too blurred, or none has come yet */
+    EDGESHOT_RESHAPED /* it has another shape than the first */
+} edgeshot_problem;
+/* What the last photo shows: every digit, with leading zeros and no point. NULL if there was a
+ * problem. Unlike `edgeshot_announced`, it is not checked against the readings before it. */
+const char *edgeshot_reading(const edgeshot *es);
+edgeshot_problem edgeshot_reading_problem(const edgeshot *es);
+/* Its EDGESHOT_DIGITS places, from the left. EDGESHOT_DECIMALS of them come after the point. */
+typedef es_digit edgeshot_digit;
+const edgeshot_digit *edgeshot_digits(const edgeshot *es);
+#endif
 
 #ifndef EDGESHOT_RECOGNISE_ONLY
-/* Learn the frames pushed between these two calls as an example of a class, old or new. A new
- * one's label has at most EDGESHOT_NAME_BYTES - 1 bytes, and is not blank. Ending goes back to
- * watching whether or not the example was learnt, and so do forgetting and restoring. */
+/* ---- Teaching. Each change goes back to watching, and so does a refused ending. */
+
+/* Learn the frames pushed between these two calls as an example of a class, old or new; of
+ * pictures, the last one counts. A new class's label has at most EDGESHOT_NAME_BYTES - 1 bytes, and
+ * is not blank. A meter's is its reading, as edgeshot_reading spells it. */
 edgeshot_error edgeshot_begin_enrolling(edgeshot *es);
 edgeshot_error edgeshot_end_enrolling(edgeshot *es, const char *label);
-edgeshot_error edgeshot_forget(edgeshot *es, int index); /* later classes move down by one */
 
-/* The caller's storage. Each returns 0 on success. Writes come in order from offset 0, which is
- * the moment to erase flash. */
+/* The same ending with no long stall: stop, and then call for slices until one returns 0. Between
+ * them, a model of actions goes on watching. */
+edgeshot_error edgeshot_stop_enrolling(edgeshot *es, const char *label);
+int edgeshot_learn_slice(edgeshot *es);
+
+#if !EDGESHOT_METER
+/* Learn the frames between these two calls as something that must get no label. */
+edgeshot_error edgeshot_begin_background(edgeshot *es);
+edgeshot_error edgeshot_end_background(edgeshot *es);
+/* In place of that beginning, with nothing before the camera. A model of pictures then cuts out
+ * what is new in the scene, unless it has classes that were learnt from whole pictures. */
+edgeshot_error edgeshot_begin_empty_scene(edgeshot *es);
+
+edgeshot_error edgeshot_forget(edgeshot *es, int index); /* later classes move down by one */
+#endif
+
+/* Undo the last example or background; a class goes with its last example. An exported class of
+ * pictures can only be forgotten whole. With nothing to undo, it is EDGESHOT_BAD_ORDER. */
+edgeshot_error edgeshot_remove_last(edgeshot *es);
+
+/* ---- Keeping what was taught. A model of pictures or of a meter leaves it in storage, and reads
+ * it from there, so `read` and `context` must last until the next restore. */
+
+/* Each returns 0 on success. Writes come in order from offset 0, so flash can be erased just
+ * ahead of them. */
 typedef int (*edgeshot_write)(void *context, uint32_t offset, const void *bytes, uint32_t size);
 typedef int (*edgeshot_read)(void *context, uint32_t offset, void *bytes, uint32_t size);
 
-/* Keep the model through a power cut, in two slots, each named by its `context`. Saving replaces
- * the older one, and restoring takes the newer one that is whole. */
-edgeshot_error edgeshot_save_to_slots(edgeshot *es, edgeshot_read read, edgeshot_write write,
-                                      void *first, void *second);
-edgeshot_error edgeshot_restore_from_slots(edgeshot *es, edgeshot_read read, void *first,
-                                           void *second);
+/* Two places, each of EDGESHOT_BLOB_BYTES rounded up to a page. */
+typedef struct {
+    edgeshot_read read;
+    edgeshot_write write;
+    void *slots[2];      /* each place's `context` */
+    void *page;          /* a buffer of `page_bytes` */
+    uint32_t page_bytes; /* every write is one whole page, padded with 0xFF; 0 is any size */
+} edgeshot_storage;
 
-/* One blob. Restoring checks it first, so a damaged or unsuitable one changes nothing; a failure
- * after that check leaves the exported model. */
+/* Saving replaces the older slot and reads it back, and restoring takes the newer one that is
+ * whole. So a power cut loses at most the last save. */
+edgeshot_error edgeshot_save_to_slots(edgeshot *es, const edgeshot_storage *storage);
+edgeshot_error edgeshot_restore_from_slots(edgeshot *es, const edgeshot_storage *storage);
+
+/* One blob, in writes of any size. It cannot go to a `context` that the model still reads from.
+ * Restoring checks it first, so a damaged or unsuitable one changes nothing; a failure after that
+ * check leaves the exported model. */
 edgeshot_error edgeshot_save(const edgeshot *es, edgeshot_write write, void *context);
 edgeshot_error edgeshot_restore(edgeshot *es, edgeshot_read read, void *context);
 /* That check alone. `sequence` rises with each change to the model; it is 0 if it is unknown. */

@@ -1,17 +1,23 @@
-/* What the files behind the public calls share. */
+/* What the public calls share, and what each kind of model gives them. */
 #ifndef EDGESHOT_INTERNAL_H
 #define EDGESHOT_INTERNAL_H
 
 #include "edgeshot.h"
-#include "edgeshot_movers.h"
+#include "edgeshot_constants.h"
+#include "edgeshot_integers.h"
 
 /* The exported model, in flash. The labels end with one whose text is NULL. */
 typedef struct {
     const char *text;
     uint16_t size; /* in bytes; the text may hold a zero */
 } es_exported_label;
+typedef struct {
+    const char *name;                  /* NULL for the model's own crop */
+    uint32_t left, top, right, bottom; /* in millionths of the frame */
+} es_region;
 extern const es_learnt edgeshot_exported;
 extern const es_exported_label edgeshot_exported_labels[EDGESHOT_EXPORTED_CLASSES + 1];
+extern const es_region edgeshot_regions[EDGESHOT_CROPS];
 
 #ifdef EDGESHOT_RECOGNISE_ONLY
 #define ES_LEARNT(es) ((void)(es), &edgeshot_exported)
@@ -23,19 +29,88 @@ extern const es_exported_label edgeshot_exported_labels[EDGESHOT_EXPORTED_CLASSE
 #define ES_READY 0xED6E5407u
 static inline int es_is_ready(const edgeshot *es) { return es->ready == ES_READY; }
 
-/* What the frames are for at present: the mode of the first scale's bag. */
-static inline int32_t es_mode(const edgeshot *es) { return es->bags[0].state.mode; }
+static inline int es_is_class(const edgeshot *es, int index) {
+    return index >= 0 && index < edgeshot_class_count(es);
+}
 
-/* Drop any clip, frame or event that is under way, and go on in this mode. */
-void es_begin(edgeshot *es, int32_t mode);
+/* What the frames are for. */
+enum { ES_WATCHING, ES_CLIP, ES_EXAMPLE, ES_BACKGROUND, ES_EMPTY_SCENE };
+/* Drop any clip, frame or event that is under way, and go on with this purpose. */
+void es_begin(edgeshot *es, uint32_t purpose);
 
-/* views.c */
-void es_begin_view(edgeshot *es, int32_t mode);
-int es_running_scales(const edgeshot *es);
-void es_end_view_frame(edgeshot *es);
-/* Write a summary for each mover that has motion, the one that has moved most first, and return
- * how many there are. The histograms lie in the bags, and last until the next frame. */
-int es_end_view_clip(edgeshot *es, es_summary summaries[EDGESHOT_MOVERS_SEEN]);
-edgeshot_mover es_mover_at(const edgeshot *es, int place);
+/* pixels.c. A run is `count` pixels of a row, from its column `first`. */
+int32_t es_bytes_a_pixel(int32_t format);
+void es_read_grey(int32_t format, const uint8_t *row, int32_t first, int32_t count, uint8_t *grey);
+void es_read_rgb(int32_t format, const uint8_t *row, int32_t first, int32_t count,
+                 uint8_t *const planes[3]);
+/* Colour as JPEG has it. Python's is OpenCV's. */
+typedef struct {
+    uint8_t red, green, blue;
+} es_rgb;
+enum { ES_NO_CHROMA = 128 };
+static inline uint8_t es_byte(int32_t value) { return (uint8_t)es_clamp(value, 0, UINT8_MAX); }
+static inline uint8_t es_luma_of(es_rgb pixel) {
+    return (uint8_t)((9798 * pixel.red + 19235 * pixel.green + 3735 * pixel.blue + 16384) >> 15);
+}
+static inline uint8_t es_red_chroma(int32_t red, int32_t luma) {
+    return es_byte(ES_NO_CHROMA + ((730 * (red - luma) + 512) >> 10));
+}
+static inline uint8_t es_blue_chroma(int32_t blue, int32_t luma) {
+    return es_byte(ES_NO_CHROMA + ((578 * (blue - luma) + 512) >> 10));
+}
+static inline es_rgb es_rgb_of(int32_t luma, int32_t red_chroma, int32_t blue_chroma) {
+    const int32_t red = red_chroma - ES_NO_CHROMA, blue = blue_chroma - ES_NO_CHROMA;
+    const es_rgb pixel = {es_byte(luma + ((1436 * red + 512) >> 10)),
+                          es_byte(luma - ((731 * red + 352 * blue + 512) >> 10)),
+                          es_byte(luma + ((1815 * blue + 512) >> 10))};
+    return pixel;
+}
+
+/* ---- From each kind */
+
+/* The model has been replaced, by the exported one or a blob's. */
+edgeshot_error es_take_up_model(edgeshot *es);
+void es_start_afresh(edgeshot *es); /* for `es->purpose` */
+void es_clear_events(edgeshot *es);
+#if EDGESHOT_METER
+void es_take_photo(edgeshot *es, const edgeshot_frame *photo, uint32_t time_ms);
+#else
+/* A frame is opened, then each row of its crop is taken, and then it is closed. `y` counts within
+ * the crop, and `row` points at the frame's first column. */
+void es_open_frame(edgeshot *es, int last_was_cut_short);
+void es_take_row(edgeshot *es, int32_t y, const uint8_t *row);
+edgeshot_error es_close_frame(edgeshot *es);
+#endif
+
+#ifndef EDGESHOT_RECOGNISE_ONLY
+int es_has_room(const edgeshot *es, uint32_t purpose);
+/* Keep what the frames showed. It may set `is_learning` and `is_unsaved`. */
+edgeshot_error es_keep_example(edgeshot *es, const char *label);
+edgeshot_error es_keep_background(edgeshot *es);
+int es_learn_slice(edgeshot *es); /* returns whether there is more */
+edgeshot_error es_erase_class(edgeshot *es, int index);
+edgeshot_error es_erase_last(edgeshot *es);
+
+/* A blob's trailer holds whatever a kind keeps besides `es_learnt`. */
+typedef struct es_cursor es_cursor;
+uint32_t es_trailer_bytes(const edgeshot *es);
+void es_put_trailer(const edgeshot *es, es_cursor *at);
+/* Whether a blob's tables keep the rest of the library, which checks nothing, in bounds. */
+int es_is_sound(const es_learnt *learnt, uint32_t trailer_bytes);
+
+/* ---- For each kind */
+
+/* enrolling.c: the class with this label. A new one is given the next place, and its label is
+ * noted there. Returns EDGESHOT_NONE for a label that is blank, or new and too long. */
+int es_class_for(edgeshot *es, const char *label);
+void es_drop_label(edgeshot *es, int index); /* of a class that has just been erased */
+
+/* blob.c. Offsets are in the trailer of the blob that was last restored. */
+void es_put(es_cursor *at, const void *bytes, uint32_t size);
+void es_put_saved(const edgeshot *es, es_cursor *at, uint32_t offset, uint32_t size);
+int es_get_saved(const edgeshot *es, uint32_t offset, void *bytes,
+                 uint32_t size); /* 0 is success */
+int es_reads_from(const edgeshot *es, const void *context);
+#endif
 
 #endif

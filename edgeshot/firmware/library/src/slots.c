@@ -9,10 +9,10 @@ typedef struct {
 } slot;
 
 /* Check both slots, and put the one more worth keeping first: a usable one, and then the newer. */
-static void rank(edgeshot_read read, void *one, void *other, slot ranked[2]) {
-    slot a = {one, EDGESHOT_OK, 0}, b = {other, EDGESHOT_OK, 0};
-    a.error = edgeshot_check_blob(read, one, &a.sequence);
-    b.error = edgeshot_check_blob(read, other, &b.sequence);
+static void rank(const edgeshot_storage *storage, slot ranked[2]) {
+    slot a = {storage->slots[0], EDGESHOT_OK, 0}, b = {storage->slots[1], EDGESHOT_OK, 0};
+    a.error = edgeshot_check_blob(storage->read, a.context, &a.sequence);
+    b.error = edgeshot_check_blob(storage->read, b.context, &b.sequence);
     int a_is_better = a.sequence > b.sequence;
     if ((a.error == EDGESHOT_OLD_BLOB) != (b.error == EDGESHOT_OLD_BLOB))
         a_is_better = a.error == EDGESHOT_OLD_BLOB; /* it can still be imported */
@@ -21,21 +21,65 @@ static void rank(edgeshot_read read, void *one, void *other, slot ranked[2]) {
     ranked[1] = a_is_better ? b : a;
 }
 
-edgeshot_error edgeshot_save_to_slots(edgeshot *es, edgeshot_read read, edgeshot_write write,
-                                      void *first, void *second) {
-    if (!es_is_ready(es)) return EDGESHOT_BAD_ORDER;
-    slot ranked[2];
-    rank(read, first, second, ranked);
-    /* After edgeshot_init, or after restoring an earlier blob, its own count may be behind. */
-    if (es->sequence <= ranked[0].sequence) es->sequence = ranked[0].sequence + 1;
-    return edgeshot_save(es, write, ranked[1].context);
+/* Stands between a save and the caller's storage, and hands on whole pages. */
+typedef struct {
+    const edgeshot_storage *storage;
+    void *context;
+    uint32_t written, filled; /* bytes: in storage, and in the page */
+} pager;
+
+static int flush(pager *to) {
+    const edgeshot_storage *storage = to->storage;
+    es_fill((uint8_t *)storage->page + to->filled, 0xFF, storage->page_bytes - to->filled);
+    const int failed = storage->write(to->context, to->written, storage->page, storage->page_bytes);
+    to->written += storage->page_bytes;
+    to->filled = 0;
+    return failed;
 }
 
-edgeshot_error edgeshot_restore_from_slots(edgeshot *es, edgeshot_read read, void *first,
-                                           void *second) {
+static int write_paged(void *context, uint32_t offset, const void *bytes, uint32_t size) {
+    pager *to = context;
+    const edgeshot_storage *storage = to->storage;
+    if (!storage->page_bytes) return storage->write(to->context, offset, bytes, size);
+    for (uint32_t done = 0; done < size;) {
+        const uint32_t room = storage->page_bytes - to->filled;
+        const uint32_t count = size - done < room ? size - done : room;
+        es_copy((uint8_t *)storage->page + to->filled, (const uint8_t *)bytes + done, count);
+        done += count;
+        to->filled += count;
+        if (count == room && flush(to)) return 1;
+    }
+    return 0;
+}
+
+static int is_usable(const edgeshot_storage *storage) {
+    return storage && storage->read && storage->slots[0] != storage->slots[1];
+}
+
+edgeshot_error edgeshot_save_to_slots(edgeshot *es, const edgeshot_storage *storage) {
+    if (!es_is_ready(es)) return EDGESHOT_BAD_ORDER;
+    if (!is_usable(storage) || !storage->write || (storage->page_bytes && !storage->page))
+        return EDGESHOT_BAD_ARGUMENT;
     slot ranked[2];
-    rank(read, first, second, ranked);
-    const edgeshot_error error = edgeshot_restore(es, read, ranked[0].context);
-    return error && !ranked[1].error ? edgeshot_restore(es, read, ranked[1].context) : error;
+    rank(storage, ranked);
+    /* After edgeshot_init, or after restoring an earlier blob, its own count may be behind. */
+    if (es->sequence <= ranked[0].sequence) es->sequence = ranked[0].sequence + 1;
+    pager to = {storage, ranked[!es_reads_from(es, ranked[1].context)].context, 0, 0};
+    const edgeshot_error error = edgeshot_save(es, write_paged, &to);
+    if (error) return error;
+    uint32_t saved;
+    if ((to.filled && flush(&to)) || edgeshot_check_blob(storage->read, to.context, &saved) ||
+        saved != es->sequence)
+        return EDGESHOT_IO_FAILED;
+    return EDGESHOT_ACTIONS ? EDGESHOT_OK : edgeshot_restore(es, storage->read, to.context);
+}
+
+edgeshot_error edgeshot_restore_from_slots(edgeshot *es, const edgeshot_storage *storage) {
+    if (!is_usable(storage)) return EDGESHOT_BAD_ARGUMENT;
+    slot ranked[2];
+    rank(storage, ranked);
+    const edgeshot_error error = edgeshot_restore(es, storage->read, ranked[0].context);
+    if (!error || ranked[1].error) return error;
+    return edgeshot_restore(es, storage->read, ranked[1].context);
 }
 #endif

@@ -4,47 +4,48 @@ from __future__ import annotations
 
 from collections import defaultdict, deque
 from dataclasses import replace
-from itertools import chain, count
 from typing import NamedTuple
 
 import numpy as np
 
-from edgeshot.actions import budget, drawing, lineage
+from edgeshot.actions import budget, drawing
 from edgeshot.actions.core import Core
 from edgeshot.actions.saved import Snapshot
 from edgeshot.album import UNKNOWN_TIME, Album
 from edgeshot.checks import CAPACITIES, label_indices, label_key
-from edgeshot.errors import ModelFileError, ModelFullError
+from edgeshot.errors import ModelFullError
+from edgeshot.firmware.blob import usable
+from edgeshot.lineage import State
 from edgeshot.sparse.state import NO_CLASS
 
 
 class Taught(NamedTuple):
-    """What a blob holds."""
+    """What a blob holds, and the model that it is to join."""
 
+    model: Snapshot  # with the chip's recipe
     core: Core
     labels: list[str]  # as the chip has them
-    ancestors: set[int]  # the checksums of the model's states that it follows from
+    parted: State  # the model's last state that the chip had
     sequence: int
 
 
-def combined(model: Snapshot, chip: Taught) -> Snapshot:
+def combined(chip: Taught) -> Snapshot:
     """The chip's examples, and then those that the model has gained since they parted.
 
     An example that both have keeps the model's id, date and drawing.
     """
-    parted = lineage.newest_among(model.states, chip.ancestors)
-    if parted is None:
-        raise ModelFileError(
-            "the blob comes from another model with the same settings, or from a later copy of"
-            " this one; name the model that was exported to the chip"
-        )
+    model, parted = chip.model, chip.parted
     *earlier, present = model.states
     shared, new = _match_examples(model.core, chip.core)
     gained = sorted(set(np.flatnonzero(model.album.ids >= parted.next_id).tolist()) - set(shared))
 
     undrawn = Album.numbered(model.next_id, [drawing.blank()] * new, drawing.SIDE)
     undated = replace(undrawn, added_ms=np.full(new, UNKNOWN_TIME, np.int64))
-    core, labels = _with_room(chip.core, len(gained), model), _usable(chip.labels)
+    core, labels = _with_room(chip.core, len(gained), model), usable(chip.labels)
+    core.spares[:] = np.zeros(1, core.spares.dtype)
+    for row, own in enumerate(shared):
+        if own < len(model.album):
+            core.spares[row] = model.core.spares[own]
     _copy_examples(model, gained, core, labels)
     return model._replace(
         core=core,
@@ -100,17 +101,3 @@ def _copy_examples(model: Snapshot, rows: list[int], core: Core, labels: list[st
         core.copy_example(model.core, row, class_id)
         if own_id in one_way:
             core.make_one_way(class_id)
-
-
-def _usable(labels: list[str]) -> list[str]:
-    """A chip compares labels as bytes, so it may hold one that is blank or repeated as Unicode.
-
-    A blank one is spelt out in quotes, and a repeat gets a number.
-    """
-    usable: dict[str, str] = {}
-    for label in labels:
-        stem = label if label.strip() else ascii(label)
-        names = chain([stem], (f"{stem} ({number})" for number in count(2)))
-        name = next(name for name in names if label_key(name) not in usable)
-        usable[label_key(name)] = name
-    return list(usable.values())

@@ -1,6 +1,6 @@
 /* The two ways of seeing video: through a window on each mover, or as a whole frame. A model has
  * one of them, as in Python's `actions/views.py`. */
-#include "edgeshot_internal.h"
+#include "edgeshot_actions.h"
 
 static es_sink sink_of(edgeshot *es, int bag) {
     const es_sink sink = {ES_LEARNT(es), &es->scratch, &es->bags[bag]};

@@ -1,0 +1,1 @@
+"""A model of actions on a chip."""

@@ -1,0 +1,95 @@
+"""The blob of a model of actions. Its trailer is the recipe."""
+
+from __future__ import annotations
+
+from dataclasses import astuple, fields
+
+import numpy as np
+
+from edgeshot.actions import refitting
+from edgeshot.actions.arena import arena_dtype
+from edgeshot.actions.core import Core
+from edgeshot.actions.recipe import Recipe
+from edgeshot.actions.recognizer import ActionRecognizer
+from edgeshot.actions.saved import Snapshot
+from edgeshot.checks import CAPACITIES
+from edgeshot.errors import InputError
+from edgeshot.firmware import blob
+from edgeshot.firmware.actions.importing import Taught, combined
+from edgeshot.firmware.blob import BlobHead, Contents
+from edgeshot.firmware.program import Wishes
+from edgeshot.layout import plain_arrays, tables_in
+from edgeshot.media.crop import WHOLE
+from edgeshot.sparse.state import Learnt
+from edgeshot.store import migrations
+
+ESB1_HEAD_BYTES = 16
+RECIPE_BYTES = 4 * len(fields(Recipe))
+
+
+def model_id_of(model: Snapshot, recipe: Recipe) -> int:
+    """It covers all that decides what an example's histogram means."""
+    crop = (model.crop or WHOLE).in_millionths()
+    return blob.crc_of_words(*astuple(recipe), model.core.seed, *crop)
+
+
+def as_wished(model: Snapshot, wishes: Wishes) -> Snapshot:
+    board, capacity, recognise_only, _ = wishes
+    if board:
+        return refitting.fitted(model, board, capacity, recognise_only=recognise_only)
+    if capacity and capacity < len(model.album):
+        raise InputError(
+            f"the model holds {len(model.album)} examples, which is over that capacity"
+        )
+    return refitting.refitted(model, model.core.recipe, capacity or model.core.capacity)
+
+
+def to_blob(model: ActionRecognizer, wishes: Wishes) -> bytes:
+    snapshot = as_wished(model.snapshot("make a blob"), wishes)
+    core = snapshot.core
+    recipe = np.array(astuple(core.recipe), "<u4").tobytes()
+    contents = Contents(core.arena["learnt"], snapshot.labels, recipe)
+    return blob.pack(model_id_of(snapshot, core.recipe), core.capacity, snapshot.states, contents)
+
+
+def read(exported: ActionRecognizer, head: BlobHead, body: bytes) -> Taught:
+    """Raises ValueError, or the like, unless it is sound."""
+    if head.capacity not in CAPACITIES:
+        raise ValueError("its capacity is out of range")
+    reader = _read_esb1 if head.magic == blob.ESB1_MAGIC else _read
+    taught = reader(exported.snapshot("take a blob"), head, body)
+    if not taught.core.is_sound(len(taught.labels)):
+        raise ValueError("its tables and labels disagree")
+    return taught
+
+
+def imported(exported: ActionRecognizer, taught: Taught) -> ActionRecognizer:
+    return ActionRecognizer.from_snapshot(combined(taught))
+
+
+def _read(model: Snapshot, head: BlobHead, body: bytes) -> Taught:
+    values = np.frombuffer(body[-RECIPE_BYTES:], "<u4").tolist()
+    crop = (model.crop or WHOLE).in_millionths()
+    blob.require_same(head.model_id, blob.crc_of_words(*values, model.core.seed, *crop))
+    parted, recipe = blob.parting_of(model.states, head, body), Recipe(*values)
+    if recipe != model.core.recipe:  # the export fitted it to a board
+        if not refitting.is_cut_of(recipe, model.core.recipe):
+            raise ValueError("its recipe does not follow from the model's")
+        capacity = max(head.capacity, len(model.album))
+        model = refitting.refitted(model, recipe, capacity)._replace(board=None)
+    contents = blob.unpack(body, blob.start_of(head), arena_dtype(recipe, head.capacity)["learnt"])
+    core = model.core.copy(head.capacity)  # for a dictionary that the chip keeps in flash
+    core.fill(plain_arrays(tables_in(Learnt, contents.learnt)))
+    return Taught(model, core, contents.labels, parted, head.sequence)
+
+
+def _read_esb1(model: Snapshot, head: BlobHead, body: bytes) -> Taught:
+    """It names only its recipe, so it is taken to follow from the model's first known state."""
+    recipe = model.core.recipe
+    choices = migrations.v1_choices(vars(recipe))
+    blob.require_same(head.model_id, blob.crc_of_words(*choices.values()))
+    layout = migrations.v1_tables(recipe.name, choices, head.capacity)
+    tables, labels, _ = blob.unpack(body, ESB1_HEAD_BYTES, layout)
+    core = Core(recipe, head.capacity, model.core.seed)
+    core.fill(migrations.v1_typed_arrays({name: tables[name] for name in layout.names or ()}))
+    return Taught(model, core, labels, model.states[0], sequence=0)

@@ -1,0 +1,82 @@
+"""A model of actions on an emulated chip."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any, ClassVar
+
+from edgeshot.actions.feed import Sender, as_footage
+from edgeshot.errors import MediaError
+from edgeshot.firmware.actions.blob import as_wished
+from edgeshot.firmware.emulation import Chip
+from edgeshot.firmware.program import Wishes
+from edgeshot.media.clip import Footage, TimedFrame
+from edgeshot.results import Prediction
+from firmware_sim import Board
+
+
+class ActionChip(Chip):
+    """A build that only recognises takes a row at a time."""
+
+    STAGES: ClassVar = {
+        "shrink": ["shrink", "edgeshot", "watching", "pixels"],
+        "movers": ["shake", "change", "blobs", "movers", "framing", "following", "views"],
+        "cut": ["window"],
+        "flow": ["flow"],
+        "match": ["blocks"],
+        "patches": ["patches", "zones", "bag", "stream"],
+        "code": ["coder"],
+        "score": ["histogram", "examples", "mirroring", "spotting", "places", "rigour"],
+        "learn": ["learning", "enrolling", "teaching", "blob", "slots"],
+    }
+
+    def __init__(self, model: Any, board: Board, wishes: Wishes, incoming_bytes: int = 0) -> None:
+        super().__init__(model, board, wishes, incoming_bytes)
+        self.device.by_rows, self._sender = wishes.recognise_only, _sender_of(model, wishes)
+
+    @classmethod
+    def for_examples(cls, model: Any, board: Board, wishes: Wishes, examples: list[Any]) -> Chip:
+        sender = _sender_of(model, wishes)
+        shapes = [shape for each in examples for shape in _first_shape(sender, as_footage(each))]
+        if wishes.recognise_only:
+            return cls(model, board, wishes, max((width for _, width in shapes), default=1))
+        pixels = [height * width for height, width in shapes]
+        return cls(model, board, wishes, max([sender.most_pixels, *pixels]))
+
+    def show(self, example: Any) -> None:
+        self.meter.restart()
+        self.emulator.take_counts()
+        for time_ms, frame in _sent(self._sender, as_footage(example)):
+            self.device.push(frame, time_ms)
+            self.meter.charge(time_ms, self.emulator.take_counts())
+            self._last_ms = time_ms
+
+    def predict(self, example: Any) -> Prediction:
+        self.require_classes()
+        self.device.call("begin_clip")
+        self.show(example)
+        prediction = self.device.end_clip(self.labels)
+        self.meter.charge(self._last_ms, self.emulator.take_counts())
+        return prediction
+
+
+CHIP = ActionChip
+
+
+def _sender_of(model: Any, wishes: Wishes) -> Sender:
+    return Sender.to(as_wished(model.snapshot("run on a microcontroller"), wishes).core, model.crop)
+
+
+def _sent(sender: Sender, footage: Footage) -> Iterator[TimedFrame]:
+    first = None
+    for time_ms, frame in sender.frames(footage):
+        if frame.shape != (first := first or frame.shape):
+            raise MediaError(f"{footage.name}: its frames change size, which a camera's do not")
+        yield time_ms, frame
+
+
+def _first_shape(sender: Sender, footage: Footage) -> list[tuple[int, ...]]:
+    try:
+        return [next(_sent(sender, footage))[1].shape]
+    except MediaError:  # it is reported in its turn
+        return []

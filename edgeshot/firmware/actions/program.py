@@ -1,0 +1,94 @@
+"""The firmware of a model of actions."""
+
+from __future__ import annotations
+
+from dataclasses import astuple
+from importlib import import_module
+from math import isqrt
+from typing import Any
+
+from edgeshot.actions import arena, budget, learner, refitting
+from edgeshot.actions.core import Core
+from edgeshot.actions.recognizer import ActionRecognizer
+from edgeshot.chip import SENSOR_SIZES
+from edgeshot.firmware import c_source
+from edgeshot.firmware.actions.blob import RECIPE_BYTES, as_wished, model_id_of
+from edgeshot.firmware.program import Program, Wishes, sources_in
+from edgeshot.motion import scene
+from edgeshot.sparse.integers import random_state
+from edgeshot.sparse.state import DICTIONARY
+
+KERNEL_PACKAGES = "sparse", "motion"
+UNPLANNED_FRAME_SIZE = SENSOR_SIZES[2]
+
+
+def program_of(model: ActionRecognizer, wishes: Wishes) -> Program:
+    original = model.snapshot("be exported to C")
+    snapshot = as_wished(original, wishes)
+    core, recipe = snapshot.core, snapshot.core.recipe
+    plan = budget.Plan(recipe, core.capacity, wishes.recognise_only)
+    sizes = arena.sizes_of(*plan)
+    settings = {
+        "CELLS_BY_SCALE": c_source.braced(recipe.cells_by_scale()),
+        "WINDOW": recipe.window,
+        "CELL_SIDE": isqrt(sizes["CELL_PIXELS"]),
+        "REACH": recipe.reach,
+        "MATCHES_PER_SECOND": recipe.matches_per_second,
+        "PATCHES_PER_SECOND": recipe.patches_per_second,
+        "PROBES": recipe.probes,
+        "PASSES": recipe.passes,
+        "RANDOM_STATE": random_state(core.seed),
+        "PLANNED_FRAME_PIXELS": recipe.frame_pixels,
+        "RECIPE_VALUES": len(astuple(recipe)),
+    }
+    return Program(
+        kind="actions",
+        sources=sources_in(*KERNEL_PACKAGES, "firmware/actions"),
+        constants=_constants(),
+        arena=arena.Arena,
+        sizes=sizes,
+        settings=settings,
+        learnt=_learnt(core),
+        tables=_tables(core),
+        crops={None: snapshot.crop},
+        labels=snapshot.labels,
+        model_id=model_id_of(snapshot, recipe),
+        state=snapshot.states[-1],
+        trailer_room=RECIPE_BYTES,
+        frame_size=_frame_size(recipe.frame_pixels),
+        ram=plan.ledger(),
+        flash_bytes=plan.flash_bytes(),
+        cuts=budget.cuts(plan, budget.Plan(original.core.recipe, original.core.capacity)),
+        costs=refitting.costs(original, snapshot),
+    )
+
+
+def _frame_size(pixels: int) -> tuple[int, int]:
+    """The largest of a sensor's modes that has no more than these. Else it is four by three."""
+    sizes = [(width, height) for width, height in SENSOR_SIZES if width * height <= pixels]
+    smaller = isqrt(pixels * 4 // 3), isqrt(pixels * 3 // 4)
+    return max(sizes, default=smaller) if pixels else UNPLANNED_FRAME_SIZE
+
+
+def _constants() -> dict[str, int]:
+    """Those of each module that has a twin in C."""
+    kernels = [path for path in sources_in(*KERNEL_PACKAGES) if path.suffix == ".c"]
+    twins = [f"edgeshot.{path.parent.name}.{path.stem}" for path in kernels]
+    states = [f"edgeshot.{package}.state" for package in KERNEL_PACKAGES]
+    return c_source.constants_of([*map(import_module, states + twins), scene, arena, learner])
+
+
+def _learnt(core: Core) -> dict[str, Any]:
+    tables = core.learnt._asdict() | {"header": core.learnt.header[0]}
+    for name in (*core.EXAMPLE_TABLES, "classes"):  # C fills the unused rows with zeros
+        tables[name] = tables[name][: max(len(core.class_ids), 1)]
+    return {name: t for name, t in tables.items() if core.recipe.passes or name not in DICTIONARY}
+
+
+def _tables(core: Core) -> str:
+    text = '#include "edgeshot_actions.h"\n\n'
+    text += c_source.constant("uint32_t edgeshot_recipe[]", astuple(core.recipe))
+    if not core.recipe.passes:
+        dictionary = 0, core.learnt.atoms, core.learnt.centroids
+        text += c_source.constant("es_dictionary edgeshot_dictionary", dictionary)
+    return text

@@ -1,0 +1,91 @@
+/* A model of actions: the order of the stages, and its answers. */
+#include "edgeshot_actions.h"
+
+edgeshot_error es_take_up_model(edgeshot *es) { return (void)es, EDGESHOT_OK; }
+
+void es_clear_events(edgeshot *es) {
+    for (int place = 0; place < EDGESHOT_MOVERS_SEEN; place++)
+        es->scratch.spotters[place].started = es->scratch.spotters[place].ended = NO_CLASS;
+}
+
+void es_start_afresh(edgeshot *es) {
+    for (int index = 0; index < EDGESHOT_LIVE_SCALES; index++)
+        es_begin_stream(&es->pools.states[index]);
+    for (int place = 0; place < EDGESHOT_MOVERS_SEEN; place++) {
+        es_begin_spotter(&es->scratch.spotters[place], 0);
+        if (es->purpose == ES_WATCHING) es_clear_similarities(&es->scratch, place);
+    }
+    es_begin_view(es, es->purpose == ES_WATCHING ? SLIDING
+                      : es->purpose == ES_CLIP   ? SAMPLING
+                                                 : TRAINING);
+}
+
+void es_open_frame(edgeshot *es, int last_was_cut_short) {
+    for (int index = 0; index < es_running_scales(es); index++) {
+        const es_scale scale = es_scale_in(&es->pools, index);
+        if (last_was_cut_short) es_begin_stream(scale.state);
+        es_begin_frame(&scale, &es->frame);
+    }
+}
+
+void es_take_row(edgeshot *es, int32_t y, const uint8_t *row) {
+    const es_frame *frame = &es->frame;
+    const uint8_t *grey = frame->format == EDGESHOT_GREY ? row + frame->left : NULL;
+    for (int index = 0; index < es_running_scales(es); index++) {
+        if (es->pools.states[index].use == SKIP) continue;
+        if (!grey) es_read_grey(frame->format, row, frame->left, frame->width, es->grey_row);
+        if (!grey) grey = es->grey_row;
+        const es_scale scale = es_scale_in(&es->pools, index);
+        es_add_row(&scale, frame, y, grey);
+    }
+}
+
+edgeshot_error es_close_frame(edgeshot *es) {
+    es_end_view_frame(es);
+    return EDGESHOT_OK;
+}
+
+typedef struct {
+    int index; /* of its class */
+    edgeshot_mover mover;
+} event;
+
+static event event_of_frame(const edgeshot *es, int is_start) {
+    event found = {EDGESHOT_NONE, {0, 0, 0, 0, 0}};
+    for (int place = 0; es_is_ready(es) && place < EDGESHOT_MOVERS_SEEN; place++) {
+        const es_spotter *spotter = &es->scratch.spotters[place];
+        const uint16_t class_id = is_start ? spotter->started : spotter->ended;
+        if (class_id == NO_CLASS) continue;
+        found.index = class_id;
+        found.mover = es_mover_at(es, place);
+    }
+    return found;
+}
+
+int edgeshot_ended(const edgeshot *es) { return event_of_frame(es, 0).index; }
+int edgeshot_started(const edgeshot *es) { return event_of_frame(es, 1).index; }
+edgeshot_mover edgeshot_ended_mover(const edgeshot *es) { return event_of_frame(es, 0).mover; }
+edgeshot_mover edgeshot_started_mover(const edgeshot *es) { return event_of_frame(es, 1).mover; }
+
+edgeshot_error edgeshot_end_clip(edgeshot *es, int *label) {
+    *label = EDGESHOT_NONE;
+    if (!es_is_ready(es) || es->purpose != ES_CLIP) return EDGESHOT_BAD_ORDER;
+    es_summary movers[EDGESHOT_MOVERS_SEEN];
+    const int count = es_end_view_clip(es, movers);
+    edgeshot_begin_watching(es); /* which leaves the histograms where they are */
+    if (count == 0) return EDGESHOT_NO_MOTION;
+    const es_learnt *learnt = ES_LEARNT(es);
+    for (int place = 0; place < count; place++) {
+        const es_summary *mover = &movers[place];
+        es_compare(learnt, &es->scratch, place, mover->histograms[0], mover->lengths[0],
+                   mover->query);
+    }
+    const uint16_t found = es_label_of(learnt, &es->scratch, es_best_place(learnt, &es->scratch));
+    if (found != NO_CLASS) *label = found;
+    return EDGESHOT_OK;
+}
+
+uint16_t edgeshot_score(const edgeshot *es, int index) {
+    if (!es_is_class(es, index)) return 0;
+    return es_score_of(es->scratch.similarity[es_best_place(ES_LEARNT(es), &es->scratch)][index]);
+}

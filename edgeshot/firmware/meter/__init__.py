@@ -1,0 +1,1 @@
+"""A meter on a chip."""

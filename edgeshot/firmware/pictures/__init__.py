@@ -1,0 +1,1 @@
+"""A model of pictures on a chip."""

@@ -1,0 +1,112 @@
+"""The blob of a model of pictures. Its trailer is the records that are not in the chip's flash."""
+
+from __future__ import annotations
+
+from copy import deepcopy
+from typing import NamedTuple
+
+import numpy as np
+
+from edgeshot.checks import label_key
+from edgeshot.errors import ModelFileError
+from edgeshot.firmware import blob
+from edgeshot.firmware.blob import BlobHead, Contents
+from edgeshot.firmware.pictures import records
+from edgeshot.firmware.pictures.program import as_wished, model_id_of, plan_of
+from edgeshot.firmware.program import Wishes
+from edgeshot.images import chip
+from edgeshot.images.recognizer import ImageRecognizer
+from edgeshot.images.saved import Snapshot
+from edgeshot.images.scene.planes import FRAME_SIDE
+from edgeshot.layout import dtype_of
+from edgeshot.lineage import State
+from edgeshot.media.picture import stretched
+
+MAX_ENTRIES = 1 << 16
+
+
+class Taught(NamedTuple):
+    """What a chip has changed."""
+
+    classes: dict[str, list[np.ndarray]]  # each one's new pictures, by the model's label for it
+    background: list[np.ndarray]
+    ground: np.ndarray | None
+    parted: State  # the model's last state that the chip had
+
+
+def to_blob(model: ImageRecognizer, wishes: Wishes) -> bytes:
+    """It holds every class, so it needs nothing of the export in the chip's flash."""
+    snapshot = as_wished(model, wishes)
+    rows, all_records = plan_of(snapshot, wishes).sizes()["CAPACITY"], records.records_of(snapshot)
+    learnt = records.learnt_of(snapshot, all_records, rows, in_flash=False)
+    contents = Contents(learnt, snapshot.labels, b"".join(each.data for each in all_records))
+    return blob.pack(model_id_of(snapshot), rows, snapshot.states, contents)
+
+
+def read(exported: ImageRecognizer, head: BlobHead, body: bytes) -> Taught:
+    """Raises ValueError, or the like, unless it is sound."""
+    model = exported.snapshot()
+    blob.require_same(head.model_id, model_id_of(model))
+    parted = blob.parting_of(model.states, head, body)
+    learnt_dtype = dtype_of(chip.Learnt, {"CAPACITY": min(head.capacity, MAX_ENTRIES)})
+    learnt, labels, trailer = blob.unpack(body, blob.start_of(head), learnt_dtype)
+    entries = learnt["entries"][: learnt["header"]["entries"]]
+    if set(entries["class_id"][entries["kind"] == chip.CLASS_ENTRY]) != set(range(len(labels))):
+        raise ValueError("its entries and labels disagree")
+
+    labels = _as_the_model_has(blob.usable(labels), entries, model)
+    taught, offset = Taught({label: [] for label in labels}, [], None, parted), 0
+    for entry in entries[entries["flash_offset"] == chip.IN_BLOB]:
+        data = trailer[offset : (offset := offset + records.size_of(entry))]
+        if not entry["is_taught"]:
+            continue
+        if entry["kind"] == chip.GROUND_ENTRY:
+            ground = stretched(records.picture_in(data, chip.SceneFrame), FRAME_SIDE)
+            taught = taught._replace(ground=ground)
+        else:
+            is_class = entry["kind"] == chip.CLASS_ENTRY
+            pictures = taught.classes[labels[entry["class_id"]]] if is_class else taught.background
+            pictures.append(stretched(records.picture_in(data, chip.Thumbnail), model.recipe.side))
+    if offset != len(trailer):
+        raise ValueError("its records and entries disagree")
+    return taught
+
+
+def imported(exported: ImageRecognizer, taught: Taught) -> ImageRecognizer:
+    """The chip's pictures are learnt afresh, as any examples are.
+
+    One that the model holds already is passed over.
+    """
+    model, before = deepcopy(exported), exported.snapshot()
+    held = {(each.label, each.picture.tobytes()) for each in exported.examples()}
+    classes = {
+        label: new
+        for label, pictures in taught.classes.items()
+        if (new := [each for each in pictures if (label, each.tobytes()) not in held])
+    }
+    background = [each for each in taught.background if (None, each.tobytes()) not in held]
+    on_chip = set(map(label_key, taught.classes))
+    forgotten = [
+        label
+        for label, each in zip(before.labels, before.classes, strict=True)
+        if label_key(label) not in on_chip and each.album.ids.max() < taught.parted.next_id
+    ]
+    is_whole = len(forgotten) < len(before.labels) and not before.framing.scene
+    if taught.ground is not None and is_whole:
+        raise ModelFileError(
+            "the chip cuts things out of its scene, and the model has since learnt whole pictures;"
+            " import with a copy of the model that has forgotten those"
+        )
+    model.take_over(classes, background, taught.ground, forgotten)
+    return model
+
+
+def _as_the_model_has(labels: list[str], entries: np.ndarray, model: Snapshot) -> list[str]:
+    """An exported class may have been renamed in the model since."""
+    rows = zip(model.labels, model.classes, strict=True)
+    by_example = {id_: label for label, each in rows for id_ in each.album.ids.tolist()}
+    spelt = {label_key(label): label for label in model.labels}
+    labels = [spelt.get(label_key(label), label) for label in labels]
+    for entry in entries[entries["kind"] == chip.CLASS_ENTRY]:
+        labels[entry["class_id"]] = by_example.get(entry["example_id"], labels[entry["class_id"]])
+    return labels

@@ -1,0 +1,65 @@
+"""A model of pictures on an emulated chip."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import Any, ClassVar
+
+from edgeshot.chip import ROW_PIXELS, SENSOR_SIZES
+from edgeshot.firmware.device import CameraFrame
+from edgeshot.firmware.emulation import Chip
+from edgeshot.images import chip
+from edgeshot.images.scene.planes import FRAME_SIDE
+from edgeshot.media.picture import shown_pixels, stretched
+from edgeshot.results import Outcome, Prediction, Simulation
+
+MOST_PIXELS = SENSOR_SIZES[2][0] * SENSOR_SIZES[2][1]  # a larger picture is sent at FRAME_SIDE
+
+
+class PictureChip(Chip):
+    """It is sent a picture's own pixels, a row at a time; or a `CameraFrame`, whole."""
+
+    STAGES: ClassVar = {
+        "shrink": ["shrink", "edgeshot", "seeing", "pixels"],
+        "scene": ["comparing", "planes", "view"],
+        "features": [
+            "bars",
+            "light",
+            "smoothing",
+            "subject",
+            "colour",
+            "warp",
+            "gradients",
+            "edges",
+        ],
+        "score": ["vae", "entries", "watching"],
+        "learn": ["pca", "enrolling", "teaching", "blob", "slots"],
+    }
+
+    def show(self, example: Any) -> None:
+        self.emulator.take_counts()
+        self.device.by_rows = not isinstance(example, CameraFrame)
+        if self.device.by_rows:
+            example = shown_pixels(example, self.model.crop, chip.SIDE)
+            height, width = example.shape[:2]
+            if height * width > MOST_PIXELS or width > ROW_PIXELS:
+                example = stretched(example, FRAME_SIDE)
+        self.device.push(example, 0)
+
+    def predict(self, example: Any) -> Prediction:
+        self.require_classes()
+        self.device.call("begin_clip")
+        self.show(example)
+        prediction = self.device.end_clip(self.labels)
+        self.meter.restart()
+        self.meter.charge(0, self.emulator.take_counts())
+        return prediction
+
+    def measured(self, outcomes: list[Outcome]) -> Simulation:
+        """What it was taught is in flash too, in both slots."""
+        result = super().measured(outcomes)
+        slots = 2 * len(self.device.save()) if self.longest_enrollment else 0
+        return replace(result, flash_bytes=result.flash_bytes + slots, period="a picture")
+
+
+CHIP = PictureChip

@@ -1,0 +1,110 @@
+/* The model's entries: reading their records, scoring against them, and their thresholds. */
+#include "edgeshot_entries.h"
+
+uint32_t es_record_bytes(const es_entry *entry) {
+    if (entry->kind == GROUND_ENTRY || entry->kind == STAND_IN_ENTRY) return sizeof(es_scene_frame);
+    const uint32_t start =
+        (uint32_t)sizeof(es_centre) + (entry->is_taught ? sizeof(es_thumbnail) : 0);
+    if (entry->kind == BACKGROUND_ENTRY) return start;
+    if (entry->is_taught) return start + TAUGHT_AXES * sizeof(es_axis);
+    return start + EXPORTED_AXES * sizeof(es_axis) + LAYERS * sizeof(es_layer);
+}
+
+int es_fetch(const edgeshot *es, int entry, uint32_t offset, void *bytes, uint32_t size) {
+    const uint32_t in_flash = ES_LEARNT(es)->entries[entry].flash_offset;
+#ifndef EDGESHOT_RECOGNISE_ONLY
+    if (in_flash == IN_BLOB) return es_get_saved(es, es->offsets[entry] + offset, bytes, size);
+#endif
+    es_copy(bytes, (const uint8_t *)edgeshot_exported_records + in_flash + offset, size);
+    return 0;
+}
+
+int es_last_entry(const edgeshot *es, int kind) {
+    const es_learnt *learnt = ES_LEARNT(es);
+    int entry = learnt->header.entries - 1;
+    while (entry >= 0 && learnt->entries[entry].kind != kind) entry--;
+    return entry;
+}
+
+int es_ground_entry(const edgeshot *es) {
+    const int ground = es_last_entry(es, GROUND_ENTRY);
+    const int may_stand_in = es->purpose <= ES_CLIP && edgeshot_class_count(es) == 1;
+    return ground == EDGESHOT_NONE && may_stand_in ? es_last_entry(es, STAND_IN_ENTRY) : ground;
+}
+
+static uint32_t centre_offset(const es_entry *entry) {
+    return entry->is_taught ? sizeof(es_thumbnail) : 0;
+}
+
+int es_score_entry(edgeshot *es, int entry, es_q16 *score) {
+    const es_entry *own = &ES_LEARNT(es)->entries[entry];
+    es_describing *work = &es->small.describing;
+    uint32_t at = centre_offset(own);
+    es_scoring scoring;
+    if (es_fetch(es, entry, at, &work->centre, sizeof work->centre)) return 1;
+    es_begin_score(&scoring, work->features, &work->centre);
+    at += sizeof work->centre;
+    for (int axis = 0; axis < (own->is_taught ? TAUGHT_AXES : EXPORTED_AXES);
+         axis++, at += sizeof work->axis) {
+        if (es_fetch(es, entry, at, &work->axis, sizeof work->axis)) return 1;
+        es_add_axis(&scoring, &work->axis);
+    }
+    for (int layer = 0; !own->is_taught && layer < LAYERS; layer++, at += sizeof work->layer) {
+        if (es_fetch(es, entry, at, &work->layer, sizeof work->layer)) return 1;
+        es_apply_layer(&scoring, &work->layer, layer == LAYERS - 1);
+    }
+    *score = es_end_score(&scoring);
+    if (own->is_taught) *score = es_mix(ES_ONE, *score, TAUGHT_GAP_SHARE_Q16);
+    return 0;
+}
+
+/* Raise the thresholds above this background, unless Python has done so already. */
+static int reject(edgeshot *es, int background) {
+    const es_learnt *learnt = ES_LEARNT(es);
+    const es_entry *own = &learnt->entries[background];
+    int16_t *features = es->small.describing.features;
+    if (es_fetch(es, background, centre_offset(own), features, INPUTS * sizeof *features)) return 1;
+    es_rescale(features, INPUTS, ES_ONE);
+    const es_q16 credit = es_credit_of(features);
+    for (int entry = 0; entry < learnt->header.entries; entry++) {
+        es_q16 score;
+        if (learnt->entries[entry].kind != CLASS_ENTRY ||
+            !(own->is_taught || learnt->entries[entry].is_taught))
+            continue;
+        if (es_score_entry(es, entry, &score)) return 1;
+        es->thresholds[entry] = (uint16_t)es_clamp(es_mul(score, credit) + BACKGROUND_MARGIN_Q16,
+                                                   es->thresholds[entry], UINT16_MAX);
+    }
+    return 0;
+}
+
+/* As `thresholds.threshold_of` does. */
+edgeshot_error es_set_thresholds(edgeshot *es) {
+    const es_learnt *learnt = ES_LEARNT(es);
+    const int is_strict =
+        learnt->header.classes == 1 || es_last_entry(es, GROUND_ENTRY) != EDGESHOT_NONE;
+    for (int entry = 0; entry < learnt->header.entries; entry++) {
+        const es_entry *own = &learnt->entries[entry];
+        const int32_t least = is_strict ? ES_ONE - PLAIN_TOLERANCE_Q16 : 0;
+        es->thresholds[entry] = (uint16_t)es_max(own->threshold, least);
+    }
+    for (int entry = 0; entry < learnt->header.entries; entry++) {
+        if (learnt->entries[entry].kind == BACKGROUND_ENTRY && reject(es, entry)) {
+            es_fill(es->thresholds, 0xFF, sizeof es->thresholds); /* so that nothing gets a label */
+            return EDGESHOT_IO_FAILED;
+        }
+    }
+    return EDGESHOT_OK;
+}
+
+edgeshot_error es_take_up_model(edgeshot *es) {
+#ifndef EDGESHOT_RECOGNISE_ONLY
+    uint32_t offset = 0;
+    for (int entry = 0; entry < es->learnt.header.entries; entry++) {
+        es->offsets[entry] = offset;
+        if (es->learnt.entries[entry].flash_offset == IN_BLOB)
+            offset += es_record_bytes(&es->learnt.entries[entry]);
+    }
+#endif
+    return es_set_thresholds(es);
+}

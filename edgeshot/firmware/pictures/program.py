@@ -1,0 +1,143 @@
+"""The firmware of a model of pictures."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from edgeshot.errors import BudgetError
+from edgeshot.firmware import blob, c_source, stills
+from edgeshot.firmware.c_source import constant, fixed
+from edgeshot.firmware.pictures.records import learnt_of, records_of
+from edgeshot.firmware.program import Program, Wishes, sources_in
+from edgeshot.images import (
+    arrays,
+    bars,
+    chip,
+    colour,
+    default,
+    edges,
+    light,
+    subject,
+    thresholds,
+    vae,
+    warp,
+    watcher,
+)
+from edgeshot.images.recognizer import ImageRecognizer
+from edgeshot.images.saved import Snapshot
+from edgeshot.images.scene import comparing, planes, view
+from edgeshot.media.crop import WHOLE
+
+LIGHT_RANK = 9  # the light's blur is then right to two thousandths
+BAND_REACH = 6  # rows; four of `light.BAND_BLUR`
+POOLING = edges.CELL_POOLING, edges.CELL_POOLING
+LIGHT = (light.smoothers(chip.SIDE)[1],) * 2
+RELEARNT = (
+    "Its classes are learnt again from their examples, by the default recipe, which is the one that"
+    " a chip runs. What `generalize` added is left out."
+)
+
+
+def as_wished(model: ImageRecognizer, wishes: Wishes) -> Snapshot:
+    if chip.can_run(model.recipe):
+        return model.snapshot()
+    if not wishes.board:
+        raise BudgetError(
+            "a chip runs only today's default recipe for pictures; add --board NAME, and the"
+            " examples are learnt again by that"
+        )
+    return model.relearnt().snapshot()._replace(states=model.states())
+
+
+def plan_of(model: Snapshot, wishes: Wishes) -> chip.Plan:
+    plan = model.plan()._replace(recognise_only=wishes.recognise_only)
+    if wishes.capacity:
+        return plan._replace(capacity=wishes.capacity)
+    board = wishes.board or model.board
+    return plan.with_room_on(board) if board else plan
+
+
+def model_id_of(model: Snapshot) -> int:
+    return blob.crc_of_words(chip.INPUTS, model.seed, *(model.crop or WHOLE).in_millionths())
+
+
+def program_of(model: ImageRecognizer, wishes: Wishes) -> Program:
+    snapshot = as_wished(model, wishes)
+    plan = plan_of(snapshot, wishes)
+    if wishes.board:
+        plan.require_fit(wishes.board)
+    records = records_of(snapshot)
+    learnt = learnt_of(snapshot, records, max(len(records), 1), in_flash=True)
+    data = b"".join(record.data for record in records)
+    room = plan.capacity * chip.TAUGHT_BYTES
+    settings = {
+        "REGIONS": len(snapshot.regions),
+        "EXPORTED_BYTES": len(data),
+        "RECORD_ROOM": room,
+        "RANDOM_STATE": blob.crc_of_words(snapshot.seed) | 1,
+    }
+    costs = [] if chip.can_run(model.recipe) else [RELEARNT]
+    if plan.capacity < chip.DEFAULT_CAPACITY and not (wishes.capacity or wishes.recognise_only):
+        costs.append(f"The flash has room for the chip to be taught {plan.capacity} pictures.")
+    words = [*np.frombuffer(data, "<u4").tolist(), 0]
+    return Program(
+        kind="pictures",
+        sources=sources_in("images", "images/scene", "firmware/pictures"),
+        constants=_constants(),
+        arena=chip.Arena,
+        sizes=plan.sizes(),
+        settings=settings,
+        learnt={name: learnt[name] for name in ("header", "entries")},
+        tables=_tables() + constant("uint32_t edgeshot_exported_records[]", words),
+        crops=dict(snapshot.regions.items()) or {None: snapshot.crop},
+        labels=snapshot.labels,
+        model_id=model_id_of(snapshot),
+        state=snapshot.states[-1],
+        trailer_room=room,
+        frame_size=chip.FRAME_SIZE,
+        ram=plan.ledger(),
+        flash_bytes=plan.flash_bytes(),
+        costs=costs,
+    )
+
+
+def _constants() -> dict[str, int]:
+    recipe, method = chip.RECIPE, chip.RECIPE.method
+    numbers = {name: getattr(recipe, name) for name in ("shift", "zoom", "shear")}
+    numbers |= {
+        name: getattr(recipe, name) for name in ("elastic", "jitter", "rigidity", "symmetry")
+    }
+    numbers |= {
+        name: getattr(method, name)
+        for name in ("plain_tolerance", "busy_tolerance", "widest_margin")
+    }
+    numbers |= {"rotation": float(np.radians(recipe.rotation)), "fill_pixels": planes.FILL_PIXELS}
+    numbers |= {"band_reach": BAND_REACH, "light_step_count": len(comparing.LIGHT_STEPS)}
+    modules = bars, chip, colour, default, edges, light, subject, thresholds, vae, warp, watcher
+    scene = c_source.constants_of([comparing, view])
+    return (
+        c_source.constants_of(modules)
+        | {f"SCENE_{name}": value for name, value in scene.items()}
+        | c_source.as_integers({name.upper(): value for name, value in numbers.items()})
+        | stills.constants(POOLING, LIGHT, LIGHT_RANK)
+    )
+
+
+def _tables() -> str:
+    bands = np.exp(-np.square(np.arange(BAND_REACH + 1) / light.BAND_BLUR) / 2)
+    steps = np.multiply(comparing.LIGHT_STEPS, (chip.CELLS_ACROSS / planes.GRID, 1))
+    tables = {
+        "es_q16 edgeshot_luma[]": fixed(arrays.LUMA.ravel(), 16),
+        "uint16_t edgeshot_band_weights[]": fixed(bands, 12),
+        "int16_t edgeshot_hue_filters[][3]": fixed(colour.HUE_FILTERS, 8),
+        "es_q16 edgeshot_sample_points[]": fixed(edges.SAMPLE_POINTS, 16),
+        "int16_t edgeshot_knot_weights[][KNOTS]": fixed(
+            warp.knot_weights(len(edges.SAMPLE_POINTS)), 12
+        ),
+        "es_q16 edgeshot_light_steps[][2]": fixed(steps, 16),
+    }
+    return (
+        '#include "edgeshot_entries.h"\n\n'
+        + stills.tables(POOLING, LIGHT, LIGHT_RANK, edges.ORIENTATION_FILTERS)
+        + "".join(constant(*table) for table in tables.items())
+    )

@@ -1,0 +1,110 @@
+/* A model of pictures: its answers, and its events as `images/watcher.py` gives them. */
+#include "edgeshot_entries.h"
+
+void es_clear_events(edgeshot *es) { es->watch.started = es->watch.ended = EDGESHOT_NONE; }
+
+void es_start_afresh(edgeshot *es) {
+    es_fill(&es->watch, 0, sizeof es->watch);
+    es_fill(es->scores, 0, sizeof es->scores);
+    es->watch.state = es->watch.candidate = EDGESHOT_NONE;
+    es->has_frame = 0;
+    es_clear_events(es);
+}
+
+/* Score the last frame. A class's score and its threshold are those of its best entry. In a scene,
+ * only the class of the empty scene may be given to it, and that class to nothing else. */
+static edgeshot_error score_frame(edgeshot *es) {
+    const es_learnt *learnt = ES_LEARNT(es);
+    es_fill(es->scores, 0, sizeof es->scores);
+    const edgeshot_error error = es_make_view(es);
+    if (error) return error;
+    es_make_features(es);
+    const es_q16 credit = es_credit_of(es->small.describing.features);
+    for (int entry = 0; entry < learnt->header.entries; entry++) {
+        const es_entry *own = &learnt->entries[entry];
+        es_q16 score;
+        if (own->kind != CLASS_ENTRY) continue;
+        if (es_score_entry(es, entry, &score)) return EDGESHOT_IO_FAILED;
+        score = es_min(es_mul(score, credit), EDGESHOT_FULL_SCORE);
+        if (score < es->scores[own->class_id]) continue;
+        es->scores[own->class_id] = (uint16_t)score;
+        const int may_be = own->shows & (es->is_empty ? SHOWS_GROUND : SHOWS_THING);
+        es->needed[own->class_id] = may_be ? es->thresholds[entry] : 2 * ES_ONE;
+    }
+    return EDGESHOT_OK;
+}
+
+static int best_class(const edgeshot *es, int except) {
+    int best = EDGESHOT_NONE;
+    for (int index = 0; index < edgeshot_class_count(es); index++) {
+        if (index != except && (best < 0 || es->scores[index] > es->scores[best])) best = index;
+    }
+    return best;
+}
+
+/* `Prediction.by_thresholds`. */
+static int label_of(const edgeshot *es) {
+    const int best = best_class(es, EDGESHOT_NONE);
+    if (best == EDGESHOT_NONE) return best;
+    const es_q16 margin = WIDEST_MARGIN_Q16 - WIDEST_MARGIN_Q16 / edgeshot_class_count(es);
+    const es_q16 clear = es_mix(edgeshot_score(es, best_class(es, best)), ES_ONE, margin);
+    return es->scores[best] >= es_max(es->needed[best], clear) ? best : EDGESHOT_NONE;
+}
+
+edgeshot_error es_watch_frame(edgeshot *es) {
+    es_watch *watch = &es->watch;
+    const uint32_t now = watch->looked_ms = es->frame.time_ms;
+    watch->has_looked = 1;
+    const edgeshot_error error = edgeshot_class_count(es) ? score_frame(es) : EDGESHOT_OK;
+    if (error) return error;
+    int32_t label = label_of(es);
+    if (watch->state != EDGESHOT_NONE) {
+        const es_q16 to_match =
+            es_max(es->scores[best_class(es, EDGESHOT_NONE)], es->needed[watch->state]);
+        if (es->scores[watch->state] + HYSTERESIS_Q16 >= to_match)
+            label = watch->state, watch->confirmed_ms = now;
+    }
+    if (label != watch->candidate) watch->candidate = label, watch->candidate_ms = now;
+
+    const int is_established = label != EDGESHOT_NONE && label != watch->state &&
+                               es_since(now, watch->candidate_ms) >= HOLD_MS;
+    if (is_established || es_since(now, watch->confirmed_ms) >= RELEASE_MS) {
+        watch->ended = watch->state;
+        watch->state = watch->started = is_established ? label : EDGESHOT_NONE;
+        watch->confirmed_ms = now;
+    }
+    return EDGESHOT_OK;
+}
+
+int edgeshot_ended(const edgeshot *es) {
+    return es_is_ready(es) ? (int)es->watch.ended : EDGESHOT_NONE;
+}
+int edgeshot_started(const edgeshot *es) {
+    return es_is_ready(es) ? (int)es->watch.started : EDGESHOT_NONE;
+}
+
+edgeshot_error edgeshot_end_clip(edgeshot *es, int *label) {
+    *label = EDGESHOT_NONE;
+    if (!es_is_ready(es) || es->purpose != ES_CLIP) return EDGESHOT_BAD_ORDER;
+    const edgeshot_error error = score_frame(es);
+    if (!error) *label = label_of(es);
+    es->purpose = ES_WATCHING; /* which keeps the scores */
+    es->frame.rows_left = 0;
+    return error;
+}
+
+uint16_t edgeshot_score(const edgeshot *es, int index) {
+    return es_is_class(es, index) ? es->scores[index] : 0;
+}
+
+edgeshot_error edgeshot_look_at_region(edgeshot *es, int index) {
+    if (!es_is_ready(es)) return EDGESHOT_BAD_ORDER;
+    if (!edgeshot_region_name(index)) return EDGESHOT_BAD_ARGUMENT;
+    es->region = (uint32_t)index;
+    edgeshot_begin_watching(es);
+    return EDGESHOT_OK;
+}
+
+const char *edgeshot_region_name(int index) {
+    return index >= 0 && index < EDGESHOT_CROPS ? edgeshot_regions[index].name : NULL;
+}

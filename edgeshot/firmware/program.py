@@ -1,0 +1,74 @@
+"""What each kind of model gives the export, and what a user may ask of it."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from importlib import import_module
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from edgeshot.checks import require_model
+from edgeshot.errors import InputError
+from edgeshot.lineage import State
+from edgeshot.media.crop import Crop
+from firmware_sim import Board
+
+PACKAGE = Path(__file__).parents[1]
+KINDS = {"actions": "actions", "images": "pictures", "meter": "meter"}  # each one's package here
+# The C that every kind has, besides the library's own.
+SHARED_SOURCES = [
+    PACKAGE / name
+    for name in (
+        "sparse/edgeshot_port.h",
+        "sparse/edgeshot_integers.h",
+        "sparse/integers.c",
+        "motion/shrink.c",
+    )
+]
+
+
+class Wishes(NamedTuple):
+    """The options of an export."""
+
+    board: Board | None = None  # that the model is fitted to
+    capacity: int | None = None  # of actions, all examples; otherwise, those taught on the chip
+    recognise_only: bool = False
+    camera_crops: bool = False
+
+
+@dataclass(frozen=True)
+class Program:
+    """One model's firmware, before it is written."""
+
+    kind: str  # its package here
+    sources: list[Path]
+    constants: Mapping[str, int]  # private to the library
+    arena: type  # a struct of `layout`
+    sizes: Mapping[str, int]  # the lengths that its fields name
+    settings: Mapping[str, object]  # what else the C is told of the model
+    learnt: Mapping[str, Any]  # the fields of `es_learnt`
+    tables: str  # C: the kind's constant data
+    crops: Mapping[str | None, Crop | None]  # by the name of the region, if there is one
+    labels: list[str]
+    model_id: int
+    state: State
+    trailer_room: int  # the most bytes that a blob's trailer has
+    frame_size: tuple[int, int]  # that was planned for
+    ram: dict[str, int]  # bytes, by what they hold
+    flash_bytes: int
+    # What fitting it to a board gave up: values, as `budget.cuts` has them, and sentences.
+    cuts: dict[str, dict[str, int]] = field(default_factory=dict)
+    costs: list[str] = field(default_factory=list)
+
+
+def part_for(model: Any, module: str) -> Any:
+    """A module of the model's own kind. Only that kind's dependencies are loaded."""
+    require_model(model)
+    if not hasattr(model, "states"):
+        raise InputError("an ONNX export cannot go to a chip; use the model that it was made from")
+    return import_module(f"edgeshot.firmware.{KINDS[model.kind]}.{module}")
+
+
+def sources_in(*folders: str) -> list[Path]:
+    return sorted(path for folder in folders for path in (PACKAGE / folder).glob("*.[ch]"))

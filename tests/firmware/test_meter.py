@@ -1,0 +1,178 @@
+"""A chip reads a meter as Python does, within TOLERANCE, and holds back the same readings."""
+
+import cv2
+import numpy as np
+import pytest
+
+import edgeshot
+from benchmarks import meters
+from benchmarks.chip_stills import Shot
+from edgeshot import MeterReader, from_blob, to_blob
+from edgeshot.firmware.device import CameraFrame, Format, Status
+from edgeshot.firmware.meter.emulation import reading_of
+from edgeshot.media.picture import at_most
+from edgeshot.meters import face
+from edgeshot.synthetic.meters import display, drums, marks
+from tests.firmware.host import device_of, erased
+from tests.support import need_data
+
+TOLERANCE = 0.1  # of the probability of a digit that Python is sure of
+
+
+def qvga(photo):
+    return at_most(face.grey_of(photo), 320 * 240)
+
+
+@pytest.fixture(scope="module")
+def reader():
+    return MeterReader(drums(204_171), marks(6), digits=6, decimals=2)
+
+
+@pytest.fixture(scope="module")
+def _chip(reader, tmp_path_factory):
+    return device_of(reader, tmp_path_factory.mktemp("meter"), sanitized=True)
+
+
+@pytest.fixture
+def chip(_chip):
+    return erased(_chip)
+
+
+def read(device, reader, photo):
+    device.call("begin_watching")
+    device.push(photo, 0)
+    return reading_of(device, reader.scale)
+
+
+def assert_alike(device, reader, photo):
+    there, here = read(device, reader, photo), reader.predict(photo)
+    assert (there.label, there.value, there.problem) == (here.label, here.value, here.problem)
+    for one, other in zip(there.digits, here.digits, strict=True):
+        assert not other.label or one.score == pytest.approx(other.score, abs=TOLERANCE)
+    return there
+
+
+@pytest.mark.parametrize(
+    ("count", "degrees", "shift"),
+    [(385_692, 0, 0), (9, 3, 20 - 14j), (123_499.6, -2, 9j), (70_000.4, 0, 0)],
+)
+def test_drums_that_turn_before_a_nudged_camera(chip, reader, count, degrees, shift):
+    photo = drums(count, degrees=degrees, shift=shift)
+    for size in (qvga(photo), face.grey_of(photo)):
+        assert assert_alike(chip, reader, size).label == f"{int(count):06}"
+
+
+def test_it_names_the_same_problems(chip, reader):
+    glared = drums(385_692)
+    cv2.circle(glared, (294, 200), 14, (255, 255, 255), -1)
+    photos = [
+        qvga(drums(1, shift=150)),
+        np.full((240, 320), 4, np.uint8),
+        qvga(drums(1))[:150],
+        qvga(glared),
+    ]
+    problems = [assert_alike(chip, reader, photo).problem for photo in photos]
+    assert problems == [face.MOVED, face.DARK, face.RESHAPED, "unsure of digit 3"]
+
+
+def test_colour_frames_and_tiny_ones(chip, reader):
+    rgb = cv2.resize(drums(385_692), (320, 240), interpolation=cv2.INTER_AREA)
+    rgb565 = cv2.cvtColor(rgb, cv2.COLOR_RGB2BGR565).reshape(240, -1)
+    for frame in (rgb, CameraFrame(np.pad(rgb565, ((0, 0), (0, 6))), 320, Format.RGB565)):
+        assert read(chip, reader, frame).value == 3856.92
+    assert read(chip, reader, np.zeros((3, 4), np.uint8)).problem == face.DARK
+    assert read(chip, reader, Shot.of(rgb).frame).problem == face.RESHAPED
+
+
+def test_a_display_with_blanks_and_a_sign(tmp_path):
+    reader = MeterReader(display("12345"), marks(5), digits=5, may_fall=True)
+    device = device_of(reader, tmp_path, sanitized=True, recognise_only=True)
+    labels = [
+        assert_alike(device, reader, qvga(display(s))).label for s in ("  718", " -204", "98060")
+    ]
+    assert labels == ["00718", "-0204", "98060"]
+    device.call("init")
+    device.push(qvga(display(" -204")), 0)
+    assert device.announced() == "-0204"
+
+
+def test_a_plain_face(tmp_path):
+    def bare(count, right, down):
+        photo = np.full((200, 440), 30, np.uint8)
+        photo[64 + down : 136 + down, 64 + right : 376 + right] = drums(count)[164:236, 164:476, 0]
+        return photo
+
+    reader = MeterReader(bare(204_171, 0, 0), (90 / 440, 0.5, 350 / 440, 0.5), 6)
+    device = device_of(reader, tmp_path, sanitized=True)
+    assert read(device, reader, bare(385_692, 12, -12)).label == "385692"
+    assert read(device, reader, bare(385_692, 52, 0)).problem == face.MOVED
+
+
+def test_a_real_meter(tmp_path):
+    paths = sorted(need_data("meter-faces").glob("*.jpg"))
+    reader = MeterReader(paths[0], meters.FACES_ROW, 5)
+    device = device_of(reader, tmp_path)
+    found = [meters.outcome(read(device, reader, qvga(p)).value, float(p.stem)) for p in paths]
+    assert (found.count("right"), found.count("unknown")) == (11, 1)
+
+
+def test_it_announces_what_watch_would_even_across_a_deep_sleep(chip, reader):
+    counts = [
+        100,
+        100,
+        102,
+        700,
+        103,
+        99,
+        105.5,
+        106.5,
+        107,
+        108.5,
+        109.6,
+        900.5,
+        901.5,
+        902.5,
+        903.5,
+        904.5,
+    ]
+    watcher, given = reader.watcher(), []
+    for index, count in enumerate(counts):
+        chip.push(photo := qvga(drums(count)), 1000 * index)
+        here = [event.label for event in watcher.push(photo, 1000 * index)]
+        assert here == [*filter(None, [chip.announced()])]
+        given += here
+        if count > 102:
+            chip.save_to_slots()
+            chip.call("init")
+            chip.restore_from_slots()
+    assert "000103" in given
+    assert not {"000700", "000099", "000900"} & set(given)
+
+
+def test_a_taught_photo_is_trusted_kept_and_imported(chip, reader):
+    def teach(label, photo):
+        chip.begin_enrolling()
+        chip.push(photo, 0)
+        chip.end_enrolling(label)
+
+    chip.push(qvga(drums(100)), 0)
+    for label in ("385", "38569x", "3856920", ""):
+        with pytest.raises(edgeshot.InputError):
+            teach(label, qvga(drums(385_692)))
+    with pytest.raises(edgeshot.InputError, match="nothing to learn"):
+        teach("385692", np.zeros((240, 320), np.uint8))
+    for count in (385_692, 999_999):
+        teach(str(count), qvga(drums(count)))
+        chip.save_to_slots()
+    assert chip.call("remove_last") == 0
+    teach("385693", qvga(drums(385_693)))
+    chip.save_to_slots()
+    chip.push(qvga(drums(385_694)), 0)
+    assert chip.announced() == "385694"
+
+    taught = from_blob(reader, chip.save())
+    assert taught.example_counts() == {"385692": 1, "385693": 1}
+    assert taught.predict(drums(204_188)).value == 2041.88
+    assert from_blob(taught, chip.save()).examples() == taught.examples()
+    chip.restore(to_blob(taught))
+    assert chip.call("remove_last") == Status.BAD_ORDER
