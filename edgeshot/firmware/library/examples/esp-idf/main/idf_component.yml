@@ -1,0 +1,2 @@
+dependencies:
+  espressif/esp32-camera: "^2.0"

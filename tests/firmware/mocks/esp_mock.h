@@ -1,0 +1,81 @@
+/* As much of ESP-IDF, its camera driver and Arduino as the examples use. esp_mock.c plays a script.
+ */
+#ifndef ESP_MOCK_H
+#define ESP_MOCK_H
+#include <stddef.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef int esp_err_t;
+#define ESP_OK 0
+#define ESP_ERROR_CHECK(call) ((call) == ESP_OK ? (void)0 : abort())
+
+typedef enum { PIXFORMAT_RGB565, PIXFORMAT_GRAYSCALE } pixformat_t;
+typedef enum { FRAMESIZE_96X96, FRAMESIZE_QQVGA, FRAMESIZE_QVGA } framesize_t;
+typedef enum { CAMERA_FB_IN_PSRAM } camera_fb_location_t;
+typedef enum { CAMERA_GRAB_WHEN_EMPTY, CAMERA_GRAB_LATEST } camera_grab_mode_t;
+typedef struct {
+    int pin_pwdn, pin_reset, pin_xclk, pin_sccb_sda, pin_sccb_scl;
+    int pin_d7, pin_d6, pin_d5, pin_d4, pin_d3, pin_d2, pin_d1, pin_d0;
+    int pin_vsync, pin_href, pin_pclk, xclk_freq_hz;
+    pixformat_t pixel_format;
+    framesize_t frame_size;
+    size_t fb_count;
+    camera_fb_location_t fb_location;
+    camera_grab_mode_t grab_mode;
+} camera_config_t;
+typedef struct {
+    uint8_t *buf;
+    size_t len, width, height;
+    pixformat_t format;
+} camera_fb_t;
+esp_err_t esp_camera_init(const camera_config_t *config);
+typedef struct sensor {
+    int (*set_vflip)(struct sensor *, int);
+} sensor_t;
+sensor_t *esp_camera_sensor_get(void);
+camera_fb_t *esp_camera_fb_get(void);
+void esp_camera_fb_return(camera_fb_t *shot);
+
+typedef enum { ESP_PARTITION_TYPE_DATA = 1 } esp_partition_type_t;
+typedef enum { ESP_PARTITION_SUBTYPE_ANY = 0xFF } esp_partition_subtype_t;
+typedef struct {
+    uint32_t size;
+} esp_partition_t;
+const esp_partition_t *esp_partition_find_first(esp_partition_type_t, esp_partition_subtype_t,
+                                                const char *);
+esp_err_t esp_partition_read(const esp_partition_t *, size_t offset, void *bytes, size_t size);
+esp_err_t esp_partition_write(const esp_partition_t *, size_t offset, const void *bytes,
+                              size_t size);
+esp_err_t esp_partition_erase_range(const esp_partition_t *, size_t offset, size_t size);
+
+enum { GPIO_NUM_0, GPIO_MODE_INPUT, GPIO_PULLUP_ONLY };
+int gpio_get_level(int pin);
+static inline void gpio_set_direction(int pin, int mode) { (void)pin, (void)mode; }
+static inline void gpio_set_pull_mode(int pin, int mode) { (void)pin, (void)mode; }
+int64_t esp_timer_get_time(void);
+void app_main(void);
+
+#ifdef __cplusplus
+}
+#include <initializer_list>
+enum { LOW, INPUT_PULLUP };
+inline void pinMode(int, int) {}
+inline int digitalRead(int pin) { return gpio_get_level(pin); }
+inline unsigned long millis() { return (unsigned long)(esp_timer_get_time() / 1000); }
+inline void delay(unsigned long) { exit(1); }
+struct {
+    void begin(long) {}
+    void println(const char *text) { puts(text); }
+} Serial;
+void setup();
+void loop();
+void app_main() {
+    for (setup();;) loop();
+}
+#endif
+#endif
