@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from edgeshot import boards, chip, store
 from edgeshot.checks import CAPACITIES, PathLike, as_path, whole_number
-from edgeshot.errors import EmptyModelError, InputError
+from edgeshot.errors import BudgetError, EmptyModelError, InputError
 from edgeshot.firmware import blob, c_source
 from edgeshot.firmware.program import KINDS, PACKAGE, SHARED_SOURCES, Program, Wishes, part_for
 from edgeshot.layout import dtype_of
@@ -77,6 +77,13 @@ def program_of(model: Any, wishes: Wishes) -> Program:
     program: Program = part_for(model, "program").program_of(model, wishes)
     if wishes.recognise_only and model.has_classes and not program.labels:
         raise EmptyModelError("the model has no classes, and such a chip cannot learn; enroll one")
+    flash = wishes.board.flash_bytes if wishes.board and wishes.capacity else None
+    needed = program.flash_bytes + 2 * blob_bytes_of(program) * (not wishes.recognise_only)
+    if flash and needed > flash:
+        raise BudgetError(
+            f"with two slots of that capacity it needs {needed // 1024}K of flash, and the board"
+            f" has {flash // 1024}K"
+        )
     return program
 
 

@@ -354,7 +354,7 @@ class ImageRecognizer(Scorer, Recognizer):
             self._enroll(
                 {name: map(WorkingPicture, each) for name, each in classes.items()}, _quietly
             )
-        if views:
+        if background or (views and self._labels):  # a ground alone needs no class
             self._require_classes()
             self._calibrate(views)
 

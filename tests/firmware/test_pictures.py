@@ -350,3 +350,24 @@ def test_a_model_for_a_board_takes_only_the_classes_that_fit_its_flash():
     with pytest.raises(edgeshot.BudgetError, match="default recipe"):
         ImageRecognizer(recipe="paper", budget="esp32")
     assert layout.CLASS_BYTES <= 32 * 1024
+
+
+def test_a_class_that_the_chip_forgot_stays_forgotten_under_its_old_label(chip, picture_model):
+    chip.call("forget", picture_model.labels.index("tick"))
+    enroll(chip, "tick", draw("star"))
+    imported = from_blob(picture_model, chip.save())
+    assert [imported.predict(draw(mark, 1)).label for mark in ("tick", "star")] == [None, "tick"]
+
+
+def test_a_chip_that_knows_only_its_empty_scene_is_imported(empty):
+    need_data("ordinary")
+    for _ in range(2):
+        show(empty, scene_problem(1000, "office")[2].frame)
+    assert from_blob(ImageRecognizer(), empty.save()).snapshot().framing.scene
+
+
+def test_nothing_is_made_that_outgrows_the_slots_or_the_flash(picture_model, tmp_path):
+    with pytest.raises(edgeshot.BudgetError, match="capacity of 7"):
+        to_blob(picture_model, capacity=2)
+    with pytest.raises(edgeshot.BudgetError, match="two slots"):
+        edgeshot.export_c(picture_model, tmp_path, board="stm32f411", capacity=100)

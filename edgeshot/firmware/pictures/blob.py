@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from copy import deepcopy
+from math import ceil
 from typing import NamedTuple
 
 import numpy as np
 
 from edgeshot.checks import label_key
-from edgeshot.errors import ModelFileError
+from edgeshot.errors import BudgetError, ModelFileError
 from edgeshot.firmware import blob
 from edgeshot.firmware.blob import BlobHead, Contents
 from edgeshot.firmware.pictures import records
@@ -31,15 +32,21 @@ class Taught(NamedTuple):
     classes: dict[str, list[np.ndarray]]  # each one's new pictures, by the model's label for it
     background: list[np.ndarray]
     ground: np.ndarray | None
+    kept: set[str]  # the labels of the exported classes that it has not forgotten
     parted: State  # the model's last state that the chip had
 
 
 def to_blob(model: ImageRecognizer, wishes: Wishes) -> bytes:
     """It holds every class, so it needs nothing of the export in the chip's flash."""
     snapshot = as_wished(model, wishes)
-    rows, all_records = plan_of(snapshot, wishes).sizes()["CAPACITY"], records.records_of(snapshot)
+    plan, all_records = plan_of(snapshot, wishes), records.records_of(snapshot)
+    rows, trailer = plan.sizes()["CAPACITY"], b"".join(each.data for each in all_records)
+    if (needed := ceil(len(trailer) / chip.TAUGHT_BYTES)) > plan.capacity:
+        raise BudgetError(
+            f"this model's blob needs an export with a capacity of {needed}, not {plan.capacity}"
+        )
     learnt = records.learnt_of(snapshot, all_records, rows, in_flash=False)
-    contents = Contents(learnt, snapshot.labels, b"".join(each.data for each in all_records))
+    contents = Contents(learnt, snapshot.labels, trailer)
     return blob.pack(model_id_of(snapshot), rows, snapshot.states, contents)
 
 
@@ -55,7 +62,9 @@ def read(exported: ImageRecognizer, head: BlobHead, body: bytes) -> Taught:
         raise ValueError("its entries and labels disagree")
 
     labels = _as_the_model_has(blob.usable(labels), entries, model)
-    taught, offset = Taught({label: [] for label in labels}, [], None, parted), 0
+    is_exported = (entries["kind"] == chip.CLASS_ENTRY) & (entries["is_taught"] == 0)
+    kept = {label_key(labels[each]) for each in entries["class_id"][is_exported]}
+    taught, offset = Taught({label: [] for label in labels}, [], None, kept, parted), 0
     for entry in entries[entries["flash_offset"] == chip.IN_BLOB]:
         data = trailer[offset : (offset := offset + records.size_of(entry))]
         if not entry["is_taught"]:
@@ -85,11 +94,10 @@ def imported(exported: ImageRecognizer, taught: Taught) -> ImageRecognizer:
         if (new := [each for each in pictures if (label, each.tobytes()) not in held])
     }
     background = [each for each in taught.background if (None, each.tobytes()) not in held]
-    on_chip = set(map(label_key, taught.classes))
     forgotten = [
         label
         for label, each in zip(before.labels, before.classes, strict=True)
-        if label_key(label) not in on_chip and each.album.ids.max() < taught.parted.next_id
+        if label_key(label) not in taught.kept and each.album.ids.max() < taught.parted.next_id
     ]
     is_whole = len(forgotten) < len(before.labels) and not before.framing.scene
     if taught.ground is not None and is_whole:
