@@ -49,6 +49,11 @@ int save_to_slots(void *first, void *second) {
     return (int)edgeshot_save_to_slots(&arena, &storage);
 }
 
+int discard_old_blobs(void *first, void *second) {
+    const edgeshot_storage storage = {fetch, store, {first, second}, NULL, 0};
+    return (int)edgeshot_discard_old_blobs(&storage);
+}
+
 int restore_from_slots(void *first, void *second) {
     const edgeshot_storage storage = {fetch, store, {first, second}, NULL, 0};
     return (int)edgeshot_restore_from_slots(&arena, &storage);

@@ -203,20 +203,20 @@ def test_two_slots_always_give_the_last_whole_save(chip):
     machine.write(slots[0], b"\xff" * SLOT_BYTES)
     machine.write(slots[1], (FIXTURES / "actions-v1.blob").read_bytes())
     assert machine.call("restore_from_slots", *slots) == Status.OLD_BLOB
-    assert save() == slots[0]
 
 
-def test_after_an_update_a_save_replaces_the_older_of_two_old_blobs(chip):
-    machine, model = chip.machine, small(capacity=6)
+def test_after_an_update_nothing_is_saved_over_an_old_blob_until_it_is_discarded(chip):
+    machine, old = chip.machine, to_blob(small(capacity=6))
     slots = machine.storage + SLOT_BYTES, machine.storage + 2 * SLOT_BYTES
-    older = to_blob(model)
-    model.enroll("wave", clips()["wave"])
-    newer = to_blob(model)
-    for blobs in ((older, newer), (newer, older)):
-        for slot, blob in zip(slots, blobs, strict=True):
-            machine.write(slot, blob)
-        assert machine.call("save_to_slots", *slots) == 0
-        assert newer in [machine.read(slot, len(newer)) for slot in slots]
+    for slot in slots:
+        machine.write(slot, b"\xff" * SLOT_BYTES)
+    for slot in slots:
+        machine.write(slot, old)
+        assert machine.call("save_to_slots", *slots) == Status.OLD_BLOB
+        assert machine.call("discard_old_blobs", *slots) == 0
+    assert machine.call("save_to_slots", *slots) == 0
+    assert machine.call("discard_old_blobs", *slots) == 0
+    assert machine.call("restore_from_slots", *slots) == 0
 
 
 def test_a_label_too_long_for_the_chip_is_refused_before_anything_is_lost(chip):

@@ -14,15 +14,19 @@ from edgeshot.synthetic.meters import drums, marks
 from tests.support import figure, need_program, need_sdk, stream_of
 
 MOCKS = Path(__file__).with_name("mocks")
-ESP_HEADERS = "esp_camera.h", "esp_partition.h", "esp_timer.h", "driver/gpio.h"
+ESP_HEADERS = (
+    *("esp_camera.h", "esp_heap_caps.h", "esp_partition.h", "esp_timer.h"),
+    *("driver/gpio.h", "freertos/FreeRTOS.h", "freertos/task.h"),
+)
+SKETCH = "examples/esp32_cam/esp32_cam.ino"
 TEACH, EMPTY, UNDO, NO_PIN = 13, 14, 15, 255
 
 
 def built_for_esp(model, folder, example, **options):
     """Returns a function that plays (pin, frame) pairs to it, and gives what it printed."""
     edgeshot.export_c(model, folder, board="esp32", **options)
-    (folder / "driver").mkdir()
     for name in ESP_HEADERS:
+        (folder / name).parent.mkdir(exist_ok=True)
         (folder / name).write_text('#include "esp_mock.h"\n')
     flags = ["-O1", "-Wall", "-Wextra", "-Werror", f"-I{folder}", f"-I{MOCKS}", "-Isrc"]
     language = ["c++", "-include", "esp_mock.h"] if example.endswith(".ino") else ["c"]
@@ -43,11 +47,25 @@ def built_for_esp(model, folder, example, **options):
     return play
 
 
-def test_the_sketch_learns_a_picture_keeps_it_and_undoes_it(picture_model, tmp_path):
-    def shown(mark, count):
-        return [Shot.of(draw(mark)).frame.rows.view("<u2").astype(">u2")] * count
+def shown(mark, count):
+    return [Shot.of(draw(mark)).frame.rows.view("<u2").astype(">u2")] * count
 
-    play = built_for_esp(picture_model, tmp_path, "examples/esp32_cam/esp32_cam.ino")
+
+def test_a_new_export_keeps_what_the_old_was_taught_until_a_long_press(picture_model, tmp_path):
+    lesson = (TEACH, shown("star", 5)), (NO_PIN, shown("star", 40))
+    assert "saved" in built_for_esp(picture_model, tmp_path, SKETCH)(*lesson)
+    picture_model.forget("tick")
+    play = built_for_esp(picture_model, tmp_path, SKETCH)
+    for _ in range(2):
+        assert {line.split(";")[0] for line in play(*lesson)} == {
+            "the storage is from another export"
+        }
+    said = play((UNDO, shown("star", 200)), (NO_PIN, shown("star", 1)), *lesson)
+    assert said[-3:] == ["the old storage is discarded", "saved", "class 3"]
+
+
+def test_the_sketch_learns_a_picture_keeps_it_and_undoes_it(picture_model, tmp_path):
+    play = built_for_esp(picture_model, tmp_path, SKETCH)
     said = play((NO_PIN, shown("tick", 10)), (TEACH, shown("star", 1)), (NO_PIN, shown("star", 1)))
     assert said == ["the storage holds nothing of this model", "tick", "hold the button for longer"]
     assert play((TEACH, shown("star", 5)), (NO_PIN, shown("star", 40)))[1:] == ["saved", "class 4"]
@@ -61,7 +79,7 @@ def test_the_sketch_learns_a_picture_keeps_it_and_undoes_it(picture_model, tmp_p
 
 def test_the_sketch_reads_a_meter(tmp_path):
     reader = edgeshot.MeterReader(drums(204_171), marks(6), digits=6)
-    play = built_for_esp(reader, tmp_path, "examples/esp32_cam/esp32_cam.ino")
+    play = built_for_esp(reader, tmp_path, SKETCH)
     first, second = ([cv2.resize(drums(n)[..., 1], (320, 240))] * 4 for n in (204_171, 385_692))
     said = play((NO_PIN, first), (TEACH, second), (NO_PIN, second))
     assert said[1:] == ["204171", "saved", "385692"]

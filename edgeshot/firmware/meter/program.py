@@ -68,7 +68,19 @@ def program_of(model: MeterReader, wishes: Wishes) -> Program:
         frame_size=chip.FRAME_SIZE,
         ram=plan.ledger(),
         flash_bytes=chip.FLASH_BYTES,
+        costs=_shape_warning(columns, rows),
     )
+
+
+def _shape_warning(columns: int, rows: int) -> list[str]:
+    width, height = chip.FRAME_SIZE
+    needed = round(width * rows / columns)
+    if abs(needed / height - 1) <= face.MAX_ASPECT_CHANGE:
+        return []
+    return [
+        f"It reads only photos of the first one's shape, such as {width}x{needed}; mark the row"
+        " again on a photo from the chip's own camera."
+    ]
 
 
 def _landmarks(own: face.Face) -> list[tuple[int, int, np.ndarray]]:

@@ -53,6 +53,12 @@ esp_err_t esp_partition_write(const esp_partition_t *, size_t offset, const void
                               size_t size);
 esp_err_t esp_partition_erase_range(const esp_partition_t *, size_t offset, size_t size);
 
+enum { MALLOC_CAP_8BIT = 1 << 2, MALLOC_CAP_SPIRAM = 1 << 10, MALLOC_CAP_INTERNAL = 1 << 11 };
+static inline void *heap_caps_malloc(size_t size, uint32_t caps) {
+    return (void)caps, malloc(size);
+}
+static inline void vTaskDelay(uint32_t ticks) { (void)ticks; }
+
 enum { GPIO_NUM_0, GPIO_MODE_INPUT, GPIO_PULLUP_ONLY };
 int gpio_get_level(int pin);
 static inline void gpio_set_direction(int pin, int mode) { (void)pin, (void)mode; }

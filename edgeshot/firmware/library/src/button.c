@@ -7,7 +7,7 @@ const char *edgeshot_error_text(edgeshot_error error) {
         case EDGESHOT_OK:
             return "no error";
         case EDGESHOT_BAD_ARGUMENT:
-            return "the frame or the label cannot be used";
+            return "the frame, the label or the storage cannot be used";
         case EDGESHOT_BAD_ORDER:
             return "there is nothing to do that to";
         case EDGESHOT_NO_MOTION:
@@ -19,13 +19,13 @@ const char *edgeshot_error_text(edgeshot_error error) {
         case EDGESHOT_BAD_BLOB:
             return "the storage holds nothing of this model";
         case EDGESHOT_OLD_BLOB:
-            return "the storage is from another export; import it";
+            return "the storage is from another export; import it, then hold a button for 10 s";
         case EDGESHOT_NOTHING_SEEN:
             return "nothing was seen to learn";
         case EDGESHOT_BUSY:
             return "it is still learning";
         case EDGESHOT_UNSAVED:
-            return "the last example is not saved; undo it";
+            return "the last example is not saved; press again to save it, or undo it";
     }
     return "an unknown error";
 }
@@ -75,9 +75,29 @@ static const char *release(edgeshot *es, edgeshot_panel *panel, uint32_t time_ms
     const int is_slip = es_since(time_ms, panel->held_since_ms) < EDGESHOT_MIN_PRESS_MS;
     const edgeshot_error error = was_refused || is_slip ? EDGESHOT_OK : finish(es, panel);
     if (es->purpose != ES_WATCHING) edgeshot_begin_watching(es);
-    panel->is_learning = !(was_refused || is_slip || error);
+    panel->is_learning = es->is_unsaved || !(was_refused || is_slip || error);
     panel->held = EDGESHOT_NO_BUTTON;
     return outcome(panel, error, is_slip && !was_refused ? "hold the button for longer" : NULL);
+}
+
+static const char *release_barred(edgeshot_panel *panel, const edgeshot_storage *storage,
+                                  uint32_t time_ms) {
+    panel->held = EDGESHOT_NO_BUTTON;
+    if (es_since(time_ms, panel->held_since_ms) < EDGESHOT_DISCARD_PRESS_MS) return NULL;
+    return outcome(panel, edgeshot_discard_old_blobs(storage), "the old storage is discarded");
+}
+
+/* What to tell of a frame. A meter's lasting trouble is told once. */
+static const char *news_of(const edgeshot *es, edgeshot_panel *panel) {
+#if EDGESHOT_METER
+    const edgeshot_problem problem = edgeshot_reading_problem(es);
+    const int is_new = (int)problem != panel->problem;
+    panel->problem = (int)problem;
+    if (is_new && problem == EDGESHOT_MOVED) return "the camera has moved, or the meter is hidden";
+    if (is_new && problem == EDGESHOT_DARK) return "the photo is too dark or too blurred";
+    if (is_new && problem == EDGESHOT_RESHAPED) return "the photo has another shape than the first";
+#endif
+    return (void)panel, edgeshot_announced(es);
 }
 
 const char *edgeshot_run_panel(edgeshot *es, edgeshot_panel *panel, const edgeshot_storage *storage,
@@ -91,15 +111,18 @@ const char *edgeshot_run_panel(edgeshot *es, edgeshot_panel *panel, const edgesh
         }
         return NULL;
     }
-    if (panel->held && down != panel->held) return release(es, panel, time_ms);
+    if (panel->held && down != panel->held)
+        return panel->is_barred ? release_barred(panel, storage, time_ms)
+                                : release(es, panel, time_ms);
     if (down && !panel->held) {
         panel->held = down;
         panel->held_since_ms = time_ms;
-        const edgeshot_error error = begin(es, down);
+        panel->is_barred = es_holds_old_blob(storage);
+        const edgeshot_error error = panel->is_barred ? EDGESHOT_OLD_BLOB : begin(es, down);
         if (error) return outcome(panel, error, NULL);
     }
     const edgeshot_error error = edgeshot_push_frame(es, frame, time_ms);
     if (error && error == panel->error) return NULL; /* it has been told */
-    return outcome(panel, error, edgeshot_announced(es));
+    return outcome(panel, error, news_of(es, panel));
 }
 #endif

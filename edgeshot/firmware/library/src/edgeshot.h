@@ -196,10 +196,14 @@ typedef struct {
  * whole. So a power cut loses at most the last save. */
 edgeshot_error edgeshot_save_to_slots(edgeshot *es, const edgeshot_storage *storage);
 edgeshot_error edgeshot_restore_from_slots(edgeshot *es, const edgeshot_storage *storage);
+/* While the slots hold what an earlier export was taught, both of those give EDGESHOT_OLD_BLOB, so
+ * that it is not lost. Call this once it has been imported, or is not wanted. */
+edgeshot_error edgeshot_discard_old_blobs(const edgeshot_storage *storage);
 
-/* One blob, in writes of any size. It cannot go to a `context` that the model still reads from.
- * Restoring checks it first, so a damaged or unsuitable one changes nothing; a failure after that
- * check leaves the exported model. */
+/* One blob, in writes of any size. It cannot go to a `context` that the model still reads from,
+ * and a new picture or photo is EDGESHOT_UNSAVED until it has been restored from there. Restoring
+ * checks it first, so a damaged or unsuitable one changes nothing; a failure after that check
+ * leaves the exported model. */
 edgeshot_error edgeshot_save(const edgeshot *es, edgeshot_write write, void *context);
 edgeshot_error edgeshot_restore(edgeshot *es, edgeshot_read read, void *context);
 /* That check alone. `sequence` rises with each change to the model; it is 0 if it is unknown. */

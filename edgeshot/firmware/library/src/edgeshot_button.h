@@ -18,6 +18,9 @@ typedef enum {
 /* A shorter press is a slip, or the bounce of a contact. */
 #define EDGESHOT_MIN_PRESS_MS (EDGESHOT_ACTIONS ? 500 : 100)
 
+/* A press this long discards what an earlier export was taught, which otherwise bars teaching. */
+#define EDGESHOT_DISCARD_PRESS_MS 10000
+
 /* Zero it at the start. */
 typedef struct {
     /* What the teach button teaches. NULL is a new class, called "class 1" and so on; for a meter,
@@ -27,7 +30,7 @@ typedef struct {
     /* The rest is private. */
     edgeshot_button held;
     uint32_t held_since_ms;
-    int is_learning;
+    int is_learning, is_barred, problem;
 } edgeshot_panel;
 
 #ifndef EDGESHOT_RECOGNISE_ONLY

@@ -3,6 +3,7 @@
 #define EDGESHOT_ESP_H
 
 #include <esp_camera.h>
+#include <esp_heap_caps.h>
 #include <esp_partition.h>
 
 #include "edgeshot_button.h"
@@ -13,6 +14,12 @@
     (EDGESHOT_FRAME_WIDTH <= 96    ? FRAMESIZE_96X96 \
      : EDGESHOT_FRAME_WIDTH <= 160 ? FRAMESIZE_QQVGA \
                                    : FRAMESIZE_QVGA)
+
+/* In the chip's own RAM, as was planned; or failing that in PSRAM, which is slower. */
+static inline edgeshot *edgeshot_esp_allocate(void) {
+    void *arena = heap_caps_malloc(EDGESHOT_ARENA_BYTES, MALLOC_CAP_INTERNAL | MALLOC_CAP_8BIT);
+    return (edgeshot *)(arena ? arena : heap_caps_malloc(EDGESHOT_ARENA_BYTES, MALLOC_CAP_SPIRAM));
+}
 
 static inline edgeshot_frame edgeshot_esp_frame(const camera_fb_t *shot) {
     const edgeshot_format format =

@@ -111,6 +111,7 @@ void es_put_saved(const edgeshot *es, es_cursor *at, uint32_t offset, uint32_t s
 int es_get_saved(const edgeshot *es, uint32_t offset, void *bytes,
                  uint32_t size); /* 0 is success */
 int es_reads_from(const edgeshot *es, const void *context);
+int es_holds_old_blob(const edgeshot_storage *storage); /* and none that can be restored */
 #endif
 
 #endif

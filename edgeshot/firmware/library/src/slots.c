@@ -56,12 +56,35 @@ static int is_usable(const edgeshot_storage *storage) {
     return storage && storage->read && storage->slots[0] != storage->slots[1];
 }
 
-edgeshot_error edgeshot_save_to_slots(edgeshot *es, const edgeshot_storage *storage) {
-    if (!es_is_ready(es)) return EDGESHOT_BAD_ORDER;
-    if (!is_usable(storage) || !storage->write || (storage->page_bytes && !storage->page))
-        return EDGESHOT_BAD_ARGUMENT;
+static int is_writable(const edgeshot_storage *storage) {
+    return is_usable(storage) && storage->write && (!storage->page_bytes || storage->page);
+}
+
+int es_holds_old_blob(const edgeshot_storage *storage) {
+    slot ranked[2];
+    return is_usable(storage) && (rank(storage, ranked), ranked[0].error == EDGESHOT_OLD_BLOB);
+}
+
+edgeshot_error edgeshot_discard_old_blobs(const edgeshot_storage *storage) {
+    if (!is_writable(storage)) return EDGESHOT_BAD_ARGUMENT;
     slot ranked[2];
     rank(storage, ranked);
+    for (int index = 0; index < 2; index++) {
+        const uint32_t no_magic = ~0u;
+        pager to = {storage, ranked[index].context, 0, 0};
+        if (ranked[index].error != EDGESHOT_OLD_BLOB) continue;
+        if (write_paged(&to, 0, &no_magic, sizeof no_magic) || (to.filled && flush(&to)))
+            return EDGESHOT_IO_FAILED;
+    }
+    return EDGESHOT_OK;
+}
+
+edgeshot_error edgeshot_save_to_slots(edgeshot *es, const edgeshot_storage *storage) {
+    if (!es_is_ready(es)) return EDGESHOT_BAD_ORDER;
+    if (!is_writable(storage)) return EDGESHOT_BAD_ARGUMENT;
+    slot ranked[2];
+    rank(storage, ranked);
+    if (ranked[0].error == EDGESHOT_OLD_BLOB) return EDGESHOT_OLD_BLOB;
     /* After edgeshot_init, or after restoring an earlier blob, its own count may be behind. */
     if (es->sequence <= ranked[0].sequence) es->sequence = ranked[0].sequence + 1;
     pager to = {storage, ranked[!es_reads_from(es, ranked[1].context)].context, 0, 0};

@@ -5,6 +5,10 @@
  */
 #include <edgeshot_esp.h>
 
+#ifdef EDGESHOT_RECOGNISE_ONLY
+#error "This example teaches. Export without --recognise-only."
+#endif
+
 const int TEACH_PIN = 13, EMPTY_PIN = 14, UNDO_PIN = 15;
 
 edgeshot *es; /* on the heap: an ESP32 has too little static RAM for the larger models */
@@ -40,7 +44,7 @@ edgeshot_button buttonDown() {
 void setup() {
     Serial.begin(115200);
     for (int pin : {TEACH_PIN, EMPTY_PIN, UNDO_PIN}) pinMode(pin, INPUT_PULLUP);
-    if (!(es = (edgeshot *)malloc(EDGESHOT_ARENA_BYTES))) halt("too little RAM; export with --board esp32");
+    if (!(es = edgeshot_esp_allocate())) halt("too little RAM; export with --board esp32");
     if (!startCamera()) halt("the camera does not answer");
     if (!edgeshot_esp_use_partition(&flash, "spiffs")) halt("choose a partition scheme with a larger SPIFFS");
     edgeshot_init(es);

@@ -1,4 +1,7 @@
-"""edgeshot on an OpenMV Cam. It prints what it recognises, and a button on P0 teaches it."""
+"""edgeshot on an OpenMV Cam. It prints what it recognises, and a button on P0 teaches it.
+
+Run it from an SD card, since the camera's own file system is too small for what it is taught.
+"""
 
 # ruff: noqa: PTH123  (MicroPython has no pathlib)
 import time

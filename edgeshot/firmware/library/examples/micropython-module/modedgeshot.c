@@ -11,6 +11,10 @@
 #include "py/runtime.h"
 #include "py/stream.h"
 
+#ifdef EDGESHOT_RECOGNISE_ONLY
+#error "This example teaches. Export without --recognise-only."
+#endif
+
 typedef struct {
     mp_obj_base_t base;
     edgeshot_storage storage; /* whose slots are the files, and keep them from the collector */

@@ -10,6 +10,10 @@
 #include "hardware/sync.h"
 #include "pico/stdlib.h"
 
+#ifdef EDGESHOT_RECOGNISE_ONLY
+#error "This example teaches. Export without --recognise-only."
+#endif
+
 enum { TEACH_PIN = 13, EMPTY_PIN = 14, UNDO_PIN = 15 };
 #define SLOT_BYTES (PICO_FLASH_SIZE_BYTES / 4)
 _Static_assert(EDGESHOT_BLOB_BYTES <= SLOT_BYTES, "export with a smaller --capacity");

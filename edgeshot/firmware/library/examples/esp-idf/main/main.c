@@ -1,10 +1,15 @@
 /* edgeshot on an ESP32-S3-EYE. It prints what it recognises, and the BOOT button teaches it. */
 #include <stdio.h>
-#include <stdlib.h>
 
 #include "driver/gpio.h"
 #include "edgeshot_esp.h"
 #include "esp_timer.h"
+#include "freertos/FreeRTOS.h"
+#include "freertos/task.h"
+
+#ifdef EDGESHOT_RECOGNISE_ONLY
+#error "This example teaches. Export without --recognise-only."
+#endif
 
 #define TEACH_PIN GPIO_NUM_0
 
@@ -36,7 +41,7 @@ static const camera_config_t camera = {
 void app_main(void) {
     static edgeshot_esp_flash flash;
     static edgeshot_panel panel;
-    edgeshot *es = malloc(EDGESHOT_ARENA_BYTES);
+    edgeshot *es = edgeshot_esp_allocate();
     if (!es || !edgeshot_esp_use_partition(&flash, "edgeshot")) {
         puts("too little RAM or flash; export with --board");
         return;
@@ -51,6 +56,7 @@ void app_main(void) {
     if (error) puts(edgeshot_error_text(error));
 
     for (;;) {
+        vTaskDelay(1); /* lets the idle task feed the watchdog */
         camera_fb_t *shot = esp_camera_fb_get();
         if (!shot) continue;
         const edgeshot_frame frame = edgeshot_esp_frame(shot);
