@@ -56,6 +56,7 @@ def calibrate(
     capacity: options.Capacity = None,
     seconds: options.Seconds = None,
     countdown: options.Countdown = None,
+    ca_file: options.Certificate = None,
     fps: options.Fps = None,
     size: options.Size = None,
     json: options.Json = False,
@@ -76,7 +77,14 @@ def calibrate(
         trial = edgeshot.load(path)  # refuse now what would be refused after the recording
         resize(trial, capacity)
         trial.check_can_calibrate()
-        recording = recording_of(sources[0], seconds or BACKGROUND_SECONDS, countdown, fps, size)
+        recording = recording_of(
+            sources[0],
+            seconds or BACKGROUND_SECONDS,
+            countdown,
+            fps=fps,
+            size=size,
+            ca_file=ca_file,
+        )
         files = trial.examples_in(recording, BACKGROUND_PICTURES)
     else:
         files = files_of(sources)

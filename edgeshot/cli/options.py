@@ -79,6 +79,10 @@ Sources = Annotated[list[str], typer.Argument(metavar="SOURCE...", help="Files o
 Json = Annotated[bool, typer.Option("--json", help="Print JSON lines.")]
 Fps = Annotated[Any, option("--fps", "N", "The frame rate; overrides a file's own.", _fps)]
 Size = Annotated[Any, option("--size", "WxH", "The size of raw I420 frames.", _size)]
+Every = Annotated[
+    float | None, option("--every", "SECONDS", "Between two snapshots; by default, 1.", _seconds)
+]
+Certificate = Annotated[str | None, option("--ca", "FILE", "A camera's own certificate, to trust.")]
 OneCrop = Annotated[
     Any, option("--crop", "X,Y,W,H", "Look only here, in fractions of the frame.", _crop)
 ]

@@ -22,10 +22,11 @@ from edgeshot.cli.output import (
     say_table,
     verdict,
 )
-from edgeshot.cli.sources import files_of, reading
+from edgeshot.cli.sources import Opener, files_of, reading, snapshot_of
 from edgeshot.errors import InputError, MediaError
 from edgeshot.media import folders
 from edgeshot.results import Outcome, Prediction, outcome_of
+from edgeshot.text import is_url, without_secrets
 
 if TYPE_CHECKING:
     from edgeshot.evaluation import Evaluation
@@ -46,6 +47,7 @@ def predict(
     provider: Annotated[
         str | None, option("--provider", "NAME", "For an .onnx MODEL: onnxruntime's.")
     ] = None,
+    ca_file: options.Certificate = None,
     fps: options.Fps = None,
     size: options.Size = None,
     json: options.Json = False,
@@ -59,7 +61,7 @@ def predict(
     model = _open(path, provider)
     tags, crops = _parts(model, crops, regions)
     if not explain:
-        lines = _predicted(model, sources, crops, fps, size)
+        lines = _predicted(model, sources, crops, kinds.opener_for(model, fps, size), ca_file)
     elif len(crops) == 1:
         lines = _explained(model, files, crops, explain, fps, size)
     else:
@@ -88,19 +90,24 @@ def _parts(model: Any, crops: Any, names: Any) -> tuple[list[dict[str, Any]], li
     return [{}], [None]
 
 
-def _predicted(model: Any, sources: list[str], crops: list[Any], fps: Any, size: Any) -> Lines:
-    files = []
+def _predicted(
+    model: Any, sources: list[str], crops: list[Any], opener: Opener, ca_file: str | None
+) -> Lines:
+    names, examples = [], []
     for source in sources:
         try:
-            files += files_of([source])
-        except MediaError as error:  # an empty folder
-            yield source, 0, error
-    with reading(
-        "Recognising", len(files) * len(crops), kinds.opener_for(model, fps, size)
-    ) as open_file:
-        by_crop = [model.outcomes(map(open_file, files), crop=crop) for crop in crops]
-        for file, *outcomes in zip(files, *by_crop, strict=True):
-            yield from ((file, index, outcome) for index, outcome in enumerate(outcomes))
+            if is_url(source) and getattr(model, "kind", None) != "actions":
+                examples.append(snapshot_of(source, ca_file))
+                names.append(without_secrets(source))
+            else:
+                examples += (files := files_of([source]))
+                names += files
+        except MediaError as error:  # an empty folder, or a camera that is down
+            yield without_secrets(source), 0, error
+    with reading("Recognising", len(names) * len(crops), opener) as open_file:
+        by_crop = [model.outcomes(map(open_file, examples), crop=crop) for crop in crops]
+        for name, *outcomes in zip(names, *by_crop, strict=True):
+            yield from ((name, index, outcome) for index, outcome in enumerate(outcomes))
 
 
 def _explained(

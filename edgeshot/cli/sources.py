@@ -45,14 +45,23 @@ def is_recorded(sources: list[str], seconds: float | None) -> bool:
     return recorded
 
 
-def recording_of(source: str, seconds: float, countdown: float | None, fps: Any, size: Any) -> Any:
+def recording_of(source: str, seconds: float, countdown: float | None, **settings: Any) -> Any:
     """Record from a source. A file, or a pipe that nobody is watching, has no default countdown."""
     from edgeshot.live.sources import address, opening, recording
 
     if countdown is None:
         attended = sys.stderr.isatty() if address.is_pipe(source) else address.is_live(source)
         countdown = COUNTDOWN_SECONDS * attended
-    return recording.record(opening.open_source(source, fps, size), seconds, countdown, tell)
+    if address.is_folder(source):
+        raise InputError(f"{source}: a folder's files are used whole, so leave out --seconds")
+    updates = opening.open_source(address.Address(source, **settings))
+    return recording.record(updates, seconds, countdown, tell)
+
+
+def snapshot_of(url: str, ca_file: str | None) -> Any:
+    from edgeshot.live.sources import address, web
+
+    return web.snapshot(address.Address(url, ca_file=ca_file))
 
 
 @contextmanager

@@ -52,6 +52,7 @@ def enroll(
     ] = None,
     seconds: options.Seconds = None,
     countdown: options.Countdown = None,
+    ca_file: options.Certificate = None,
     fps: options.Fps = None,
     size: options.Size = None,
     json: options.Json = False,
@@ -93,7 +94,9 @@ def enroll(
         label_key(label)
         with store.locked(path):
             prepare(trial := edgeshot.load(path) if path.exists() else create())
-        recording = recording_of(first, seconds or RECORDING_SECONDS, countdown, fps, size)
+        recording = recording_of(
+            first, seconds or RECORDING_SECONDS, countdown, fps=fps, size=size, ca_file=ca_file
+        )
         classes = {str(label): trial.examples_in(recording)}
 
     model: Any

@@ -75,8 +75,10 @@ class PictureWatcher:
             self._candidate, self._candidate_ms = label, time_ms
 
         events = []
-        established = label not in (None, self._state) and time_ms - self._candidate_ms >= HOLD_MS
-        if self._state is not None and (established or time_ms - self._confirmed_ms >= RELEASE_MS):
+        is_still = isinstance(frame, Frame) and frame.origin.is_stills
+        hold_ms, release_ms = (0, 1) if is_still else (HOLD_MS, RELEASE_MS)
+        established = label not in (None, self._state) and time_ms - self._candidate_ms >= hold_ms
+        if self._state is not None and (established or time_ms - self._confirmed_ms >= release_ms):
             events += self._end(time_ms)
         if established:
             self._state, self._peak, self._confirmed_ms = label, prediction.score, time_ms

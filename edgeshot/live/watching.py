@@ -13,6 +13,7 @@ from edgeshot.checks import PathLike, as_path
 from edgeshot.errors import EdgeshotError, InputError
 from edgeshot.live.last_reading import LastReading
 from edgeshot.live.pairing import Pairing
+from edgeshot.live.sources.address import Address
 from edgeshot.live.sources.camera import SourceUpdate
 from edgeshot.live.sources.opening import open_source
 from edgeshot.media.clip import Clip
@@ -29,28 +30,34 @@ OnLoad = Callable[[Recognizer], object]
 
 def watch(
     model: Recognizer | PathLike,
-    source: PathLike | Clip,
+    source: PathLike | Clip | Address,
     *,
     crops: Sequence[CropLike] = (),
     fps: float | None = None,
     size: tuple[int, int] | None = None,
+    every: float | None = None,
+    ca_file: PathLike | None = None,
     stop: threading.Event | None = None,
     on_load: OnLoad = lambda model: None,
 ) -> Iterator[Event]:
     """Yield the events that `model` finds in `source`, until it ends or `stop` is set.
 
     `model` is a recognizer, or the path of one, which is then reloaded whenever its file changes.
-    `source` is a file, a `Clip`, a URL, a webcam's number or device, or "-" for stdin. Each of
-    `crops`, or else of the model's regions, is watched on its own.
-    `fps` and `size` are as for `Video`.
+    `source` is a file, a `Clip`, a URL, a folder, a webcam's number or device, or "-" for stdin.
+    Each of `crops`, or else of the model's regions, is watched on its own.
+    `fps` and `size` are as for `Video`. `every` is the seconds between two snapshots, and `ca_file`
+    is a camera's own certificate.
     `on_load` is given the model, and each one that replaces it.
     """
     if stop is not None and not hasattr(stop, "is_set"):
         raise InputError(f"`stop` is a threading.Event, not this {type(stop).__name__}")
+    if not isinstance(source, Clip | Address):
+        location = str(source if isinstance(source, int | str) else as_path(source))
+        source = Address(location, fps, size, every, ca_file and as_path(ca_file))
     monitor = Monitor(model, crops, on_load=on_load)
     update = SourceUpdate(0)
     try:
-        for update in open_source(source, fps, size):
+        for update in open_source(source):
             if stop and stop.is_set():
                 break
             yield from monitor.process(update)
@@ -87,6 +94,7 @@ class Monitor:
         self.on_load, self._crops = on_load, list(crops)
         self._watchers: dict[_Part, Watcher] = {}
         self._pairings: dict[_Part, Pairing] = {}  # they outlast the watchers
+        self._causes_told: set[str] = set()  # of the present loss
         self._is_live = False
         self._path = None if isinstance(model, Recognizer) else as_path(model)
         self._last_reading = LastReading(self._path)
@@ -109,9 +117,13 @@ class Monitor:
         time_ms, events = update.time_ms, []
         self._is_live |= update.at is not None
         self._reload_if_changed(time_ms)
-        if update.loss and not self.loss:
-            log.warning("%s", update.loss)
-            events = [*self.close(time_ms), Event("source_lost", None, None, time_ms / 1000)]
+        if update.loss:
+            if not self.loss:
+                events = [*self.close(time_ms), Event("source_lost", None, None, time_ms / 1000)]
+                self._causes_told.clear()
+            if update.loss not in self._causes_told:
+                log.warning("%s", update.loss)
+                self._causes_told.add(update.loss)
             self.loss = update.loss
         if update.frame is not None:
             if self.loss:

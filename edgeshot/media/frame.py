@@ -20,6 +20,7 @@ class Origin:
     """One reading of a source. Its frames share it, and so does everything that watches them."""
 
     name: str = "the source"
+    is_stills: bool = False  # each frame is a photo of its own, which no other need confirm
     is_known_slow: bool = False  # the user has been told that its frame rate is too low
 
 

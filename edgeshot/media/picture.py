@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 import os
 import struct
 import warnings
@@ -73,6 +74,12 @@ def shown_pixels(
     return crop.of(picture) if crop else picture
 
 
+def pixels_in(data: bytes, name: str) -> np.ndarray:
+    """Return the picture that these bytes encode, upright, and grey or RGB."""
+    with _as_media_error(name), _without_warnings():
+        return _decoded(Image.open(io.BytesIO(data), formats=_formats()), WHOLE, MAX_ARRAY_SIDE)
+
+
 def stretched(pixels: np.ndarray, side: int) -> np.ndarray:
     """Resize grey or RGB pixels by area averaging, to `side` x `side` x 3."""
     small = cv2.resize(pixels, (side, side), interpolation=cv2.INTER_AREA)
@@ -104,10 +111,20 @@ def _read(path: Path, crop: Crop, side: int) -> np.ndarray:
     with open_image(path) as image, _without_warnings():
         if _is_clip(image, path):
             raise ValueError("a moving picture; clips need a model of actions")
-        image.draft(None, (wanted, wanted))
-        if image.width * image.height > MAX_PIXELS:
-            raise Image.DecompressionBombError
-        return _as_shown(image, crop)
+        return _decoded(image, crop, wanted)
+
+
+def _decoded(image: Image.Image, crop: Crop, wanted_side: int) -> np.ndarray:
+    image.draft(None, (wanted_side, wanted_side))
+    if image.width * image.height > MAX_PIXELS:
+        raise Image.DecompressionBombError
+    return _as_shown(image, crop)
+
+
+def _formats() -> list[str]:
+    """Those of `FORMATS` that this Pillow reads."""
+    Image.init()
+    return [name for name in FORMATS if name in Image.OPEN]
 
 
 @contextmanager
@@ -136,13 +153,11 @@ def open_image(path: Path) -> Iterator[Image.Image]:
     Pillow is given a file object because, given a name, it memory-maps a rotated TIFF with its
     sides swapped.
     """
-    Image.init()
-    formats = [name for name in FORMATS if name in Image.OPEN]
     with path.open("rb") as file:
         if not file.peek(1):
             raise ValueError("the file is empty")
         with _without_warnings():
-            image = Image.open(file, formats=formats)
+            image = Image.open(file, formats=_formats())
         yield image
 
 

@@ -12,6 +12,7 @@ import edgeshot
 from edgeshot.live import watching
 from edgeshot.live.mqtt import Publisher
 from edgeshot.live.pairing import CONFIRM_MS
+from edgeshot.live.sources.address import Address
 from edgeshot.live.sources.camera import SourceUpdate
 from edgeshot.live.web.controller import PageController
 from edgeshot.media.frame import ArrayFrame, Origin
@@ -172,7 +173,7 @@ def test_a_label_is_on_in_mqtt_until_its_last_event_ends(monkeypatch):
 
 
 def test_the_page_shows_every_label_that_is_on(path, videos):
-    controller, seen = PageController(path, str(videos / "wave" / "1.mkv"), None, None, {}), []
+    controller, seen = PageController(path, Address(str(videos / "wave" / "1.mkv")), {}), []
     watcher, stop = controller._monitor.watchers[0], threading.Event()
     watcher.due = [start("wave", 0), start("bend", 1), start("wave", 2), end("wave", 0)]
 

@@ -7,6 +7,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 import edgeshot
+from edgeshot.live.sources.address import Address
 from edgeshot.live.web import server
 from edgeshot.live.web.controller import PageController
 from tests.live.conftest import PATIENCE, eventually
@@ -83,7 +84,7 @@ def test_teaching_from_nothing_on_a_phone(start, waving, tmp_path):
 
 @pytest.fixture
 def controller(saved, waving):
-    controller, stop = PageController(saved, str(waving), None, None, {}), threading.Event()
+    controller, stop = PageController(saved, Address(str(waving)), {}), threading.Event()
     thread = threading.Thread(target=controller.run, args=(stop, lambda event: None))
     thread.start()
     eventually(controller.picture)

@@ -9,6 +9,7 @@ from itertools import cycle
 import pytest
 
 import edgeshot
+from edgeshot.live.sources.address import Address
 from edgeshot.live.sources.camera import Camera
 from edgeshot.live.sources.recording import as_jpeg
 from edgeshot.synthetic.marks import draw
@@ -89,7 +90,7 @@ def test_a_piped_file_loses_no_frames(start, saved, scene, form, options):
 def test_a_given_rate_retimes_a_pipe(fps, times, tmp_path, monkeypatch):
     with write_video(tmp_path / "a.mkv", figure("wave").frames[:3]).open("rb") as file:
         monkeypatch.setattr("sys.stdin", file)
-        assert [s.time_ms for s in Camera("-", fps, None) if s.frame is not None] == times
+        assert [s.time_ms for s in Camera(Address("-", fps)) if s.frame is not None] == times
 
 
 def test_rubbish_on_stdin_is_one_line(start, saved):
@@ -131,7 +132,7 @@ def test_a_stall_a_reload_and_sigterm(start, marks_path, mjpeg_camera):
 
 
 def test_a_slow_reader_gets_fresh_frames(mjpeg_camera):
-    camera, began = Camera(mjpeg_camera.url, None, None), None
+    camera, began = Camera(Address(mjpeg_camera.url)), None
     for count, update in enumerate(s for s in camera if s.frame is not None):
         began = began or time.monotonic() - update.time_ms / 1000
         if count == 8:

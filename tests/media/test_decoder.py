@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 import edgeshot
+from edgeshot.live.sources.address import Address
 from edgeshot.live.sources.camera import Camera
 from edgeshot.media.decoder import MAX_B_FRAMES, Decoder
 from tests.support import figure
@@ -84,5 +85,5 @@ def test_a_live_source_is_timed_as_the_file_is(encode, codec, monkeypatch):
     )  # so that a busy machine drops none
     with path.open("rb") as file:
         monkeypatch.setattr("sys.stdin", file)
-        times = [update.time_ms for update in Camera("-", None, None) if update.frame is not None]
+        times = [update.time_ms for update in Camera(Address("-")) if update.frame is not None]
     assert times == times_of(path)

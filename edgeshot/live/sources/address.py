@@ -1,26 +1,20 @@
-"""Tells URLs, webcams and pipes apart by their names, and opens them."""
+"""Tells URLs, webcams, pipes and folders apart by their names, and says how one is to be read."""
 
 from __future__ import annotations
 
 import os
 import re
-import sys
-from contextlib import AbstractContextManager
+from dataclasses import dataclass, field
+from numbers import Real
 from pathlib import Path
 from urllib.parse import quote
 
-from av.container import InputContainer
-
 from edgeshot.errors import InputError
-from edgeshot.media.clip import check_size
-from edgeshot.media.containers import open_container
+from edgeshot.media.clip import check_fps, check_size
 from edgeshot.text import is_url, without_secrets
 
 SCHEMES = ("rtsp", "rtsps", "http", "https")
-PROTOCOLS = "rtsp,rtsps,rtp,udp,tcp,tls,http,https,crypto"
-OPEN_SECONDS, READ_SECONDS = 8.0, 4.0  # timeouts
-PROBE_MICROSECONDS = 300_000  # FFmpeg holds frames back while it probes, so this is kept short
-MACOS_WEBCAM_FPS = 30  # FFmpeg would ask for 29.97, which many cameras refuse
+SHORTEST_EVERY, USUAL_EVERY, LONGEST_EVERY = 0.1, 1.0, 86_400  # seconds between two snapshots
 
 
 def with_password(url: str, variable: str) -> str:
@@ -36,44 +30,60 @@ def is_pipe(source: str) -> bool:
     return source == "-" or (not is_url(source) and Path(source).is_fifo())
 
 
+def is_folder(source: str) -> bool:
+    return source != "-" and not is_url(source) and Path(source).is_dir()
+
+
 def is_webcam(source: str) -> bool:
     """Return whether `source` is a video device, or a number that is not a file's name."""
     numbered = source.isdecimal() and not Path(source).exists()
-    return numbered or source.startswith(("/dev/video", "/dev/v4l/"))
+    return numbered or source.startswith(("/dev/video", "/dev/v4l/", "video="))
 
 
 def is_live(source: str) -> bool:
-    """Return whether `source` is a URL, a pipe or a webcam, as opposed to a file."""
+    """Return whether `source` is a URL, a pipe or a webcam, as opposed to a file or a folder."""
     return is_url(source) or is_pipe(source) or is_webcam(source)
 
 
+@dataclass(frozen=True)
 class Address:
-    """Where a live source is. Show only its `name`, since the source may hold a password."""
+    """Where a source is, and how to read it. Show only its `name`: it may hold a password."""
 
-    def __init__(self, source: str, size: tuple[int, int] | None) -> None:
-        self.name = "stdin" if source == "-" else without_secrets(source)
-        self.is_pipe = is_pipe(source)  # a pipe that ends cannot be reopened
-        self._source, self._size = source, check_size(size)
-        if is_url(source) and source.split(":")[0].lower() not in SCHEMES:
+    location: str = field(repr=False)
+    fps: float | None = None
+    size: tuple[int, int] | None = None
+    every: float | None = None  # seconds between two snapshots
+    ca_file: str | os.PathLike[str] | None = None  # the certificate that TLS trusts
+    password_variable: str = "EDGESHOT_SOURCE_PASSWORD"
+    outlasts_writer: bool = False  # whether a named pipe that ends is opened again
+
+    def __post_init__(self) -> None:
+        check_size(self.size)
+        if self.fps is not None:
+            check_fps(self.fps)
+        every = USUAL_EVERY if self.every is None else self.every
+        if not isinstance(every, Real) or not SHORTEST_EVERY <= float(every) <= LONGEST_EVERY:
+            raise InputError(
+                f"snapshots are from {SHORTEST_EVERY} to {LONGEST_EVERY:,} s apart, not {every!r}"
+            )
+        if self.scheme not in (None, *SCHEMES):
             raise InputError(f"{self.name}: a stream's URL must start with {', '.join(SCHEMES)}")
+        if self.ca_file is not None and self.scheme not in ("https", "rtsps"):
+            raise InputError(f"{self.name}: a certificate is only for https:// or rtsps://")
 
-    def open(self) -> AbstractContextManager[InputContainer]:
-        """Connect to the source, and return its container."""
-        options = {"analyzeduration": str(PROBE_MICROSECONDS), "fpsprobesize": "0"}
-        if self._size:
-            options["video_size"] = "{}x{}".format(*self._size)
-        if self.is_pipe:
-            # An unbuffered read returns what has arrived, and holds no lock when the program ends.
-            path = sys.stdin.fileno() if self._source == "-" else self._source
-            pipe = open(path, "rb", buffering=0, closefd=self._source != "-")  # noqa: SIM115
-            return open_container(pipe, "rawvideo" if self._size else None, options)
-        timeout = OPEN_SECONDS, READ_SECONDS
-        if is_url(self._source):
-            url = with_password(self._source, "EDGESHOT_SOURCE_PASSWORD")
-            options |= {"rtsp_transport": "tcp", "protocol_whitelist": PROTOCOLS}
-            return open_container(url, None, options, timeout=timeout)
-        if sys.platform == "darwin":
-            options["framerate"] = str(MACOS_WEBCAM_FPS)
-            return open_container(self._source, "avfoundation", options)
-        device = f"/dev/video{self._source}" if self._source.isdecimal() else self._source
-        return open_container(device, "v4l2", options, timeout=timeout)
+    @property
+    def name(self) -> str:
+        return "stdin" if self.location == "-" else without_secrets(self.location)
+
+    @property
+    def scheme(self) -> str | None:
+        return self.location.split(":")[0].lower() if is_url(self.location) else None
+
+    @property
+    def url(self) -> str:
+        """With its password."""
+        return with_password(self.location, self.password_variable)
+
+    @property
+    def can_reopen(self) -> bool:
+        return not is_pipe(self.location) or (self.outlasts_writer and self.location != "-")

@@ -5,30 +5,28 @@ from __future__ import annotations
 import threading
 import time
 from collections import deque
-from collections.abc import Iterator
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import closing
+from functools import partial
 from typing import Any, NamedTuple
 
-import av
-
 from edgeshot.errors import MediaError
-from edgeshot.live.sources.address import Address
-from edgeshot.media.clip import check_fps
-from edgeshot.media.containers import lacks_timestamps, packets_of, video_stream_of
-from edgeshot.media.decoded_frame import DecodedFrame
-from edgeshot.media.decoder import Decoder
+from edgeshot.live.sources import stills, streams, tls, web
+from edgeshot.live.sources.address import Address, is_folder
+from edgeshot.live.sources.clock import Arrival, Clock, Pace
+from edgeshot.live.sources.fetching import FAILURES, OPEN_SECONDS, cause_of, is_refusal
 from edgeshot.media.frame import Frame, Origin
 
 MAX_QUEUED_FRAMES = 8
-STALL_SECONDS = 4.0  # a source that gives no frame for this long is lost
 # The pause before a lost source is reopened doubles from the first to the longest.
 FIRST_RETRY_SECONDS, LONGEST_RETRY_SECONDS = 0.5, 10.0
-BACKLOG_SECONDS = 0.004  # frames that arrive closer together than this were buffered on the way
-USUAL_FRAME_SECONDS = 0.04  # the interval assumed between such frames: 25 a second
+REFUSED_RETRY_SECONDS = 600  # a camera locks an account that keeps giving a wrong password
 UPDATE_SECONDS = 0.1  # the longest that the consumer waits for an update
 FULL_QUEUE_POLL_SECONDS = 0.02  # how often a reader that is ahead of the clock checks the clock
 READER_EXIT_SECONDS = 0.5  # a reader that is blocked on its source is abandoned after this long
-PIPE_FORMATS_HINT = "a pipe takes y4m, MJPEG, H.264 or raw frames, and an MP4 is given by its path"
+STALLED = "no frames are coming"
+# Opens a source, and yields its frames. It yields None whenever it has been busy without one.
+Connect = Callable[[Origin], Iterator[Arrival | None]]
 
 
 class SourceUpdate(NamedTuple):
@@ -44,24 +42,25 @@ class SourceUpdate(NamedTuple):
 
 
 class Camera:
-    """A webcam, a network stream or a pipe.
+    """A webcam, a network camera, a pipe or a folder.
 
-    Iterating yields a `SourceUpdate` at least every `UPDATE_SECONDS`. A webcam or stream that fails
-    is reopened for ever. A pipe ends the iteration, with `MediaError` if it could not be read.
+    Iterating yields a `SourceUpdate` at least every `UPDATE_SECONDS`. A source that fails is
+    reopened for ever. A pipe ends the iteration, with `MediaError` if it could not be read.
     `dropped` counts the frames that were discarded because the consumer was too slow.
     """
 
-    def __init__(self, source: str, fps: float | None, size: tuple[int, int] | None) -> None:
-        self.address = Address(source, size)
-        self.dropped = 0
-        self._fps = None if fps is None else check_fps(fps)
-        self._origin = Origin(self.address.name)
-        self._queue: deque[SourceUpdate] = deque()
+    def __init__(self, address: Address) -> None:
+        tls.check_settings(address)
+        self.address, self.dropped = address, 0
+        self._origin, self._clock = Origin(address.name), Clock(address.name, address.fps)
+        self._queue: deque[tuple[Arrival, SourceUpdate]] = deque()
         self._changed, self._closed = threading.Condition(), threading.Event()
-        self._ended, self._loss = False, ""
-        self._stream_seconds = 0.0  # the time of the newest frame, within the stream
-        self._last_arrival = time.monotonic()  # when the newest frame arrived
-        self._clock_start: float | None = None  # the monotonic time of the stream's time 0
+        self._ended, self._loss, self._can_reopen = False, "", address.can_reopen
+        reader = web if address.scheme in ("http", "https") else streams
+        self._connect: Connect = partial(reader.arrivals, address)
+        if is_folder(address.location):
+            self._connect = stills.DropFolder(address).arrivals
+            self._clock.pace = Pace(patience=float("inf"))
 
     def __iter__(self) -> Iterator[SourceUpdate]:
         reader = threading.Thread(target=self._read, daemon=True)
@@ -79,92 +78,72 @@ class Camera:
             self._changed.wait_for(lambda: self._queue or self._ended, UPDATE_SECONDS)
             if not self._queue:
                 if self._ended and self._loss:
-                    raise MediaError(f"{self.address.name}: {self._loss}; {PIPE_FORMATS_HINT}")
-                silence = time.monotonic() - self._last_arrival
-                stalled = "no frames are coming" if silence > STALL_SECONDS else None
-                loss = self._loss or stalled
-                now = self._stream_seconds + (silence if loss else 0)
-                news = SourceUpdate(round(1000 * now), None, loss, time.time())
-                return None if self._ended else news
+                    raise MediaError(f"{self.address.name}: {self._loss}")
+                return None if self._ended else self._news()
             self._changed.notify_all()
-            return self._queue.popleft()
+            arrival, update = self._queue.popleft()
+        return update._replace(frame=arrival.decode())
+
+    def _news(self) -> SourceUpdate:
+        silence = self._clock.silence
+        loss = self._loss or (STALLED if silence > self._clock.pace.patience else None)
+        seconds = self._clock.seconds + (silence if loss else 0)
+        return SourceUpdate(round(1000 * seconds), None, loss, time.time())
 
     def _read(self) -> None:
         """Run the reader thread: read the source, and reopen it whenever it stops."""
         pause = FIRST_RETRY_SECONDS
         try:
             while not self._closed.is_set():
-                before = self._stream_seconds
+                before, was_refused = self._clock.seconds, False
                 try:
                     self._read_until_it_stops()
-                    self._loss = "" if self.address.is_pipe else "the stream ended"
-                except (av.FFmpegError, OSError, ValueError) as error:
-                    # The full message is left out because it has the URL, with its password.
-                    self._loss = getattr(error, "strerror", None) or "it cannot be read"
-                if self.address.is_pipe:
+                    self._loss = "the stream ended" if self._can_reopen else ""
+                except FAILURES as error:
+                    was_refused = is_refusal(error)
+                    wait = f"; trying again in {REFUSED_RETRY_SECONDS // 60} minutes" * was_refused
+                    self._loss = cause_of(error) + wait
+                if not self._can_reopen:
                     return
-                pause = FIRST_RETRY_SECONDS if self._stream_seconds > before else 2 * pause
-                self._closed.wait(pause := min(pause, LONGEST_RETRY_SECONDS))
+                pause = FIRST_RETRY_SECONDS if self._clock.seconds > before else 2 * pause
+                pause = min(pause, LONGEST_RETRY_SECONDS)
+                self._closed.wait(REFUSED_RETRY_SECONDS if was_refused else pause)
         finally:
             with self._changed:
                 self._ended = True
                 self._changed.notify_all()
 
     def _read_until_it_stops(self) -> None:
-        """Open the source once, and queue its frames until it ends or fails."""
-        with self.address.open() as container:
-            stream = video_stream_of(container)
-            # A pipe is retimed as a file is. A camera's own timestamps keep it in real time.
-            retimed = self.address.is_pipe and self._fps is not None
-            use_timestamps = not lacks_timestamps(container) and not retimed
-            decoder = Decoder(stream)
-            previous: Any = None
-            for packet in packets_of(container, stream):
+        """Open the source once, and queue its frames until it ends, fails or stalls."""
+        arrivals: Any = self._connect(self._origin)
+        first_due = time.monotonic() + OPEN_SECONDS + self._clock.pace.patience
+        with closing(arrivals):
+            for arrival in arrivals:
                 if self._closed.is_set():
                     return
-                with suppress(av.InvalidDataError):  # one bad frame is no reason to reconnect
-                    for frame in () if packet.is_corrupt else decoder.decode(packet):
-                        timed = use_timestamps and frame.time is not None and previous is not None
-                        self._advance_clock(frame.time - previous if timed else None)
-                        self._enqueue(frame, stream.sample_aspect_ratio)
-                        previous = frame.time
+                if arrival and not (self._loss and self._clock.has_seen(arrival)):
+                    self._enqueue(arrival)
+                    first_due = 0
+                is_stalled = self._clock.silence > self._clock.pace.patience
+                if is_stalled and self._can_reopen and time.monotonic() > first_due:
+                    raise OSError(0, STALLED)
 
-    def _advance_clock(self, timestamp_step: float | None) -> None:
-        """Move the stream's time on to a frame that has just been decoded.
-
-        `timestamp_step` is the seconds since the previous frame by the stream's timestamps, if it
-        has any. Failing a plausible one, the given frame rate is used, and failing that the time
-        between arrivals. An outage always counts for as long as it really lasted.
-        """
-        now = time.monotonic()
-        waited = now - self._last_arrival
-        if self._clock_start is None:
-            self._stream_seconds = waited if self._loss or waited > STALL_SECONDS else 0
-            self._clock_start = now - self._stream_seconds
-        elif self._loss or waited > STALL_SECONDS:
-            self._stream_seconds += waited
-        elif timestamp_step is not None and 0 <= timestamp_step <= STALL_SECONDS:
-            self._stream_seconds += timestamp_step
-        elif self._fps:
-            self._stream_seconds += 1 / self._fps
-        else:
-            self._stream_seconds += waited if waited > BACKLOG_SECONDS else USUAL_FRAME_SECONDS
-
-    def _enqueue(self, frame: av.VideoFrame, aspect: object) -> None:
+    def _enqueue(self, arrival: Arrival) -> None:
         """Queue a frame for the consumer, making room if the queue is full.
 
         A source that is ahead of real time, such as a piped file, waits for room. Otherwise the
         oldest frame is dropped.
         """
         with self._changed:
+            self._clock.advance(arrival, after_loss=bool(self._loss))
             while len(self._queue) >= MAX_QUEUED_FRAMES and not self._closed.is_set():
-                if self._stream_seconds > time.monotonic() - (self._clock_start or 0):
-                    self._changed.wait(FULL_QUEUE_POLL_SECONDS)
-                else:
+                if self._clock.is_late:
                     self._queue.popleft()
                     self.dropped += 1
-            time_ms = round(1000 * self._stream_seconds)
-            lazy = DecodedFrame(frame, aspect, self._origin)
-            self._queue.append(SourceUpdate(time_ms, lazy, at=time.time()))
-            self._loss, self._last_arrival = "", time.monotonic()
+                else:
+                    self._changed.wait(FULL_QUEUE_POLL_SECONDS)
+                    self._clock.note_wait_for_room()
+            update = SourceUpdate(round(1000 * self._clock.seconds), at=time.time())
+            self._queue.append((arrival, update))
+            self._loss = ""
             self._changed.notify_all()

@@ -6,8 +6,7 @@ import logging
 import time
 from collections.abc import Iterator
 
-from edgeshot.checks import PathLike, as_path
-from edgeshot.live.sources.address import is_live
+from edgeshot.live.sources.address import Address, is_folder, is_live
 from edgeshot.live.sources.camera import Camera, SourceUpdate
 from edgeshot.media.clip import Clip
 from edgeshot.media.frame import ArrayFrame, Origin
@@ -19,20 +18,19 @@ LOOP_GAP_MS = 40  # between the end of a replayed file and its start: one frame 
 LONGEST_SLEEP_SECONDS = 1.0  # so that a long gap in a replayed file does not delay a shutdown
 
 
-def open_source(
-    source: PathLike | Clip | int, fps: float | None, size: tuple[int, int] | None
-) -> Iterator[SourceUpdate]:
-    """Return the updates of a clip, a file, a URL, a webcam or a pipe.
-
-    A clip or a file is read as fast as it is consumed. `fps` and `size` are as for `Video`.
-    """
+def open_source(source: Address | Clip) -> Iterator[SourceUpdate]:
+    """Return the updates of a source. A clip or a file is read as fast as it is consumed."""
     if isinstance(source, Clip):
         origin, frames = Origin(source.name), source.timed_frames(colour=True)
         return (SourceUpdate(time_ms, ArrayFrame(pixels, origin)) for time_ms, pixels in frames)
-    name = str(source if isinstance(source, int | str) else as_path(source))
-    if is_live(name):
-        return _counting_drops(Camera(name, fps, size))
-    return (SourceUpdate(*timed) for timed in Video(name, fps, size).lazy_frames())
+    if not is_file(source):
+        return _counting_drops(Camera(source))
+    video = Video(source.location, source.fps, source.size)
+    return (SourceUpdate(*timed) for timed in video.lazy_frames())
+
+
+def is_file(source: Address) -> bool:
+    return not is_live(source.location) and not is_folder(source.location)
 
 
 def _counting_drops(camera: Camera) -> Iterator[SourceUpdate]:
@@ -49,17 +47,17 @@ def _counting_drops(camera: Camera) -> Iterator[SourceUpdate]:
             log.warning("%d frames dropped in all, to keep up", camera.dropped)
 
 
-def replay(file: str, fps: float | None, size: tuple[int, int] | None) -> Iterator[SourceUpdate]:
+def replay(file: Address) -> Iterator[SourceUpdate]:
     """Return the updates of a file played in a loop in real time, as a stand-in for a camera."""
-    next(open_source(file, fps, size))  # fail now, before the page is up
-    every_loop = Origin(file)
+    next(open_source(file))  # fail now, before the page is up
+    every_loop = Origin(file.name)
 
     def forever() -> Iterator[SourceUpdate]:
         origin = time.monotonic()
-        log.info("%s: playing it in a loop", file)
+        log.info("%s: playing it in a loop", file.name)
         while True:
             offset_ms = round(1000 * (time.monotonic() - origin)) + LOOP_GAP_MS
-            for update in open_source(file, fps, size):
+            for update in open_source(file):
                 time_ms = offset_ms + update.time_ms
                 early_by = origin + time_ms / 1000 - time.monotonic()
                 time.sleep(min(max(early_by, 0), LONGEST_SLEEP_SECONDS))

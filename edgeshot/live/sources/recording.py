@@ -1,8 +1,11 @@
-"""A few seconds from a live source, held in memory until they are learnt."""
+"""A few seconds from a live source, kept in a temporary file until they are learnt."""
 
 from __future__ import annotations
 
+import os
+import tempfile
 import time
+import weakref
 from collections.abc import Callable, Iterator
 from contextlib import closing
 from math import ceil
@@ -18,6 +21,7 @@ from edgeshot.media.frame import Frame
 from edgeshot.motion.state import TICK_MS
 
 MAX_SECONDS = 300
+ON_DISK = "/var/tmp"  # unlike /tmp, which is often in RAM
 MAX_WIDTH = 1280  # wider frames are shrunk to this many pixels
 JPEG_QUALITY = 95
 PICTURES_PER_SECOND = 2  # at most; frames that are closer together are near copies
@@ -39,7 +43,10 @@ class Recording:
     name = "the recording"
 
     def __init__(self) -> None:
-        self._frames: list[tuple[int, bytes]] = []  # as JPEG, so that minutes fit a small board
+        self._frames: list[tuple[int, slice]] = []  # each one's time, and its place in the file
+        folder = ON_DISK if os.access(ON_DISK, os.W_OK) else None
+        self._file = tempfile.TemporaryFile(dir=folder)  # noqa: SIM115
+        weakref.finalize(self, self._file.close)
 
     @property
     def seconds(self) -> float:
@@ -49,20 +56,28 @@ class Recording:
     def add(self, frame: Frame, time_ms: int) -> None:
         """Keep a frame, unless it follows the last one sooner than a model would use it."""
         if not self._frames or time_ms - self._frames[-1][0] >= TICK_MS:
-            self._frames.append((time_ms, as_jpeg(frame.shown(), MAX_WIDTH, JPEG_QUALITY)))
+            start = self._file.seek(0, os.SEEK_END)
+            size = self._file.write(as_jpeg(frame.shown(), MAX_WIDTH, JPEG_QUALITY))
+            self._frames.append((time_ms, slice(start, start + size)))
 
     def timed_frames(self, gap_ms: int = 0) -> Iterator[TimedFrame]:
         """Yield grey frames at least `gap_ms` apart, with their times from the first."""
         self._require_frames()
-        for time_ms, jpeg in drop_close_frames(self._frames, gap_ms):
-            yield time_ms - self._frames[0][0], to_grey(_decode(jpeg))
+        for time_ms, place in drop_close_frames(self._frames, gap_ms):
+            yield time_ms - self._frames[0][0], to_grey(self._decoded(place))
 
     def pictures(self, most: int) -> Iterator[np.ndarray]:
         """Return up to `most` RGB frames, spread evenly over the recording."""
         self._require_frames()
         count = min(most, 1 + int(PICTURES_PER_SECOND * self.seconds), len(self._frames))
         picks = (np.arange(count) + 0.5) * len(self._frames) // count
-        return (_decode(self._frames[int(pick)][1]) for pick in picks)
+        return (self._decoded(self._frames[int(pick)][1]) for pick in picks)
+
+    def _decoded(self, place: slice) -> np.ndarray:
+        self._file.seek(place.start)
+        jpeg = np.frombuffer(self._file.read(place.stop - place.start), np.uint8)
+        bgr: Any = cv2.imdecode(jpeg, cv2.IMREAD_COLOR)
+        return cv2.cvtColor(bgr, cv2.COLOR_BGR2RGB)
 
     def _require_frames(self) -> None:
         if not self._frames:
@@ -100,8 +115,3 @@ def record(
                 if update.time_ms / 1000 - start >= seconds:
                     break
     return recording
-
-
-def _decode(jpeg: bytes) -> np.ndarray:
-    bgr: Any = cv2.imdecode(np.frombuffer(jpeg, np.uint8), cv2.IMREAD_COLOR)
-    return cv2.cvtColor(bgr, cv2.COLOR_BGR2RGB)

@@ -12,9 +12,9 @@ from typing import Any
 from edgeshot import store
 from edgeshot.checks import label_key
 from edgeshot.errors import EdgeshotError, InputError
-from edgeshot.live.sources.address import is_live
+from edgeshot.live.sources.address import Address
 from edgeshot.live.sources.camera import SourceUpdate
-from edgeshot.live.sources.opening import open_source, replay
+from edgeshot.live.sources.opening import is_file, open_source, replay
 from edgeshot.live.sources.recording import Recording, as_jpeg
 from edgeshot.live.watching import Monitor, OnLoad
 from edgeshot.media.crop import CropLike, as_crop
@@ -40,22 +40,13 @@ class PageController:
     file, so that other writers' changes are kept.
     """
 
-    def __init__(
-        self,
-        path: Path,
-        source: str,
-        fps: float | None,
-        size: tuple[int, int] | None,
-        options: dict[str, Any],
-    ) -> None:
+    def __init__(self, path: Path, source: Address, options: dict[str, Any]) -> None:
         """`options` are the arguments with which `create` makes a model if `path` has none."""
         self.path, self._options = path, options
         with store.locked(path):  # fail now if it could never be saved
             pass
         self._monitor = Monitor(path, allow_untaught=True)
-        self._updates = (
-            open_source(source, fps, size) if is_live(source) else replay(source, fps, size)
-        )
+        self._updates = replay(source) if is_file(source) else open_source(source)
         self._latest = SourceUpdate(0)
         self._events: deque[dict[str, Any]] = deque(maxlen=RECENT_EVENTS)
         self._recording: Recording | None = None
