@@ -1,20 +1,23 @@
-"""Publishes events, state and availability to an MQTT broker, with Home Assistant discovery."""
+"""Publishes events, state and availability to an MQTT broker."""
 
 from __future__ import annotations
 
-import hashlib
 import json
 import logging
-import re
+import queue
+import ssl
+import sys
 import threading
+import time
+import uuid
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 from urllib.parse import unquote, urlsplit
 
 from edgeshot.errors import InputError, missing_extra
+from edgeshot.live.discovery import MAX_LABELS, PREFIX, Device, Part, sighting_id, state_topic
 from edgeshot.live.sources.address import with_password
 from edgeshot.results import Event
-from edgeshot.text import printable
 
 try:
     from paho.mqtt import client as paho
@@ -23,38 +26,24 @@ except ImportError:
     raise missing_extra("--mqtt", "mqtt") from None
 
 if TYPE_CHECKING:
-    from edgeshot.meters.scale import Scale
     from edgeshot.recognizer import Recognizer
 
 log = logging.getLogger("edgeshot")
 PORTS = {"mqtt": 1883, "mqtts": 8883}
-DISCOVERY_PREFIX = "homeassistant"
-EVENT_TYPES = ["start", "end", "source_lost", "source_back"]
 WAIT_SECONDS = 3.0  # for the broker, at the first connection and at the last message
+FRESH_SECONDS = 2.0  # an event that cannot be sent this soon is dropped
+POLL_SECONDS = 0.01  # while the broker's answer is awaited
 KEEPALIVE_SECONDS = 30
 FIRST_RETRY_SECONDS, LONGEST_RETRY_SECONDS = 1, 10  # pauses before reconnecting
-MAX_ID_CHARACTERS = 40  # of a name that are kept in its id
-ID_HASH_CHARACTERS = 6
-Part = int | str | None  # a crop's index, a region's name, or the whole view
-
-
-def node_id(name: str) -> str:
-    """Return `name` in the characters that a discovery topic allows.
-
-    A name that had to be changed gets a hash as a suffix, so that different names keep different
-    ids.
-    """
-    plain = re.sub(r"[^a-zA-Z0-9_-]", "_", name)[:MAX_ID_CHARACTERS]
-    digest = hashlib.sha256(name.encode(errors="surrogatepass")).hexdigest()[:ID_HASH_CHARACTERS]
-    return plain if plain == name and name else f"{plain}_{digest}"
+CLIENT_ID_CHARACTERS = 23  # the most that every broker takes
+SILENT = "does not answer as a broker; if that is its port for TLS, use mqtts://"
 
 
 class Publisher:
     """A connection to the broker at `url`, open for the length of a `with` block.
 
-    It reconnects by itself, and then publishes the state afresh. An event while the broker is down
-    is dropped, since a gesture that arrives minutes late should switch nothing. Labels go only into
-    payloads, never into a topic or a template.
+    It reconnects by itself, and then publishes the state afresh. A gesture that arrives late should
+    switch nothing, so an event is sent only once the broker has just been heard from.
 
     `name` identifies the device, `crops` is how many crops are watched, and `ca_file` is the
     authority that TLS trusts.
@@ -73,92 +62,158 @@ class Publisher:
                 "a broker's URL is mqtt://[USER[:PASSWORD]@]HOST[:PORT], or mqtts:// for TLS and"
                 " --mqtt-ca; percent-encode any of @ : / ? # in a password"
             ) from None
-        self._name, self._node = printable(name), node_id(name)
-        self._base = f"edgeshot/{self._node}"
         self._crops = crops
-        self._scale: Scale | None = None
+        self._device = Device(name, self._parts([]), [])
+        self._states = {part: _State() for part in self._device.parts}
         self._reading: Event | None = None
-        self._states = {part: _State() for part in self._parts([])}
         self._source_status = "online"
+        self._announced: set[str] = set()  # the discovery topics that the broker holds
+        self._outbox: queue.SimpleQueue[tuple[float, Event] | None] = queue.SimpleQueue()
+        self._sender = threading.Thread(target=self._send_events, daemon=True)
+        self._question: paho.MQTTMessageInfo | None = None  # that the broker has yet to answer
         self._first_attempt_done, self._lock = threading.Event(), threading.RLock()
-        self._last_warning = ""
+        self._last_warning, self._is_accepted, self._is_closing = "", False, False
 
-        self._client = client = paho.Client(CallbackAPIVersion.VERSION2)
+        # With an id, a reconnection replaces the dropped connection and so comes after its will.
+        client_id = f"edgeshot{uuid.uuid4().hex}"[:CLIENT_ID_CHARACTERS]
+        self._client = client = paho.Client(CallbackAPIVersion.VERSION2, client_id)
         if parts.username:
             client.username_pw_set(
                 unquote(parts.username), parts.password and unquote(parts.password)
             )
         if parts.scheme == "mqtts":
             client.tls_set(ca_file)
-        client.will_set(f"{self._base}/availability", "offline", qos=1, retain=True)
+        self._availability = f"{self._device.base}/availability"
+        client.will_set(self._availability, "offline", qos=1, retain=True)
         client.reconnect_delay_set(FIRST_RETRY_SECONDS, LONGEST_RETRY_SECONDS)
-        client.on_connect, client.on_message = self._on_connect, self._on_status
-        client.on_connect_fail = lambda *_: self._warn_once(
-            "cannot be reached, or its certificate is not trusted"
-        )
+        client.on_connect, client.on_message = self._on_connect, self._on_message
+        client.on_connect_fail, client.on_disconnect = self._on_failure, self._on_disconnect
 
     def __enter__(self) -> Publisher:
         self._client.connect_async(self._host, self._port, keepalive=KEEPALIVE_SECONDS)
         self._client.loop_start()
-        self._first_attempt_done.wait(WAIT_SECONDS)  # so that the first events are not lost
+        self._sender.start()
+        if not self._first_attempt_done.wait(WAIT_SECONDS):  # so that the first events are not lost
+            self._warn_once(SILENT)
         return self
 
     def __exit__(self, *error: object) -> None:
+        self._outbox.put(None)
+        self._sender.join()
+        self._is_closing = True
         with suppress(RuntimeError):  # not connected
-            self._send("availability", "offline").wait_for_publish(WAIT_SECONDS)
+            self._say_available("offline").wait_for_publish(WAIT_SECONDS)
         self._client.disconnect()
         self._client.loop_stop()
 
     def publish(self, event: Event) -> None:
-        """Update the state from `event`, and send both if the broker is connected."""
-        with self._lock:
-            if event.label is None:
-                self._source_status = "offline" if event.event == "source_lost" else "online"
-            elif event.event == "reading":
-                self._reading = event
-            elif state := self._states.get(event.region or event.crop):
-                state.update(event)
-            if self._client.is_connected():
-                payload = json.dumps({"event_type": event.event, **event.as_json()})
-                self._client.publish(f"{self._base}/event", payload)  # QoS 0, so never resent
-                self._send_states()
+        """Send an event and the state that follows from it, without waiting for the broker."""
+        self._outbox.put((time.monotonic() + FRESH_SECONDS, event))
 
     def follow(self, model: Recognizer) -> None:
-        """Have the sensors that this model needs: one for each region, or a meter's number."""
+        """Have the sensors and the triggers that this model needs, and no others."""
+        scale = getattr(model, "scale", None)
+        parts, labels = ([], []) if scale else (self._parts(list(model.regions)), model.labels)
+        device = Device(self._device.name, parts, labels, model.kind == "images", scale)
         with self._lock:
-            scale = getattr(model, "scale", None)
-            parts = [] if scale else self._parts(list(model.regions))
-            if (scale, parts) == (self._scale, list(self._states)):
+            if device == self._device:
                 return
-            gone = [_state_topic(part) for part in self._states if part not in parts]
-            self._scale, self._reading = scale, None
+            if len(labels) > MAX_LABELS:
+                log.warning("only the first %d labels get a trigger in Home Assistant", MAX_LABELS)
+            self._reading = self._reading if scale == self._device.scale else None
             self._states = {part: self._states.get(part) or _State() for part in parts}
+            self._device = device
         if self._client.is_connected():
-            for topic in gone:
-                self._client.publish(self._config_topic("sensor", topic), "", qos=1, retain=True)
-                self._send(topic, "")
             self._announce()
 
     def _parts(self, regions: list[str]) -> list[Part]:
         return [*range(self._crops)] or [*regions] or [None]
 
-    def _config_topic(self, component: str, topic: str) -> str:
-        return f"{DISCOVERY_PREFIX}/{component}/edgeshot_{self._node}/{topic}/config"
+    # The sender's thread
+
+    def _send_events(self) -> None:
+        """After an event that was dropped, the state is sent as soon as the broker answers."""
+        is_behind = False
+        while True:
+            try:
+                item = self._outbox.get(timeout=FRESH_SECONDS if is_behind else None)
+            except queue.Empty:
+                is_behind = not self._broker_answers(time.monotonic() + FRESH_SECONDS)
+            else:
+                if item is None:
+                    return
+                is_behind = not self._send_event(*item)
+            if not is_behind:
+                self._send_states()
+
+    def _send_event(self, deadline: float, event: Event) -> bool:
+        """Returns whether it was sent."""
+        part, is_sent = event.region or event.crop, self._broker_answers(deadline)
+        with self._lock:
+            if event.label is None:
+                self._source_status = "offline" if event.event == "source_lost" else "online"
+            elif event.event == "reading":
+                self._reading = event
+            elif state := self._states.get(part):
+                state.update(event)
+        if is_sent:
+            self._send("event", json.dumps({"event_type": event.event, **event.as_json()}), False)
+        if event.event == "start" and is_sent:
+            self._send("trigger", sighting_id(part, str(event.label)), False)
+        elif event.event == "start":
+            log.warning("the broker does not answer, so it was not told of %s", event.label)
+        return is_sent
+
+    def _broker_answers(self, deadline: float) -> bool:
+        """A frozen broker keeps its connection, and would pass on an event whenever it woke."""
+        while self._client.is_connected() and time.monotonic() < deadline:
+            self._question = self._question or self._say_available("online")
+            if self._question.rc or self._question.is_published():
+                is_answered, self._question = not self._question.rc, None
+                return is_answered
+            time.sleep(POLL_SECONDS)
+        return False
+
+    # The client's thread
 
     def _on_connect(
         self, client: paho.Client, data: Any, flags: Any, reason: Any, rest: Any
     ) -> None:
+        self._is_accepted = True
         if reason.is_failure:
             self._warn_once(f"refused the connection: {reason}")
             return
-        client.subscribe(f"{DISCOVERY_PREFIX}/status")
+        for topic in (f"{PREFIX}/status", self._availability, self._device.config_topic("+", "+")):
+            client.subscribe(topic)
         self._announce()
         self._last_warning = ""
         self._first_attempt_done.set()
 
-    def _on_status(self, client: paho.Client, data: Any, message: paho.MQTTMessage) -> None:
-        if message.payload == b"online":  # Home Assistant has started
+    def _on_message(self, client: paho.Client, data: Any, message: paho.MQTTMessage) -> None:
+        if self._is_closing or not message.payload:
+            return
+        if message.topic == self._availability:
+            if message.payload == b"offline":  # the will of an earlier run, come late
+                self._say_available("online")
+        elif message.topic.endswith("/config"):
+            if message.retain:  # it was there before this connection
+                self._withdraw({message.topic})
+        elif message.payload == b"online":  # Home Assistant has started
             self._announce()
+
+    def _on_failure(self, *_: object) -> None:
+        error = sys.exc_info()[1]  # which paho is handling, and does not pass on
+        if isinstance(error, ssl.SSLCertVerificationError):
+            self._warn_once("has a certificate that is not trusted; give it with --mqtt-ca FILE")
+        elif isinstance(error, ssl.SSLError | ConnectionResetError):
+            self._warn_once("does not speak TLS on that port")
+        else:
+            self._warn_once("cannot be reached")
+
+    def _on_disconnect(self, *_: object) -> None:
+        if not self._is_accepted and not self._is_closing:
+            self._warn_once(SILENT)
+        self._is_accepted = False
 
     def _warn_once(self, cause: str) -> None:
         """Log why the connection failed, unless the last attempt failed in the same way."""
@@ -167,49 +222,42 @@ class Publisher:
         self._last_warning = cause
         self._first_attempt_done.set()
 
+    # Any thread
+
     def _announce(self) -> None:
         """Publish the entities for Home Assistant to discover, and then their states."""
-        label = "{{ 'nothing' if value_json.label is none else value_json.label }}"
-        event_types = ["reading", *EVENT_TYPES] if self._scale else EVENT_TYPES
-        entities: dict[tuple[str, str], dict[str, Any]] = {
-            ("event", "event"): {"name": "Event", "event_types": event_types},
-            ("binary_sensor", "source"): {
-                "name": "Camera",
-                "device_class": "connectivity",
-                "payload_on": "online",
-                "payload_off": "offline",
-            },
-        }
-        for part in list(self._states):
-            entities["sensor", _state_topic(part)] = {
-                "name": _sensor_name(part),
-                "value_template": label,
-            }
-        if self._scale:
-            entities["sensor", "reading"] = _meter_sensor(self._scale)
-        device = {"identifiers": [f"edgeshot_{self._node}"], "name": f"edgeshot {self._name}"}
-        for (component, topic), config in entities.items():
-            config |= {
-                "unique_id": f"edgeshot_{self._node}_{topic}",
-                "state_topic": f"{self._base}/{topic}",
-                "availability_topic": f"{self._base}/availability",
-                "device": device,
-            }
-            where = self._config_topic(component, topic)
-            self._client.publish(where, json.dumps(config), qos=1, retain=True)
         with self._lock:
-            self._send_states()
-        self._send("availability", "online")
+            configs = self._device.configs()
+            before, self._announced = self._announced, set(configs)
+        self._withdraw(before)
+        for topic, config in configs.items():
+            self._client.publish(topic, json.dumps(config), retain=True)
+        self._send_states()
+        self._say_available("online")
+
+    def _withdraw(self, config_topics: set[str]) -> None:
+        """Remove those that the device no longer has, with their states."""
+        for topic in config_topics - self._announced:
+            self._client.publish(topic, "", retain=True)
+            if "/device_automation/" not in topic:
+                self._send(topic.split("/")[-2], "")
 
     def _send_states(self) -> None:
-        self._send("source", self._source_status)
-        for part, state in self._states.items():
-            self._send(_state_topic(part), state.payload())
-        if self._reading:  # until there is one, the broker keeps the last run's
-            self._send("reading", json.dumps(self._reading.value))
+        with self._lock:
+            for part, state in self._states.items():
+                self._send(state_topic(part), state.payload())
+            for part, label in self._device.sightings if self._device.has_states else ():
+                self._send(sighting_id(part, label), "ON" if label in self._states[part] else "OFF")
+            if self._reading:  # until there is one, the broker keeps the last run's
+                self._send("reading", json.dumps(self._reading.value))
+            self._send("source", self._source_status)
 
-    def _send(self, topic: str, payload: str) -> paho.MQTTMessageInfo:
-        return self._client.publish(f"{self._base}/{topic}", payload, qos=1, retain=True)
+    def _send(self, topic: str, payload: str, retain: bool = True) -> None:
+        """At QoS 0, so that nothing stale is sent again after a reconnection."""
+        self._client.publish(f"{self._device.base}/{topic}", payload, retain=retain)
+
+    def _say_available(self, status: str) -> paho.MQTTMessageInfo:
+        return self._client.publish(self._availability, status, qos=1, retain=True)
 
 
 class _State:
@@ -218,6 +266,9 @@ class _State:
     def __init__(self) -> None:
         # The starts of the open events, by label in the order that they came on, and by mover.
         self._starts: dict[str | None, dict[int | None, Event]] = {}
+
+    def __contains__(self, label: str) -> bool:
+        return label in self._starts
 
     def update(self, event: Event) -> None:
         """Take a start or an end."""
@@ -235,29 +286,3 @@ class _State:
         first = next(starts, None)
         state = {"label": first and first.label, "score": first and first.score}
         return json.dumps(state | {"labels": list(self._starts)})
-
-
-def _state_topic(part: Part) -> str:
-    if isinstance(part, str):
-        return f"region_{node_id(part)}"
-    return "state" if part is None else f"state_{part}"
-
-
-def _sensor_name(part: Part) -> str:
-    if isinstance(part, str):
-        return printable(part)
-    return "Sees" if part is None else f"Sees in crop {part}"
-
-
-def _meter_sensor(scale: Scale) -> dict[str, Any]:
-    """The energy dashboard takes a total that has a unit and a device class."""
-    config = {
-        "name": "Reading",
-        "state_class": "measurement" if scale.may_fall else "total_increasing",
-        "suggested_display_precision": scale.decimals,
-        "unit_of_measurement": scale.unit,
-        "device_class": scale.measures,
-    }
-    if scale.may_fall and scale.measures not in (None, "temperature"):
-        config["state_class"] = "total"  # such as a power meter that also runs backwards
-    return {key: value for key, value in config.items() if value is not None}

@@ -1,6 +1,8 @@
 import getpass
 import json
 import re
+import signal
+import socket
 import subprocess
 from types import SimpleNamespace
 
@@ -8,7 +10,8 @@ import pytest
 from paho.mqtt import client as paho
 
 import edgeshot
-from edgeshot.live.mqtt import Publisher, node_id
+from edgeshot.live.discovery import node_id
+from edgeshot.live.mqtt import Publisher
 from edgeshot.results import Event
 from edgeshot.synthetic.meters import drums, marks
 from tests.live.conftest import eventually, free_port, listening
@@ -159,3 +162,73 @@ def test_the_sensors_follow_the_regions(broker, picture_model):
         publisher.publish(Event("end", "ring", 0.9, 0, region=HOSTILE))
         publisher.publish(Event("start", "tick", 0.9, 0, region="gate"))
         eventually(lambda: names() == ["gate"] and "tick" in seen["edgeshot/yard/region_gate"])
+
+
+def url_of(broker):
+    return f"mqtt://me:p%40ss@127.0.0.1:{broker.port}"
+
+
+def test_each_label_has_a_trigger_and_a_sensor_until_it_is_forgotten(broker, picture_model):
+    def having(label):
+        return {
+            topic.split("/")[1] for topic, text in list(seen.items()) if label in topic and text
+        }
+
+    broker.run()
+    _, seen = broker.listen()
+    publisher = Publisher(url_of(broker), "door")
+    publisher.follow(picture_model)
+    with publisher:
+        publisher.publish(Event("start", "tick", 0.9, 0))
+        eventually(lambda: seen.get("edgeshot/door/sees_tick") == "ON")
+        trigger = json.loads(seen["homeassistant/device_automation/edgeshot_door/sees_tick/config"])
+        assert (trigger["subtype"], seen[trigger["topic"]]) == ("tick", trigger["payload"])
+        picture_model.forget("tick")
+        publisher.follow(picture_model)
+        eventually(lambda: not having("tick"))
+    assert having("ring") == {"device_automation", "binary_sensor", "door"}
+
+    picture_model.forget("ring")  # while nothing runs
+    publisher = Publisher(url_of(broker), "door")
+    publisher.follow(picture_model)
+    with publisher:
+        eventually(lambda: not having("ring"))
+    assert having("cross")
+
+
+def test_a_frozen_broker_is_given_no_event_to_pass_on_late(broker, caplog):
+    process = broker.run()
+    _, seen = broker.listen()
+    with Publisher(url_of(broker), "hall") as publisher:
+        process.send_signal(signal.SIGSTOP)
+        publisher.publish(Event("start", "wave", 0.9, 0))
+        eventually(lambda: "not told of wave" in caplog.text)
+        process.send_signal(signal.SIGCONT)
+        eventually(lambda: "wave" in seen.get("edgeshot/hall/state", ""))
+    assert not {"edgeshot/hall/event", "edgeshot/hall/trigger"} & set(seen)
+
+
+def test_a_will_that_comes_late_is_put_right(broker):
+    broker.run()
+    client, seen = broker.listen()
+    with Publisher(url_of(broker), "hall"):
+        eventually(lambda: seen.get("edgeshot/hall/availability") == "online")
+        client.publish("edgeshot/hall/availability", "offline", retain=True)
+        client.publish("sent", "yes")
+        eventually(lambda: "sent" in seen and seen["edgeshot/hall/availability"] == "online")
+
+
+def test_each_failure_to_connect_names_its_own_cause(broker, caplog):
+    broker.run()
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        causes = {
+            f"mqtt://127.0.0.1:{silent.getsockname()[1]}": "does not answer as a broker",
+            f"mqtt://127.0.0.1:{broker.secure}": "use mqtts://",
+            f"mqtts://127.0.0.1:{broker.port}": "does not speak TLS",
+            f"mqtts://127.0.0.1:{free_port()}": "cannot be reached",
+        }
+        for url, cause in causes.items():
+            caplog.clear()
+            with Publisher(url, "hall"):
+                assert cause in caplog.text
+                assert "certificate" not in caplog.text
