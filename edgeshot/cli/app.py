@@ -42,6 +42,7 @@ COMMANDS: dict[str, Callable[..., None]] = {
     "simulate": inspect.simulate,
     "watch": live.watch,
     "serve": live.serve,
+    "run": live.run,
 }
 for name, command in COMMANDS.items():
     app.command(name)(command)

@@ -2,26 +2,31 @@
 
 from __future__ import annotations
 
+import os
 import signal
 import threading
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from json import dumps
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-import edgeshot
 from edgeshot.cli import options
 from edgeshot.cli.options import option
-from edgeshot.cli.output import place_of, say, say_json, tell
+from edgeshot.cli.output import place_of, tell
+from edgeshot.cli.printer import Line, Printer
 
 if TYPE_CHECKING:
-    from edgeshot.live.watching import OnLoad
-    from edgeshot.recognizer import Recognizer
     from edgeshot.results import Event
 
+STOPPING_SECONDS = 8.0  # after a signal, the process ends this soon even if its output is stuck
 Source = Annotated[
-    str, typer.Argument(metavar="SOURCE", help="A webcam's number, a URL, - for stdin, or a file.")
+    str,
+    typer.Argument(
+        metavar="SOURCE", help="A webcam's number, a URL, - for stdin, a folder or a file."
+    ),
 ]
 Mqtt = Annotated[str | None, option("--mqtt", "URL", "Publish to mqtt[s]://USER@HOST:PORT.")]
 MqttCa = Annotated[str | None, option("--mqtt-ca", "FILE", "The authority that TLS trusts.")]
@@ -37,21 +42,33 @@ def watch(
     name: Name = None,
     fps: options.Fps = None,
     size: options.Size = None,
+    every: options.Every = None,
+    ca_file: options.Certificate = None,
     json: options.Json = False,
 ) -> None:
     """Print a line when something that it knows starts, and when it ends; or a meter's readings."""
-    model = edgeshot.load(path) if mqtt else None  # so a mistyped name leaves no device on a broker
-    with (
-        _until_signalled() as stop,
-        _reporter(name or path.stem, mqtt, mqtt_ca, model, len(crops or ()), json) as (
-            report,
-            follow,
-        ),
-    ):
-        for event in edgeshot.watch(
-            path, source, crops=crops or (), fps=fps, size=size, stop=stop, on_load=follow
-        ):
-            report(event)
+    from edgeshot.live.service import Job
+    from edgeshot.live.sources.address import Address
+
+    address = Address(source, fps, size, every, ca_file)
+    job = Job(name or path.stem, path, address, crops or [], mqtt, mqtt_ca)
+    with _unattended() as (stop, printer):
+        job.run(stop, lambda event: printer.add(_line_of(event, json)))
+
+
+def run(
+    settings: Annotated[Path, typer.Argument(metavar="FILE.toml", help="The cameras.")],
+    json: options.Json = False,
+) -> None:
+    """Watch several cameras, each with its model. One that fails leaves the others running."""
+    from edgeshot.live import service
+
+    jobs = service.jobs_in(settings)
+    with _unattended() as (stop, printer):
+        is_well = service.run_all(
+            jobs, stop, lambda name, event: printer.add(_line_of(event, json, camera=name))
+        )
+    raise typer.Exit(0 if is_well else 1)
 
 
 def serve(
@@ -68,9 +85,13 @@ def serve(
     name: Name = None,
     fps: options.Fps = None,
     size: options.Size = None,
+    every: options.Every = None,
+    ca_file: options.Certificate = None,
     json: options.Json = False,
 ) -> None:
     """Watch, and serve a web page from which to teach. MODEL need not exist yet."""
+    from edgeshot.live.service import publishing
+    from edgeshot.live.sources.address import Address
     from edgeshot.live.web.controller import PageController
     from edgeshot.live.web.server import serving
 
@@ -78,65 +99,53 @@ def serve(
     asked = {key: value for key, value in asked.items() if value is not None}
     if asked and path.exists():
         tell(f"{path} exists, so it keeps its own crop, capacity and budget")
-    with _until_signalled() as stop:
-        controller = PageController(path, source, fps, size, asked)
+    address = Address(source, fps, size, every, ca_file, outlasts_writer=True)
+    with _unattended() as (stop, printer):
+        controller = PageController(path, address, asked)
         if kind:
             controller.create(kind)
         with (
-            _reporter(name or path.stem, mqtt, mqtt_ca, controller.model, 0, json) as (
-                report,
-                follow,
-            ),
+            publishing(mqtt, name or path.stem, controller.model, 0, mqtt_ca) as publisher,
             serving(controller, host, port) as link,
         ):
+
+            def report(event: Event) -> None:
+                publisher.publish(event)
+                printer.add(_line_of(event, json))
+
             tell(f"Open {link}")
-            controller.run(stop, report, follow)
+            controller.run(stop, report, publisher.follow)
 
 
 @contextmanager
-def _until_signalled() -> Iterator[threading.Event]:
+def _unattended() -> Iterator[tuple[threading.Event, Printer]]:
+    """Gives the event that a signal or a closed stdout sets, and what to print with."""
     stop = threading.Event()
+    last_resort = threading.Timer(STOPPING_SECONDS, os._exit, [0])
+    last_resort.daemon = True
+
+    def on_signal(*_: object) -> None:
+        stop.set()
+        with suppress(RuntimeError):  # it was started by an earlier signal
+            last_resort.start()
+
     numbers = signal.SIGTERM, signal.SIGINT
-    before = [signal.signal(number, lambda *_: stop.set()) for number in numbers]
+    before = [signal.signal(number, on_signal) for number in numbers]
     try:
-        yield stop
+        with Printer(on_closed=stop.set) as printer:
+            yield stop, printer
     finally:
+        last_resort.cancel()
         for number, handler in zip(numbers, before, strict=True):
             signal.signal(number, handler)
 
 
-@contextmanager
-def _reporter(
-    name: str,
-    mqtt: str | None,
-    ca_file: str | None,
-    model: Recognizer | None,
-    crops: int,
-    json: bool,
-) -> Iterator[tuple[Callable[[Event], None], OnLoad]]:
-    """Gives what to call with each event, and with each model that is loaded."""
-
-    def report(event: Event) -> None:
-        if publisher:
-            publisher.publish(event)
-        if json:
-            say_json(event.as_json())
-            return
-        where = place_of(event.as_json())
-        who = "" if event.mover is None else f" [mover {event.mover}]"
-        what = "" if event.label is None else f" {event.label} ({event.score:.2f})"
-        say(f"{event.time:9.2f} s  {event.event}{what}{where}{who}")
-
-    with ExitStack() as stack:
-        publisher = None
-        if mqtt:
-            from edgeshot.live.mqtt import Publisher
-
-            publisher = Publisher(mqtt, name, crops, ca_file)
-            if model:
-                publisher.follow(model)
-            stack.enter_context(publisher)
-        try:
-            yield report, publisher.follow if publisher else lambda model: None
-        except BrokenPipeError:  # the reader has seen enough
-            raise typer.Exit from None
+def _line_of(event: Event, as_json: bool, **tags: str) -> Line:
+    record = tags | event.as_json()
+    if as_json:
+        return Line(dumps(record), is_live=event.at is not None)
+    camera = f"{tags['camera']}: " if tags else ""
+    who = "" if event.mover is None else f" [mover {event.mover}]"
+    what = "" if event.label is None else f" {event.label} ({event.score:.2f})"
+    text = f"{event.time:9.2f} s  {camera}{event.event}{what}{place_of(record)}{who}"
+    return Line(text, is_live=event.at is not None)

@@ -1,0 +1,54 @@
+"""Prints on a thread of its own, so that a reader who stops reading does not stop the watching."""
+
+from __future__ import annotations
+
+import queue
+import threading
+from collections.abc import Callable
+from typing import NamedTuple
+
+from edgeshot.cli.output import complain, say
+
+MAX_WAITING_LINES = 1000
+
+
+class Line(NamedTuple):
+    text: str
+    is_live: bool  # if so, it is dropped when too many are waiting; a file's lines wait their turn
+
+
+class Printer:
+    """For the length of a `with` block, at whose end every line has been printed."""
+
+    def __init__(self, on_closed: Callable[[], object]) -> None:
+        self._lines: queue.Queue[str | None] = queue.Queue(MAX_WAITING_LINES)
+        self._thread = threading.Thread(target=self._print_all, daemon=True)
+        self._on_closed, self._dropped = on_closed, 0
+        self._failure: OSError | None = None
+
+    def __enter__(self) -> Printer:
+        self._thread.start()
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self._lines.put(None)
+        self._thread.join()
+        if self._failure and not isinstance(self._failure, BrokenPipeError):
+            raise self._failure
+
+    def add(self, line: Line) -> None:
+        try:
+            self._lines.put(line.text, block=not line.is_live)
+        except queue.Full:
+            self._dropped += 1
+
+    def _print_all(self) -> None:
+        while (text := self._lines.get()) is not None:
+            try:
+                say(text)
+                if dropped := self._dropped:
+                    self._dropped = 0
+                    complain(f"{dropped:,} events were not printed, since nothing was reading them")
+            except OSError as error:
+                self._failure = error
+                self._on_closed()
