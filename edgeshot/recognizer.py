@@ -23,6 +23,7 @@ from edgeshot.errors import EmptyModelError, InputError, ModelFileError, ModelFu
 from edgeshot.media.crop import Crop, CropLike, as_crop
 from edgeshot.media.examples import each_of, flattened
 from edgeshot.results import Calibration, Event, Outcome, Prediction, Simulation, outcome_of
+from edgeshot.settings import Rule, Settings
 from firmware_sim import Board
 
 if TYPE_CHECKING:
@@ -96,6 +97,7 @@ class Recognizer(ABC):
         self._labels: list[str] = []
         self._next_id = EXAMPLE_IDS.start
         self._earlier: list[lineage.State] = []
+        self._settings: dict[str | None, dict[str, Any]] = {}  # by a label's key, what was set
         self._lock = threading.RLock()
         self._checksums: dict[Path, bytes] = {}  # of each file, as this model last read or wrote it
 
@@ -143,12 +145,75 @@ class Recognizer(ABC):
             "seed": self.seed,
             "crop": self.crop and list(self.crop),
             "recipe": self.recipe_name,
-        } | ({"board": self.board.name} if self.board else {})
+            **({"board": self.board.name} if self.board else {}),
+            **({"settings": self._settings_as_list()} if self._settings else {}),
+        }
 
     @locked
     def states(self) -> list[lineage.State]:
         """Those that it has been through, oldest first. The last is the present one."""
         return [*self._earlier, self._present()]
+
+    # Settings
+
+    @locked
+    def settings(self, label: str | None = None) -> Settings:
+        """Those in force for a label: its own, and otherwise the whole model's."""
+        own = self._settings.get(self._settings_key(label), {})
+        return Settings(**self._settings.get(None, {}) | own)
+
+    @locked
+    def rules(self) -> list[Rule]:
+        """For each label."""
+        shared = self._settings.get(None, {})
+        if not self._settings:
+            return [Rule()] * len(self._labels)
+        owns = (self._settings.get(label_key(label), {}) for label in self._labels)
+        return [Settings(**shared | own).rule() for own in owns]
+
+    @locked
+    def set(
+        self,
+        label: str | None = None,
+        *,
+        sensitivity: float | None = None,
+        hold: float | None = None,
+        cooldown: float | None = None,
+        closest: bool | None = None,
+    ) -> None:
+        """Change the `Settings` that are given, for one label or for the whole model."""
+        given = {"sensitivity": sensitivity, "hold": hold, "cooldown": cooldown, "closest": closest}
+        given = {name: value for name, value in given.items() if value is not None}
+        if not given:
+            return
+        Settings(**given)  # type: ignore[arg-type]
+        if not self.has_classes or self.recipe_name.startswith("paper"):
+            raise InputError("a meter, or a model of a paper's recipe, has no settings")
+        if closest is not None and (label is not None or self.kind != "images"):
+            raise InputError("only a whole model of pictures can always give the closest label")
+        plain = {
+            name: value if name == "closest" else float(value or 0) for name, value in given.items()
+        }
+        key = self._settings_key(label)
+        self._settings = self._settings | {key: self._settings.get(key, {}) | plain}
+
+    @locked
+    def reset_settings(self, label: str | None = None) -> None:
+        """Drop one label's own settings, or else all of the model's."""
+        key = self._settings_key(label)
+        self._settings = {k: own for k, own in self._settings.items() if key and k != key}
+
+    @locked
+    def take_settings(self, other: Recognizer) -> None:
+        """Have another model's settings, for the labels that this one has too."""
+        keys = {None, *map(label_key, self._labels)}
+        self._settings = {key: own for key, own in other._settings.items() if key in keys}
+
+    def _settings_key(self, label: str | None) -> str | None:
+        return None if label is None else label_key(self._labels[self._index(label)])
+
+    def _settings_as_list(self) -> list[dict[str, Any]]:
+        return [{"label": label, **own} for label, own in self._settings.items()]
 
     # Teaching
 
@@ -171,6 +236,7 @@ class Recognizer(ABC):
             index = self._index(label)
             self._erase(index)
             del self._labels[index]
+            self.take_settings(self)
 
     @locked
     def remove(self, example_id: int) -> None:
@@ -194,10 +260,13 @@ class Recognizer(ABC):
             source = self._index(old)
             target = label_indices(self._labels).get(label_key(new), source)
             if target == source:
-                self._labels[source] = str(new)
+                before, self._labels[source] = label_key(self._labels[source]), str(new)
+                renamed = self._settings.items()
+                self._settings = {label_key(new) if k == before else k: v for k, v in renamed}
             else:
                 self._merge(source, target)
                 del self._labels[source]
+                self.take_settings(self)
 
     @abstractmethod
     def examples_in(self, recording: Recording, most: int = RECORDED_EXAMPLES) -> list[Any]:
@@ -282,6 +351,8 @@ class Recognizer(ABC):
             "crop": self.crop,
         }
         shared["board"] = self.board and asdict(self.board)
+        if self._settings:
+            shared["settings"] = self._settings_as_list()
         notes = {NEXT_ID: np.array([self._next_id], "<i8")} | lineage.as_arrays(self._earlier)
         return store.Contents(shared | facts, {**arrays, **notes})
 
@@ -296,6 +367,8 @@ class Recognizer(ABC):
         model._next_id = whole_number(
             "next id", contents.array(NEXT_ID, "<i8", (1,))[0], EXAMPLE_IDS
         )
+        for own in contents.facts.get("settings", ()):
+            model.set(**own)
         ids = model._ids()
         if len(np.unique(ids)) != len(ids) or not np.all((ids >= 1) & (ids < model._next_id)):
             raise ValueError("an example's id is repeated, or out of range")

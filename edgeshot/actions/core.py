@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -18,6 +19,7 @@ from edgeshot.media.picture import at_most
 from edgeshot.motion.patches import mirror
 from edgeshot.motion.state import DOWN, RIGHT, TICK_MS
 from edgeshot.motion.zones import mirror_zone
+from edgeshot.settings import USUAL_LENIENCY, Rule
 from edgeshot.sparse import bag as bags
 from edgeshot.sparse import coder, examples, mirroring, spotting
 from edgeshot.sparse.integers import Q8_BITS, UINT32_MASK, random_state
@@ -83,6 +85,11 @@ class Core(Learner):
     def takes_luma(self) -> bool:
         """The whole-frame view does not, so that a model of 0.1.0 keeps its answers."""
         return self.recipe.movers > 0
+
+    def obey(self, rules: Sequence[Rule]) -> None:
+        for class_id, (leniency, hold_ms, cooldown_ms) in enumerate(rules):
+            shift = examples.THRESHOLD * USUAL_LENIENCY // leniency - examples.THRESHOLD
+            self.scratch.conduct[class_id] = shift, hold_ms, cooldown_ms, 0
 
     # A clip
 
@@ -174,6 +181,7 @@ class Core(Learner):
 
     def begin_watching(self) -> None:
         self._begin(bags.SLIDING)
+        self.scratch.conduct["started_ms"] = 0
         self._clear_similarities()
 
     def watch(self, frame: np.ndarray, time_ms: int) -> None:

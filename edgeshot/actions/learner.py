@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, TypeVar
 
 import numpy as np
 
 from edgeshot.layout import plain_arrays
+from edgeshot.settings import Rule
 from edgeshot.sparse import learning
 from edgeshot.sparse.state import NO_CLASS, Workspace
 
@@ -127,6 +128,9 @@ class Learner(ABC):
     @abstractmethod
     def sketch(self, example: int) -> np.ndarray:
         """A drawing of an example from its codes alone, for one that came without a drawing."""
+
+    def obey(self, rules: Sequence[Rule]) -> None:  # noqa: B027
+        """Take the user's settings for each class. The paper's recipe has none."""
 
     def is_update_due(self) -> bool:
         """Whether the dictionary should learn from the example that is being added. Ask once.

@@ -158,6 +158,7 @@ class ActionRecognizer(Recognizer):
         with self._changing():
             clips = map(as_footage, self._background_in(background))
             core = self._learner.as_core("calibrate").copy()
+            core.obey(self.rules())
             report, old_rows, drawings = calibrate(core, self._labels, clips, self.crop)
             self._learner = core
             self._album = self._album[old_rows] + self._new_album(drawings, drawing.SIDE)
@@ -180,12 +181,14 @@ class ActionRecognizer(Recognizer):
     @locked
     def predict(self, example: Source, *, crop: CropLike = None) -> Prediction:
         self._require_classes()
+        self._learner.obey(self.rules())
         deque(feed(self._learner, as_footage(example), self._crop_or_own(crop)), maxlen=0)
         return conclude(self._learner, self._labels).prediction
 
     @locked
     def explain(self, example: Source, *, crop: CropLike = None) -> Explanation:
         self._require_classes()
+        self._learner.obey(self.rules())
         return explain(self._learner, self._labels, example, self._crop_or_own(crop))
 
     @locked
@@ -196,19 +199,23 @@ class ActionRecognizer(Recognizer):
     def watcher(self, *, crop: CropLike = None) -> ActionWatcher:
         self._require_classes()
         core = self._learner.as_core("watch").copy()
+        core.obey(self.rules())
         return ActionWatcher(core, self.labels, self._crop_or_own(crop))
 
     @locked
     def simulate(self, examples: Iterable[Source], board: str | Board) -> Simulation:
         self._require_classes()
         core = self._learner.as_core("run in a budget")
+        core.obey(self.rules())
         return simulate(core, self._labels, self.crop, each_of(examples), boards.find(board))
 
     def fitted(self, board: str | Board) -> ActionRecognizer:
         """A copy that is cut to a board's budget, as `export_c` cuts it. It needs no clips."""
-        return self.from_snapshot(
+        model = self.from_snapshot(
             refitting.fitted(self.snapshot("fit a board"), boards.find(board))
         )
+        model.take_settings(self)
+        return model
 
     # Saving and exporting
 

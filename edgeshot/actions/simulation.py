@@ -27,6 +27,7 @@ def simulate(
         memory = Ram(board.ram_bytes).lend(plan.arena_bytes())
     core, meter = Core(recipe, capacity, learnt.seed, memory), Meter()
     core.fill(learnt.arrays())
+    core.scratch.conduct[:] = learnt.scratch.conduct
     frame_pixels = recipe.frame_pixels
 
     def predict(source: Source) -> Prediction:

@@ -170,7 +170,9 @@ class Movers(View):
     def finish(self) -> None:
         super().finish()
         for spotter, similarity in zip(self.scratch.spotters, self.scratch.similarity, strict=True):
-            if spotter["open"] == NO_CLASS and (label := spotter["candidate"]) != NO_CLASS:
+            if spotter["open"] != NO_CLASS or (label := spotter["candidate"]) == NO_CLASS:
+                continue
+            if not spotting.is_barred(spotter, self.scratch.conduct[label], self._time_ms):
                 spotter["open"] = spotter["started"] = label
                 spotter["open_peak"] = similarity[label]
 

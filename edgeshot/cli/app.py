@@ -36,6 +36,7 @@ COMMANDS: dict[str, Callable[..., None]] = {
     "calibrate": improve.calibrate,
     "forget": manage.forget,
     "rename": manage.rename,
+    "set": manage.set_settings,
     "info": inspect.info,
     "export": export.export,
     "import": export.import_blob,

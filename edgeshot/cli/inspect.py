@@ -19,6 +19,7 @@ from edgeshot.cli.output import (
     say_cuts,
     say_json,
     say_table,
+    settings_in_words,
     verdict,
 )
 from edgeshot.cli.sources import files_of, reading
@@ -93,6 +94,7 @@ def _say_facts(facts: dict[str, Any], json: bool) -> None:
         say_json(facts)
         return
     could_follow_movers = facts.pop("could_follow_movers", False)
+    settings = facts.pop("settings", ())
     for name, value in facts.items():
         if value not in (None, []) and not isinstance(value, dict) and name != "labels":
             shown = ", ".join(map(str, value)) if isinstance(value, list) else value
@@ -103,6 +105,10 @@ def _say_facts(facts: dict[str, Any], json: bool) -> None:
     if facts["labels"]:
         say()
         say_table(["class", *columns], rows)
+    if settings:
+        say()
+    for own in settings:
+        say(f"{own['label'] or 'The model'}: {settings_in_words(own)}")
     if facts.get("regions"):
         say()
         regions = facts["regions"].items()

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import asdict
 from typing import Annotated
 
 import typer
@@ -9,7 +10,7 @@ import typer
 import edgeshot
 from edgeshot.cli import options
 from edgeshot.cli.options import option
-from edgeshot.cli.output import count, say, say_json
+from edgeshot.cli.output import count, say, say_json, settings_in_words
 
 
 def forget(
@@ -58,3 +59,35 @@ def rename(
         say_json({"old": old, "new": new, "merged": merged, "labels": model.labels})
     else:
         say(f"{old}: {'merged into' if merged else 'renamed to'} {new}")
+
+
+def set_settings(
+    path: options.Model,
+    label: Annotated[str | None, option("--label", "LABEL", "Only for this class.")] = None,
+    sensitivity: Annotated[
+        float | None,
+        option("--sensitivity", "S", "From 0 to 1; more gives more labels. Usually 0.5."),
+    ] = None,
+    hold: Annotated[
+        float | None, option("--hold", "SECONDS", "A label must last this long to start an event.")
+    ] = None,
+    cooldown: Annotated[
+        float | None, option("--cooldown", "SECONDS", "From one start of a label to its next.")
+    ] = None,
+    closest: Annotated[
+        bool | None,
+        typer.Option("--closest/--no-closest", help="Pictures: always give the closest label."),
+    ] = None,
+    reset: Annotated[bool, typer.Option("--reset", help="First go back to the defaults.")] = False,
+    json: options.Json = False,
+) -> None:
+    """Set how readily it gives a label and an event, and show the settings that result."""
+    with edgeshot.editing(path) as model:
+        if reset:
+            model.reset_settings(label)
+        model.set(label, sensitivity=sensitivity, hold=hold, cooldown=cooldown, closest=closest)
+        shown = asdict(model.settings(label))
+    if json:
+        say_json({"label": label} | shown)
+    else:
+        say(f"{label or 'The model'}: {settings_in_words(shown)}")

@@ -53,6 +53,16 @@ def say_cuts(title: str, cuts: dict[str, dict[str, int]]) -> None:
     say_table([title, "from", "to"], rows)
 
 
+def settings_in_words(settings: dict[str, Any]) -> str:
+    forms = {
+        "sensitivity": "sensitivity {:g}",
+        "hold": "hold {:g} s",
+        "cooldown": "cooldown {:g} s",
+    }
+    words = [form.format(settings[k]) for k, form in forms.items() if settings.get(k) is not None]
+    return ", ".join(words + ["always the closest"] * bool(settings.get("closest"))) or "as usual"
+
+
 def count(number: int, noun: str) -> str:
     ending = "" if number == 1 else "es" if noun.endswith("s") else "s"
     return f"{number:,} {noun}{ending}"

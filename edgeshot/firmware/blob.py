@@ -15,6 +15,7 @@ from edgeshot.checks import label_key
 from edgeshot.errors import InputError, ModelFileError
 from edgeshot.firmware.program import Wishes, part_for
 from edgeshot.layout import dtype_of, field
+from edgeshot.recognizer import Recognizer
 from firmware_sim import Board
 
 BLOB_MAGIC = int.from_bytes(b"ESB2", "little")
@@ -22,7 +23,7 @@ ESB1_MAGIC = int.from_bytes(b"ESB1", "little")
 MAX_ANCESTORS = 256  # a blob made here suits firmware that was exported up to so many changes ago
 MAX_LABEL_RECORD = 1024  # bytes: a length, and 255 characters of UTF-8
 LABEL_LENGTH, CHECKSUM = struct.Struct("<H"), struct.Struct("<I")
-Model = TypeVar("Model")
+Model = TypeVar("Model", bound=Recognizer)
 
 
 class BlobHead(NamedTuple):
@@ -78,6 +79,7 @@ def from_blob(exported: Model, blob: bytes) -> Model:
     except (ValueError, struct.error) as error:
         raise ModelFileError(f"the blob is damaged ({error})") from None
     model: Model = kind.imported(exported, taught)
+    model.take_settings(exported)
     return model
 
 

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import zlib
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from edgeshot import boards, chip, store
+from edgeshot import boards, chip, settings, store
 from edgeshot.checks import CAPACITIES, PathLike, as_path, whole_number
 from edgeshot.errors import BudgetError, EmptyModelError, InputError
 from edgeshot.firmware import blob, c_source
@@ -84,13 +85,15 @@ def program_of(model: Any, wishes: Wishes) -> Program:
             f"with two slots of that capacity it needs {needed // 1024}K of flash, and the board"
             f" has {flash // 1024}K"
         )
-    return program
+    return replace(program, rules=[*model.rules()[: len(program.labels)], model.settings().rule()])
 
 
 def write(program: Program, wishes: Wishes, folder: Path) -> None:
     switches = {"RECOGNISE_ONLY": wishes.recognise_only, "CAMERA_CROPS": wishes.camera_crops}
     state = _state(program, wishes.recognise_only)
-    constants = c_source.defines({**c_source.constants_of([chip, blob]), **program.constants})
+    constants = c_source.defines(
+        {**c_source.constants_of([chip, blob, settings]), **program.constants}
+    )
     generated = {
         CONFIG: _config(program, switches, state),
         "edgeshot_constants.h": c_source.header(
@@ -182,9 +185,10 @@ def _state(program: Program, recognise_only: bool) -> str:
 
 
 def _model(program: Program, camera_crops: bool) -> str:
+    texts = [(c_source.string(text), len(text)) for text in map(blob.encoded, program.labels)]
     labels = "".join(
-        f"    {{{c_source.string(label)}, {len(label)}}},\n"
-        for label in map(blob.encoded, program.labels)
+        f"    {c_source.braced([*text, c_source.braced(rule)])},\n"
+        for text, rule in zip([*texts, ("NULL", 0)], program.rules, strict=True)
     )
     regions = ""
     for name, crop in program.crops.items():
@@ -193,7 +197,7 @@ def _model(program: Program, camera_crops: bool) -> str:
         regions += f"    {c_source.braced([text, *edges])},\n"
     return (
         f"{program.tables}\n"
-        f"const es_exported_label edgeshot_exported_labels[] = {{\n{labels}    {{NULL, 0}}}};\n\n"
+        f"const es_exported_label edgeshot_exported_labels[] = {{\n{labels}}};\n\n"
         f"const es_region edgeshot_regions[] = {{\n{regions}}};\n\n"
         f"const es_learnt edgeshot_exported =\n{c_source.initialiser(program.learnt)};\n"
     )

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from importlib import import_module
 from pathlib import Path
@@ -12,6 +12,7 @@ from edgeshot.checks import require_model
 from edgeshot.errors import InputError
 from edgeshot.lineage import State
 from edgeshot.media.crop import Crop
+from edgeshot.settings import Rule
 from firmware_sim import Board
 
 PACKAGE = Path(__file__).parents[1]
@@ -60,6 +61,7 @@ class Program:
     # What fitting it to a board gave up: values, as `budget.cuts` has them, and sentences.
     cuts: dict[str, dict[str, int]] = field(default_factory=dict)
     costs: list[str] = field(default_factory=list)
+    rules: Sequence[Rule] = ()  # each label's, and then the whole model's
 
 
 def part_for(model: Any, module: str) -> Any:

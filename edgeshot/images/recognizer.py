@@ -43,7 +43,7 @@ from edgeshot.images.regions import checked, cut_from, named, to_teach
 from edgeshot.images.scene.finding import Scene
 from edgeshot.images.scorer import Scorer
 from edgeshot.images.simulation import require_able, simulate
-from edgeshot.images.thresholds import threshold_of
+from edgeshot.images.thresholds import eased, threshold_of
 from edgeshot.images.vae import Network, scores_of, weight_count
 from edgeshot.images.watcher import PictureWatcher
 from edgeshot.media.crop import Crop, CropLike
@@ -51,6 +51,7 @@ from edgeshot.media.examples import each_of, flattened
 from edgeshot.media.picture import Picture, WorkingPicture, shown_pixels, stretched
 from edgeshot.recognizer import RECORDED_EXAMPLES, Recognizer, Recording, changing, locked
 from edgeshot.results import Calibration, Prediction, Simulation
+from edgeshot.settings import USUAL_LENIENCY
 from firmware_sim import Board
 
 log = logging.getLogger("edgeshot")
@@ -128,7 +129,17 @@ class ImageRecognizer(Scorer, Recognizer):
     @property
     def thresholds(self) -> list[float]:
         """For each label, the score under which a picture is unknown."""
-        return [each.threshold for each in self._classes]
+        if self.settings().closest:
+            return [0.0] * len(self._classes)
+        pairs = zip(self._classes, self.rules(), strict=False)  # they differ during a change
+        return [eased(each.threshold, rule.leniency) for each, rule in pairs]
+
+    @property
+    def margin(self) -> float:
+        """The share of the next class's gap to 1 that a label must close."""
+        own = self.settings()
+        usual = 0 if own.closest else self.recipe.method.margin(len(self._labels))
+        return usual * USUAL_LENIENCY / own.rule().leniency
 
     @locked
     def example_counts(self) -> dict[str, int]:
@@ -294,6 +305,7 @@ class ImageRecognizer(Scorer, Recognizer):
         model._labels, model._classes = self.labels, self._classes
         model._framing, model._background = self._framing, self._background
         model._next_id, learns = self._next_id, self._framing.can_learn_ground
+        model.take_settings(self)
         return PictureWatcher(model, model._learn_ground if learns else None)
 
     @locked
@@ -321,6 +333,7 @@ class ImageRecognizer(Scorer, Recognizer):
         model._labels, model._regions, model._next_id = self.labels, self.regions, self._next_id
         drafts = [Draft(resized(each.album), each.seed) for each in self._classes]
         model._become(drafts, resized(self._background), Framing(model.recipe, self._framing.scene))
+        model.take_settings(self)
         return model
 
     # Saving and exporting
@@ -367,6 +380,7 @@ class ImageRecognizer(Scorer, Recognizer):
             metadata: dict[str, Any] = {
                 "labels": self._labels,
                 "thresholds": self.thresholds,
+                "margin": self.margin,
                 "crop": self.crop,
             }
             metadata["regions"] = self._regions
@@ -392,7 +406,7 @@ class ImageRecognizer(Scorer, Recognizer):
     def _predict(self, batches: Iterable[np.ndarray]) -> list[Prediction]:
         with self._lock:
             rows, labels, thresholds = self._scores(batches), self._labels, self.thresholds
-            margin = self.recipe.method.margin(len(labels))
+            margin = self.margin
             return [Prediction.by_thresholds(labels, r, thresholds, margin) for r in rows.tolist()]
 
     def _scores(self, batches: Iterable[np.ndarray]) -> np.ndarray:

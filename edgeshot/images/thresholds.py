@@ -7,6 +7,7 @@ import numpy as np
 from edgeshot.images import features
 from edgeshot.images.classes import PictureClass
 from edgeshot.images.vae import scores_of
+from edgeshot.settings import USUAL_LENIENCY
 
 BACKGROUND_MARGIN = 0.005  # a threshold lies this far above the background's highest score
 IS_THE_GROUND = 0.99  # an example whose features have this cosine with the empty scene's is of it
@@ -40,6 +41,11 @@ def threshold_of(
         elif cuts_out and is_ground.all():  # a frame with no subject is seen as the very ground
             threshold = max(threshold, score - SAME_VIEW_TOLERANCE)
     return round(float(threshold), DECIMALS)
+
+
+def eased(threshold: float, leniency: int) -> float:
+    """Return a threshold whose gap to 1 is widened or narrowed by the user's sensitivity."""
+    return round(max(1 - (1 - threshold) * leniency / USUAL_LENIENCY, 0), DECIMALS)
 
 
 def are_of_ground(picture_class: PictureClass, ground: np.ndarray) -> np.ndarray:

@@ -14,6 +14,7 @@ from edgeshot.media.crop import Crop
 from edgeshot.media.frame import Frame
 from edgeshot.media.picture import shown_pixels
 from edgeshot.results import Event, Prediction
+from edgeshot.settings import Rule
 
 INTERVAL_MS = 100  # frames that come sooner than this after the last prediction are skipped
 HOLD_MS = 500  # a label becomes the state once it has been predicted for this long without a break
@@ -33,6 +34,8 @@ class Model(Protocol):
     @property
     def crop(self) -> Crop | None: ...
 
+    def rules(self) -> list[Rule]: ...
+
     def predict(self, example: np.ndarray) -> Prediction: ...
 
 
@@ -49,6 +52,7 @@ class PictureWatcher:
         self._state: str | None = None  # the label whose event has started and not ended
         self._candidate: str | None = None  # the label predicted ever since `_candidate_ms`
         self._predicted_ms: int | None = None
+        self._rules: dict[str | None, Rule] = dict(zip(model.labels, model.rules(), strict=True))
         self._peak = 0.0  # the state's highest score
         self.close(0)
 
@@ -77,11 +81,17 @@ class PictureWatcher:
         events = []
         is_still = isinstance(frame, Frame) and frame.origin.is_stills
         hold_ms, release_ms = (0, 1) if is_still else (HOLD_MS, RELEASE_MS)
-        established = label not in (None, self._state) and time_ms - self._candidate_ms >= hold_ms
+        rule = self._rules.get(label, Rule())
+        established = (
+            label not in (None, self._state)
+            and time_ms - self._candidate_ms >= (rule.hold_ms or hold_ms)
+            and not rule.is_cooling(self._started_ms.get(label), time_ms)
+        )
         if self._state is not None and (established or time_ms - self._confirmed_ms >= release_ms):
             events += self._end(time_ms)
         if established:
             self._state, self._peak, self._confirmed_ms = label, prediction.score, time_ms
+            self._started_ms[label] = time_ms
             events.append(Event("start", label, prediction.score, time_ms / 1000))
         return events
 
@@ -89,6 +99,7 @@ class PictureWatcher:
         """End any open event, and be ready for a stream that starts afresh."""
         time_ms = milliseconds(time_ms)
         self.scores = dict.fromkeys(self.model.labels, 0.0)
+        self._started_ms: dict[str | None, int] = {}  # by label
         self._stillness: Stillness = Stillness()
         self._predicted_ms = self._candidate = None
         self._candidate_ms = self._confirmed_ms = time_ms

@@ -39,4 +39,9 @@ typedef struct {
 void es_shrink_row(const es_resizing *sizes, int32_t y, const uint8_t *row, uint32_t *sums,
                    uint8_t *out);
 
+/* `started_ms` has its lowest bit set, or is 0 if there has been no start. */
+static inline int es_is_cooling(uint32_t started_ms, uint32_t cooldown_ms, uint32_t now) {
+    return started_ms && (now | 1) - started_ms < cooldown_ms;
+}
+
 #endif

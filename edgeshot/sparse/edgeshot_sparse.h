@@ -90,6 +90,9 @@ uint32_t es_coverage_of(int32_t patches, int32_t bins);
 void es_clear_similarities(es_scratch *scratch, int place);
 void es_compare(const es_learnt *learnt, es_scratch *scratch, int place, const uint32_t *histogram,
                 int32_t length, es_query query);
+static inline int32_t es_threshold_of(const es_scratch *scratch, int class_id) {
+    return THRESHOLD + scratch->conduct[class_id].threshold_shift;
+}
 uint16_t es_label_of(const es_learnt *learnt, const es_scratch *scratch, int place);
 int es_best_place(const es_learnt *learnt, const es_scratch *scratch);
 uint16_t es_score_of(uint16_t similarity);

@@ -49,7 +49,7 @@ void es_compare(const es_learnt *learnt, es_scratch *scratch, int place, const u
 
 /* The closest class, or NO_CLASS if the threshold or the background beats it. */
 uint16_t es_label_of(const es_learnt *learnt, const es_scratch *scratch, int place) {
-    uint32_t to_beat = larger(scratch->background_similarity[place], THRESHOLD - 1);
+    uint32_t to_beat = scratch->background_similarity[place];
     uint16_t best = NO_CLASS;
     for (uint16_t class_id = 0; class_id < learnt->header.classes; class_id++) {
         if (scratch->similarity[place][class_id] > to_beat) {
@@ -57,7 +57,7 @@ uint16_t es_label_of(const es_learnt *learnt, const es_scratch *scratch, int pla
             to_beat = scratch->similarity[place][class_id];
         }
     }
-    return best;
+    return best != NO_CLASS && (int32_t)to_beat >= es_threshold_of(scratch, best) ? best : NO_CLASS;
 }
 
 /* That of the mover which is most like a class. One that has a label comes before all others. */

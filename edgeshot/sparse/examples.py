@@ -130,13 +130,18 @@ def compare(
 
 
 @kernel
+def threshold_of(scratch: Scratch, class_id: int) -> int:
+    return THRESHOLD + wide(scratch.conduct[class_id].threshold_shift)
+
+
+@kernel
 def label(learnt: Learnt, scratch: Scratch, place: int) -> int:
     """After `compare`: the closest class, or NO_CLASS if the threshold or background beats it."""
-    best, to_beat = NO_CLASS, max(wide(scratch.background_similarity[place]), THRESHOLD - 1)
+    best, to_beat = NO_CLASS, wide(scratch.background_similarity[place])
     for class_id in range(learnt.header[0].classes):
         if scratch.similarity[place, class_id] > to_beat:
             best, to_beat = wide(class_id), wide(scratch.similarity[place, class_id])
-    return best
+    return best if best != NO_CLASS and to_beat >= threshold_of(scratch, best) else NO_CLASS
 
 
 @kernel

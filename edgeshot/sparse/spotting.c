@@ -47,7 +47,10 @@ int es_advance(es_spotter *spotter, es_bag *bag, const es_timing *timing, uint32
     return 1;
 }
 
-static int is_ripe(const es_spotter *spotter, const es_timing *timing, uint32_t now) {
+static int is_ripe(const es_spotter *spotter, const es_conduct *conduct, const es_timing *timing,
+                   uint32_t now) {
+    if (es_is_cooling(conduct->started_ms, conduct->cooldown_ms, now)) return 0;
+    if (conduct->hold_ms) return es_since(now, spotter->candidate_ms) >= conduct->hold_ms;
     if (es_since(now, spotter->moved_ms) >= timing->pause_ms) return 1;
     int first = 0;
     while (spotter->span_codes[first] == 0) first++;
@@ -75,7 +78,8 @@ void es_decide(const es_learnt *learnt, es_scratch *scratch, int place, const es
 
     if (spotter->open != NO_CLASS) {
         ES_ASSERT(spotter->open < learnt->header.classes);
-        int32_t strongest = es_max(THRESHOLD, scratch->background_similarity[place]);
+        int32_t strongest =
+            es_max(es_threshold_of(scratch, spotter->open), scratch->background_similarity[place]);
         for (int rival = 0; rival < learnt->header.classes; rival++)
             strongest = es_max(strongest, similarity[rival]);
         if (Q8_ONE * similarity[spotter->open] >= WEAK_SHARE * strongest) spotter->strong_ms = now;
@@ -90,7 +94,8 @@ void es_decide(const es_learnt *learnt, es_scratch *scratch, int place, const es
     }
 
     if (may_start && label != NO_CLASS && spotter->open == NO_CLASS &&
-        is_ripe(spotter, timing, now)) {
+        is_ripe(spotter, &scratch->conduct[label], timing, now)) {
+        scratch->conduct[label].started_ms = now | 1;
         spotter->open = spotter->started = label;
         spotter->strong_ms = now;
         spotter->open_peak = similarity[label];

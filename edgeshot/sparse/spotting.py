@@ -15,7 +15,7 @@ from edgeshot.jit import kernel
 from edgeshot.sparse import examples
 from edgeshot.sparse.bag import summarise
 from edgeshot.sparse.integers import Q8_ONE, since, wide
-from edgeshot.sparse.state import NO_CLASS, Bag, Learnt, Scratch, Spotter, Workspace
+from edgeshot.sparse.state import NO_CLASS, Bag, Conduct, Learnt, Scratch, Spotter, Workspace
 
 SCORE_MS = 150  # between scorings
 MIN_WINDOW_PATCHES = 40  # a window with fewer is not scored
@@ -133,7 +133,8 @@ def decide(learnt: Learnt, scratch: Scratch, place: int, timing: Timing, time_ms
         may_end &= scratch.spotters[other].ended == NO_CLASS
 
     if spotter.open != NO_CLASS:
-        strongest = max(examples.THRESHOLD, wide(scratch.background_similarity[place]))
+        threshold = examples.threshold_of(scratch, wide(spotter.open))
+        strongest = max(threshold, wide(scratch.background_similarity[place]))
         for rival in range(learnt.header[0].classes):
             strongest = max(strongest, similarity[rival])
         if Q8_ONE * wide(similarity[spotter.open]) >= WEAK_SHARE * strongest:
@@ -148,15 +149,27 @@ def decide(learnt: Learnt, scratch: Scratch, place: int, timing: Timing, time_ms
         may_start
         and label != NO_CLASS
         and spotter.open == NO_CLASS
-        and _is_ripe(spotter, timing, time_ms)
+        and _is_ripe(spotter, scratch.conduct[label], timing, time_ms)
     ):
         spotter.open = spotter.started = label
         spotter.strong_ms, spotter.open_peak = time_ms, similarity[label]
+        scratch.conduct[label].started_ms = time_ms | 1
 
 
 @kernel
-def _is_ripe(spotter: Spotter, timing: Timing, time_ms: int) -> bool:
-    if since(time_ms, spotter.moved_ms) >= timing.pause_ms:
+def is_barred(spotter: Spotter, conduct: Conduct, time_ms: int) -> bool:
+    """Whether the user's hold or cooldown keeps the candidate from starting."""
+    if conduct.hold_ms and since(time_ms, spotter.candidate_ms) < conduct.hold_ms:
+        return True
+    waited = since(time_ms | 1, conduct.started_ms)
+    return conduct.started_ms != 0 and 0 <= waited < conduct.cooldown_ms
+
+
+@kernel
+def _is_ripe(spotter: Spotter, conduct: Conduct, timing: Timing, time_ms: int) -> bool:
+    if is_barred(spotter, conduct, time_ms):
+        return False
+    if conduct.hold_ms or since(time_ms, spotter.moved_ms) >= timing.pause_ms:
         return True
     first = 0  # the window has a label, so one of its spans has codes
     while spotter.span_codes[first] == 0:

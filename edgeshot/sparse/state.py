@@ -100,10 +100,20 @@ class Spotter:
     ended_peak: int = field("<u2", doc="The best similarity of the event that ended last.")
 
 
+class Conduct:
+    """What the user has set for one class, and when it last fired. Zeros are the defaults."""
+
+    threshold_shift: int = field("<i2", doc="Added to the similarity that its label needs.")
+    hold_ms: int = field("<u2", doc="How long its label must last to start an event.")
+    cooldown_ms: int = field("<u4", doc="From one start, before it can start again.")
+    started_ms: int = field("<u4", doc="Its last start, with the lowest bit set; or 0.")
+
+
 class Scratch(NamedTuple):
     """What the bags share, and a model does not save."""
 
     spotters: np.ndarray = field(Spotter, "MOVERS_SEEN", doc="One for each mover, while watching.")
+    conduct: np.ndarray = field(Conduct, "CAPACITY", doc="One for each class.")
     similarity: np.ndarray = field("<u2", "MOVERS_SEEN", "CAPACITY", doc="Of each to each class.")
     background_similarity: np.ndarray = field(
         "<u2", "MOVERS_SEEN", doc="Of each to the background."

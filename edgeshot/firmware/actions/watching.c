@@ -9,6 +9,12 @@ void es_clear_events(edgeshot *es) {
 }
 
 void es_start_afresh(edgeshot *es) {
+    for (int index = 0; index < edgeshot_class_count(es); index++) {
+        const es_rule *rule = es_rule_of(es, index);
+        const int16_t shift = (int16_t)(THRESHOLD * USUAL_LENIENCY / rule->leniency - THRESHOLD);
+        const es_conduct conduct = {shift, rule->hold_ms, rule->cooldown_ms, 0};
+        es->scratch.conduct[index] = conduct;
+    }
     for (int index = 0; index < EDGESHOT_LIVE_SCALES; index++)
         es_begin_stream(&es->pools.states[index]);
     for (int place = 0; place < EDGESHOT_MOVERS_SEEN; place++) {

@@ -71,6 +71,7 @@ def program_of(model: ImageRecognizer, wishes: Wishes) -> Program:
     data = b"".join(record.data for record in records)
     room = plan.capacity * chip.TAUGHT_BYTES
     settings = {
+        "IS_CLOSEST": int(model.settings().closest),
         "REGIONS": len(snapshot.regions),
         "EXPORTED_BYTES": len(data),
         "RECORD_ROOM": room,

@@ -29,7 +29,9 @@ static edgeshot_error score_frame(edgeshot *es) {
         if (score < es->scores[own->class_id]) continue;
         es->scores[own->class_id] = (uint16_t)score;
         const int may_be = own->shows & (es->is_empty ? SHOWS_GROUND : SHOWS_THING);
-        es->needed[own->class_id] = may_be ? es->thresholds[entry] : 2 * ES_ONE;
+        const es_q16 gap = (ES_ONE - es->thresholds[entry]) *
+                           es_rule_of(es, own->class_id)->leniency / USUAL_LENIENCY;
+        es->needed[own->class_id] = EDGESHOT_IS_CLOSEST ? 0 : may_be ? ES_ONE - gap : 2 * ES_ONE;
     }
     return EDGESHOT_OK;
 }
@@ -45,8 +47,9 @@ static int best_class(const edgeshot *es, int except) {
 /* `Prediction.by_thresholds`. */
 static int label_of(const edgeshot *es) {
     const int best = best_class(es, EDGESHOT_NONE);
-    if (best == EDGESHOT_NONE) return best;
-    const es_q16 margin = WIDEST_MARGIN_Q16 - WIDEST_MARGIN_Q16 / edgeshot_class_count(es);
+    if (best == EDGESHOT_NONE || EDGESHOT_IS_CLOSEST) return best;
+    const es_q16 usual = WIDEST_MARGIN_Q16 - WIDEST_MARGIN_Q16 / edgeshot_class_count(es);
+    const es_q16 margin = usual * USUAL_LENIENCY / es_rule_of(es, EDGESHOT_NONE)->leniency;
     const es_q16 clear = es_mix(edgeshot_score(es, best_class(es, best)), ES_ONE, margin);
     return es->scores[best] >= es_max(es->needed[best], clear) ? best : EDGESHOT_NONE;
 }
@@ -66,8 +69,12 @@ edgeshot_error es_watch_frame(edgeshot *es) {
     }
     if (label != watch->candidate) watch->candidate = label, watch->candidate_ms = now;
 
-    const int is_established = label != EDGESHOT_NONE && label != watch->state &&
-                               es_since(now, watch->candidate_ms) >= HOLD_MS;
+    const es_rule *rule = es_rule_of(es, (int)label);
+    const int is_established =
+        label != EDGESHOT_NONE && label != watch->state &&
+        es_since(now, watch->candidate_ms) >= (rule->hold_ms ? rule->hold_ms : HOLD_MS) &&
+        !es_is_cooling(watch->started_ms[label], rule->cooldown_ms, now);
+    if (is_established) watch->started_ms[label] = now | 1;
     if (is_established || es_since(now, watch->confirmed_ms) >= RELEASE_MS) {
         watch->ended = watch->state;
         watch->state = watch->started = is_established ? label : EDGESHOT_NONE;

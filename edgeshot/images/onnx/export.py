@@ -35,7 +35,7 @@ def export(
     scores = _scores(features, networks, _Int8() if quantize else _Float())
     scores = scores * recipe.method.credit(features)
     model = graph.model(image, ["N", "H", "W", 3], scores, "scores")
-    facts = facts | {"margin": recipe.method.margin(len(networks)), "side": side}
+    facts = facts | {"side": side}
     helper.set_model_props(model, {key: json.dumps(value) for key, value in facts.items()})
     store.write(path, model.SerializeToString())
 

@@ -129,6 +129,14 @@ int edgeshot_class_count(const edgeshot *es) {
     return es_is_ready(es) ? ES_LEARNT(es)->header.classes : 0;
 }
 
+const es_rule *es_rule_of(const edgeshot *es, int index) {
+    if (!es_is_class(es, index)) return &edgeshot_exported_labels[EDGESHOT_EXPORTED_CLASSES].rule;
+#ifndef EDGESHOT_RECOGNISE_ONLY
+    index = es_min(es->labels[index].exported, EDGESHOT_EXPORTED_CLASSES);
+#endif
+    return &edgeshot_exported_labels[index].rule;
+}
+
 const char *edgeshot_label(const edgeshot *es, int index) {
     if (!es_is_class(es, index)) return NULL;
 #ifndef EDGESHOT_RECOGNISE_ONLY

@@ -6,10 +6,19 @@
 #include "edgeshot_constants.h"
 #include "edgeshot_integers.h"
 
+/* What `edgeshot set` has set, as `settings.Rule` explains. */
+typedef struct {
+    uint16_t leniency, hold_ms;
+    uint32_t cooldown_ms;
+} es_rule;
+/* A class's own, if it was exported; for any other index, the whole model's. */
+const es_rule *es_rule_of(const edgeshot *es, int index);
+
 /* The exported model, in flash. The labels end with one whose text is NULL. */
 typedef struct {
     const char *text;
     uint16_t size; /* in bytes; the text may hold a zero */
+    es_rule rule;
 } es_exported_label;
 typedef struct {
     const char *name;                  /* NULL for the model's own crop */

@@ -1,0 +1,51 @@
+"""How readily a model gives a label and an event. The user sets these, and nothing learns them."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from numbers import Real
+from typing import Any, NamedTuple
+
+from edgeshot.errors import InputError
+
+USUAL_SENSITIVITY = 0.5
+MOST_LENIENCY = 1.5  # at a sensitivity of 1. With more, an empty scene could get a label
+USUAL_LENIENCY = 256  # 1 in Q8
+LIMITS = {"sensitivity": 1, "hold": 60, "cooldown": 86_400}  # each starts at 0
+
+
+class Rule(NamedTuple):
+    """A label's settings, in the integers that the kernels and the chips use."""
+
+    leniency: int = USUAL_LENIENCY  # Q8: how much further from its examples a match may lie
+    hold_ms: int = 0  # 0 leaves it to the kind of model
+    cooldown_ms: int = 0
+
+    def is_cooling(self, started_ms: int | None, time_ms: int) -> bool:
+        return started_ms is not None and 0 <= time_ms - started_ms < self.cooldown_ms
+
+
+@dataclass(frozen=True)
+class Settings:
+    """Those of one label, or of a whole model. Times are in seconds."""
+
+    sensitivity: float = USUAL_SENSITIVITY  # more gives more labels, both right and wrong
+    hold: float | None = None  # how long a label must last to start an event
+    cooldown: float = 0  # from one start of a label, before it can start again
+    closest: bool = False  # whether a picture always gets the closest label
+
+    def __post_init__(self) -> None:
+        for name, limit in LIMITS.items():
+            value: Any = getattr(self, name)
+            is_number = isinstance(value, Real) and not isinstance(value, bool)
+            if not (is_number and 0 <= float(value) <= limit) and (name, value) != ("hold", None):
+                raise InputError(f"{name} must be a number from 0 to {limit:,}, not {value!r}")
+        if not isinstance(self.closest, bool):
+            raise InputError(f"closest must be True or False, not {self.closest!r}")
+
+    def rule(self) -> Rule:
+        return Rule(
+            round(USUAL_LENIENCY * MOST_LENIENCY ** (self.sensitivity / USUAL_SENSITIVITY - 1)),
+            0 if self.hold is None else max(round(1000 * self.hold), 1),
+            round(1000 * self.cooldown),
+        )
