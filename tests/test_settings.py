@@ -98,6 +98,7 @@ def test_each_export_of_pictures_gives_the_labels_that_were_set(picture_model, t
     labels = np.array([each.label for each in picture_model.predict_many(shown)])
     assert (sum(map(bool, labels)) > sum(map(bool, before))) == (settings != {"sensitivity": 0})
     assert all(labels) == ("closest" in settings)
+    assert [picture_model.explain(each).prediction.label for each in shown] == list(labels)
 
     picture_model.export_onnx(tmp_path / "m.onnx")
     chip, on_chip = device_of(picture_model, tmp_path / "c"), []

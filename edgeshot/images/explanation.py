@@ -8,7 +8,6 @@ import numpy as np
 
 from edgeshot.images import features
 from edgeshot.images.classes import PictureClass
-from edgeshot.images.vae import scores_of
 from edgeshot.results import Prediction
 
 
@@ -22,14 +21,12 @@ class Explanation(NamedTuple):
     are_edges: bool  # whether the features begin with the histograms of `edges`
 
 
-def explain(classes: list[PictureClass], labels: list[str], picture: np.ndarray) -> Explanation:
-    """Predict one working picture, and keep its features and each class's reconstruction."""
+def explain(
+    classes: list[PictureClass], prediction: Prediction, picture: np.ndarray
+) -> Explanation:
+    """Add to a working picture's prediction its features, and each class's reconstruction."""
     networks, recipe = [each.network for each in classes], classes[0].network.recipe
     rows = features.of_pictures(picture[None], recipe)
-    scores, thresholds = scores_of(networks, rows)[0].tolist(), [each.threshold for each in classes]
-    prediction = Prediction.by_thresholds(
-        labels, scores, thresholds, recipe.method.margin(len(labels))
-    )
     outputs = (network.decode(network.encode(rows))[0] for network in networks)
-    reconstructions = dict(zip(labels, outputs, strict=True))
+    reconstructions = dict(zip(prediction.scores, outputs, strict=True))
     return Explanation(prediction, picture, rows[0], reconstructions, recipe.method.sees_edges)

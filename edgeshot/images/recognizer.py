@@ -286,9 +286,8 @@ class ImageRecognizer(Scorer, Recognizer):
     @locked
     def explain(self, example: Picture, *, crop: CropLike = None) -> Explanation:
         self._require_classes()
-        return explain(
-            self._classes, self._labels, self._working_picture(example, self._crop_or_own(crop))
-        )
+        picture = self._working_picture(example, self._crop_or_own(crop))
+        return explain(self._classes, self._predict([picture[None]])[0], picture)
 
     @locked
     def confusable_with(self, label: str) -> list[str]:

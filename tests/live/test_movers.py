@@ -10,7 +10,7 @@ import pytest
 
 import edgeshot
 from edgeshot.live import watching
-from edgeshot.live.mqtt import Publisher
+from edgeshot.live.mqtt import _State
 from edgeshot.live.pairing import CONFIRM_MS
 from edgeshot.live.sources.address import Address
 from edgeshot.live.sources.camera import SourceUpdate
@@ -153,12 +153,8 @@ def test_only_a_live_event_has_a_wall_clock_time(model, tmp_path, monkeypatch):
     assert began <= first <= second <= round(time.time(), 3)
 
 
-def test_a_label_is_on_in_mqtt_until_its_last_event_ends(monkeypatch):
-    publisher, sent = Publisher("mqtt://127.0.0.1", "hall"), {}  # it is never connected
-    monkeypatch.setattr(publisher._client, "is_connected", lambda: True)
-    monkeypatch.setattr(
-        publisher._client, "publish", lambda topic, text, **_: sent.update({topic: text})
-    )
+def test_a_label_is_on_in_mqtt_until_its_last_event_ends():
+    own = _State()
     for event, label, labels in [
         (start("wave", 0), "wave", ["wave"]),
         (start("bend", 1), "wave", ["wave", "bend"]),
@@ -167,8 +163,8 @@ def test_a_label_is_on_in_mqtt_until_its_last_event_ends(monkeypatch):
         (end("wave", 2), "bend", ["bend"]),
         (end("bend", 1), None, []),
     ]:
-        publisher.publish(event)
-        state = json.loads(sent["edgeshot/hall/state"])
+        own.update(event)
+        state = json.loads(own.payload())
         assert state == {"label": label, "score": label and 0.5, "labels": labels}
 
 
