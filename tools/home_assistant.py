@@ -113,9 +113,10 @@ def states(house: House) -> None:
     model.save(house.folder / "door")
     drop.mkdir()
     house.watch("door", drop)
-    house.expect_state("binary_sensor.edgeshot_door_tick", "off")
+    house.expect_state("binary_sensor.edgeshot_door_tick", "unknown")
     (drop / "1.jpg").write_bytes(as_jpeg(draw("tick", 1), 640, 95))
     house.expect_state("binary_sensor.edgeshot_door_tick", "on")
+    house.expect_state("binary_sensor.edgeshot_door_ring", "off")
     with edgeshot.editing(house.folder / "door") as changed:
         changed.forget("ring")
     house.expect_state("binary_sensor.edgeshot_door_ring", None)

@@ -15,8 +15,8 @@ import typer
 
 from edgeshot.cli import options
 from edgeshot.cli.options import option
-from edgeshot.cli.output import place_of, tell
-from edgeshot.cli.printer import Line, Printer
+from edgeshot.cli.output import place_of, say, tell
+from edgeshot.cli.printer import Line, Printer, messages_in_background
 
 if TYPE_CHECKING:
     from edgeshot.results import Event
@@ -114,7 +114,7 @@ def serve(
                 printer.add(_line_of(event, json))
 
             tell(f"Open {link}")
-            controller.run(stop, report, publisher.follow)
+            controller.run(stop, report, publisher.follow, publisher.doubt)
 
 
 @contextmanager
@@ -132,7 +132,7 @@ def _unattended() -> Iterator[tuple[threading.Event, Printer]]:
     numbers = signal.SIGTERM, signal.SIGINT
     before = [signal.signal(number, on_signal) for number in numbers]
     try:
-        with Printer(on_closed=stop.set) as printer:
+        with Printer(say, stop.set) as printer, messages_in_background():
             yield stop, printer
     finally:
         last_resort.cancel()

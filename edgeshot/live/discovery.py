@@ -73,10 +73,12 @@ class Device(NamedTuple):
         device = {"identifiers": [node], "name": f"edgeshot {printable(self.name)}"}
         configs = {}
         for (component, topic), own in self._entities().items():
-            shared: Config = {"unique_id": f"{node}_{topic}", "state_topic": f"{self.base}/{topic}"}
-            if "availability" not in own:
-                shared["availability_topic"] = f"{self.base}/availability"
-            configs[self.config_topic(component, topic)] = own | shared | {"device": device}
+            configs[self.config_topic(component, topic)] = own | {
+                "unique_id": f"{node}_{topic}",
+                "state_topic": f"{self.base}/{topic}",
+                "availability_topic": f"{self.base}/availability",
+                "device": device,
+            }
         for part, label in self.sightings:
             configs[self.config_topic("device_automation", sighting_id(part, label))] = {
                 "automation_type": "trigger",
@@ -103,13 +105,9 @@ class Device(NamedTuple):
         for part in self.parts:
             name = printable(part) if isinstance(part, str) else f"Sees{_place(part)}"
             entities["sensor", state_topic(part)] = {"name": name, "value_template": LABEL_TEMPLATE}
-        # A door is not known to be shut just because its camera is down.
-        both = [{"topic": f"{self.base}/{topic}"} for topic in ("availability", "source")]
         for part, label in self.sightings if self.has_states else ():
             entities["binary_sensor", sighting_id(part, label)] = {
-                "name": printable(label) + _place(part),
-                "availability": both,
-                "availability_mode": "all",
+                "name": printable(label) + _place(part)
             }
         if self.scale:
             entities["sensor", "reading"] = _meter_sensor(self.scale)

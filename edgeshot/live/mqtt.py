@@ -66,9 +66,9 @@ class Publisher:
         self._device = Device(name, self._parts([]), [])
         self._states = {part: _State() for part in self._device.parts}
         self._reading: Event | None = None
-        self._source_status = "online"
+        self._source_status, self._is_in_doubt = "online", True
         self._announced: set[str] = set()  # the discovery topics that the broker holds
-        self._outbox: queue.SimpleQueue[tuple[float, Event] | None] = queue.SimpleQueue()
+        self._outbox: queue.SimpleQueue[tuple[float, Event] | bool | None] = queue.SimpleQueue()
         self._sender = threading.Thread(target=self._send_events, daemon=True)
         self._question: paho.MQTTMessageInfo | None = None  # that the broker has yet to answer
         self._first_attempt_done, self._lock = threading.Event(), threading.RLock()
@@ -110,6 +110,10 @@ class Publisher:
         """Send an event and the state that follows from it, without waiting for the broker."""
         self._outbox.put((time.monotonic() + FRESH_SECONDS, event))
 
+    def doubt(self, is_in_doubt: bool) -> None:
+        """In doubt, a label that is not on is unknown. A door is not shut because it is unseen."""
+        self._outbox.put(is_in_doubt)
+
     def follow(self, model: Recognizer) -> None:
         """Have the sensors and the triggers that this model needs, and no others."""
         scale = getattr(model, "scale", None)
@@ -142,7 +146,10 @@ class Publisher:
             else:
                 if item is None:
                     return
-                is_behind = not self._send_event(*item)
+                if isinstance(item, bool):
+                    self._is_in_doubt = item
+                else:
+                    is_behind = not self._send_event(*item)
             if not is_behind:
                 self._send_states()
 
@@ -243,11 +250,12 @@ class Publisher:
                 self._send(topic.split("/")[-2], "")
 
     def _send_states(self) -> None:
+        off = "None" if self._is_in_doubt else "OFF"
         with self._lock:
             for part, state in self._states.items():
                 self._send(state_topic(part), state.payload())
             for part, label in self._device.sightings if self._device.has_states else ():
-                self._send(sighting_id(part, label), "ON" if label in self._states[part] else "OFF")
+                self._send(sighting_id(part, label), "ON" if label in self._states[part] else off)
             if self._reading:  # until there is one, the broker keeps the last run's
                 self._send("reading", json.dumps(self._reading.value))
             self._send("source", self._source_status)

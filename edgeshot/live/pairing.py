@@ -22,7 +22,8 @@ class Pairing:
     def __init__(self) -> None:
         self._open: dict[int | None, Event] = {}  # the reported starts, by the watcher's own id
         self._inherited: list[Event] = []  # starts that the present watcher has yet to confirm
-        self._confirm_by_ms = 0
+        self._hold_ms = 0
+        self._confirm_by_ms: int | None = None  # it is set by the new watcher's first frame
         self._id_shift = 0
 
     @property
@@ -50,15 +51,17 @@ class Pairing:
         self._open[event.mover] = replace(event, mover=shifted)
         return [*_ends(superseded, time_ms), self._open[event.mover]]
 
-    def hand_over(self, time_ms: int) -> None:
-        """Leave the open events to a new watcher, which has `CONFIRM_MS` to start them again."""
+    def hand_over(self, hold_ms: int) -> None:
+        """Leave the open events to a new watcher, to start again within its hold and CONFIRM_MS."""
         self._inherited, self._open = self.starts, {}
-        self._confirm_by_ms = time_ms + CONFIRM_MS
+        self._hold_ms, self._confirm_by_ms = hold_ms, None
         ids = [start.mover for start in self._inherited if start.mover is not None]
         self._id_shift = max(ids, default=-1) + 1
 
     def expire(self, time_ms: int) -> list[Event]:
         """End the inherited events if their time is up, and return the ends."""
+        if self._confirm_by_ms is None:
+            self._confirm_by_ms = time_ms + self._hold_ms + CONFIRM_MS
         if time_ms < self._confirm_by_ms:
             return []
         expired, self._inherited = self._inherited, []

@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 
 from edgeshot.errors import EdgeshotError, InputError
 from edgeshot.live.sources.address import Address, is_live
-from edgeshot.live.watching import watch
+from edgeshot.live.watching import Monitor
 from edgeshot.media.crop import CropLike, as_crop
 from edgeshot.models import load
 from edgeshot.recognizer import Recognizer
@@ -49,9 +49,9 @@ class Job(NamedTuple):
         model = load(self.model) if self.mqtt else None  # so a mistyped name leaves no device
         with publishing(self.mqtt, self.name, model, len(self.crops), self.mqtt_ca) as publisher:
             del model
-            for event in watch(
-                self.model, self.source, crops=self.crops, stop=stop, on_load=publisher.follow
-            ):
+            monitor = Monitor(self.model, self.crops, on_load=publisher.follow)
+            monitor.on_doubt = publisher.doubt
+            for event in monitor.events_in(self.source, stop):
                 publisher.publish(event)
                 report(event)
 
@@ -59,6 +59,7 @@ class Job(NamedTuple):
 class _NoBroker:
     def publish(self, event: Event) -> None: ...
     def follow(self, model: Recognizer) -> None: ...
+    def doubt(self, is_in_doubt: bool) -> None: ...
 
 
 @contextmanager
@@ -90,7 +91,8 @@ def run_all(jobs: list[Job], stop: threading.Event, report: Callable[[str, Event
             except Exception as error:  # whatever it is, it must not end the other cameras
                 if str(error) != told:
                     log.warning("%s: %s", job.name, told := str(error))
-            if not (is_live(job.source.location) and job.source.can_reopen):
+            location = job.source.location  # a folder may be mounted later, but a file is over
+            if not job.source.can_reopen or (Path(location).suffix and not is_live(location)):
                 return False
             if stop.wait(RETRY_SECONDS):
                 return True

@@ -24,13 +24,14 @@ from edgeshot.results import Event
 
 log = logging.getLogger("edgeshot")
 RELOAD_CHECK_SECONDS = 0.25  # between checks of the model's file
+VERDICT_MS = 1000  # of video, by when a thing that was in view from the start has its event
 AT_DECIMALS = 3  # an event's wall-clock time is given to the millisecond
 OnLoad = Callable[[Recognizer], object]
 
 
 def watch(
     model: Recognizer | PathLike,
-    source: PathLike | Clip | Address,
+    source: PathLike | Clip,
     *,
     crops: Sequence[CropLike] = (),
     fps: float | None = None,
@@ -51,20 +52,13 @@ def watch(
     """
     if stop is not None and not hasattr(stop, "is_set"):
         raise InputError(f"`stop` is a threading.Event, not this {type(stop).__name__}")
-    if not isinstance(source, Clip | Address):
+    opened: Clip | Address
+    if isinstance(source, Clip):
+        opened = source
+    else:
         location = str(source if isinstance(source, int | str) else as_path(source))
-        source = Address(location, fps, size, every, ca_file and as_path(ca_file))
-    monitor = Monitor(model, crops, on_load=on_load)
-    update = SourceUpdate(0)
-    try:
-        for update in open_source(source):
-            if stop and stop.is_set():
-                break
-            yield from monitor.process(update)
-    except EdgeshotError:
-        yield from monitor.close(update.time_ms)
-        raise
-    yield from monitor.close(update.time_ms)
+        opened = Address(location, fps, size, every, ca_file and as_path(ca_file))
+    yield from Monitor(model, crops, on_load=on_load).events_in(opened, stop)
 
 
 class _Part(NamedTuple):
@@ -95,6 +89,10 @@ class Monitor:
         self._watchers: dict[_Part, Watcher] = {}
         self._pairings: dict[_Part, Pairing] = {}  # they outlast the watchers
         self._causes_told: set[str] = set()  # of the present loss
+        # Is told when having no open event stops, or starts, meaning that nothing is in view.
+        self.on_doubt: Callable[[bool], object] = lambda is_in_doubt: None
+        self._is_in_doubt, self._has_verdict, self._longest_hold_ms = True, False, 0
+        self._first_ms: int | None = None  # of the frames since it began, or was lost
         self._is_live = False
         self._path = None if isinstance(model, Recognizer) else as_path(model)
         self._last_reading = LastReading(self._path)
@@ -112,11 +110,25 @@ class Monitor:
         starts = (start for pairing in self._pairings.values() for start in pairing.starts)
         return sorted(starts, key=lambda start: start.time)
 
+    def events_in(self, source: Address | Clip, stop: threading.Event | None) -> Iterator[Event]:
+        update = SourceUpdate(0)
+        try:
+            for update in open_source(source):
+                if stop and stop.is_set():
+                    break
+                yield from self.process(update)
+        except EdgeshotError:
+            yield from self.close(update.time_ms)
+            raise
+        yield from self.close(update.time_ms)
+
     def process(self, update: SourceUpdate) -> list[Event]:
         """Take one update from the source, and return the events that it causes."""
         time_ms, events = update.time_ms, []
         self._is_live |= update.at is not None
-        self._reload_if_changed(time_ms)
+        if self._has_verdict and self._is_in_doubt:  # whose events have now been reported
+            self._set_doubt(False)
+        self._reload_if_changed()
         if update.loss:
             if not self.loss:
                 events = [*self.close(time_ms), Event("source_lost", None, None, time_ms / 1000)]
@@ -134,15 +146,24 @@ class Monitor:
             ]
             for part, watcher in self._watchers.items():
                 events += self._track(part, watcher.push(update.frame, time_ms), time_ms)
+            self._first_ms = time_ms if self._first_ms is None else self._first_ms
+            needed_ms = self._longest_hold_ms + (0 if update.frame.origin.is_stills else VERDICT_MS)
+            self._has_verdict = time_ms - self._first_ms >= needed_ms
         return self._dated(events, update.at)
 
     def close(self, time_ms: int) -> list[Event]:
         """End every open event at `time_ms`, and return the resulting events."""
-        events = []
+        events, self._first_ms, self._has_verdict = [], None, False
+        self._set_doubt(True)
         for part, watcher in self._watchers.items():
             events += self._track(part, watcher.close(time_ms), time_ms)
         events += [end for pairing in self._pairings.values() for end in pairing.close(time_ms)]
         return self._dated(events, None)
+
+    def _set_doubt(self, is_in_doubt: bool) -> None:
+        if is_in_doubt != self._is_in_doubt:
+            self._is_in_doubt = is_in_doubt
+            self.on_doubt(is_in_doubt)
 
     def _track(self, part: _Part, events: list[Event], time_ms: int) -> list[Event]:
         """Record the events from one watcher, and return those to report for them."""
@@ -163,7 +184,7 @@ class Monitor:
         at = time.time() if at is None else at
         return [replace(event, at=round(at, AT_DECIMALS)) for event in events]
 
-    def _reload_if_changed(self, time_ms: int) -> None:
+    def _reload_if_changed(self) -> None:
         """Load the model's file if it has changed. If it cannot be read, keep the old model."""
         if not self._path or time.monotonic() - self._last_check < RELOAD_CHECK_SECONDS:
             return
@@ -178,7 +199,7 @@ class Monitor:
         else:
             log.info("%s: reloaded", self._path)
             for pairing in self._pairings.values():
-                pairing.hand_over(time_ms)
+                pairing.hand_over(self._longest_hold_ms)
 
     def _use_model(self, model: Recognizer, allow_untaught: bool) -> None:
         crops: dict[_Part, CropLike] = {
@@ -196,6 +217,7 @@ class Monitor:
         self._watchers = watchers
         self._pairings = {part: Pairing() for part in watchers} | self._pairings
         self.model = model
+        self._longest_hold_ms = max((rule.hold_ms for rule in model.rules()), default=0)
         self.on_load(model)
 
     def _file_signature(self) -> tuple[int, ...] | None:

@@ -51,7 +51,7 @@ class FakeWatcher:
 def path(tmp_path, monkeypatch):
     """The file of a model whose watchers are fake."""
     model = SimpleNamespace(
-        labels=["wave"], regions={}, watcher=lambda crop: FakeWatcher(), describe=dict
+        labels=["wave"], regions={}, watcher=lambda crop: FakeWatcher(), describe=dict, rules=list
     )
     monkeypatch.setattr(watching, "load", lambda path: model)
     monkeypatch.setattr(watching, "RELOAD_CHECK_SECONDS", 0)

@@ -13,6 +13,10 @@ import edgeshot
 from edgeshot.cli import printer
 from edgeshot.cli.printer import Line, Printer
 from edgeshot.live import service
+from edgeshot.live.sources.camera import SourceUpdate
+from edgeshot.live.watching import Monitor
+from edgeshot.media.frame import ArrayFrame, Origin
+from edgeshot.synthetic.marks import draw
 from tests.live.conftest import PATIENCE
 from tests.support import figure, stream_of, write_video
 
@@ -61,10 +65,9 @@ def test_bad_settings_name_their_cause(tmp_path, text, words):
         service.jobs_in(tmp_path / "c.toml")
 
 
-def test_live_events_never_wait_for_a_reader(monkeypatch, capsys):
+def test_live_events_never_wait_for_a_reader(capsys):
     is_read = threading.Event()
-    monkeypatch.setattr(printer, "say", lambda text: is_read.wait())
-    with Printer(on_closed=list) as own:
+    with Printer(lambda text: is_read.wait(), on_closed=list) as own:
         for _ in range(2 * printer.MAX_WAITING_LINES):
             own.add(Line("start", is_live=True))
         is_read.set()
@@ -84,3 +87,16 @@ def test_sigterm_ends_it_when_nobody_reads(saved):
         assert watch.wait(PATIENCE) == 0
     os.close(reading)
     os.close(writing)
+
+
+def test_a_state_is_in_doubt_before_its_first_verdict_and_before_a_loss_ends_it(picture_model):
+    monitor, told = Monitor(picture_model), []
+    monitor.on_doubt = told.append
+    frame = ArrayFrame(draw("ring", 1), Origin())
+    for update in [
+        *(SourceUpdate(100 * n, frame) for n in range(20)),
+        SourceUpdate(9000, loss="x"),
+    ]:
+        events = monitor.process(update)
+        told += [event.event for event in events]
+    assert told == ["start", False, True, "end", "source_lost"]

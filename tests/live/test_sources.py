@@ -150,6 +150,28 @@ def test_a_snapshot_is_polled_and_one_is_enough(server, picture_model, tmp_path,
     assert capsys.readouterr().out.startswith(f"{url}: ring")
 
 
+def test_a_state_outlasts_one_bad_snapshot_and_a_reload(
+    server, picture_model, tmp_path, monkeypatch
+):
+    monkeypatch.setattr("edgeshot.live.pairing.CONFIRM_MS", 100)
+    picture_model.save(tmp_path / "m")
+    visits, stop = [], threading.Event()
+
+    def answer(request):
+        visits.append(request)
+        if len(visits) == 2:
+            return request.begin(503)
+        if len(visits) == 4:
+            with edgeshot.editing(tmp_path / "m") as model:
+                model.set(sensitivity=0.6)
+        if len(visits) == 8:
+            stop.set()
+        return request.give(RING)
+
+    events = edgeshot.watch(tmp_path / "m", server(answer), every=0.5, stop=stop)
+    assert [event.event for event in events] == ["start", "end"]
+
+
 def test_a_web_page_is_named_as_one(server):
     assert "web page" in first_loss(server(lambda request: request.give(b"<html>", "text/html")))
 
@@ -163,7 +185,10 @@ def test_a_folder_gives_each_new_picture_once_it_is_whole(tmp_path):
     for name in ("day/new.jpg", "old.jpg", "notes.txt"):
         (tmp_path / name).write_bytes(RING)
     assert len(list(islice((update for update in source if update.frame), 2))) == 2
-    assert not any(update.frame or update.loss for update in islice(source, 8))
+    for old, new in (("day", ".away"), (".away", "day")):  # as when a share drops out
+        assert not any(update.frame or update.loss for update in islice(source, 8))
+        (tmp_path / old).rename(tmp_path / new)
+    assert not any(update.frame for update in islice(source, 8))
 
 
 @pytest.mark.parametrize("scheme", ["Basic", "Digest"])
@@ -181,11 +206,14 @@ def test_a_password_is_tried_once(server, scheme):
         if given == "Basic bWU6cEBzcw==" or digest.get("response") == right:
             request.give(RING)
         else:
-            request.begin(401, WWW_Authenticate=f'{scheme} realm="cam", nonce="1"')
+            first = 'Digest realm="cam", nonce="1", algorithm=SHA-256'
+            own = f'{scheme} realm="cam", nonce="1"'
+            request.begin(401, WWW_Authenticate=first, www_authenticate=own)
 
     url = server(answer) + "/a.jpg"
     losses = [each.loss for each in islice(updates(url.replace("//", "//me:no@")), 25)]
     assert "password is wrong" in losses[-1]
+    assert "password is wrong" in first_loss(url)
     assert len(tries) == 1
     assert frames(1, url.replace("//", "//me:p%40ss@"))
 
@@ -292,8 +320,15 @@ def timed(monkeypatch):
 def test_the_time_taken_to_decode_is_never_the_frame_interval(timed, decoding, caplog):
     assert set(timed([(decoding, 0.0005, None)] * 60)) == {0.04}
     assert "give --fps" in caplog.text
-    live = timed([(0.3, 0.3 - decoding / 2, None)] * 9 + [(decoding, 0, None)] * 3)
+    live = timed([(0.3, 0.3 - decoding / 2, None)] * 9)
     assert set(live[3:]) == {0.3}
+
+
+@pytest.mark.parametrize(
+    "gaps", [(100, 100, 190, 10), (67, 67, 166), (0, 200), (0, 0, 0, 400)], ids=str
+)
+def test_frames_that_come_unevenly_keep_their_mean_rate(timed, gaps):
+    assert set(timed([(gap / 1000, gap / 1000, None) for gap in gaps * 20])[15:]) == {0.1}
 
 
 def test_timestamps_that_stick_give_way_to_arrivals(timed, caplog):

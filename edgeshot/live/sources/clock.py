@@ -6,7 +6,7 @@ import logging
 import time
 from collections import deque
 from collections.abc import Callable
-from statistics import median
+from statistics import fmean
 from typing import NamedTuple
 
 from edgeshot.media.frame import Frame
@@ -16,7 +16,7 @@ STALL_SECONDS = 4.0
 USUAL_STEP = 0.04  # the seconds between frames that give no sign of their rate: 25 a second
 SMALLEST_TIMESTAMP_STEP = 0.001  # timestamps that move by less have stuck
 MIN_IDLE_SHARE = 1 / 3  # of the time between two frames, for the second to count as awaited
-MIN_AWAITED, REMEMBERED_GAPS = 3, 5  # frames in a row that show a rate; and those that set it
+REMEMBERED_GAPS, MIN_AWAITED = 12, 3  # that set the rate, if so many of their frames were awaited
 LONGEST_JITTER = 1.0  # seconds; a longer wait for a frame was a real gap in the picture
 FRAMES_BEFORE_DOUBT = 50  # in a row, that are timed by a guess before the user is told
 
@@ -42,8 +42,8 @@ class Arrival(NamedTuple):
 class Clock:
     """A stream's time, in seconds since it began.
 
-    It follows timestamps; failing those, the given rate; and failing that, arrivals. Only frames
-    that were awaited tell of their rate: one that lay in a buffer came as fast as it was read.
+    It follows timestamps; failing those, the given rate; and failing that, arrivals. Those count
+    only while frames are being awaited: ones that lay in a buffer came as fast as they were read.
     """
 
     def __init__(self, name: str, fps: float | None) -> None:
@@ -52,8 +52,9 @@ class Clock:
         self._arrived = time.monotonic()
         self._start: float | None = None  # the monotonic time of the stream's time 0
         self._timestamp: float | None = None
-        self._gaps: deque[float] = deque(maxlen=REMEMBERED_GAPS)
-        self._awaited = self._stuck = self._guessed = 0  # frames in a row
+        self._gaps: deque[tuple[float, bool]] = deque(maxlen=REMEMBERED_GAPS)  # and if awaited
+        self._step: float | None = None  # the mean gap, when that last showed a rate
+        self._stuck = self._guessed = 0  # frames in a row
 
     @property
     def silence(self) -> float:
@@ -72,7 +73,8 @@ class Clock:
 
     def note_wait_for_room(self) -> None:
         """The source was held up, so its next frame says nothing of its rate."""
-        self._arrived, self._awaited = time.monotonic(), 0
+        self._arrived = time.monotonic()
+        self._gaps.clear()
 
     def advance(self, arrival: Arrival, after_loss: bool) -> None:
         """Move on to a frame that has just come. An outage counts for as long as it lasted."""
@@ -99,13 +101,14 @@ class Clock:
         if self._fps:
             return 1 / self._fps
         was_awaited = gap >= arrival.pace.shortest_gap and arrival.idle > MIN_IDLE_SHARE * gap
-        self._awaited = self._awaited + 1 if was_awaited else 0
-        if self._awaited >= MIN_AWAITED:
-            self._gaps.append(gap)
         if was_awaited and gap > LONGEST_JITTER:
             return gap
-        if self._gaps:
-            return median(self._gaps)
+        self._gaps.append((gap, was_awaited))
+        gaps, awaited = zip(*self._gaps, strict=True)
+        if sum(awaited) >= MIN_AWAITED and fmean(gaps) >= arrival.pace.shortest_gap:
+            self._step = fmean(gaps)
+        if self._step:
+            return self._step
         self._guessed += arrival.stated_step is None
         if self._guessed == FRAMES_BEFORE_DOUBT:
             log.warning(

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import errno
+import re
 import string
 from http.client import HTTPException, HTTPResponse
 from typing import Any
@@ -26,10 +27,19 @@ class _DigestOnce(request.HTTPDigestAuthHandler):
     """urllib would try a wrong password six times, and a camera then locks the account."""
 
     def http_error_401(self, asked: request.Request, body: Any, *answer: Any) -> Any:
-        if asked.has_header("Authorization"):
-            code, message, headers = answer
-            raise HTTPError(asked.full_url, code, message, headers, body)
-        return super().http_error_401(asked, body, *answer)
+        code, message, headers = answer
+        offers = headers.get_all("WWW-Authenticate", [])
+        digests = [each for each in offers if re.match(r"(?i)digest(?!.*SHA-\d)", each)]
+        if not asked.has_header("Authorization"):
+            if digests and (response := self.retry_http_digest_auth(asked, digests[0])):
+                return response
+            if any(each.lower().startswith("basic") for each in offers):
+                return None  # which leaves it to the next handler
+            if offers and not digests:
+                raise OSError(
+                    errno.EINVAL, "it takes a password neither as Basic nor as MD5 Digest"
+                )
+        raise HTTPError(asked.full_url, code, message, headers, body)
 
 
 class Client:

@@ -20,6 +20,8 @@ from edgeshot.media.picture import SUFFIXES, pixels_in
 log = logging.getLogger("edgeshot")
 NAP_SECONDS = 0.1  # so that a long pause does not delay a shutdown
 MAX_LISTING_SHARE = 0.05  # of the time, that is spent on listing a large folder
+STALE_SECONDS = 600  # a picture that appears later than this after it was stored came with a mount
+REMEMBERED_FILES = 10_000  # that have gone, and may come back
 SLACK_SECONDS = 30.0
 SHORTEST_STEP = 0.2  # photos that come together are spaced by this, so that none is passed over
 Versions = dict[str, tuple[int, int]]  # by each file's path, when it was written and its size
@@ -52,12 +54,15 @@ class DropFolder:
         while True:
             began, now = time.monotonic(), self._listing()
             due = began + max(self._every, (time.monotonic() - began) / MAX_LISTING_SHARE)
-            self._given = {path: version for path, version in self._given.items() if path in now}
+            if len(self._given) > 2 * len(now) + REMEMBERED_FILES:
+                self._given = {path: own for path, own in self._given.items() if path in now}
             # One that has changed since the last listing may still be being written.
             new = [p for p in now if now[p] == before.get(p) and now[p] != self._given.get(p)]
             for path in sorted(new, key=now.__getitem__):
                 self._given[path] = now[path]
                 try:
+                    if time.time() - Path(path).stat().st_ctime > STALE_SECONDS:
+                        raise MediaError(f"{path}: it was stored long ago, and is passed over")
                     pixels = pixels_in(Path(path).read_bytes(), path)
                 except (MediaError, FileNotFoundError) as error:
                     log.warning("%s", error)

@@ -21,12 +21,14 @@ from edgeshot.live.sources.fetching import (
     OPEN_SECONDS,
     Client,
     cause_of,
+    is_refusal,
 )
 from edgeshot.media.frame import Origin
 from edgeshot.media.picture import pixels_in
 
 # It is always live, so it is never made to wait. Some such cameras give 60 frames a second.
 MJPEG_PACE = Pace(slack=float("-inf"), shortest_gap=1 / 65)
+RETRY_SECONDS = 0.5
 PLAYLIST_START, BOUNDARY_START = b"#EXTM3U", b"--"
 
 
@@ -64,11 +66,18 @@ def _snapshots(
     picture: bytes, client: Client, address: Address, origin: Origin
 ) -> Iterator[Arrival | None]:
     every, due = address.every or USUAL_EVERY, time.monotonic()
+    pixels = pixels_in(picture, address.name)
     while True:
-        yield stills.arrival_of(pixels_in(picture, address.name), origin, every + OPEN_SECONDS)
+        yield stills.arrival_of(pixels, origin, every + 2 * OPEN_SECONDS)
         due = max(due + every, time.monotonic())
         yield from stills.until(due)
-        picture = _fetched(client)
+        try:
+            pixels = pixels_in(_fetched(client), address.name)
+        except FAILURES as error:  # a busy camera often fails once
+            if is_refusal(error):
+                raise
+            yield from stills.until(time.monotonic() + RETRY_SECONDS)
+            pixels = pixels_in(_fetched(client), address.name)
 
 
 def _fetched(client: Client) -> bytes:

@@ -63,9 +63,10 @@ class PageController:
         stop: threading.Event,
         on_event: Callable[[Event], object],
         on_load: OnLoad = lambda model: None,
+        on_doubt: Callable[[bool], object] = lambda is_in_doubt: None,
     ) -> None:
         """Watch until `stop` is set. If the source ends first, the page says so and stays up."""
-        self._monitor.on_load = on_load
+        self._monitor.on_load, self._monitor.on_doubt = on_load, on_doubt
         try:
             for update in self._updates:
                 if stop.is_set():
