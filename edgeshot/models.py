@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from inspect import signature
+from pathlib import Path
 from typing import Any
 
 import edgeshot
@@ -30,7 +31,11 @@ def create(kind: str, **options: Any) -> Recognizer:
 
 def load(path: PathLike) -> Recognizer:
     path = as_path(path)
-    packed = store.read(path)
+    return from_packed(store.read(path), path)
+
+
+def from_packed(packed: bytes, path: Path) -> Recognizer:
+    """The model in bytes that `store.read` gave for this path."""
     try:
         contents = store.contents_of(packed)
         model: Recognizer = getattr(edgeshot, KINDS[contents.facts["kind"]])._from_contents(

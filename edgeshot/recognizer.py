@@ -154,6 +154,11 @@ class Recognizer(ABC):
         """Those that it has been through, oldest first. The last is the present one."""
         return [*self._earlier, self._present()]
 
+    @locked
+    def follow_on_from(self, later: Recognizer) -> None:
+        """Take the place of a later state of itself, whose ids are then never used again."""
+        self._next_id, self._earlier = max(self._next_id, later._next_id), later.states()
+
     # Settings
 
     @locked

@@ -281,9 +281,19 @@ class ActionRecognizer(Recognizer):
         if held + examples > self.capacity:
             raise ModelFullError(
                 f"the model is full: it holds {held} of {self.capacity} examples and cannot take"
-                f" {examples} more; forget some, or raise its capacity with"
-                f" --capacity {held + examples} (in Python, model.capacity = {held + examples})"
+                f" {examples} more; {self._remedy(held + examples)}"
             )
+
+    def _remedy(self, needed: int) -> str:
+        if self.board and not budgets.Plan(self._learner.recipe, needed).fits(self.board):
+            return (
+                f"no more fit {self.board.name}, so remove one with `forget --example`, or enroll"
+                f" into a new model with --board and --capacity {needed}, which cuts more"
+            )
+        return (
+            f"forget some, or raise its capacity with --capacity {needed} (in Python,"
+            f" model.capacity = {needed})"
+        )
 
     def _borrow(self, lender: ActionRecognizer) -> None:
         require_model(lender, "actions", "lend its dictionary")

@@ -31,6 +31,10 @@ class ActionWatcher:
     def scores(self) -> dict[str, float]:
         return dict(zip(self._labels, self._core.latest_scores(), strict=True))
 
+    def boxes(self) -> list[Box]:
+        """Of the movers that moved in the last frame, in fractions of the whole frame."""
+        return [self._uncropped(each.box) for each in self._core.sightings()]
+
     def push(self, frame: Frame | np.ndarray, time_ms: float) -> list[Event]:
         time_ms = milliseconds(time_ms)
         self._core.watch(self._feed.pixels(frame, time_ms), time_ms)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import signal
+import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -13,10 +14,12 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+import edgeshot
 from edgeshot.cli import options
 from edgeshot.cli.options import option
 from edgeshot.cli.output import place_of, say, tell
 from edgeshot.cli.printer import Line, Printer, messages_in_background
+from edgeshot.cli.teach import resize
 
 if TYPE_CHECKING:
     from edgeshot.results import Event
@@ -93,27 +96,32 @@ def serve(
     from edgeshot.live.service import publishing
     from edgeshot.live.sources.address import Address
     from edgeshot.live.web.controller import PageController
-    from edgeshot.live.web.server import serving
+    from edgeshot.live.web.server import draw_qr_code, serving
 
     asked = {"crop": crop, "capacity": capacity, "budget": board}
     asked = {key: value for key, value in asked.items() if value is not None}
-    if asked and path.exists():
-        tell(f"{path} exists, so it keeps its own crop, capacity and budget")
+    if capacity and path.exists():
+        with edgeshot.editing(path) as model:
+            resize(model, capacity)
+    if (crop or board) and path.exists():
+        tell(f"{path} exists, so it keeps its own crop and budget")
     address = Address(source, fps, size, every, ca_file, outlasts_writer=True)
     with _unattended() as (stop, printer):
         controller = PageController(path, address, asked)
         if kind:
-            controller.create(kind)
+            controller.editor.create(kind)
         with (
             publishing(mqtt, name or path.stem, controller.model, 0, mqtt_ca) as publisher,
-            serving(controller, host, port) as link,
+            serving(controller, host, port) as links,
         ):
 
             def report(event: Event) -> None:
                 publisher.publish(event)
                 printer.add(_line_of(event, json))
 
-            tell(f"Open {link}")
+            tell(f"Open {' or '.join(links)}")
+            if "token=" in links[0] and sys.stderr.isatty():
+                draw_qr_code(links[0])
             controller.run(stop, report, publisher.follow, publisher.doubt)
 
 

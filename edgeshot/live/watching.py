@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+from edgeshot import store
 from edgeshot.checks import PathLike, as_path
 from edgeshot.errors import EdgeshotError, InputError
 from edgeshot.live.last_reading import LastReading
@@ -85,6 +86,7 @@ class Monitor:
     ) -> None:
         self.model: Recognizer | None = None
         self.loss: str | None = None  # why the source is down, if it is
+        self.trouble: EdgeshotError | None = None  # why its file, as it now is, is not in use
         self.on_load, self._crops = on_load, list(crops)
         self._watchers: dict[_Part, Watcher] = {}
         self._pairings: dict[_Part, Pairing] = {}  # they outlast the watchers
@@ -96,7 +98,8 @@ class Monitor:
         self._is_live = False
         self._path = None if isinstance(model, Recognizer) else as_path(model)
         self._last_reading = LastReading(self._path)
-        self._signature, self._last_check = self._file_signature(), time.monotonic()
+        self._signature = self._path and store.signature_of(self._path)
+        self._last_check = time.monotonic()
         if self._signature or not allow_untaught:
             self._use_model(model if isinstance(model, Recognizer) else load(model), allow_untaught)
 
@@ -188,7 +191,7 @@ class Monitor:
         """Load the model's file if it has changed. If it cannot be read, keep the old model."""
         if not self._path or time.monotonic() - self._last_check < RELOAD_CHECK_SECONDS:
             return
-        signature, self._last_check = self._file_signature(), time.monotonic()
+        signature, self._last_check = store.signature_of(self._path), time.monotonic()
         if signature == self._signature:
             return
         self._signature = signature
@@ -196,7 +199,9 @@ class Monitor:
             self._use_model(load(self._path), allow_untaught=True)
         except EdgeshotError as error:
             log.warning("%s; going on with the model as it was", error)
+            self.trouble = error
         else:
+            self.trouble = None
             log.info("%s: reloaded", self._path)
             for pairing in self._pairings.values():
                 pairing.hand_over(self._longest_hold_ms)
@@ -219,11 +224,3 @@ class Monitor:
         self.model = model
         self._longest_hold_ms = max((rule.hold_ms for rule in model.rules()), default=0)
         self.on_load(model)
-
-    def _file_signature(self) -> tuple[int, ...] | None:
-        """Return a value that changes whenever the model's file does, or None without a file."""
-        try:
-            status = self._path.stat() if self._path else None
-        except OSError:
-            return None
-        return status and (status.st_ino, status.st_mtime_ns, status.st_size)

@@ -1,6 +1,6 @@
 """The model file: its bytes, its migrations, and saving it safely. docs/format.md is its spec."""
 
-from edgeshot.store.atomic import locked, write
+from edgeshot.store.atomic import locked, signature_of, write
 from edgeshot.store.container import (
     CHECKSUM_BYTES,
     FORMAT_VERSION,
@@ -33,6 +33,7 @@ __all__ = [
     "locked",
     "pack",
     "read",
+    "signature_of",
     "unpack",
     "version_in",
     "write",

@@ -39,6 +39,15 @@ def locked(path: Path) -> Iterator[None]:
             lock.release()
 
 
+def signature_of(path: Path) -> tuple[int, ...] | None:
+    """A value that changes whenever the file does, or None without a file."""
+    try:
+        status = path.stat()
+    except OSError:
+        return None
+    return status.st_ino, status.st_mtime_ns, status.st_size
+
+
 def write(path: Path, content: bytes) -> None:
     """Replace `path` so that a power cut leaves it old or new. If this raises, it is the old one.
 

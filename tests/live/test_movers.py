@@ -37,7 +37,7 @@ def brief(events):
 
 class FakeWatcher:
     def __init__(self):
-        self.scores, self.due = {}, []
+        self.scores, self.due = {"wave": 0.5, "bend": 0.6}, []
 
     def push(self, frame, time_ms):
         events, self.due = self.due, []
@@ -51,7 +51,12 @@ class FakeWatcher:
 def path(tmp_path, monkeypatch):
     """The file of a model whose watchers are fake."""
     model = SimpleNamespace(
-        labels=["wave"], regions={}, watcher=lambda crop: FakeWatcher(), describe=dict, rules=list
+        labels=["wave"],
+        regions={},
+        watcher=lambda crop: FakeWatcher(),
+        describe=dict,
+        rules=list,
+        examples=list,
     )
     monkeypatch.setattr(watching, "load", lambda path: model)
     monkeypatch.setattr(watching, "RELOAD_CHECK_SECONDS", 0)

@@ -1,15 +1,29 @@
 import http.client
 import os
+import re
+import signal
 import threading
+import tracemalloc
+from types import SimpleNamespace
 from urllib.parse import urlsplit
 
+import cv2
+import numpy as np
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
 import edgeshot
 from edgeshot.live.sources.address import Address
-from edgeshot.live.web import server
+from edgeshot.live.sources.camera import SourceUpdate
+from edgeshot.live.sources.recording import Recording
+from edgeshot.live.web import journal, server
 from edgeshot.live.web.controller import PageController
+from edgeshot.live.web.editor import Editor
+from edgeshot.live.web.takes import Recorder
+from edgeshot.media.frame import ArrayFrame, Origin
+from edgeshot.results import Event
+from edgeshot.synthetic import meters
+from edgeshot.synthetic.marks import draw
 from tests.live.conftest import PATIENCE, eventually
 from tests.support import figure, need_program, write_video
 
@@ -22,64 +36,158 @@ def waving(tmp_path):
     return write_video(tmp_path / "a.mkv", figure("wave", 1, seconds=6).frames)
 
 
-def test_teaching_from_nothing_on_a_phone(start, waving, tmp_path):
-    """Set EDGESHOT_SCREENSHOTS to a folder to keep what the page looked like."""
-    path, shots = tmp_path / "room.edgeshot", os.environ.get("EDGESHOT_SCREENSHOTS", tmp_path)
-    serve = start("serve", path, waving, "--port", 0)
-    link = eventually(
-        lambda: [line.split()[1] for line in serve.messages if line.startswith("Open")]
-    )[0]
+@pytest.fixture(scope="module")
+def browser():
     expect.set_options(timeout=PATIENCE * 1000)
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=need_program("chromium"), args=QUIET)
-        page, faults = browser.new_page(viewport={"width": 390, "height": 844}), []
-        page.on("pageerror", lambda error: faults.append(error))
-        page.on(
-            "request", lambda r: link in r.url or r.url.startswith("data:") or faults.append(r.url)
-        )
+        yield playwright.chromium.launch(executable_path=need_program("chromium"), args=QUIET)
+
+
+@pytest.fixture
+def phone(browser, start, tmp_path):
+    """Returns a function that serves a model and opens its page, and gives both.
+
+    Set EDGESHOT_SCREENSHOTS to a folder to keep what the page looked like.
+    """
+    page, faults = browser.new_page(viewport={"width": 360, "height": 740}), []
+    page.on("pageerror", lambda error: faults.append(error))
+    page.on("request", lambda r: "//127.0.0.1" in r.url or r.url[:4] == "data" or faults.append(r))
+    page.set_default_timeout(PATIENCE * 1000)
+    shots = os.environ.get("EDGESHOT_SCREENSHOTS", tmp_path)
+    page.keep = lambda name: page.screenshot(path=f"{shots}/{name}.png", full_page=True)
+    page.tap_on = lambda name: page.get_by_role("button", name=name).first.click()
+    page.says = lambda words: expect(page.locator("#message")).to_contain_text(words)
+
+    def opened(path, source, *options, **environment):
+        serve = start("serve", path, source, "--port", 0, *options, **environment)
+        [link] = eventually(lambda: [m.split()[1] for m in serve.messages if m.startswith("Open")])
         page.goto(link)
-        page.get_by_role("button", name="Actions").click()
+        return page, serve
 
-        page.get_by_label("Teach it").fill("wave")
-        page.keyboard.press("Tab")
-        page.keyboard.down("Space")
-        page.wait_for_timeout(2000)
-        page.keyboard.up("Space")
-        expect(page.locator("#banner")).to_have_text("wave")
-        expect(page.locator("#events")).to_contain_text("wave started")
-        page.screenshot(path=f"{shots}/phone.png", full_page=True)
+    yield opened
+    page.close()
+    assert faults == []
 
-        with edgeshot.editing(path) as model:
-            model.enroll("bend", figure("bend"))
-        page.get_by_label("Teach it").fill(HOSTILE)
-        page.locator("#record").click(delay=1500)
-        expect(page.locator("#message")).to_contain_text("easily confused with wave")
-        expect(page.locator("#classes bdi")).to_have_text(["wave", "bend", HOSTILE])
-        assert page.evaluate("document.documentElement.scrollWidth") <= 390
 
-        for answer, labels in (("Cancel", 3), ("Forget it", 2)):
-            page.get_by_label(f"Forget {HOSTILE}").click()
-            page.get_by_role("button", name=answer).click()
-            expect(page.locator("#classes li")).to_have_count(labels)
+def drag(page, start, end):
+    """In fractions of the picture."""
+    box = page.locator("#picture").bounding_box()
+    for (x, y), then in ((start, page.mouse.down), (end, page.mouse.up)):
+        page.mouse.move(box["x"] + x * box["width"], box["y"] + y * box["height"])
+        then()
 
-        page.set_viewport_size({"width": 1100, "height": 860})
-        page.get_by_text("Crop", exact=True).click()
-        box = page.locator("#stage").bounding_box()
-        page.mouse.move(box["x"] + box["width"] / 4, box["y"] + box["height"] / 10)
-        page.mouse.down()
-        page.mouse.move(box["x"] + box["width"] * 0.75, box["y"] + box["height"] * 0.9)
-        page.mouse.up()
-        page.screenshot(path=f"{shots}/desktop.png")
-        page.get_by_role("button", name="Save the crop").click()
-        expect(page.locator("#question")).to_contain_text("no longer match")
-        assert edgeshot.load(path).crop is None
-        page.get_by_role("button", name="Move the crop").click()
-        expect(page.locator("#message")).to_have_text("Saved the crop.")
-        with page.expect_download() as download:
-            page.get_by_text("Download the model").click()
-        assert edgeshot.load(download.value.path()).crop == pytest.approx((0.25, 0.1, 0.5, 0.8))
-        assert faults == []
-    assert serve.stop() == 0
+
+def test_teaching_checking_and_correcting_gestures(phone, waving, tmp_path):
+    page, serve = phone(path := tmp_path / "room.edgeshot", waving)
+    page.tap_on("Pictures")
+    page.tap_on("Actions")
+    page.get_by_label("Teach it").fill("wave")
+    page.locator("#record").click(delay=300)
+    page.says("Too short")
+    page.locator("#record").focus()
+    page.keyboard.press("Space", delay=2000)
+    expect(page.locator("#banner")).to_have_text("wave")
+    expect(page.locator("#events")).to_contain_text("wave started")
+
+    page.get_by_label("Teach it").fill("Wave")
+    page.tap_on("Hands-free")
+    page.says("Learnt wave from")
+    expect(page.locator("#classes small")).to_have_text(["2 examples"])
+    page.locator("#classes summary").click()
+    expect(page.locator("#classes .examples img")).to_have_count(2)
+    expect(page.locator("#classes output")).to_have_text(re.compile(r"0\.[4-9]"))
+    page.keep("phone")
+    page.tap_on("Remove example 2")
+    expect(page.locator("#classes small")).to_have_text(["1 example"])
+    page.tap_on("Undo")
+    expect(page.locator("#classes small")).to_have_text(["2 examples"])
+
+    page.tap_on("That was…")
+    page.locator("#answer").fill(HOSTILE)
+    page.keyboard.press("Enter")
+    page.says("easily confused with wave")
+    with edgeshot.editing(path) as model:
+        model.enroll("bend", figure("bend"))
+    expect(page.locator("#classes bdi")).to_have_text(["wave", HOSTILE, "bend"])
+    assert page.evaluate("document.documentElement.scrollWidth") <= 360
+    page.locator("#classes summary").nth(1).click()
+    for answer, labels in (("Cancel", 3), ("Forget it", 2)):
+        page.get_by_label(f"Forget {HOSTILE}").click()
+        page.tap_on(answer)
+        expect(page.locator("#classes li")).to_have_count(labels)
+    page.tap_on("Rename or merge")
+    page.locator("#answer").fill("BEND")
+    page.keyboard.press("Enter")
+    page.tap_on("Merge them")
+    expect(page.locator("#classes small")).to_have_text(["3 examples"])
+    page.get_by_label("Sensitivity").fill("0.75")
+    page.says("Saved the sensitivity")
+
+    page.set_viewport_size({"width": 740, "height": 360})
+    page.evaluate("scrollTo(0, 0)")
+    for part in ("#picture", "#record"):
+        expect(page.locator(part)).to_be_in_viewport(ratio=0.99)
+    page.keep("landscape")
+    with page.expect_download() as download:
+        page.get_by_text("Download the model").click()
+    assert edgeshot.load(download.value.path()).settings().sensitivity == 0.75
+
+    path.write_bytes(b"damaged")
+    expect(page.locator("#invitation")).to_contain_text("damaged")
+    page.tap_on("Actions")
+    page.tap_on("Start again")
+    expect(page.locator("#record")).to_be_visible()
+    assert path.with_name("room.edgeshot.damaged1").read_bytes() == b"damaged"
+    serve.send_signal(signal.SIGSTOP)
+    expect(page.locator("#banner")).to_have_text("No connection to the device")
+
+
+def test_pictures_begin_with_the_empty_scene_and_use_the_boxes_on_show(phone, tmp_path):
+    wide = cv2.resize(np.hstack([draw(mark) for mark in ("tick", "ring") * 2]), (640, 160))
+    source = write_video(tmp_path / "a.mkv", [wide[..., 1]] * 25)
+    page, _ = phone(path := tmp_path / "m", source, "--kind", "images", EDGESHOT_TOKEN="密码123")
+    expect(page.locator("#first")).to_be_visible()
+    page.tap_on("Skip")
+    page.get_by_text("Crop", exact=True).click()
+    drag(page, (0.02, 0.25), (0.22, 0.75))
+    page.get_by_label("Teach it").fill("tick")
+    page.locator("#record").click(delay=1500)
+    page.says("Learnt tick")
+    assert edgeshot.load(path).crop == pytest.approx((0.02, 0.25, 0.2, 0.5), abs=0.02)
+
+    page.get_by_label("The box's name").fill("left")
+    page.tap_on("Add a box")
+    page.get_by_label("The box's name").fill("right")
+    drag(page, (0.5, 0.5), (0.6, 0.3))
+    drag(page, (0.75, 0.45), (0.8, 0.9))
+    page.tap_on("Save the regions")
+    page.says("Saved the regions")
+    assert edgeshot.load(path).regions["right"] == pytest.approx((0.45, 0.15, 0.35, 0.75), abs=0.03)
+    page.keep("regions")
+    page.tap_on("Ignore this")
+    expect(page.locator("#question")).to_contain_text("“tick” from")
+    page.tap_on("Ignore it")
+    expect(page.locator("#background")).to_be_visible()
+    page.context.clear_cookies()
+    expect(page.locator("#banner")).to_contain_text("Open the new link")
+
+
+def test_a_meter_from_two_taps(phone, tmp_path):
+    source = write_video(tmp_path / "a.mkv", [meters.drums(204_171)[..., 1]] * 5, fps=2)
+    page, _ = phone(tmp_path / "m", source)
+    page.tap_on("A meter")
+    expect(page.locator("#picture")).to_have_js_property("naturalWidth", 640)
+    for point in np.reshape(meters.marks(6), (2, 2)).tolist():
+        drag(page, point, point)
+    page.get_by_label("Digits in all").fill("6")
+    page.tap_on("Read it")
+    page.says("It reads 204171")
+    expect(page.locator("#events")).to_contain_text("Read 204171")
+    page.get_by_label("Zoom").fill("2")
+    assert page.locator("#window").evaluate(
+        "own => own.scrollLeft / own.clientWidth"
+    ) == pytest.approx(0.5, abs=0.05)
+    page.keep("meter")
 
 
 @pytest.fixture
@@ -102,7 +210,7 @@ def status(link, path, body=None, **headers):
 
 def test_other_sites_are_refused(controller, saved):
     forget, before = ("/api/forget", '{"label": "wave"}'), saved.read_bytes()
-    with server.serving(controller, "127.0.0.1", 0) as link:
+    with server.serving(controller, "127.0.0.1", 0) as [link]:
         assert status(link, "/picture.jpg") == 200
         assert status(link, "/picture.jpg", Host="other.example") == 403
         assert status(link, "/picture.jpg", Sec_Fetch_Site="cross-site") == 403
@@ -116,10 +224,117 @@ def test_other_sites_are_refused(controller, saved):
 
 def test_off_loopback_everything_needs_the_token(controller, monkeypatch):
     monkeypatch.setattr(server.guard, "is_loopback", lambda host: False)
-    with server.serving(controller, "127.0.0.1", 0) as link:
+    with server.serving(controller, "127.0.0.1", 0) as [link]:
         token, port = link.partition("token=")[2], urlsplit(link).port
         for path in ("/", "/page.js", "/picture.jpg", "/model", "/api/state"):
             assert status(link, path) == status(link, f"{path}?token=wrong") == 401
             assert status(link, path, Cookie=f"edgeshot_{port}={token}") == 200
         assert status(link, f"/?token={token}") == 303
         assert status(link, "/api/forget", '{"label": "wave"}') == 401
+
+
+def test_it_works_behind_a_proxy_that_changes_the_host(controller, monkeypatch):
+    monkeypatch.setenv("EDGESHOT_TOKEN", "t")
+    with server.serving(controller, "127.0.0.1", 0) as [link]:
+        proxied = {"Origin": "http://home.example", "Authorization": "Bearer t"}
+        assert status(link, "/page.js", **proxied) == 200
+        assert status(link, "/api/clear", "{}", X_Edgeshot="page", **proxied) == 200
+        assert status(link, "/api/clear", "{}", **proxied) == 403
+        connection = http.client.HTTPConnection("127.0.0.1", urlsplit(link).port)
+        connection.request("GET", "/?token=t")
+        assert connection.getresponse().headers["Location"] == "./"
+
+
+def test_stalled_downloads_hold_no_copy_of_the_model(controller, saved):
+    os.truncate(saved, size := 100 << 20)
+    with server.serving(controller, "127.0.0.1", 0) as [link]:
+        connections = [
+            http.client.HTTPConnection("127.0.0.1", urlsplit(link).port) for _ in range(3)
+        ]
+        eventually(lambda: controller.state()["trouble"])
+        tracemalloc.start()
+        for each in connections:
+            each.request("GET", "/model")
+        responses = [each.getresponse() for each in connections]
+        peak = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        for each in (*responses, *connections):
+            each.close()
+    assert peak < size / 2
+
+
+def shot(time_ms, pixels=None):
+    pixels = draw("ring") if pixels is None else pixels
+    return SourceUpdate(time_ms, ArrayFrame(pixels, Origin()))
+
+
+def test_a_take_is_one_phones_and_holds_only_what_was_meant(monkeypatch):
+    now, recorder = [0.0], Recorder()
+    monkeypatch.setattr("edgeshot.live.web.takes.time", SimpleNamespace(monotonic=lambda: now[0]))
+    take = recorder.start(shot(0))
+    with pytest.raises(edgeshot.InputError, match="Someone else"):
+        recorder.start(shot(0))
+    assert recorder.end("another's") is None
+    for now[0] in np.arange(90) / 10:
+        recorder.add(shot(round(1000 * now[0])))
+    assert recorder.finish(take, 2, is_stills=False).seconds == 2
+    recorder.add(shot(9100))  # as a frame may, just after the end
+
+    for seconds, words in ((2, "no pictures"), (0.3, "Too short"), (31, "Too long")):
+        with pytest.raises(edgeshot.EdgeshotError, match=words):
+            recorder.finish(recorder.start(shot(0)), seconds, is_stills=False)
+
+
+def test_events_outlast_a_restart_and_are_bounded(tmp_path):
+    own = journal.Journal(tmp_path / "m")
+    for index in range(journal.MAX_EVENTS + 5):
+        own.remember(shot(1000 * index))
+        own.add(Event("start", str(index), 0.9, index), shot(0), is_clip=True)
+    again = journal.Journal(tmp_path / "m")
+    assert again.entries == own.entries
+    assert len(list(journal.folder_beside(tmp_path / "m").iterdir())) == journal.MAX_EVENTS
+    assert again.recording(again.entries[0]["id"]).seconds == 3
+    again.drop()
+    assert not list(journal.folder_beside(tmp_path / "m").iterdir())
+
+
+def recording_of(frames):
+    recording = Recording()
+    for index, frame in enumerate(frames):
+        recording.add(ArrayFrame(frame, Origin()), 40 * index)
+    return recording
+
+
+def test_a_warning_reaches_the_page_and_an_undone_id_is_not_used_again(saved):
+    editor, frames = Editor(saved, {}), figure("jack").frames
+    noise = np.random.default_rng(0).integers(256, size=(40, 50), dtype=np.uint8)
+    ground = cv2.resize(noise, frames[0].shape[::-1])
+    turning = [
+        cv2.warpAffine(ground, cv2.getRotationMatrix2D((90, 72), 2 * n, 1), (180, 144))
+        for n in range(50)
+    ]
+    assert "rest the camera" in editor.learn(recording_of(turning), "jack")
+    editor.undo()
+    editor.learn(recording_of(frames), "jack")
+    assert [each.id for each in edgeshot.load(saved).examples()] == [1, 2, 3, 5]
+    with edgeshot.editing(saved) as model:
+        model.forget("walk")
+    assert not editor.can_undo
+
+
+def test_the_empty_scene_waits_for_the_first_class(tmp_path):
+    editor = Editor(tmp_path / "m", {})
+    editor.create("images")
+    editor.ignore(recording_of([np.full_like(draw("ring"), 90)]), confirmed=False)
+    editor.learn(recording_of([draw("ring")]), "ring")
+    assert edgeshot.load(tmp_path / "m").describe()["background"] == 1
+
+
+def test_a_full_model_gets_advice_that_works(tmp_path):
+    model = edgeshot.ActionRecognizer(budget="stm32f411")
+    with pytest.raises(edgeshot.ModelFullError, match="new model with --board and --capacity"):
+        model.enroll("wave", *[figure("wave")] * (model.capacity + 1))
+    assert edgeshot.ActionRecognizer(budget="stm32f411", capacity=model.capacity + 1)
+    edgeshot.ActionRecognizer(capacity=1).save(tmp_path / "m")
+    Editor(tmp_path / "m", {}).make_room()
+    assert edgeshot.load(tmp_path / "m").capacity == 2

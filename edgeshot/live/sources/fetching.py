@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import errno
 import re
+import socket
 import string
 from http.client import HTTPException, HTTPResponse
 from typing import Any
@@ -21,6 +22,16 @@ OPEN_SECONDS = 8.0
 MAX_PICTURE_BYTES = 64 << 20
 FAILURES = (av.FFmpegError, OSError, ValueError, HTTPException, MediaError)  # of any live source
 REFUSALS = (av.HTTPUnauthorizedError, av.HTTPForbiddenError)
+PLAIN_WORDS = {
+    TimeoutError: "it does not answer",
+    av.error.ExitError: "it does not answer",
+    ConnectionRefusedError: "nothing answers at that address and port",
+    ConnectionError: "the connection was broken",
+    socket.gaierror: "no machine has that name",
+    av.HTTPNotFoundError: "it has no stream at that path",
+    av.InvalidDataError: "what it sends is not video",
+    av.EOFError: "the stream ended",
+}
 
 
 class _DigestOnce(request.HTTPDigestAuthHandler):
@@ -83,8 +94,9 @@ def cause_of(error: Exception) -> str:
     cause: Any = error.reason if isinstance(error, URLError) else error
     if problem := getattr(cause, "verify_message", None):
         return f"its certificate is not trusted ({problem}); to trust it, give it with --ca FILE"
-    if isinstance(cause, TimeoutError):
-        return "it does not answer"
+    for kind, words in PLAIN_WORDS.items():
+        if isinstance(cause, kind):
+            return words
     if isinstance(cause, MediaError):
         return str(cause).partition(": ")[2]
     return getattr(cause, "strerror", None) or "it cannot be read"

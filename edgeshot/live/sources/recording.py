@@ -53,12 +53,21 @@ class Recording:
         """The time from the first frame to the last."""
         return (self._frames[-1][0] - self._frames[0][0]) / 1000 if self._frames else 0
 
+    @property
+    def frame_count(self) -> int:
+        return len(self._frames)
+
     def add(self, frame: Frame, time_ms: int) -> None:
         """Keep a frame, unless it follows the last one sooner than a model would use it."""
         if not self._frames or time_ms - self._frames[-1][0] >= TICK_MS:
-            start = self._file.seek(0, os.SEEK_END)
-            size = self._file.write(as_jpeg(frame.shown(), MAX_WIDTH, JPEG_QUALITY))
-            self._frames.append((time_ms, slice(start, start + size)))
+            self.add_jpeg(as_jpeg(frame.shown(), MAX_WIDTH, JPEG_QUALITY), time_ms)
+
+    def add_jpeg(self, jpeg: bytes, time_ms: int) -> None:
+        start = self._file.seek(0, os.SEEK_END)
+        self._frames.append((time_ms, slice(start, start + self._file.write(jpeg))))
+
+    def keep_first(self, count: int) -> None:
+        del self._frames[count:]
 
     def timed_frames(self, gap_ms: int = 0) -> Iterator[TimedFrame]:
         """Yield grey frames at least `gap_ms` apart, with their times from the first."""

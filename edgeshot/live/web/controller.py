@@ -1,57 +1,52 @@
-"""The web page's state, and its actions: recording examples and changing the model's file."""
+"""Watches a source for the web page, and carries out what the page asks of it."""
 
 from __future__ import annotations
 
 import threading
 import time
-from collections import deque
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from edgeshot import store
-from edgeshot.checks import label_key
-from edgeshot.errors import EdgeshotError, InputError
+import cv2
+
+from edgeshot.album import Example
+from edgeshot.errors import EdgeshotError, InputError, MediaError
 from edgeshot.live.sources.address import Address
 from edgeshot.live.sources.camera import SourceUpdate
 from edgeshot.live.sources.opening import is_file, open_source, replay
 from edgeshot.live.sources.recording import Recording, as_jpeg
 from edgeshot.live.watching import Monitor, OnLoad
-from edgeshot.media.crop import CropLike, as_crop
-from edgeshot.models import create, editing
+from edgeshot.live.web.editor import Editor, NeedsConfirmationError
+from edgeshot.live.web.journal import Journal
+from edgeshot.live.web.takes import NO_PICTURES, Recorder
 from edgeshot.recognizer import Recognizer
 from edgeshot.results import Event
 
-MAX_RECORDING_SECONDS = 30  # a recording stops growing at this length
-PREVIEW_WIDTH, PREVIEW_JPEG_QUALITY = 640, 80
-RECENT_EVENTS = 12  # listed on the page
+PREVIEW_WIDTH, ZOOMED_WIDTH, PREVIEW_JPEG_QUALITY = 640, 1920, 80
 IDLE_SECONDS = 0.1  # between checks of the model's file, once the source has ended
-
-
-class NeedsConfirmationError(EdgeshotError):
-    """A change would make the examples useless, so the page must ask the user first."""
+VIEWER_SECONDS = 2.0  # movers' boxes are worked out only so long after a page last asked
+BOX_MS = 300  # a mover's box stays on show for this long
+MAX_LISTED_EXAMPLES = 60  # of one class: the newest
 
 
 class PageController:
-    """Watches a source for the web page, and carries out what the page asks for.
+    """`run` has a thread to itself, and the server's threads call the other methods.
 
-    `run` has a thread to itself, and the server's threads call the other methods. Each action
-    returns a message for the user. Every change to the model locks, reloads, changes and saves its
-    file, so that other writers' changes are kept.
+    `options` are the arguments with which a model is made, if `path` has none.
     """
 
     def __init__(self, path: Path, source: Address, options: dict[str, Any]) -> None:
-        """`options` are the arguments with which `create` makes a model if `path` has none."""
-        self.path, self._options = path, options
-        with store.locked(path):  # fail now if it could never be saved
-            pass
+        self.path, self.editor, self.journal = path, Editor(path, options), Journal(path)
         self._monitor = Monitor(path, allow_untaught=True)
         self._updates = replay(source) if is_file(source) else open_source(source)
-        self._latest = SourceUpdate(0)
-        self._events: deque[dict[str, Any]] = deque(maxlen=RECENT_EVENTS)
-        self._recording: Recording | None = None
-        self._end_reason: str | None = None
-        self._lock = threading.Lock()
+        self._latest, self._recorder = SourceUpdate(0), Recorder()
+        self._unconfirmed: tuple[object, Recording] | None = None  # background, by its take's id
+        self._learning = threading.Lock()
+        self._viewed = self._boxes_ms = 0.0
+        self._boxes: list[Any] = []
+        self._reading: str | None = None
+        self._described: tuple[Recognizer | None, Any, list[Example]] = None, None, []
 
     @property
     def model(self) -> Recognizer | None:
@@ -67,105 +62,157 @@ class PageController:
     ) -> None:
         """Watch until `stop` is set. If the source ends first, the page says so and stays up."""
         self._monitor.on_load, self._monitor.on_doubt = on_load, on_doubt
+        loss = "the source has ended"
         try:
             for update in self._updates:
                 if stop.is_set():
                     break
                 self._process(update, on_event)
-            self._end_reason = "the source has ended"
         except EdgeshotError as error:
-            self._end_reason = str(error)
+            loss = str(error)
         while not stop.is_set():
-            self._process(SourceUpdate(self._latest.time_ms, loss=self._end_reason), on_event)
+            self._process(SourceUpdate(self._latest.time_ms, loss=loss), on_event)
             stop.wait(IDLE_SECONDS)
         for event in self._monitor.close(self._latest.time_ms):
             on_event(event)
 
+    # Showing
+
     def state(self) -> dict[str, Any]:
-        """Return everything that the page shows except the picture, ready to be sent as JSON."""
-        monitor = self._monitor
-        watchers, starts = monitor.watchers, monitor.open_events
+        """Return everything that the page shows except its pictures, ready to be sent as JSON."""
+        self._viewed, monitor = time.monotonic(), self._monitor
+        facts, examples = self._facts()
+        scores: dict[str, float] = {}
+        for watcher in monitor.watchers:
+            scores |= {k: max(score, scores.get(k, 0)) for k, score in watcher.scores.items()}
+        seeing = [start for start in monitor.open_events if start.label in scores]
+        seeing.sort(key=lambda start: -scores[str(start.label)])
+        signature = self.path.stat() if self.path.exists() else None
         return {
             "name": self.path.name,
-            "model": monitor.model and monitor.model.describe(),
-            "file_bytes": self.path.stat().st_size if self.path.exists() else 0,
+            "model": None if monitor.trouble else facts,
+            "trouble": monitor.trouble and ("unreadable" if signature else "gone"),
+            "file_bytes": signature.st_size if signature else 0,
+            "newest_example": examples[-1].id if examples else 0,
             "loss": monitor.loss,
-            "scores": list(watchers[0].scores.items()) if watchers else [],
-            "seeing": list(dict.fromkeys(start.label for start in starts)) or self._readings(),
-            "events": list(self._events),
+            "scores": list(scores.items()),
+            "seeing": list(dict.fromkeys(start.label for start in seeing)),
+            "reading": self._reading,
+            "boxes": self._boxes,
+            "events": self.journal.entries,
+            "is_learning": self._learning.locked(),
+            "can_undo": self.editor.can_undo,
+            "has_empty_scene": self.editor.empty_scene is not None,
         }
 
-    def picture(self) -> bytes | None:
+    def picture(self, is_zoomed: bool = False) -> bytes | None:
         """Return the newest frame as a JPEG, or None if there has been none."""
-        frame = self._latest.frame
-        if frame is None:
+        frame, width = self._latest.frame, ZOOMED_WIDTH if is_zoomed else PREVIEW_WIDTH
+        return as_jpeg(frame.shown(), width, PREVIEW_JPEG_QUALITY) if frame else None
+
+    def subject(self) -> bytes | None:
+        """Return what a model of pictures makes out in the newest frame, as a PNG."""
+        frame, watchers = self._latest.frame, self._monitor.watchers
+        model = getattr(watchers[0], "model", None) if watchers else None
+        if not frame or getattr(model, "kind", None) != "images":
             return None
-        return as_jpeg(frame.shown(), PREVIEW_WIDTH, PREVIEW_JPEG_QUALITY)
+        return _as_png(model.explain(frame.shown()).picture)  # type: ignore[union-attr]
 
-    def create(self, kind: str) -> str:
-        """Make a model of this kind, unless the file already holds one."""
-        with editing(self.path, lambda: create(kind, **self._options)) as model:
-            if model.kind != kind:
-                raise InputError(f"{self.path.name} is a model of {model.kind} already")
-        return f"Made a model of {kind}."
+    def examples(self, label: str | None) -> list[dict[str, Any]]:
+        own = [each for each in self._facts()[1] if each.label == label]
+        return [each.as_json() for each in own[-MAX_LISTED_EXAMPLES:]]
 
-    def start_recording(self, label: str) -> str:
-        """Check that `label` is valid, and start recording from the frame that is on show."""
-        label_key(label)
-        with self._lock:
-            self._recording = Recording()
-            if self._latest.frame is not None and not self._monitor.loss:
-                self._recording.add(self._latest.frame, self._latest.time_ms)
-        return "Recording…"
+    def example_picture(self, example_id: int) -> bytes | None:
+        return next((_as_png(e.picture) for e in self._facts()[1] if e.id == example_id), None)
 
-    def cancel_recording(self) -> str:
-        """Discard the recording."""
-        self._recording = None
+    # Teaching. Each gives a message, or else fields of the answer.
+
+    def start(self) -> dict[str, str]:
+        if self._learning.locked():
+            raise InputError("It is still learning. Wait a moment.")
+        self._require_pictures()
+        return {"take": self._recorder.start(self._latest), "message": "Recording…"}
+
+    def cancel(self, take: str) -> str:
+        self._recorder.end(take)
         return "Nothing was recorded."
 
-    def finish_recording(self, label: str) -> str:
-        """Stop recording, and enroll what was recorded under `label`."""
-        with self._lock:
-            recording, self._recording = self._recording, None
-        if not recording:
-            raise InputError("nothing was being recorded")
-        with editing(self.path) as model:
-            model.enroll(label, model.examples_in(recording))
-        alike = model.confusable_with(label)
-        return f"Learnt {label}." + (
-            f" It is easily confused with {', '.join(alike)}." if alike else ""
-        )
+    def finish(self, take: str, seconds: float, label: str, region: str | None = None) -> str:
+        recording = self._finished(take, seconds)
+        with self._learning:
+            return self.editor.learn(recording, label, region)
 
-    def forget(self, label: str) -> str:
-        """Remove the class `label` from the model."""
-        with editing(self.path) as model:
-            model.forget(label)
-        return f"Forgot {label}."
+    def ignore(self, take: str, seconds: float, confirmed: bool = False) -> str:
+        waiting, self._unconfirmed = self._unconfirmed, None
+        recording = waiting[1] if waiting and waiting[0] == take else self._finished(take, seconds)
+        try:
+            with self._learning:
+                return self.editor.ignore(recording, confirmed)
+        except NeedsConfirmationError:
+            self._unconfirmed = take, recording
+            raise
 
-    def move_crop(self, crop: CropLike, confirmed: bool = False) -> str:
-        """Set the model's crop. If the model has classes, a change must be `confirmed`."""
-        with editing(self.path) as model:
-            if model.regions:
-                raise InputError(
-                    "this model looks at its regions; move them with `edgeshot region`"
-                )
-            if model.labels and as_crop(crop) != model.crop and confirmed is not True:
-                raise NeedsConfirmationError(
-                    "The examples were taught in the old crop, and will no longer match."
-                )
-            model.crop = crop
-        return "Saved the crop."
+    def correct(self, event: str, label: str | None, confirmed: bool = False) -> str:
+        """Learn what was seen at an event: as this class, or with no label as background."""
+        recording, region = self.journal.recording(event), self.journal.entry(event).get("region")
+        with self._learning:
+            if label is not None:
+                message = self.editor.learn(recording, label, region)
+            elif region:
+                raise InputError("Empty every region, and then use “Ignore this”.")
+            else:
+                message = self.editor.ignore(recording, confirmed)
+        self.journal.drop(event)
+        return message
 
-    def _readings(self) -> list[str]:
-        """A meter's newest reading, or nothing."""
-        return [each["label"] for each in list(self._events) if each["event"] == "reading"][:1]
+    def clear_events(self) -> str:
+        self.journal.drop()
+        return "Erased the events, and what was seen."
+
+    def mark_meter(self, row: Any, digits: int, decimals: int = 0, confirmed: bool = False) -> str:
+        photo = self._require_pictures().shown()
+        with self._learning:
+            return self.editor.mark_meter(photo, row, digits, decimals, confirmed)
+
+    def _finished(self, take: str, seconds: float) -> Recording:
+        frame = self._latest.frame
+        recording = self._recorder.finish(take, seconds, bool(frame and frame.origin.is_stills))
+        self._require_pictures()
+        return recording
+
+    def _require_pictures(self) -> Any:
+        if self._monitor.loss or not self._latest.frame:
+            raise MediaError(NO_PICTURES)
+        return self._latest.frame
+
+    def _facts(self) -> tuple[Any, list[Example]]:
+        """The model's description and its examples, which are worked out once for each model."""
+        if (model := self.model) and model is not self._described[0]:
+            self._described = model, model.describe(), model.examples()
+        return self._described[1:]
 
     def _process(self, update: SourceUpdate, on_event: Callable[[Event], object]) -> None:
+        is_clip = getattr(self.model, "kind", None) == "actions"
         if update.frame is not None:
-            with self._lock:
-                self._latest = update
-                if self._recording and self._recording.seconds < MAX_RECORDING_SECONDS:
-                    self._recording.add(update.frame, update.time_ms)
-        for event in self._monitor.process(update):
-            self._events.appendleft(event.as_json() | {"clock": time.time()})
+            self._latest = update
+            self._recorder.add(update)
+        events = self._monitor.process(update)
+        for event in events:
             on_event(event)
+        if is_clip:
+            self.journal.remember(update)
+            self._follow_movers(update.time_ms)
+        for event in (each for each in events if each.event != "end"):
+            self._reading = event.label if event.event == "reading" else self._reading
+            self.journal.add(event, self._latest, is_clip)
+
+    def _follow_movers(self, time_ms: int) -> None:
+        is_viewed = time.monotonic() - self._viewed < VIEWER_SECONDS
+        watchers: list[Any] = self._monitor.watchers if is_viewed else []
+        boxes = [box for watcher in watchers for box in watcher.boxes()]
+        if boxes or time_ms - self._boxes_ms > BOX_MS:
+            self._boxes, self._boxes_ms = boxes, time_ms
+
+
+def _as_png(rgb: Any) -> bytes:
+    return cv2.imencode(".png", cv2.cvtColor(rgb, cv2.COLOR_RGB2BGR))[1].tobytes()

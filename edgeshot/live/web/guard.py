@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hmac
 import ipaddress
+from urllib.parse import quote, unquote
 
 from starlette.requests import Request
 from starlette.responses import PlainTextResponse, RedirectResponse, Response
@@ -40,7 +41,10 @@ def intercept(request: Request, token: str | None) -> Response | None:
     origin = request.headers.get("origin")
     from_other_site = request.headers.get("sec-fetch-site") in ("cross-site", "same-site")
     is_page_load = request.method == "GET" and request.scope["path"] == "/"
-    if (origin and origin.partition("://")[2] != host) or (from_other_site and not is_page_load):
+    # A proxy may change the host. Another site cannot read an answer, nor add a header of its own.
+    is_harmless = request.method == "GET" or "x-edgeshot" in request.headers
+    is_foreign = origin and origin.partition("://")[2] != host and not is_harmless
+    if is_foreign or (from_other_site and not is_page_load):
         return PlainTextResponse("Requests from other sites are refused.", 403)
     if not token:
         return None
@@ -48,11 +52,15 @@ def intercept(request: Request, token: str | None) -> Response | None:
     cookie = f"edgeshot_{request.scope['server'][1]}"  # cookies do not tell ports apart
     in_link = _matches(request.query_params.get("token"), token)
     if in_link and is_page_load:  # move it from the address bar to a cookie
-        response = RedirectResponse("/", 303)
-        response.set_cookie(cookie, token, httponly=True, samesite="lax")
+        response = RedirectResponse("./", 303)  # which keeps a proxy's prefix
+        response.set_cookie(cookie, quote(token, safe=""), httponly=True, samesite="lax")
         return response
     bearer = request.headers.get("authorization", "").removeprefix("Bearer ")
-    if in_link or _matches(bearer, token) or _matches(request.cookies.get(cookie), token):
+    if (
+        in_link
+        or _matches(bearer, token)
+        or _matches(unquote(request.cookies.get(cookie, "")), token)
+    ):
         return None
     return PlainTextResponse("Open the link that `edgeshot serve` printed: it has the token.", 401)
 

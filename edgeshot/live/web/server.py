@@ -7,24 +7,29 @@ import json
 import os
 import secrets
 import socket
+import sys
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any, BinaryIO
 from urllib.parse import quote
 
-from edgeshot import store
 from edgeshot.errors import EdgeshotError, InputError, missing_extra
-from edgeshot.live.web.controller import NeedsConfirmationError, PageController
+from edgeshot.live.web.controller import PageController
+from edgeshot.live.web.editor import NeedsConfirmationError
+from edgeshot.live.web.link import links_to
+from edgeshot.store.atomic import reporting
 
 try:
+    import segno
     import uvicorn
     from starlette.applications import Starlette
     from starlette.concurrency import run_in_threadpool
     from starlette.middleware import Middleware
     from starlette.middleware.base import BaseHTTPMiddleware, RequestResponseEndpoint
     from starlette.requests import Request
-    from starlette.responses import Response
+    from starlette.responses import Response, StreamingResponse
     from starlette.routing import Mount, Route
     from starlette.staticfiles import StaticFiles
 
@@ -34,19 +39,31 @@ except ImportError:
 
 PAGE = Path(__file__).with_name("page")
 MAX_BODY_BYTES = 8192
+DOWNLOAD_PIECE_BYTES = 1 << 16
 TOKEN_BYTES = 16  # of randomness
 SHUTDOWN_SECONDS = 5  # given to open requests when the server stops
 
 
 def application(controller: PageController, token: str | None) -> Starlette:
     """Return the ASGI application: the page's files, its API, the preview and the model."""
-    actions: dict[str, Callable[..., str]] = {
-        "create": controller.create,
-        "start": controller.start_recording,
-        "finish": controller.finish_recording,
-        "cancel": controller.cancel_recording,
-        "forget": controller.forget,
-        "crop": controller.move_crop,
+    editor = controller.editor
+    actions: dict[str, Callable[..., Any]] = {
+        "start": controller.start,
+        "finish": controller.finish,
+        "ignore": controller.ignore,
+        "cancel": controller.cancel,
+        "correct": controller.correct,
+        "clear": controller.clear_events,
+        "meter": controller.mark_meter,
+        "create": editor.create,
+        "undo": editor.undo,
+        "room": editor.make_room,
+        "sensitivity": editor.set_sensitivity,
+        "remove": editor.remove,
+        "forget": editor.forget,
+        "rename": editor.rename,
+        "crop": editor.move_crop,
+        "regions": editor.move_regions,
     }
 
     async def guarded(request: Request, call_next: RequestResponseEndpoint) -> Response:
@@ -67,21 +84,34 @@ def application(controller: PageController, token: str | None) -> Starlette:
             inspect.signature(action).bind(**arguments)
         except (KeyError, ValueError, TypeError, RecursionError):
             raise InputError("no such action, or not with these arguments") from None
-        return _json({"message": await run_in_threadpool(action, **arguments)})
+        answer = await run_in_threadpool(action, **arguments)
+        return _json(answer if isinstance(answer, dict) else {"message": answer})
 
-    def picture(request: Request) -> Response:
-        jpeg = controller.picture()
-        return Response(jpeg, 200 if jpeg else 204, media_type="image/jpeg")
+    def image(path: str, find: Callable[[Request], bytes | None]) -> Route:
+        def answer(request: Request) -> Response:
+            data = find(request)
+            sort = "image/png" if path.endswith(".png") else "image/jpeg"
+            return Response(data, 200 if data else 204, media_type=sort)
+
+        return Route(path, answer)
 
     def download(request: Request) -> Response:
+        """A piece at a time, from the file as it was when asked for."""
+        with reporting(controller.path, "read"):
+            file = controller.path.open("rb")
         name = quote(controller.path.name, safe="", errors="replace")
         headers = {"Content-Disposition": f"attachment; filename*=UTF-8''{name}"}
-        return Response(store.read(controller.path), 200, headers, "application/octet-stream")
+        headers["Content-Length"] = str(os.fstat(file.fileno()).st_size)
+        return StreamingResponse(_pieces_of(file), 200, headers, "application/octet-stream")
 
     routes = [
         Route("/api/state", lambda request: _json(controller.state())),
+        Route("/api/examples", lambda r: _json(controller.examples(r.query_params.get("label")))),
         Route("/api/{action}", act, methods=["POST"]),
-        Route("/picture.jpg", picture),
+        image("/picture.jpg", lambda r: controller.picture("zoomed" in r.query_params)),
+        image("/subject.png", lambda r: controller.subject()),
+        image("/examples/{id:int}.png", lambda r: controller.example_picture(r.path_params["id"])),
+        image("/events/{id}.jpg", lambda r: controller.journal.thumbnail(r.path_params["id"])),
         Route("/model", download),
         Mount("/", StaticFiles(directory=PAGE, html=True)),
     ]
@@ -89,8 +119,8 @@ def application(controller: PageController, token: str | None) -> Starlette:
 
 
 @contextmanager
-def serving(controller: PageController, host: str, port: int) -> Iterator[str]:
-    """Serve the page on a thread for as long as the block lasts, and yield the link to open."""
+def serving(controller: PageController, host: str, port: int) -> Iterator[list[str]]:
+    """Serve the page on a thread for as long as the block lasts, and yield its links."""
     token = os.environ.get("EDGESHOT_TOKEN") or None
     if not guard.is_loopback(host):
         token = token or secrets.token_urlsafe(TOKEN_BYTES)
@@ -110,19 +140,21 @@ def serving(controller: PageController, host: str, port: int) -> Iterator[str]:
     thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
     thread.start()
     try:
-        yield _link(host, listener.getsockname()[1], token)
+        yield links_to(host, listener.getsockname()[1], token)
     finally:
         server.should_exit = True
         thread.join()
 
 
-def _link(host: str, port: int, token: str | None) -> str:
-    """Return the page's URL, with this machine's name in place of a wildcard address."""
-    if host in ("0.0.0.0", "::", ""):
-        host = socket.gethostname()
-    elif ":" in host:
-        host = f"[{host}]"
-    return f"http://{host}:{port}/" + (f"?token={quote(token)}" if token else "")
+def draw_qr_code(link: str) -> None:
+    """On stderr."""
+    segno.make_qr(link).terminal(sys.stderr, compact=True)
+
+
+def _pieces_of(file: BinaryIO) -> Iterator[bytes]:
+    with file:
+        while piece := file.read(DOWNLOAD_PIECE_BYTES):
+            yield piece
 
 
 def _json(record: object, status: int = 200) -> Response:

@@ -1,0 +1,257 @@
+"""The page's changes to a model's file. Each returns a message for the user."""
+
+from __future__ import annotations
+
+import logging
+import shutil
+import tempfile
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+import edgeshot
+from edgeshot import models, store
+from edgeshot.checks import CAPACITIES, label_key
+from edgeshot.errors import EdgeshotError, InputError, ModelFileError
+from edgeshot.live.last_reading import path_beside
+from edgeshot.live.sources.recording import Recording
+from edgeshot.media.crop import as_crop
+from edgeshot.results import Calibration
+
+log = logging.getLogger("edgeshot")
+BACKGROUND_PICTURES = 5
+NOTICEABLE_COST = 0.01  # of the share of a class's examples that keep their label
+KIND_NOUNS = {"actions": "actions", "images": "pictures", "meter": "a meter"}
+
+
+class NeedsConfirmationError(EdgeshotError):
+    """A change has a cost, which its message gives, so the page must ask the user first."""
+
+
+def _ask(confirmed: object, question: str) -> None:
+    if confirmed is not True:
+        raise NeedsConfirmationError(question)
+
+
+class _Undo(NamedTuple):
+    before: Any  # a nameless copy of the file
+    signature: object  # of the file just after the change
+
+
+class Editor:
+    """Every change locks, reloads, changes and saves the file, so other writers' changes are kept.
+
+    `options` are the arguments with which a new model is made.
+    """
+
+    def __init__(self, path: Path, options: dict[str, Any]) -> None:
+        self.path, self._options = path, options
+        self.empty_scene: Recording | None = None  # it waits here until there is a class
+        self._undo: _Undo | None = None
+        with store.locked(path):  # fail now if it could never be saved
+            pass
+
+    @property
+    def can_undo(self) -> bool:
+        return self._undo is not None and self._undo.signature == store.signature_of(self.path)
+
+    # Models
+
+    def create(self, kind: str, confirmed: bool = False) -> str:
+        """Make a model of this kind, in the place of none, or of one that has learnt nothing."""
+        self._replace(kind, lambda: models.create(kind, **self._options), confirmed)
+        return f"Made a model of {KIND_NOUNS[kind]}."
+
+    def mark_meter(
+        self, photo: np.ndarray, row: Any, digits: int, decimals: int, confirmed: bool
+    ) -> str:
+        budget = self._options.get("budget")
+        if not self._replace(
+            "meter",
+            lambda: edgeshot.MeterReader(photo, row, digits, decimals, budget=budget),
+            confirmed,
+        ):
+            with self._editing() as model:
+                model.mark(photo, row, digits=digits, decimals=decimals)
+        reading: Any = models.load(self.path).predict(photo)
+        if reading.label is None:
+            return "It cannot read this picture yet. Tap again, or teach it the reading."
+        return f"It reads {reading.value}. Compare that with the meter; if it differs, teach it."
+
+    def undo(self) -> str:
+        with store.locked(self.path):
+            if not self._undo or not self.can_undo:
+                raise InputError("There is nothing to undo.")
+            self._undo.before.seek(0)
+            earlier = models.from_packed(self._undo.before.read(), self.path)
+            earlier.follow_on_from(models.load(self.path))
+            earlier.save(self.path, overwrite=True)
+            self._undo = None
+        return "Undone."
+
+    def make_room(self) -> str:
+        with self._editing() as model:
+            if model.kind != "actions":
+                raise InputError("Only a model of actions has a capacity.")
+            model.capacity = min(2 * model.capacity, CAPACITIES[-1])
+        return f"It now has room for {model.capacity} examples."
+
+    def set_sensitivity(self, sensitivity: float, label: str | None = None) -> str:
+        with self._editing() as model:
+            model.set(label, sensitivity=sensitivity)
+        return "Saved the sensitivity."
+
+    # Examples
+
+    def learn(self, recording: Recording, label: str, region: str | None = None) -> str:
+        with self._editing() as model, _remarks() as remarks:
+            label = _spelt_as_in(model.labels, label)
+            where = {"regions": [region]} if region and model.regions else {}
+            model.enroll(label, model.examples_in(recording), **where)
+            if self.empty_scene and model.kind == "images":
+                model.calibrate(model.examples_in(self.empty_scene, BACKGROUND_PICTURES))
+        self.empty_scene = None
+        if model.has_classes and (alike := model.confusable_with(label)):
+            remarks.append(f"It is easily confused with {', '.join(alike)}.")
+        length = f" from {recording.seconds:.1f} s" * (model.kind == "actions")
+        return " ".join([f"Learnt {label}{length}.", *remarks])
+
+    def ignore(self, recording: Recording, confirmed: bool) -> str:
+        """Learn background. If that costs a class anything, say so first."""
+        if not (own := models.load(self.path)).labels and own.kind == "images":
+            self.empty_scene = recording
+            return "That is the empty scene. Now show it something."
+        with self._editing() as model:
+            costs = _costs(model.calibrate(model.examples_in(recording, BACKGROUND_PICTURES)))
+            _ask(confirmed, costs or "This costs none of the classes anything.")
+        return "It will ignore that."
+
+    def remove(self, example: int) -> str:
+        with self._editing() as model:
+            model.remove(example)
+        return "Removed the example."
+
+    def forget(self, label: str, confirmed: bool = True) -> str:
+        with self._editing() as model:
+            held = model.example_counts().get(label, 0)
+            model.forget(label)
+            _ask(confirmed, f"Forget “{label}” and its {held} example{'s' * (held != 1)}?")
+        return f"Forgot {label}."
+
+    def rename(self, old: str, new: str, confirmed: bool = False) -> str:
+        with self._editing() as model:
+            classes = len(model.labels)
+            new = _spelt_as_in([each for each in model.labels if each != old], new)
+            model.rename(old, new)
+            if is_merged := len(model.labels) < classes:
+                _ask(confirmed, f"There is a class “{new}” already. Merge “{old}” into it?")
+        return f"{'Merged it into' if is_merged else 'Renamed it to'} {new}."
+
+    # Where it looks
+
+    def move_crop(self, crop: Any, confirmed: bool = False) -> str:
+        with self._editing() as model:
+            if model.labels and as_crop(crop) != model.crop:
+                _ask(
+                    confirmed, "The examples were taught in the old crop, and will no longer match."
+                )
+            model.crop = crop
+            _set_regions(model, {})
+        return "Saved the crop."
+
+    def move_regions(self, regions: Any) -> str:
+        try:
+            by_name = dict(regions)
+        except (TypeError, ValueError):
+            raise InputError("Regions are pairs of a name and a box.") from None
+        if len(by_name) < len(regions):
+            raise InputError("Give each box a name of its own.")
+        with self._editing() as model:
+            if model.kind != "images":
+                raise InputError("Only a model of pictures has regions.")
+            _set_regions(model, by_name)
+        return "Saved the regions."
+
+    @contextmanager
+    def _editing(self) -> Iterator[Any]:
+        with store.locked(self.path):
+            with models.editing(self.path) as model:
+                yield model
+                before = tempfile.TemporaryFile(dir=self.path.parent)  # noqa: SIM115
+                with self.path.open("rb") as file:
+                    shutil.copyfileobj(file, before)
+            self._undo = _Undo(before, store.signature_of(self.path))
+
+    def _replace(self, kind: str, make: Callable[[], Any], confirmed: bool) -> bool:
+        """Returns False if the file is of that kind already. A damaged one is set aside."""
+        with store.locked(self.path):
+            try:
+                old = models.load(self.path) if self.path.exists() else None
+            except ModelFileError:
+                aside = next(
+                    each
+                    for number in range(1, 1 << 20)
+                    if not (
+                        each := self.path.with_name(f"{self.path.name}.damaged{number}")
+                    ).exists()
+                )
+                _ask(
+                    confirmed, f"The file cannot be read. Keep it as {aside.name}, and start again?"
+                )
+                self.path.rename(aside)
+                old = None
+            if old and old.kind == kind:
+                return False
+            if old and old.examples():
+                raise InputError(f"{self.path.name} is a model of {KIND_NOUNS[old.kind]} already.")
+            if old and (not old.has_classes or old.regions):
+                _ask(confirmed, "That loses what has been marked on the picture. Start again?")
+            make().save(self.path, overwrite=True)
+            path_beside(self.path).unlink(missing_ok=True)
+            self.empty_scene = None
+        return True
+
+
+def _spelt_as_in(labels: list[str], typed: str) -> str:
+    """A phone's keyboard adds capitals and spaces, which should not make another class."""
+    key = label_key(typed)
+    alike = (each for each in labels if label_key(each).casefold() == key.strip().casefold())
+    return typed if key in map(label_key, labels) else next(alike, typed.strip())
+
+
+def _set_regions(model: Any, regions: dict[str, Any]) -> None:
+    for name in model.regions:
+        model.remove_region(name)
+    for name, box in regions.items():
+        model.set_region(name, box)
+
+
+def _costs(result: Calibration) -> str:
+    lines = [
+        f"“{label}” from {before:.0%} to {result.kept_after[label]:.0%}"
+        for label, before in result.kept_before.items()
+        if before - result.kept_after[label] >= NOTICEABLE_COST
+    ]
+    return f"Fewer will be recognised: {'; '.join(lines)}." if lines else ""
+
+
+@contextmanager
+def _remarks() -> Iterator[list[str]]:
+    """Gives what this thread logs meanwhile, such as which seconds were kept, as sentences."""
+    thread, remarks = threading.get_ident(), []
+
+    def collect(record: logging.LogRecord) -> bool:
+        if record.thread == thread:
+            text = record.getMessage().removeprefix(f"{Recording.name}: ")
+            remarks.append(f"{text[0].upper()}{text[1:]}.")
+        return True
+
+    log.addFilter(collect)
+    try:
+        yield remarks
+    finally:
+        log.removeFilter(collect)

@@ -1,0 +1,110 @@
+"""The page's recent events, each with what was seen. They are kept in a folder beside the model."""
+
+from __future__ import annotations
+
+import json
+import logging
+import threading
+import time
+import zipfile
+from collections import deque
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from edgeshot.errors import InputError
+from edgeshot.live.sources.camera import SourceUpdate
+from edgeshot.live.sources.recording import JPEG_QUALITY, MAX_WIDTH, Recording, as_jpeg
+from edgeshot.motion.state import TICK_MS
+from edgeshot.results import Event
+
+log = logging.getLogger("edgeshot")
+MAX_EVENTS = 20
+CLIP_MS, CLIP_WIDTH, CLIP_QUALITY = 3000, 640, 85  # of the footage before an action's event
+THUMBNAIL_WIDTH = 160
+FACTS, THUMBNAIL = "event.json", "thumbnail.jpg"  # in an event's file; its frames are "MS.jpg"
+UNREADABLE = (OSError, ValueError, KeyError, zipfile.BadZipFile)
+
+
+def folder_beside(model: Path) -> Path:
+    return model.with_name(f".{model.name}.events")
+
+
+class Journal:
+    """Each event is a zip file, named by the time in microseconds, which is also its id."""
+
+    def __init__(self, model: Path) -> None:
+        self._folder, self._lock = folder_beside(model), threading.Lock()
+        self._footage: deque[tuple[int, bytes]] = deque()
+        self.entries: list[dict[str, Any]] = []  # newest first
+        for path in sorted(self._folder.glob("*.zip"), reverse=True):
+            with suppress(*UNREADABLE), zipfile.ZipFile(path) as kept:
+                self.entries.append(json.loads(kept.read(FACTS)) | {"id": path.stem})
+
+    def remember(self, update: SourceUpdate) -> None:
+        """Keep the last few seconds in memory, since an action is over before its event."""
+        footage, now = self._footage, update.time_ms
+        if update.frame and (not footage or now - footage[-1][0] >= TICK_MS):
+            footage.append((now, as_jpeg(update.frame.shown(), CLIP_WIDTH, CLIP_QUALITY)))
+        while footage and now - footage[0][0] > CLIP_MS:
+            footage.popleft()
+
+    def add(self, event: Event, update: SourceUpdate, is_clip: bool) -> None:
+        facts = event.as_json() | {"clock": time.time()}
+        files = {FACTS: json.dumps(facts).encode()}
+        if event.label is not None and update.frame:
+            pixels = update.frame.shown()
+            frames = (
+                list(self._footage) if is_clip else [(0, as_jpeg(pixels, MAX_WIDTH, JPEG_QUALITY))]
+            )
+            files |= {f"{time_ms}.jpg": jpeg for time_ms, jpeg in frames}
+            files[THUMBNAIL] = as_jpeg(pixels, THUMBNAIL_WIDTH, CLIP_QUALITY)
+        entry: dict[str, Any] = facts | {"id": str(time.time_ns() // 1000)}
+        with self._lock:
+            self.entries = [entry, *self.entries][:MAX_EVENTS]
+            try:
+                self._folder.mkdir(0o700, exist_ok=True)
+                with zipfile.ZipFile(self._path_of(entry["id"]), "w") as kept:
+                    for name, data in files.items():
+                        kept.writestr(name, data)
+                self._erase_others()
+            except OSError as error:
+                log.warning("%s: the event was not kept: %s", self._folder, error.strerror)
+
+    def drop(self, event_id: object = None) -> None:
+        """Erase one event, or else all."""
+        with self._lock:
+            self.entries = [each for each in self.entries if event_id not in (None, each["id"])]
+            self._erase_others()
+
+    def entry(self, event_id: object) -> dict[str, Any]:
+        for each in self.entries:
+            if each["id"] == event_id:
+                return each
+        raise InputError("That event is no longer kept.")
+
+    def thumbnail(self, event_id: object) -> bytes | None:
+        with (
+            suppress(*UNREADABLE),
+            zipfile.ZipFile(self._path_of(self.entry(event_id)["id"])) as kept,
+        ):
+            return kept.read(THUMBNAIL)
+        return None
+
+    def recording(self, event_id: object) -> Recording:
+        recording, path = Recording(), self._path_of(self.entry(event_id)["id"])
+        with suppress(*UNREADABLE), zipfile.ZipFile(path) as kept:
+            for name in (each for each in kept.namelist() if each not in (FACTS, THUMBNAIL)):
+                recording.add_jpeg(kept.read(name), int(Path(name).stem))
+            if recording.frame_count:
+                return recording
+        raise InputError("What was seen then is no longer kept.")
+
+    def _path_of(self, event_id: str) -> Path:
+        return self._folder / f"{event_id}.zip"
+
+    def _erase_others(self) -> None:
+        for path in set(self._folder.glob("*.zip")) - {
+            self._path_of(e["id"]) for e in self.entries
+        }:
+            path.unlink(missing_ok=True)
