@@ -48,7 +48,7 @@ DEFAULT_CAPACITY = 24  # pictures that a chip has room in its blob to be taught
 FRAME_SIZE = SENSOR_SIZES[0]
 FRAME_BYTES = 2 * FRAME_SIZE[0] * FRAME_SIZE[1]  # as RGB565
 STACK_BYTES = 2304
-CODE_BYTES = 60 * 1024  # with its tables
+CODE_BYTES = 64 * 1024  # with its tables
 # Instructions on each core, from `benchmarks.chip_stills`: for a busy frame of FRAME_SIZE in colour
 # up to its features; more if it is compared with a ground; and for each exported class.
 PRICES = {
