@@ -7,7 +7,7 @@ demo: .venv/has-plot
 	$(BIN)/edgeshot demo
 
 test: .venv/has-dev
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
 lint: .venv/has-dev
 	$(BIN)/ruff check
