@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from json import dumps
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -19,7 +19,6 @@ from edgeshot.cli import options
 from edgeshot.cli.options import option
 from edgeshot.cli.output import place_of, say, tell
 from edgeshot.cli.printer import Line, Printer, messages_in_background
-from edgeshot.cli.teach import resize
 
 if TYPE_CHECKING:
     from edgeshot.results import Event
@@ -101,8 +100,10 @@ def serve(
     asked = {"crop": crop, "capacity": capacity, "budget": board}
     asked = {key: value for key, value in asked.items() if value is not None}
     if capacity and path.exists():
+        model: Any
         with edgeshot.editing(path) as model:
-            resize(model, capacity)
+            if model.kind == "actions":  # it is never lowered, since the page may have made room
+                model.capacity = max(capacity, model.capacity)
     if (crop or board) and path.exists():
         tell(f"{path} exists, so it keeps its own crop and budget")
     address = Address(source, fps, size, every, ca_file, outlasts_writer=True)

@@ -338,3 +338,11 @@ def test_a_full_model_gets_advice_that_works(tmp_path):
     edgeshot.ActionRecognizer(capacity=1).save(tmp_path / "m")
     Editor(tmp_path / "m", {}).make_room()
     assert edgeshot.load(tmp_path / "m").capacity == 2
+
+
+def test_serving_raises_a_capacity_and_never_lowers_it(start, saved, waving):
+    for asked in (150, 4):
+        serve = start("serve", saved, waving, "--port", 0, "--capacity", asked)
+        eventually(lambda serve=serve: any("Open" in line for line in serve.messages))
+        assert edgeshot.load(saved).capacity == 150
+        serve.kill()
