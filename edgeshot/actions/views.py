@@ -61,6 +61,9 @@ class View(ABC):
     def spot(self, time_ms: int) -> None:
         """After `push`, while watching: leave the frame's events in `scratch.spotters`."""
 
+    def warm_up(self) -> None:  # noqa: B027
+        """Compile what only a mover would otherwise call for. Begin afresh after it."""
+
     def finish(self) -> None:
         """At a stream's end: start the event of any label that was waiting to be seen whole."""
         spotting.clear_events(self.scratch.spotters)
@@ -166,6 +169,10 @@ class Movers(View):
         for place in self._taken_places():
             if spotting.is_due(int(self._scored_ms[place]), time_ms):  # `spot` is slow to call
                 following.spot(*self._sparse, self.bags[place], self.scene, place, time_ms)
+
+    def warm_up(self) -> None:
+        spotting.is_due(0, 0)
+        following.spot(*self._sparse, self.bags[0], self.scene, 0, 0)
 
     def finish(self) -> None:
         super().finish()

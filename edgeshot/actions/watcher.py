@@ -25,6 +25,7 @@ class ActionWatcher:
         core.begin_watching()
         for tick in range(WARM_UP_FRAMES):  # compile now, not while frames queue up
             core.watch(np.tri(WARM_UP_SIDE, k=tick, dtype=np.uint8) * 255, tick * core.GAP_MS)
+        core.view.warm_up()
         core.begin_watching()
 
     @property

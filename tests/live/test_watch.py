@@ -191,3 +191,19 @@ def test_an_rtsp_camera_that_restarts(start, saved, tmp_path):
         server.kill()
         assert [watch.event(), watch.event()] == [WAVE[1], ("source_lost", None)]
     assert watch.stop() == 0
+
+
+def test_nothing_is_compiled_once_the_frames_have_begun(saved, scene):
+    """That would take so long that the first gesture was dropped."""
+    program = """
+import gc, sys, edgeshot, numba
+def compiled():
+    kernels = (k for k in gc.get_objects() if isinstance(k, numba.core.dispatcher.Dispatcher))
+    return sum(len(each.signatures) for each in kernels)
+watcher = edgeshot.load(sys.argv[1]).watcher()
+before = compiled()
+frames = edgeshot.Video(sys.argv[2]).lazy_frames()
+events = [event for ms, frame in frames for event in watcher.push(frame, ms)]
+assert events and compiled() == before
+"""
+    subprocess.check_call([sys.executable, "-c", program, saved, scene])
