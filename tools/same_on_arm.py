@@ -61,9 +61,24 @@ def answers(folder: Path, recipe: str) -> dict[str, Any]:
     return found
 
 
+def probes_agree() -> bool:
+    """Whether the pruned search in this processor's vectors equals the plain one."""
+    core = edgeshot.ActionRecognizer().snapshot("be checked").core
+    learnt, workspace = core.learnt, core.workspace
+    coder.prepare(learnt, workspace)
+    plain = np.zeros_like(workspace.keys)
+    for pair in np.random.default_rng(0).integers(-127, 128, (100, 2, 64), np.int8):
+        coder.probe(learnt, workspace, pair)
+        coder.plain_probe(learnt.atoms, learnt.centroids, workspace.probes, pair, plain)
+        if plain[:2].tolist() != workspace.keys[:2].tolist():
+            return False
+    return True
+
+
 def check(folder: Path, instruction_set: str, recipe: str = "default") -> None:
     expected = json.loads((folder / f"{recipe}.json").read_text())
     differing = [name for name, found in answers(folder, recipe).items() if found != expected[name]]
+    differing += [] if probes_agree() else ["probes"]
     used = coder.INSTRUCTION_SET and coder.INSTRUCTION_SET.name
     if differing or used != instruction_set:
         sys.exit(f"with {used}, these differ: {differing}")
