@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import argparse
 import hashlib
+import sys
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache
+from importlib import import_module
 from typing import Any
 
 import numpy as np
@@ -27,6 +29,8 @@ def run_draws(draw: Callable[..., Any], count: int, *settings: Any) -> list[Any]
 
     Finished draws are kept until the code changes, so an interrupted run resumes.
     """
+    if draw.__module__ == "__main__":  # a worker must be able to import it, and what it calls
+        draw = getattr(import_module(sys.modules["__main__"].__spec__.name), draw.__name__)  # type: ignore[union-attr]
     kept = _memory().cache(draw)
     if count == 1:  # its classes have the cores instead
         return [kept(0, *settings)]
