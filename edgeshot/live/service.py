@@ -16,7 +16,6 @@ from edgeshot.errors import EdgeshotError, InputError
 from edgeshot.live.sources.address import Address, is_live
 from edgeshot.live.watching import Monitor
 from edgeshot.media.crop import CropLike, as_crop
-from edgeshot.models import load
 from edgeshot.recognizer import Recognizer
 from edgeshot.results import Event
 
@@ -46,11 +45,10 @@ class Job(NamedTuple):
     mqtt_ca: str | None = None
 
     def run(self, stop: threading.Event, report: Callable[[Event], object]) -> None:
-        model = load(self.model) if self.mqtt else None  # so a mistyped name leaves no device
-        with publishing(self.mqtt, self.name, model, len(self.crops), self.mqtt_ca) as publisher:
-            del model
-            monitor = Monitor(self.model, self.crops, on_load=publisher.follow)
-            monitor.on_doubt = publisher.doubt
+        monitor = Monitor(self.model, self.crops)  # first, so a mistyped name leaves no device
+        crops = len(self.crops)
+        with publishing(self.mqtt, self.name, monitor.model, crops, self.mqtt_ca) as publisher:
+            monitor.on_load, monitor.on_doubt = publisher.follow, publisher.doubt
             for event in monitor.events_in(self.source, stop):
                 publisher.publish(event)
                 report(event)
