@@ -79,8 +79,9 @@ def drag(page, start, end):
 
 def test_teaching_checking_and_correcting_gestures(phone, waving, tmp_path):
     page, serve = phone(path := tmp_path / "room.edgeshot", waving)
-    page.tap_on("Pictures")
-    page.tap_on("Actions")
+    for kind in ("Pictures", "Actions"):
+        page.tap_on(kind)
+        page.says(f"Made a model of {kind.lower()}")
     page.get_by_label("Teach it").fill("wave")
     page.locator("#record").click(delay=300)
     page.says("Too short")
@@ -175,10 +176,13 @@ def test_pictures_begin_with_the_empty_scene_and_use_the_boxes_on_show(phone, tm
 def test_a_meter_from_two_taps(phone, tmp_path):
     source = write_video(tmp_path / "a.mkv", [meters.drums(204_171)[..., 1]] * 5, fps=2)
     page, _ = phone(tmp_path / "m", source)
-    page.tap_on("A meter")
     expect(page.locator("#picture")).to_have_js_property("naturalWidth", 640)
+    expect(page.locator("#choose")).to_be_visible()
+    page.route("**/api/state", lambda route: route.abort())  # taps must not wait for a new state
+    page.tap_on("A meter")
     for point in np.reshape(meters.marks(6), (2, 2)).tolist():
         drag(page, point, point)
+    page.unroute("**/api/state")
     page.get_by_label("Digits in all").fill("6")
     page.tap_on("Read it")
     page.says("It reads 204171")

@@ -14,6 +14,7 @@ const INVITATIONS = {
 };
 const kib = (bytes) => `${Math.round(bytes / 1024).toLocaleString()} KiB`;
 
+let latest = null; // the state on show
 let wantsMeter = false; // a meter's model is made only once its row has been tapped
 let findsSubjects = false;
 
@@ -37,7 +38,7 @@ function showBudget(model, fileBytes) {
 }
 
 function showState(state) {
-  const { name, model, trouble, loss, seeing, reading, boxes } = state;
+  const { name, model, trouble, loss, seeing, reading, boxes } = (latest = state);
   wantsMeter &&= model?.kind !== "meter";
   findsSubjects = model?.kind === "images" && model.labels.length > 0 && !loss;
   $("name").textContent = model ? `${name} · ${KINDS[model.kind]}` : name;
@@ -69,6 +70,7 @@ async function refresh(image, path) {
 for (const button of $("choose").querySelectorAll("button")) {
   button.onclick = () => {
     wantsMeter = $("marking").open = button.dataset.kind === "meter";
+    showState(latest); // now, since the next tap may come before the next state
     if (!wantsMeter) act("create", { kind: button.dataset.kind }, "Start again");
   };
 }
