@@ -12,7 +12,6 @@ from edgeshot.actions.core import Core
 from edgeshot.actions.drawing import MotionHistory
 from edgeshot.actions.feed import Sender
 from edgeshot.actions.views import Summary
-from edgeshot.errors import ModelFullError
 from edgeshot.media.clip import Footage
 from edgeshot.media.crop import Crop
 from edgeshot.results import Calibration
@@ -27,14 +26,9 @@ COVERED_RATIO = 1.25
 RECOUNTED_PASSAGES = 1000
 
 
-def room_in(core: Core) -> int:
+def _room_in(core: Core) -> int:
     """The examples that background may take: at most half the capacity."""
     enrolled = int(np.count_nonzero(core.class_ids != NO_CLASS))
-    if enrolled == core.capacity:
-        raise ModelFullError(
-            "the model is full, and background needs room too; raise its capacity with"
-            f" --capacity {2 * core.capacity} (in Python, model.capacity = {2 * core.capacity})"
-        )
     return min(core.capacity - enrolled, (core.capacity + 1) // 2)
 
 
@@ -58,7 +52,7 @@ def calibrate(
     core: Core, labels: list[str], clips: Iterable[Footage], crop: Crop | None
 ) -> Calibrated:
     """Keep the passages of `clips` that are most like a class, as far as there is room."""
-    room, before, shares_before = room_in(core), core.copy(), _shares_kept(core, labels)
+    room, before, shares_before = _room_in(core), core.copy(), _shares_kept(core, labels)
     is_background = core.class_ids == NO_CLASS
     kept = [_Kept(_threat(core, row), row) for row in np.flatnonzero(is_background).tolist()]
     seen = labelled_before = labelled_after = 0

@@ -12,7 +12,7 @@ import numpy as np
 from edgeshot import boards
 from edgeshot.actions import budget as budgets
 from edgeshot.actions import drawing, refitting, saved
-from edgeshot.actions.background import calibrate, room_in
+from edgeshot.actions.background import calibrate
 from edgeshot.actions.core import Core
 from edgeshot.actions.explanation import Explanation, explain
 from edgeshot.actions.feed import Source, as_footage, conclude, feed
@@ -167,7 +167,10 @@ class ActionRecognizer(Recognizer):
     @locked
     def check_can_calibrate(self) -> None:
         super().check_can_calibrate()
-        room_in(self._learner.as_core("calibrate"))
+        self._learner.as_core("calibrate")
+        if sum(self.example_counts().values()) == self.capacity:
+            remedy = self._remedy(self.capacity + 1)
+            raise ModelFullError(f"the model is full, and background needs room too; {remedy}")
 
     def forget_background(self) -> None:
         with self._changing():
