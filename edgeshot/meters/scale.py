@@ -50,6 +50,12 @@ class Scale:
         measures = measures or next(iter(possible), None)
         return cls(digits, decimals, unit, measures, bool(may_fall) or measures == "temperature")
 
+    def shown(self, label: str) -> str:
+        """Return a reading as people write it, with its point and its unit."""
+        point = len(label) - self.decimals
+        number = f"{label[:point]}.{label[point:]}" if self.decimals else label
+        return f"{number} {self.unit}" if self.unit else number
+
     def label_of(self, typed: object) -> str:
         """Return a reading that a user typed as the meter gives it: every digit, and no point."""
         text = unicodedata.normalize("NFKC", typed).strip() if isinstance(typed, str) else ""

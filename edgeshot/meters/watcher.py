@@ -44,6 +44,7 @@ class MeterWatcher:
 
     def __init__(self, read: Callable[[np.ndarray], Reading], may_fall: bool) -> None:
         self.scores: dict[str, float] = {}
+        self.reading: Reading | None = None  # of the last photo, even if it was held back
         self._read, self._may_fall = read, may_fall
         self._trusted: int | None = None  # the last reading that was given, even before a restart
         self._has_given = False
@@ -66,7 +67,7 @@ class MeterWatcher:
             return []
         self._read_ms = time_ms
         reading = self._read(frame.shown() if isinstance(frame, Frame) else frame)
-        self.scores = reading.scores
+        self.reading, self.scores = reading, reading.scores
         self._lost = self._lost + 1 if reading.problem in (MOVED, RESHAPED) else 0
         if self._lost == LOST_PHOTOS:
             log.warning("no reading: %s", reading.problem)

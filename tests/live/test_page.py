@@ -184,8 +184,12 @@ def test_a_meter_from_two_taps(phone, tmp_path):
         drag(page, point, point)
     page.unroute("**/api/state")
     page.get_by_label("Digits in all").fill("6")
+    page.get_by_label("After the point").fill("2")
+    page.get_by_label("Unit").select_option("m³ (water)")
     page.tap_on("Read it")
-    page.says("It reads 204171")
+    page.says("It reads 2041.71 m³")
+    expect(page.locator("#banner")).to_have_text("2041.71 m³")
+    assert edgeshot.load(tmp_path / "m").scale.measures == "water"
     expect(page.locator("#events")).to_contain_text("Read 204171")
     page.get_by_label("Zoom").fill("2")
     assert page.locator("#window").evaluate(
@@ -338,6 +342,9 @@ def test_a_full_model_gets_advice_that_works(tmp_path):
     model = edgeshot.ActionRecognizer(budget="stm32f411")
     with pytest.raises(edgeshot.ModelFullError, match="new model with --board and --capacity"):
         model.enroll("wave", *[figure("wave")] * (model.capacity + 1))
+    model.enroll("wave", *[figure("wave")] * model.capacity)
+    with pytest.raises(edgeshot.ModelFullError, match="new model with --board and --capacity"):
+        model.calibrate(figure("walk"))
     assert edgeshot.ActionRecognizer(budget="stm32f411", capacity=model.capacity + 1)
     edgeshot.ActionRecognizer(capacity=1).save(tmp_path / "m")
     Editor(tmp_path / "m", {}).make_room()

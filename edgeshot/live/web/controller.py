@@ -20,6 +20,7 @@ from edgeshot.live.watching import Monitor, OnLoad
 from edgeshot.live.web.editor import Editor, NeedsConfirmationError
 from edgeshot.live.web.journal import Journal
 from edgeshot.live.web.takes import NO_PICTURES, Recorder
+from edgeshot.meters.reader import MeterReader
 from edgeshot.recognizer import Recognizer
 from edgeshot.results import Event
 
@@ -45,7 +46,6 @@ class PageController:
         self._learning = threading.Lock()
         self._viewed = self._boxes_ms = 0.0
         self._boxes: list[Any] = []
-        self._reading: str | None = None
         self._described: tuple[Recognizer | None, Any, list[Example]] = None, None, []
 
     @property
@@ -97,7 +97,7 @@ class PageController:
             "loss": monitor.loss,
             "scores": list(scores.items()),
             "seeing": list(dict.fromkeys(start.label for start in seeing)),
-            "reading": self._reading,
+            "reading": self._reading(),
             "boxes": self._boxes,
             "events": self.journal.entries,
             "is_learning": self._learning.locked(),
@@ -169,10 +169,10 @@ class PageController:
         self.journal.drop()
         return "Erased the events, and what was seen."
 
-    def mark_meter(self, row: Any, digits: int, decimals: int = 0, confirmed: bool = False) -> str:
+    def mark_meter(self, row: Any, scale: Any, confirmed: bool = False) -> str:
         photo = self._require_pictures().shown()
         with self._learning:
-            return self.editor.mark_meter(photo, row, digits, decimals, confirmed)
+            return self.editor.mark_meter(photo, row, scale, confirmed)
 
     def _finished(self, take: str, seconds: float) -> Recording:
         frame = self._latest.frame
@@ -184,6 +184,15 @@ class PageController:
         if self._monitor.loss or not self._latest.frame:
             raise MediaError(NO_PICTURES)
         return self._latest.frame
+
+    def _reading(self) -> dict[str, Any] | None:
+        """What a meter's newest photo reads, or why it has no reading."""
+        model, watchers = self.model, self._monitor.watchers
+        reading = getattr(watchers[0], "reading", None) if watchers else None
+        if not isinstance(model, MeterReader) or not reading:
+            return None
+        digits = "".join(each.label or "?" for each in reading.digits)
+        return {"shown": model.scale.shown(reading.label or digits), "problem": reading.problem}
 
     def _facts(self) -> tuple[Any, list[Example]]:
         """The model's description and its examples, which are worked out once for each model."""
@@ -203,7 +212,6 @@ class PageController:
             self.journal.remember(update)
             self._follow_movers(update.time_ms)
         for event in (each for each in events if each.event != "end"):
-            self._reading = event.label if event.event == "reading" else self._reading
             self.journal.add(event, self._latest, is_clip)
 
     def _follow_movers(self, time_ms: int) -> None:

@@ -8,6 +8,9 @@ import tempfile
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import fields
+from functools import partial
+from itertools import count
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -20,6 +23,7 @@ from edgeshot.errors import EdgeshotError, InputError, ModelFileError
 from edgeshot.live.last_reading import path_beside
 from edgeshot.live.sources.recording import Recording
 from edgeshot.media.crop import as_crop
+from edgeshot.meters.scale import Scale
 from edgeshot.results import Calibration
 
 log = logging.getLogger("edgeshot")
@@ -66,21 +70,21 @@ class Editor:
         self._replace(kind, lambda: models.create(kind, **self._options), confirmed)
         return f"Made a model of {KIND_NOUNS[kind]}."
 
-    def mark_meter(
-        self, photo: np.ndarray, row: Any, digits: int, decimals: int, confirmed: bool
-    ) -> str:
-        budget = self._options.get("budget")
-        if not self._replace(
-            "meter",
-            lambda: edgeshot.MeterReader(photo, row, digits, decimals, budget=budget),
-            confirmed,
-        ):
+    def mark_meter(self, photo: np.ndarray, row: Any, scale: Any, confirmed: bool) -> str:
+        """`scale` has the fields of a `Scale`, by name."""
+        if not isinstance(scale, dict) or scale.keys() != {each.name for each in fields(Scale)}:
+            raise InputError("Say how many digits it has, and what they mean.")
+        make = partial(
+            edgeshot.MeterReader, photo, row, budget=self._options.get("budget"), **scale
+        )
+        if not self._replace("meter", make, confirmed):
             with self._editing() as model:
-                model.mark(photo, row, digits=digits, decimals=decimals)
-        reading: Any = models.load(self.path).predict(photo)
-        if reading.label is None:
+                model.mark(photo, row, **scale)
+        model = models.load(self.path)
+        if (label := model.predict(photo).label) is None:
             return "It cannot read this picture yet. Tap again, or teach it the reading."
-        return f"It reads {reading.value}. Compare that with the meter; if it differs, teach it."
+        shown = model.scale.shown(label)
+        return f"It reads {shown}. Compare that with the meter; if it differs, teach it."
 
     def undo(self) -> str:
         with store.locked(self.path):
@@ -192,16 +196,9 @@ class Editor:
             try:
                 old = models.load(self.path) if self.path.exists() else None
             except ModelFileError:
-                aside = next(
-                    each
-                    for number in range(1, 1 << 20)
-                    if not (
-                        each := self.path.with_name(f"{self.path.name}.damaged{number}")
-                    ).exists()
-                )
-                _ask(
-                    confirmed, f"The file cannot be read. Keep it as {aside.name}, and start again?"
-                )
+                names = (f"{self.path.name}.damaged{number}" for number in count(1))
+                aside = next(each for each in map(self.path.with_name, names) if not each.exists())
+                _ask(confirmed, f"It cannot be read. Keep it as {aside.name}, and start again?")
                 self.path.rename(aside)
                 old = None
             if old and old.kind == kind:

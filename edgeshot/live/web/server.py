@@ -19,6 +19,7 @@ from edgeshot.errors import EdgeshotError, InputError, missing_extra
 from edgeshot.live.web.controller import PageController
 from edgeshot.live.web.editor import NeedsConfirmationError
 from edgeshot.live.web.link import links_to
+from edgeshot.meters.scale import MEASURES
 from edgeshot.store.atomic import reporting
 
 try:
@@ -107,6 +108,7 @@ def application(controller: PageController, token: str | None) -> Starlette:
     routes = [
         Route("/api/state", lambda request: _json(controller.state())),
         Route("/api/examples", lambda r: _json(controller.examples(r.query_params.get("label")))),
+        Route("/api/units", lambda request: _json(MEASURES)),
         Route("/api/{action}", act, methods=["POST"]),
         image("/picture.jpg", lambda r: controller.picture("zoomed" in r.query_params)),
         image("/subject.png", lambda r: controller.subject()),

@@ -1,4 +1,4 @@
-// Where it looks: a crop, named regions, or the two ends of a meter's row. All are in fractions.
+// Where it looks: a crop or named regions, in fractions of the picture; and the zoom.
 import { $, act, place, say, whenChanged } from "./device.js";
 
 const WHOLE = [0, 0, 1, 1];
@@ -10,7 +10,6 @@ const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
 let saved = []; // each box is { name, edges }
 let boxes = [];
 let chosen = null;
-let taps = [];
 let isMeter = false;
 
 function inside([x, y, width, height]) {
@@ -25,8 +24,7 @@ function draw() {
     element.append(Object.assign(document.createElement("i"), { box, resizes: true }));
     return place(element, box.edges);
   });
-  const dots = taps.map((point) => place(Object.assign(document.createElement("div"), { className: "tap" }), [...point, 0, 0]));
-  $("marks").replaceChildren(...elements, ...dots);
+  $("marks").replaceChildren(...elements);
   $("save").textContent = boxes.some((box) => box.name) || boxes.length > 1 ? "Save the regions" : "Save the crop";
 }
 
@@ -39,7 +37,6 @@ function choose(box) {
 
 function revert() {
   boxes = structuredClone(saved);
-  taps = [];
   choose(boxes[0]);
 }
 
@@ -67,7 +64,7 @@ function showRegionNames() {
   $("region").hidden = names.length < 2;
 }
 
-function pointOf(event) {
+export function pointOf(event) {
   const { left, top, width, height } = $("picture").getBoundingClientRect();
   return [clamp((event.clientX - left) / width, 0, 1), clamp((event.clientY - top) / height, 0, 1)];
 }
@@ -90,11 +87,6 @@ $("stage").onpointerdown = (down) => {
   };
 };
 $("stage").onlostpointercapture = () => ($("stage").onpointermove = null);
-$("stage").onclick = (event) => {
-  if (!$("marking").open || !isMeter) return;
-  taps = [...taps.slice(0, taps.length % 2), pointOf(event)];
-  draw();
-};
 
 $("zoom").oninput = () => {
   const view = $("window");
@@ -124,13 +116,6 @@ $("crop").onsubmit = (event) => {
   event.preventDefault();
   saveBoxes();
 };
-$("meter").onsubmit = (event) => {
-  event.preventDefault();
-  const { digits, decimals } = $("meter").elements;
-  if (taps.length < 2) return say("Tap the first digit and the last.", true);
-  say("Looking…");
-  act("meter", { row: taps.flat(), digits: digits.valueAsNumber, decimals: decimals.valueAsNumber }, "Start again");
-};
 
 export function showMarks(model, wantsMeter) {
   isMeter = wantsMeter || model?.kind === "meter";
@@ -144,9 +129,5 @@ export function showMarks(model, wantsMeter) {
     saved = own;
     revert();
     showRegionNames();
-  });
-  whenChanged("digits", [model?.digits ?? "", model?.decimals ?? 0], ([digits, decimals]) => {
-    $("meter").elements.digits.value = digits;
-    $("meter").elements.decimals.value = decimals;
   });
 }

@@ -2,6 +2,7 @@
 import { $, act, count, get, place, sleep, troubleOf, whenChanged } from "./device.js";
 import { showLists } from "./lists.js";
 import { showMarks } from "./marks.js";
+import { showMeter } from "./meter.js";
 import { heldBy, showTeaching } from "./teach.js";
 
 const STATE_POLL_MS = 200;
@@ -43,7 +44,8 @@ function showState(state) {
   findsSubjects = model?.kind === "images" && model.labels.length > 0 && !loss;
   $("name").textContent = model ? `${name} · ${KINDS[model.kind]}` : name;
   if (loss) showBanner(`No picture: ${loss}`, "lost");
-  else if (model?.kind === "meter") showBanner(reading ?? "No reading yet", reading ? "seeing" : "");
+  else if (reading?.problem) showBanner(`${reading.shown}: ${reading.problem}`, "");
+  else if (reading && model) showBanner(reading.shown, "seeing");
   else if (seeing.length && model) showBanner(seeing.join(", "), "seeing");
   else showBanner("Nothing it knows", "");
   $("movers").replaceChildren(...boxes.map((box) => place(document.createElement("div"), box)));
@@ -53,6 +55,7 @@ function showState(state) {
   $("undo").hidden = !state.can_undo;
   $("teach").hidden = $("learnt").hidden = !model || wantsMeter;
   showMarks(model, wantsMeter);
+  showMeter(model);
   if (!model) return;
   showTeaching(state);
   showLists(state);
