@@ -80,10 +80,10 @@ class Editor:
         if not self._replace("meter", make, confirmed):
             with self._editing() as model:
                 model.mark(photo, row, **scale)
-        model = models.load(self.path)
-        if (label := model.predict(photo).label) is None:
+        reader: Any = models.load(self.path)
+        if (label := reader.predict(photo).label) is None:
             return "It cannot read this picture yet. Tap again, or teach it the reading."
-        shown = model.scale.shown(label)
+        shown = reader.scale.shown(label)
         return f"It reads {shown}. Compare that with the meter; if it differs, teach it."
 
     def undo(self) -> str:
