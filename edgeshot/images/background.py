@@ -13,7 +13,6 @@ from edgeshot.images import features
 from edgeshot.images.classes import PictureClass
 from edgeshot.images.recipe import MAX_DISTORTIONS
 from edgeshot.images.vae import scores_of
-from edgeshot.results import Prediction
 
 MAX_BACKGROUND = 1000  # the most background pictures that a model keeps
 # New pictures of a class are simulated by this many copies of its examples, which are distorted
@@ -48,18 +47,12 @@ def closest_first(
     return background.ids[has_frame][np.argsort(places.min(axis=1), kind="stable")].tolist()
 
 
-def count_labelled(classes: list[PictureClass], pictures: np.ndarray) -> int:
-    """Of uint8 pictures, (pictures, side, side, 3)."""
-    names, thresholds = list(map(str, range(len(classes)))), [each.threshold for each in classes]
-    margin = classes[0].network.recipe.method.margin(len(classes))
-    rows = _scores(classes, pictures).tolist()
-    return sum(bool(Prediction.by_thresholds(names, r, thresholds, margin).label) for r in rows)
-
-
-def shares_kept(labels: list[str], classes: list[PictureClass]) -> dict[str, float]:
+def shares_kept(
+    labels: list[str], classes: list[PictureClass], thresholds: list[float]
+) -> dict[str, float]:
     """Estimate the fraction of each class's own pictures that pass its threshold."""
-    rows = zip(labels, classes, strict=True)
-    return {label: float(np.mean(_scores_of_repeats(c) >= c.threshold)) for label, c in rows}
+    rows = zip(labels, classes, thresholds, strict=True)
+    return {label: float(np.mean(_scores_of_repeats(c) >= least)) for label, c, least in rows}
 
 
 def _scores(classes: list[PictureClass], pictures: np.ndarray) -> np.ndarray:

@@ -77,8 +77,12 @@ class Framing:
 
         Background with an id under `first_new_id` has been tried as the empty scene already.
         """
-        if not classes or not self.frames:
-            return self if classes else Framing(self.recipe)
+        ids = [each for album in (*classes, background) for each in album.ids.tolist()]
+        frames = {i: self.frames[i] for i in ids if i in self.frames}
+        if not classes:  # the background's frames wait for the next class
+            return Framing(self.recipe, frames=frames)
+        if not self.frames:
+            return self
         with one_thread():
             examples = self._examples_of_scene(classes)
             empty_id = self._emptiest(background, examples, first_new_id)
@@ -86,8 +90,6 @@ class Framing:
             scene = find_scene(examples, empty, are_one_class=len(classes) == 1, recipe=self.recipe)
         if not self._may_change_to(scene, classes) or (scene and scene.is_same_as(self.scene)):
             scene = self.scene
-        ids = [each for album in (*classes, background) for each in album.ids.tolist()]
-        frames = {i: self.frames[i] for i in ids if i in self.frames}
         return Framing(self.recipe, scene, frames, empty_id, self.live_ground).for_classes(classes)
 
     def for_classes(self, classes: Sequence[Album]) -> Framing:
@@ -117,7 +119,7 @@ class Framing:
         return self.scene is other
 
     def trimmed(self, classes: Sequence[Album], closest_first: list[int]) -> Framing:
-        """Keep at most MAX_KEPT_FRAMES: each class's first, the empty scene, and some background.
+        """Keep at most MAX_KEPT_FRAMES: the empty scene, each class's first, and some background.
 
         `closest_first` holds the background's ids. The closest set the thresholds, so those must be
         seen afresh if the ground changes.
@@ -126,13 +128,12 @@ class Framing:
             return self
         if not self.scene and len(classes) > 1:  # a collection of photos
             return Framing(self.recipe)
-        background = sorted(
-            filter(self._may_show_scene, closest_first), key=lambda i: i != self.empty_id
-        )
         kept = [[i for i in album.ids.tolist() if i in self.frames] for album in classes]
-        kept.append(background)
+        kept.append(list(filter(self._may_show_scene, closest_first)))
         ranked = sorted((rank, each) for ids in kept for rank, each in enumerate(ids))
-        return replace(self, frames={i: self.frames[i] for _, i in ranked[:MAX_KEPT_FRAMES]})
+        best_first = dict.fromkeys([self.empty_id, *(each for _, each in ranked)])
+        ids = [each for each in best_first if each is not None][:MAX_KEPT_FRAMES]
+        return replace(self, frames={each: self.frames[each] for each in ids})
 
     def seen_afresh(self, album: Album) -> Album:
         """Return the album with new pictures for the examples that have frames."""

@@ -20,7 +20,6 @@ from edgeshot.images import chip, features, pools, saved
 from edgeshot.images.background import (
     MAX_BACKGROUND,
     closest_first,
-    count_labelled,
     shares_kept,
     worth_keeping,
 )
@@ -256,7 +255,8 @@ class ImageRecognizer(Scorer, Recognizer):
         reader = self._reader(keep_frames=True)
         sample = reservoir_sample(sources, MAX_BACKGROUND, random, reader.hold)
         new, before = reader.album(sample, self._next_id), self._classes
-        labelled_before = count_labelled(before, new.pictures)
+        labelled_before = self._count_labelled(new)
+        kept_before = shares_kept(self._labels, before, self.thresholds)
         kept = worth_keeping(self._background + new, before, reader.framing.frames)
         self._become(before, kept, reader.framing)
         self._next_id += len(new)
@@ -264,10 +264,13 @@ class ImageRecognizer(Scorer, Recognizer):
         return Calibration(
             len(new),
             labelled_before,
-            count_labelled(self._classes, still_new.pictures),
-            shares_kept(self._labels, before),
-            shares_kept(self._labels, self._classes),
+            self._count_labelled(still_new),
+            kept_before,
+            shares_kept(self._labels, self._classes, self.thresholds),
         )
+
+    def _count_labelled(self, album: Album) -> int:
+        return sum(each.label is not None for each in self._predict([album.pictures]))
 
     @changing
     def forget_background(self) -> None:
@@ -331,7 +334,8 @@ class ImageRecognizer(Scorer, Recognizer):
 
         model._labels, model._regions, model._next_id = self.labels, self.regions, self._next_id
         drafts = [Draft(resized(each.album), each.seed) for each in self._classes]
-        model._become(drafts, resized(self._background), Framing(model.recipe, self._framing.scene))
+        framing = replace(self._framing, recipe=model.recipe)
+        model._become(drafts, resized(self._background), framing)
         model.take_settings(self)
         return model
 

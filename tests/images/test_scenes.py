@@ -294,3 +294,22 @@ def test_a_blur_equals_opencvs_away_from_the_edge(seed, deviation):
     plane = np.random.default_rng(seed).random((planes.GRID,) * 2, np.float32)
     difference = planes.blur(plane, deviation) - cv2.GaussianBlur(plane, (0, 0), deviation)
     assert np.abs(difference[40:-40, 40:-40]).max() < 0.002
+
+
+def test_the_empty_scene_is_kept_however_many_classes_there_are(monkeypatch, tmp_path):
+    monkeypatch.setattr(framing, "MAX_KEPT_FRAMES", len(SPOTS))
+    taught(shown=True).save(tmp_path / "m")
+    loaded = edgeshot.load(tmp_path / "m")
+    assert loaded.predict(showing("tick", (160, 170))).label == "tick"
+    assert loaded.predict(room()).label is None
+
+
+def test_the_empty_scene_outlasts_the_last_class(tmp_path):
+    model = taught(shown=True)
+    for mark in SPOTS:
+        model.forget(mark)
+    model.save(tmp_path / "m")
+    model = edgeshot.load(tmp_path / "m")
+    model.enroll("tick", showing("tick", (70, 80)))
+    assert model.describe()["looks_at"] == IN_ITS_SCENE
+    assert model.predict(showing("tick", (160, 170))).label == "tick"
