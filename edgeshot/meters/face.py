@@ -7,6 +7,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+from edgeshot.errors import InputError
 from edgeshot.images.blas import one_thread
 from edgeshot.media.picture import Picture, WorkingPicture, shown_pixels
 from edgeshot.meters import features, network
@@ -56,6 +57,8 @@ class Face:
 
     @classmethod
     def marked(cls, grey: np.ndarray, marks: Marks, places: int, weights: np.ndarray) -> Face:
+        if not has_detail(grey):
+            raise InputError(f"{DARK} to mark")
         found = fitted(grey, marks, places, lambda cells: clarity(judged(cells, weights)))
         return cls(shrunk(grey), found, bool(glare_in(cells_of(grey, [found])[0]).any()))
 

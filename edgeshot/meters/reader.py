@@ -20,8 +20,7 @@ from edgeshot.media.crop import Crop, CropLike, as_crop
 from edgeshot.media.examples import each_of
 from edgeshot.media.picture import Picture, stretched
 from edgeshot.meters import chip, learning, saved
-from edgeshot.meters.alignment import has_detail
-from edgeshot.meters.face import DARK, Face, Sight, grey_of, judged, photo_of
+from edgeshot.meters.face import Face, Sight, grey_of, judged, photo_of
 from edgeshot.meters.learning import Lessons
 from edgeshot.meters.reading import Reading, combined, digits_of
 from edgeshot.meters.row import Row, as_marks
@@ -102,19 +101,16 @@ class MeterReader(Recognizer):
         `changes` may give new `decimals`, `unit`, `measures` or `may_fall`; and `digits`, until a
         reading has been enrolled.
         """
-        old = asdict(self.scale) | ({"measures": None} if "unit" in changes else {})
-        scale, grey, taught = (
-            Scale.checked(**dict[str, Any](old | changes)),
-            grey_of(picture),
-            self._taught,
-        )
-        if not has_detail(grey):
-            raise InputError(f"{DARK} to mark")
+        old, taught = asdict(self.scale), self._taught
+        if "unit" in changes:  # what the old unit implied goes with it
+            old["may_fall"] &= old["measures"] != "temperature"
+            old["measures"] = None
+        scale = Scale.checked(**dict[str, Any](old | changes))
         if scale.digits != self.scale.digits:
             if self._labels:
                 raise InputError(f"its readings have {self.scale.digits} digits; make a new model")
             taught = replace(taught, cells=Taught.nothing(taught.weights, scale.digits).cells)
-        self._face = Face.marked(grey, as_marks(row), scale.digits, taught.weights)
+        self._face = Face.marked(grey_of(picture), as_marks(row), scale.digits, taught.weights)
         self.scale, self._taught = scale, taught
 
     @changing
@@ -294,9 +290,9 @@ class MeterReader(Recognizer):
 
     def _cells_in(self, picture: Picture) -> np.ndarray:
         sight = self._sight_in(picture)
-        if sight.problem:
+        if sight.problem or any(sight.is_hidden):
             name = "a photo" if hasattr(picture, "size") else picture
-            raise InputError(f"{name}: {sight.problem}")
+            raise InputError(f"{name}: {sight.problem or 'glare hides a digit'}")
         return sight.views[0]
 
     def _warn_of_slips(self, rows: np.ndarray, typed: list[str]) -> None:

@@ -68,3 +68,18 @@ def test_marking_again_follows_a_moved_camera(reader):
         reader.mark(np.zeros((480, 640), np.uint8), marks(6))
     reader.mark(drums(4171, 4), marks(4), digits=4)
     assert reader.predict(drums(5692, 4)).label == "5692"
+
+
+def test_a_photo_that_hides_a_digit_is_neither_learnt_nor_marked(reader):
+    photo = drums(204_178)
+    photo[185:215, 435:465] = 255
+    with pytest.raises(InputError, match="glare"):
+        reader.enroll("204178", photo)
+    with pytest.raises(InputError, match="too dark"):
+        edgeshot.MeterReader(np.zeros_like(photo), marks(6), 6)
+
+
+def test_only_a_temperature_may_fall_unasked(reader):
+    for unit, may_fall in (("°C", True), ("kWh", False)):
+        reader.mark(drums(204_171), marks(6), unit=unit)
+        assert reader.scale.may_fall == may_fall
