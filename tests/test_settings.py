@@ -116,3 +116,14 @@ def test_the_command_stores_and_shows_them(saved, capsys):
             main(list(map(str, command)))
         assert "cooldown 3 s" in capsys.readouterr().out
     assert edgeshot.load(saved).settings("wave").cooldown == 3
+
+
+def test_a_calibrations_report_obeys_the_settings(picture_model, model):
+    picture_model.set(closest=True)
+    report = picture_model.calibrate(draw("star"))
+    assert (report.labelled_before, report.labelled_after) == (1, 1)
+    for sensitivity, labelled in ((0, 0), (1, 1)):
+        model.set(sensitivity=sensitivity)
+        assert (model.predict(figure("jack")).label is not None) == labelled
+        assert model.calibrate(figure("jack")).labelled_before == labelled
+        model.forget_background()

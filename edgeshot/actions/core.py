@@ -99,7 +99,7 @@ class Core(Learner):
     def _begin(self, mode: int) -> None:
         self._spare_core = None
         if mode == bags.TRAINING and self.recipe.movers:
-            self._spare_core = Core(SPARE_RECIPE, 1, self.seed)
+            self._spare_core = Core(replace(SPARE_RECIPE, atoms=self.recipe.atoms), 1, self.seed)
             self._spare_core.begin(training=False)
         coder.prepare(self.learnt, self.workspace)
         self.view.begin(mode, random_state(self.seed))

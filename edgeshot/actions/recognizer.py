@@ -294,8 +294,8 @@ class ActionRecognizer(Recognizer):
                 f" into a new model with --board and --capacity {needed}, which cuts more"
             )
         return (
-            f"forget some, or raise its capacity with --capacity {needed} (in Python,"
-            f" model.capacity = {needed})"
+            f"forget some examples or background, or raise its capacity with --capacity {needed}"
+            f" (in Python, model.capacity = {needed})"
         )
 
     def _borrow(self, lender: ActionRecognizer) -> None:

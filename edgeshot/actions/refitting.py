@@ -29,10 +29,6 @@ def fitted(
 ) -> Snapshot:
     """The model within a board's budget. It keeps its states, so that a blob leads back to it."""
     core, held = model.core, max(len(model.album), 1)
-    if capacity and capacity < held:
-        raise BudgetError(
-            f"the model holds {held} examples, which is over a capacity of {capacity}"
-        )
     own = budget.Plan(core.recipe, capacity or core.capacity, recognise_only)
     if core.recipe.frame_pixels and own.fits(board):
         return refitted(model, own.recipe, own.capacity)._replace(board=board)
@@ -53,9 +49,9 @@ def refitted(model: Snapshot, recipe: Recipe, capacity: int) -> Snapshot:
     if recipe == old.recipe:
         return model._replace(core=old.copy(capacity))
     uses_spares = old.recipe.movers and not recipe.movers
-    rows = np.flatnonzero(
-        old.spares["length"][: len(model.album)] if uses_spares else model.album.ids
-    )
+    rows = np.arange(len(model.album))
+    if uses_spares:
+        rows = rows[old.spares["length"][rows] > 0]
     if lost := set(range(len(model.labels))) - set(old.class_ids[rows].tolist()):
         raise BudgetError(
             "this board sees the whole frame as one mover, and then the model has no example of"
@@ -68,15 +64,15 @@ def refitted(model: Snapshot, recipe: Recipe, capacity: int) -> Snapshot:
     for new, row in enumerate(rows.tolist()):
         if uses_spares:
             spare = old.spares[row]
-            histograms, self_similarity = (
-                [spare["histogram"][: spare["length"]]],
-                spare["self_similarity"],
-            )
+            histograms = [spare["histogram"][: spare["length"]]]
+            self_similarity = spare["self_similarity"]
         else:
             histograms = [examples.stored(old.learnt, row, scale) for scale in range(recipe.scales)]
             self_similarity = old.learnt.self_similarity[row]
         core.keep(int(old.class_ids[row]), Summary(histograms, 0, examples.plain_query(0)))
         core.learnt.self_similarity[new] = max(self_similarity, examples.MIN_SELF_SIMILARITY)
+    if recipe.movers:
+        core.spares[: len(rows)] = old.spares[rows]
     for class_id in old.one_way():
         core.make_one_way(class_id)
     mirroring.compare_all(core.learnt)

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from edgeshot import boards, lineage
+from edgeshot import lineage
 from edgeshot.checks import label_key
 from edgeshot.errors import InputError, ModelFileError
 from edgeshot.firmware.program import Wishes, part_for
@@ -57,7 +57,7 @@ def to_blob(model: Any, board: str | Board | None = None, capacity: int | None =
 
     Give the `board` and `capacity` that the export was given.
     """
-    wishes = Wishes(None if board is None else boards.find(board), capacity)
+    wishes = Wishes.checked(board, capacity)
     blob: bytes = part_for(model, "blob").to_blob(model, wishes)
     return blob
 

@@ -7,8 +7,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from edgeshot import boards, chip, settings, store
-from edgeshot.checks import CAPACITIES, PathLike, as_path, whole_number
+from edgeshot import chip, settings, store
+from edgeshot.checks import PathLike, as_path
 from edgeshot.errors import BudgetError, EmptyModelError, InputError
 from edgeshot.firmware import blob, c_source
 from edgeshot.firmware.program import KINDS, PACKAGE, SHARED_SOURCES, Program, Wishes, part_for
@@ -52,7 +52,10 @@ def export_c(
     room for examples. With `recognise_only`, the model stays in flash and cannot change. With
     `camera_crops`, frames arrive with the model's crop already applied.
     """
-    folder, wishes = as_path(folder), wishes_of(board, capacity, recognise_only, camera_crops)
+    folder = as_path(folder)
+    wishes = Wishes.checked(board, capacity)._replace(
+        recognise_only=recognise_only, camera_crops=camera_crops
+    )
     program = program_of(model, wishes)
     write(program, wishes, folder)
     blob_bytes = 0 if recognise_only else blob_bytes_of(program)
@@ -63,14 +66,6 @@ def export_c(
         program.frame_size,
         program.cuts,
         program.costs,
-    )
-
-
-def wishes_of(board: str | Board | None, capacity: int | None, *switches: bool) -> Wishes:
-    return Wishes(
-        None if board is None else boards.find(board),
-        None if capacity is None else whole_number("capacity", capacity, CAPACITIES),
-        *switches,
     )
 
 

@@ -8,7 +8,8 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from edgeshot.checks import require_model
+from edgeshot import boards
+from edgeshot.checks import CAPACITIES, require_model, whole_number
 from edgeshot.errors import InputError
 from edgeshot.lineage import State
 from edgeshot.media.crop import Crop
@@ -36,6 +37,13 @@ class Wishes(NamedTuple):
     capacity: int | None = None  # of actions, all examples; otherwise, those taught on the chip
     recognise_only: bool = False
     camera_crops: bool = False
+
+    @classmethod
+    def checked(cls, board: str | Board | None, capacity: int | None) -> Wishes:
+        return cls(
+            None if board is None else boards.find(board),
+            None if capacity is None else whole_number("capacity", capacity, CAPACITIES),
+        )
 
 
 @dataclass(frozen=True)

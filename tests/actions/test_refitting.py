@@ -51,3 +51,14 @@ def test_a_class_is_never_dropped_in_silence(model):
     snapshot.core.spares["length"][1] = 0  # as when the whole-frame view saw no motion
     with pytest.raises(edgeshot.BudgetError, match="no example of wave"):
         edgeshot.ActionRecognizer.from_snapshot(snapshot).fitted("stm32f411")
+
+
+def test_a_model_that_was_fitted_can_be_fitted_to_a_smaller_board(model):
+    twice, once = model.fitted("stm32h743").fitted("stm32f411"), model.fitted("stm32f411")
+    assert twice.predict(figure("wave", 1)) == once.predict(figure("wave", 1))
+
+
+def test_a_blob_takes_only_a_capacity_that_an_export_does(model):
+    for capacity in (0, 1, 1.5, 5000):
+        with pytest.raises(edgeshot.EdgeshotError, match="capacity"):
+            edgeshot.to_blob(model, capacity=capacity)

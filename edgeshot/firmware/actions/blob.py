@@ -13,7 +13,7 @@ from edgeshot.actions.recipe import Recipe
 from edgeshot.actions.recognizer import ActionRecognizer
 from edgeshot.actions.saved import Snapshot
 from edgeshot.checks import CAPACITIES
-from edgeshot.errors import InputError
+from edgeshot.errors import BudgetError
 from edgeshot.firmware import blob
 from edgeshot.firmware.actions.importing import Taught, combined
 from edgeshot.firmware.blob import BlobHead, Contents
@@ -35,12 +35,12 @@ def model_id_of(model: Snapshot, recipe: Recipe) -> int:
 
 def as_wished(model: Snapshot, wishes: Wishes) -> Snapshot:
     board, capacity, recognise_only, _ = wishes
+    if capacity and capacity < (held := len(model.album)):
+        raise BudgetError(
+            f"the model holds {held} examples, which is over a capacity of {capacity}"
+        )
     if board:
         return refitting.fitted(model, board, capacity, recognise_only=recognise_only)
-    if capacity and capacity < len(model.album):
-        raise InputError(
-            f"the model holds {len(model.album)} examples, which is over that capacity"
-        )
     return refitting.refitted(model, model.core.recipe, capacity or model.core.capacity)
 
 
