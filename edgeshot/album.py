@@ -48,8 +48,7 @@ class Album:
     ) -> Album:
         """New examples, dated now."""
         ids = np.arange(first_id, first_id + len(pictures), dtype=np.int64)
-        stacked = np.asarray(pictures, np.uint8).reshape(len(pictures), side, side, 3)
-        return cls(ids, np.full_like(ids, round(1000 * time.time())), stacked)
+        return cls(ids, np.full_like(ids, round(1000 * time.time())), stack_of(pictures, side))
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -89,6 +88,11 @@ class Album:
         if not np.all((added >= UNKNOWN_TIME) & (added < LATEST_TIME_MS)):
             raise ValueError("an example's date is out of range")
         return cls(ids.copy(), added.copy(), pictures.copy())
+
+
+def stack_of(pictures: Sequence[np.ndarray] | np.ndarray, side: int) -> np.ndarray:
+    """Return uint8, pictures x side x side x 3, even if there are none."""
+    return np.asarray(pictures, np.uint8).reshape(len(pictures), side, side, 3)
 
 
 def _note_names(name: str) -> tuple[str, str]:

@@ -2,47 +2,43 @@
 
 from __future__ import annotations
 
-import logging
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from copy import deepcopy
 from dataclasses import replace
-from functools import partial
 from itertools import repeat
 from typing import Any
 
 import numpy as np
 
 from edgeshot import boards, store
-from edgeshot.album import Album, Example
+from edgeshot.album import Album, Example, stack_of
 from edgeshot.checks import PathLike, as_path, label_key, one_of
 from edgeshot.errors import InputError, ModelFullError
 from edgeshot.images import chip, features, pools, saved
 from edgeshot.images.background import (
     MAX_BACKGROUND,
-    closest_first,
     shares_kept,
     worth_keeping,
 )
 from edgeshot.images.batches import reservoir_sample
 from edgeshot.images.blas import one_thread
 from edgeshot.images.classes import (
-    ClassSeed,
     Draft,
     PictureClass,
     Progress,
-    TrainingSet,
     class_seed,
     replay,
-    train_all,
 )
 from edgeshot.images.explanation import Explanation, explain
-from edgeshot.images.framing import Framing, Reader
+from edgeshot.images.framing import Framing
+from edgeshot.images.reader import Reader
 from edgeshot.images.recipe import RECIPES, Recipe
 from edgeshot.images.regions import checked, cut_from, named, to_teach
+from edgeshot.images.retraining import Learnt, Trainer
 from edgeshot.images.scene.finding import Scene
 from edgeshot.images.scorer import Scorer
 from edgeshot.images.simulation import require_able, simulate
-from edgeshot.images.thresholds import eased, threshold_of
+from edgeshot.images.thresholds import eased
 from edgeshot.images.vae import Network, scores_of, weight_count
 from edgeshot.images.watcher import PictureWatcher
 from edgeshot.media.crop import Crop, CropLike
@@ -52,8 +48,6 @@ from edgeshot.recognizer import RECORDED_EXAMPLES, Recognizer, Recording, changi
 from edgeshot.results import Calibration, Prediction, Simulation
 from edgeshot.settings import USUAL_LENIENCY
 from firmware_sim import Board
-
-log = logging.getLogger("edgeshot")
 
 # A class is confusable with another if the mean score of its first examples there is at least
 # MIN_CONFUSABLE_SCORE, and at least halfway from the other's threshold to 1.
@@ -68,21 +62,6 @@ def _quietly(share: float) -> None:
 
 def _after_reading(progress: Progress) -> Progress:
     return lambda share: progress(READING_SHARE + (1 - READING_SHARE) * share)
-
-
-def _is_strict(framing: Framing, classes: list[PictureClass]) -> bool:
-    """See `Method.uncalibrated_threshold`."""
-    return bool(framing.scene) or len(classes) == 1
-
-
-def _redrafted(
-    classes: list[PictureClass | Draft], framing: Framing, keep_teachers: bool
-) -> list[PictureClass | Draft]:
-    """Return the classes as a new framing sees them."""
-    if not keep_teachers and any(each.teacher for each in classes):
-        log.warning("the model now looks at %s, so run generalize again", framing.described())
-        classes = [Draft(each.album, each.seed) for each in classes]
-    return [Draft(framing.seen_afresh(c.album), c.seed, c.teacher, c.adopted) for c in classes]
 
 
 class ImageRecognizer(Scorer, Recognizer):
@@ -225,10 +204,14 @@ class ImageRecognizer(Scorer, Recognizer):
             lambda share: progress(READING_SHARE * share),
         )
         plan = pools.plan(self._pooled, digests)
-        classes = self._trained(self._labelled_only()) if plan.starts_afresh else self._classes
+        classes = self._classes
+        if plan.starts_afresh:
+            classes = self._trainer.trained(self._labelled_only(), _quietly)
         networks, taken = [each.network for each in classes], [0] * len(classes)
         if plan.is_used.any():
-            training_sets = [self._training_set(Draft.of(each, each.album)) for each in classes]
+            training_sets = [
+                self._trainer.training_set(Draft.of(each, each.album)) for each in classes
+            ]
             pool = pool if plan.is_used.all() else pool[plan.is_used]
             networks, taken = self.recipe.method.generalize(
                 training_sets, networks, pool, _after_reading(progress)
@@ -330,7 +313,7 @@ class ImageRecognizer(Scorer, Recognizer):
 
         def resized(album: Album) -> Album:
             pictures = [stretched(each, model.side) for each in album.pictures]
-            return replace(album, pictures=Album.numbered(0, pictures, model.side).pictures)
+            return replace(album, pictures=stack_of(pictures, model.side))
 
         model._labels, model._regions, model._next_id = self.labels, self.regions, self._next_id
         drafts = [Draft(resized(each.album), each.seed) for each in self._classes]
@@ -436,9 +419,9 @@ class ImageRecognizer(Scorer, Recognizer):
         if framing := self._framing.shown_live([each.album for each in self._classes], pixels):
             self._become(self._classes, framing=framing)
 
-    def _training_set(self, draft: Draft) -> TrainingSet:
-        seed = ClassSeed(self.seed, draft.seed)
-        return TrainingSet(self.recipe, seed, draft.album.pictures, draft.teacher, draft.adopted)
+    @property
+    def _trainer(self) -> Trainer:
+        return Trainer(self.recipe, self.seed)
 
     def _with(self, changed: Mapping[int, PictureClass | Draft]) -> list[PictureClass | Draft]:
         """The classes, with some replaced or appended."""
@@ -447,17 +430,6 @@ class ImageRecognizer(Scorer, Recognizer):
     def _labelled_only(self) -> list[PictureClass | Draft]:
         return [Draft(each.album, each.seed) if each.teacher else each for each in self._classes]
 
-    def _trained(
-        self, classes: Sequence[PictureClass | Draft], progress: Progress = _quietly
-    ) -> list[PictureClass]:
-        """Train a network from the start for each that is a draft."""
-        drafts = [each for each in classes if isinstance(each, Draft)]
-        jobs = ((self._training_set(draft),) for draft in drafts)
-        networks = iter(
-            train_all(jobs, lambda done: progress(done / len(drafts))) if drafts else ()
-        )
-        return [c.with_network(next(networks)) if isinstance(c, Draft) else c for c in classes]
-
     def _become(
         self,
         classes: Iterable[PictureClass | Draft],
@@ -465,40 +437,16 @@ class ImageRecognizer(Scorer, Recognizer):
         framing: Framing | None = None,
         progress: Progress = _quietly,
     ) -> None:
-        """Make every change to what has been learnt: settle the scene, train, and set thresholds.
-
-        What is None stays as it is. The model changes only at the end, so a failure loses nothing.
-        """
-        classes, framing = list(classes), framing or self._framing
-        background = self._background if background is None else background
-        settled = framing.settled([each.album for each in classes], background, self._next_id)
-        if settled.scene is not framing.scene:
-            background = settled.seen_afresh(background)
-            classes = _redrafted(classes, settled, framing.sees_like(settled.scene))
-        trained = self._trained(classes, progress)
-
-        # A class that is the same object as before keeps its threshold, if nothing else moves that.
-        is_strict = _is_strict(settled, trained)
-        is_as_before = background is self._background and is_strict == _is_strict(
-            self._framing, self._classes
+        """Make any change to what has been learnt. What is None stays as it is."""
+        self._classes, self._background, self._framing = self._trainer.retrained(
+            Learnt(self._classes, self._background, self._framing),
+            list(classes),
+            self._background if background is None else background,
+            framing or self._framing,
+            self._next_id,
+            progress,
         )
-        unchanged = set(map(id, self._classes)) if is_as_before else set()
-        rejected, ground = (
-            features.of_pictures(pictures, self.recipe)
-            for pictures in (background.pictures, settled.ground_views())
-        )
-        cuts_out = bool(settled.scene and not settled.scene.window)
-        threshold = partial(threshold_of, is_strict=is_strict, cuts_out=cuts_out)
-        self._classes = [
-            each
-            if id(each) in unchanged
-            else replace(each, threshold=threshold(each, rejected, ground))
-            for each in trained
-        ]
-        self._background = background
-        ids = closest_first(background, rejected, trained, settled.frames)
-        self._framing = settled.trimmed([each.album for each in trained], ids)
-        if not any(each.teacher for each in trained):
+        if not any(each.teacher for each in self._classes):
             self._pooled = pools.NO_DIGESTS
 
     def _require_room(self, classes: int, examples: int) -> None:
@@ -550,7 +498,7 @@ class ImageRecognizer(Scorer, Recognizer):
         classes = self._with({target: draft})
         if giver.teacher:
             pool = replay(giver.teacher, giver.adopted, np.random.default_rng(self.seed))
-            network = self._training_set(draft).train(pool)
+            network = self._trainer.training_set(draft).train(pool)
             draft = draft._replace(teacher=network, adopted=taker.adopted + giver.adopted)
             classes[target] = draft.with_network(network)
         del classes[source]

@@ -1,0 +1,102 @@
+"""Every change to what a model of pictures has learnt: settle the scene, train, set thresholds."""
+
+from __future__ import annotations
+
+import logging
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from typing import NamedTuple
+
+from edgeshot.album import Album
+from edgeshot.images import features
+from edgeshot.images.background import closest_first
+from edgeshot.images.classes import (
+    ClassSeed,
+    Draft,
+    PictureClass,
+    Progress,
+    TrainingSet,
+    train_all,
+)
+from edgeshot.images.framing import Framing
+from edgeshot.images.recipe import Recipe
+from edgeshot.images.thresholds import threshold_of
+
+log = logging.getLogger("edgeshot")
+Drafts = Sequence[PictureClass | Draft]  # classes, of which some have yet to be trained
+
+
+class Learnt(NamedTuple):
+    """All that a model's answers depend on."""
+
+    classes: list[PictureClass]
+    background: Album
+    framing: Framing
+
+    @property
+    def is_strict(self) -> bool:
+        """See `Method.uncalibrated_threshold`."""
+        return bool(self.framing.scene) or len(self.classes) == 1
+
+
+class Trainer(NamedTuple):
+    """Trains the classes of one model."""
+
+    recipe: Recipe
+    seed: int
+
+    def training_set(self, draft: Draft) -> TrainingSet:
+        seed = ClassSeed(self.seed, draft.seed)
+        return TrainingSet(self.recipe, seed, draft.album.pictures, draft.teacher, draft.adopted)
+
+    def trained(self, classes: Drafts, progress: Progress) -> list[PictureClass]:
+        """Train a network from the start for each that is a draft."""
+        drafts = [each for each in classes if isinstance(each, Draft)]
+        jobs = ((self.training_set(draft),) for draft in drafts)
+        networks = iter(
+            train_all(jobs, lambda done: progress(done / len(drafts))) if drafts else ()
+        )
+        return [c.with_network(next(networks)) if isinstance(c, Draft) else c for c in classes]
+
+    def retrained(
+        self,
+        before: Learnt,
+        classes: Drafts,
+        background: Album,
+        framing: Framing,
+        first_new_id: int,
+        progress: Progress,
+    ) -> Learnt:
+        """What follows from these examples. `before` stays as it is, so a failure loses nothing."""
+        settled = framing.settled([each.album for each in classes], background, first_new_id)
+        if settled.scene is not framing.scene:
+            background = settled.seen_afresh(background)
+            classes = _redrafted(classes, settled, framing.sees_like(settled.scene))
+        after = Learnt(self.trained(classes, progress), background, settled)
+
+        # A class that is the same object as before keeps its threshold, if nothing else moves that.
+        is_as_before = background is before.background and after.is_strict == before.is_strict
+        unchanged = set(map(id, before.classes)) if is_as_before else set()
+        rejected, ground = (
+            features.of_pictures(pictures, self.recipe)
+            for pictures in (background.pictures, settled.ground_views())
+        )
+        cuts_out = bool(settled.scene and not settled.scene.window)
+        threshold = partial(threshold_of, is_strict=after.is_strict, cuts_out=cuts_out)
+        judged = [
+            each
+            if id(each) in unchanged
+            else replace(each, threshold=threshold(each, rejected, ground))
+            for each in after.classes
+        ]
+        ids = closest_first(background, rejected, judged, settled.frames)
+        return Learnt(judged, background, settled.trimmed([each.album for each in judged], ids))
+
+
+def _redrafted(classes: Drafts, framing: Framing, keep_teachers: bool) -> Drafts:
+    """Return the classes as a new framing sees them."""
+    if not keep_teachers and any(each.teacher for each in classes):
+        log.warning("the model now looks at %s, so run generalize again", framing.described())
+        classes = [Draft(each.album, each.seed) for each in classes]
+    return [Draft(framing.seen_afresh(c.album), c.seed, c.teacher, c.adopted) for c in classes]
