@@ -23,7 +23,7 @@ from edgeshot.errors import EmptyModelError, InputError, ModelFileError, ModelFu
 from edgeshot.media.crop import Crop, CropLike, as_crop
 from edgeshot.media.examples import each_of, flattened
 from edgeshot.results import Calibration, Event, Outcome, Prediction, Simulation, outcome_of
-from edgeshot.settings import Rule, Settings
+from edgeshot.settings import Rule, Settings, SettingsTable
 from firmware_sim import Board
 
 if TYPE_CHECKING:
@@ -97,7 +97,7 @@ class Recognizer(ABC):
         self._labels: list[str] = []
         self._next_id = EXAMPLE_IDS.start
         self._earlier: list[lineage.State] = []
-        self._settings: dict[str | None, dict[str, Any]] = {}  # by a label's key, what was set
+        self._settings = SettingsTable()
         self._lock = threading.RLock()
         self._checksums: dict[Path, bytes] = {}  # of each file, as this model last read or wrote it
 
@@ -146,7 +146,7 @@ class Recognizer(ABC):
             "crop": self.crop and list(self.crop),
             "recipe": self.recipe_name,
             **({"board": self.board.name} if self.board else {}),
-            **({"settings": self._settings_as_list()} if self._settings else {}),
+            **self._settings.as_facts(),
         }
 
     @locked
@@ -164,17 +164,14 @@ class Recognizer(ABC):
     @locked
     def settings(self, label: str | None = None) -> Settings:
         """Those in force for a label: its own, and otherwise the whole model's."""
-        own = self._settings.get(self._settings_key(label), {})
-        return Settings(**self._settings.get(None, {}) | own)
+        return self._settings.of(self._settings_key(label))
 
     @locked
     def rules(self) -> list[Rule]:
         """For each label."""
-        shared = self._settings.get(None, {})
-        if not self._settings:
+        if not self._settings.given:
             return [Rule()] * len(self._labels)
-        owns = (self._settings.get(label_key(label), {}) for label in self._labels)
-        return [Settings(**shared | own).rule() for own in owns]
+        return [self._settings.of(label_key(label)).rule() for label in self._labels]
 
     @locked
     def set(
@@ -191,34 +188,24 @@ class Recognizer(ABC):
         given = {name: value for name, value in given.items() if value is not None}
         if not given:
             return
-        Settings(**given)  # type: ignore[arg-type]
         if not self.has_classes or self.recipe_name.startswith("paper"):
             raise InputError("a meter, or a model of a paper's recipe, has no settings")
         if closest is not None and (label is not None or self.kind != "images"):
             raise InputError("only a whole model of pictures can always give the closest label")
-        plain = {
-            name: value if name == "closest" else float(value or 0) for name, value in given.items()
-        }
-        key = self._settings_key(label)
-        self._settings = self._settings | {key: self._settings.get(key, {}) | plain}
+        self._settings = self._settings.changed(self._settings_key(label), given)
 
     @locked
     def reset_settings(self, label: str | None = None) -> None:
         """Drop one label's own settings, or else all of the model's."""
-        key = self._settings_key(label)
-        self._settings = {k: own for k, own in self._settings.items() if key and k != key}
+        self._settings = self._settings.without(self._settings_key(label))
 
     @locked
     def take_settings(self, other: Recognizer) -> None:
         """Have another model's settings, for the labels that this one has too."""
-        keys = {None, *map(label_key, self._labels)}
-        self._settings = {key: own for key, own in other._settings.items() if key in keys}
+        self._settings = other._settings.only(map(label_key, self._labels))
 
     def _settings_key(self, label: str | None) -> str | None:
         return None if label is None else label_key(self._labels[self._index(label)])
-
-    def _settings_as_list(self) -> list[dict[str, Any]]:
-        return [{"label": label, **own} for label, own in self._settings.items()]
 
     # Teaching
 
@@ -240,8 +227,7 @@ class Recognizer(ABC):
         with self._changing():
             index = self._index(label)
             self._erase(index)
-            del self._labels[index]
-            self.take_settings(self)
+            self._drop_label(index)
 
     @locked
     def remove(self, example_id: int) -> None:
@@ -266,12 +252,10 @@ class Recognizer(ABC):
             target = label_indices(self._labels).get(label_key(new), source)
             if target == source:
                 before, self._labels[source] = label_key(self._labels[source]), str(new)
-                renamed = self._settings.items()
-                self._settings = {label_key(new) if k == before else k: v for k, v in renamed}
+                self._settings = self._settings.renamed(before, label_key(new))
             else:
                 self._merge(source, target)
-                del self._labels[source]
-                self.take_settings(self)
+                self._drop_label(source)
 
     @abstractmethod
     def examples_in(self, recording: Recording, most: int = RECORDED_EXAMPLES) -> list[Any]:
@@ -356,8 +340,7 @@ class Recognizer(ABC):
             "crop": self.crop,
         }
         shared["board"] = self.board and asdict(self.board)
-        if self._settings:
-            shared["settings"] = self._settings_as_list()
+        shared |= self._settings.as_facts()
         notes = {NEXT_ID: np.array([self._next_id], "<i8")} | lineage.as_arrays(self._earlier)
         return store.Contents(shared | facts, {**arrays, **notes})
 
@@ -443,6 +426,9 @@ class Recognizer(ABC):
                 f"a model has at most {MAX_CLASSES:,} classes, not {len(labels):,}"
             )
         return labels, additions
+
+    def _drop_label(self, index: int) -> None:
+        self._settings = self._settings.without(label_key(self._labels.pop(index)))
 
     def _index(self, label: str) -> int:
         index = label_indices(self._labels).get(label_key(label))

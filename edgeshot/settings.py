@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, field
 from numbers import Real
 from typing import Any, NamedTuple
 
@@ -49,3 +50,38 @@ class Settings:
             0 if self.hold is None else max(round(1000 * self.hold), 1),
             round(1000 * self.cooldown),
         )
+
+
+@dataclass(frozen=True)
+class SettingsTable:
+    """What a user has set. It is never changed, so copies of a model may share it.
+
+    A key is a label's `label_key`, or None for the whole model.
+    """
+
+    given: dict[str | None, dict[str, Any]] = field(default_factory=dict)
+
+    def of(self, key: str | None) -> Settings:
+        """A label's own come before the whole model's."""
+        return Settings(**self.given.get(None, {}) | self.given.get(key, {}))
+
+    def changed(self, key: str | None, values: dict[str, Any]) -> SettingsTable:
+        Settings(**values)
+        plain = {name: float(value) if name in LIMITS else value for name, value in values.items()}
+        return SettingsTable(self.given | {key: self.given.get(key, {}) | plain})
+
+    def without(self, key: str | None) -> SettingsTable:
+        """None drops all."""
+        return SettingsTable({k: own for k, own in self.given.items() if key and k != key})
+
+    def only(self, keys: Iterable[str]) -> SettingsTable:
+        kept = {None, *keys}
+        return SettingsTable({key: own for key, own in self.given.items() if key in kept})
+
+    def renamed(self, old: str, new: str) -> SettingsTable:
+        return SettingsTable({new if key == old else key: own for key, own in self.given.items()})
+
+    def as_facts(self) -> dict[str, Any]:
+        """For `describe` and the model file; empty if nothing has been set."""
+        rows = [{"label": label, **own} for label, own in self.given.items()]
+        return {"settings": rows} if rows else {}
