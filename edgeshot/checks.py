@@ -16,6 +16,7 @@ Choice = TypeVar("Choice")
 PathLike = str | os.PathLike[str]
 MAX_LABEL_LENGTH = 255  # as long as a folder's name can be
 SEEDS = range(1 << 32)
+KIND_NOUNS = {"actions": "actions", "images": "pictures", "meter": "a meter"}  # in messages
 CAPACITIES = range(1, 4097)  # the examples that a model of actions may be given room for
 
 
@@ -70,5 +71,5 @@ def require_model(model: object, kind: str | None = None, job: str = "") -> None
         raise InputError(
             f"a model is wanted, not this {type(model).__name__}; open a file with edgeshot.load"
         )
-    if kind not in (None, model.kind):
-        raise InputError(f"only a model of {kind} can {job}")
+    if kind and kind != model.kind:
+        raise InputError(f"only a model of {KIND_NOUNS[kind]} can {job}")

@@ -13,7 +13,18 @@ from typing import Annotated, Any
 import typer
 
 import edgeshot
-from edgeshot.cli import demo, export, improve, inspect, live, manage, marking, recognise, teach
+from edgeshot.cli import (
+    demo,
+    export,
+    improve,
+    info,
+    live,
+    manage,
+    marking,
+    recognise,
+    simulate,
+    teach,
+)
 from edgeshot.cli.output import complain, say, tell
 from edgeshot.errors import EdgeshotError
 from edgeshot.text import is_url, without_secrets
@@ -37,10 +48,10 @@ COMMANDS: dict[str, Callable[..., None]] = {
     "forget": manage.forget,
     "rename": manage.rename,
     "set": manage.set_settings,
-    "info": inspect.info,
+    "info": info.info,
     "export": export.export,
     "import": export.import_blob,
-    "simulate": inspect.simulate,
+    "simulate": simulate.simulate,
     "watch": live.watch,
     "serve": live.serve,
     "run": live.run,

@@ -5,9 +5,9 @@ from __future__ import annotations
 from itertools import chain
 
 import edgeshot
-from edgeshot.cli.inspect import say_fit
 from edgeshot.cli.output import say, verdict
 from edgeshot.cli.recognise import say_evaluation
+from edgeshot.cli.simulate import say_fit
 
 MOVES = ("walk", "run", "wave", "jack", "bend")
 OTHER_FIGURES = 4

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from edgeshot.checks import KIND_NOUNS
 from edgeshot.cli.sources import Opener, progress_bar, reading
 from edgeshot.errors import InputError
 
@@ -15,13 +16,10 @@ Classes = Mapping[str, list[Any]]  # each label's files, or examples that were r
 
 @dataclass(frozen=True)
 class Kind:
-    noun: str  # as messages name the kind
     background_noun: str  # what `calibrate` counts
     features: frozenset[str]  # the commands and options that only this kind has
     opener: Callable[[Any, Any], Opener]  # from --fps and --size
-    enroll: Callable[
-        ..., None
-    ]  # takes the model, `Classes`, an `Opener`, and any --one-way or --region
+    enroll: Callable[..., None]  # takes the model, `Classes`, an `Opener`, and the kind's options
 
 
 def _clip_opener(fps: Any, size: Any) -> Opener:
@@ -57,21 +55,18 @@ def _enroll_readings(model: Any, classes: Classes, opener: Opener) -> None:
 
 KINDS = {
     "actions": Kind(
-        noun="actions",
         background_noun="passage",
         features=frozenset({"--one-way", "--capacity", "--atoms"}),
         opener=_clip_opener,
         enroll=_enroll_clips,
     ),
     "images": Kind(
-        noun="pictures",
         background_noun="picture",
         features=frozenset({"generalize", "--onnx", "region", "--region"}),
         opener=_picture_opener,
         enroll=_enroll_pictures,
     ),
     "meter": Kind(
-        noun="a meter",
         background_noun="photo",
         features=frozenset({"generalize", "meter"}),
         opener=_picture_opener,
@@ -86,7 +81,7 @@ def opener_for(model: Any, fps: Any, size: Any) -> Opener:
 
 def require(model: Any, feature: str) -> None:
     """Refuse a command or an option that this model's kind does not have."""
-    own = KINDS[model.kind]
-    if feature not in own.features:
-        others = " or ".join(kind.noun for kind in KINDS.values() if feature in kind.features)
-        raise InputError(f"{feature} is for models of {others}, and this is a model of {own.noun}")
+    if feature not in KINDS[model.kind].features:
+        others = " or ".join(KIND_NOUNS[kind] for kind in KINDS if feature in KINDS[kind].features)
+        own = KIND_NOUNS[model.kind]
+        raise InputError(f"{feature} is for models of {others}, and this is a model of {own}")

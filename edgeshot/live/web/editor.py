@@ -18,7 +18,7 @@ import numpy as np
 
 import edgeshot
 from edgeshot import models, store
-from edgeshot.checks import CAPACITIES, label_key
+from edgeshot.checks import CAPACITIES, KIND_NOUNS, label_key
 from edgeshot.errors import EdgeshotError, InputError, ModelFileError
 from edgeshot.live.last_reading import path_beside
 from edgeshot.live.sources.recording import Recording
@@ -29,7 +29,6 @@ from edgeshot.results import Calibration
 log = logging.getLogger("edgeshot")
 BACKGROUND_PICTURES = 5
 NOTICEABLE_COST = 0.01  # of the share of a class's examples that keep their label
-KIND_NOUNS = {"actions": "actions", "images": "pictures", "meter": "a meter"}
 
 
 class NeedsConfirmationError(EdgeshotError):
