@@ -213,9 +213,9 @@ class Movers(View):
                 places.assign_zones(bag.codes[:patches], bag.places, bag.codes)
                 histogram = self._summarise(bag)
                 coverage = examples.coverage_of(patches, len(histogram))
-                has_mostly_travelled = bool(2 * mover["dragging_ms"] > mover["moving_ms"])
+                is_travelling = movers.has_mostly_travelled(mover)
                 query = rigour.query_of(
-                    self.learnt, self.workspace, mover, histogram, coverage, has_mostly_travelled
+                    self.learnt, self.workspace, mover, histogram, coverage, is_travelling
                 )
                 summaries.append(
                     Summary([histogram], rigour.as_example(coverage), query, int(mover["id"]))

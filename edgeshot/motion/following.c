@@ -129,9 +129,11 @@ void es_spot_mover(const es_sink *sink, es_scene *scene, int place, uint32_t tim
         const es_mover *mover = &scene->movers[place];
         es_assign_zones(sink->bag, scene->zoned);
         const int32_t bins = es_summarise(scene->zoned, kept);
+        /* The window still holds a walk for a while after the walker has stopped. */
+        const int32_t age_ms = es_median_age(&sink->scratch->spotters[place], kept, time_ms);
         const es_query query =
             es_query_of_mover(sink->learnt, mover, scene->zoned, bins, es_coverage_of(kept, bins),
-                              es_is_travelling(mover, time_ms));
+                              es_was_travelling(mover, time_ms, age_ms));
         es_compare(sink->learnt, sink->scratch, place, scene->zoned, bins, query);
     }
     es_decide(sink->learnt, sink->scratch, place, &timing, time_ms);

@@ -242,7 +242,9 @@ def spot(
         bins = bags.summarise(workspace, zoned[:kept])
         coverage = examples.coverage_of(kept, bins)
         mover = scene.movers[place]
-        is_travelling = movers.is_travelling(mover, time_ms)
+        # The window still holds a walk for a while after the walker has stopped.
+        age_ms = spotting.median_age(scratch.spotters[place], kept, time_ms)
+        is_travelling = movers.was_travelling(mover, time_ms, age_ms)
         query = query_of(learnt, workspace, mover, zoned[:bins], coverage, is_travelling)
         examples.compare(learnt, scratch, workspace, place, zoned[:bins], query)
     spotting.decide(learnt, scratch, place, timing, time_ms)

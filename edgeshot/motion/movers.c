@@ -2,8 +2,18 @@
 #include "edgeshot_movers.h"
 
 #if EDGESHOT_SCENES
-int es_is_travelling(const es_mover *mover, uint32_t time_ms) {
-    return mover->dragging_ms > 0 && time_ms - mover->dragged_ms <= TRAVELLING_MS;
+static int has_dragged_within(const es_mover *mover, uint32_t time_ms, int32_t last_ms) {
+    return mover->dragging_ms > 0 && time_ms - mover->dragged_ms <= (uint32_t)last_ms;
+}
+
+int es_has_mostly_travelled(const es_mover *mover) {
+    return 2 * mover->dragging_ms > mover->moving_ms;
+}
+
+/* Whether its motion of `age_ms` ago was travel. A gesture may drag the anchor, but briefly. */
+int es_was_travelling(const es_mover *mover, uint32_t time_ms, int32_t age_ms) {
+    const int32_t lapse_ms = TRAVELLING_MS + (es_has_mostly_travelled(mover) ? age_ms : 0);
+    return has_dragged_within(mover, time_ms, lapse_ms);
 }
 
 /* The share of `one` that lies in `other`, Q8. */
@@ -31,7 +41,8 @@ static es_mover *mover_near(es_mover *movers, const es_box *body) {
 static int are_passing(es_mover *movers, const es_box *one, const es_box *other, uint32_t now) {
     const es_mover *first = mover_near(movers, one), *second = mover_near(movers, other);
     if (!first || !second || first == second) return 0;
-    return es_is_travelling(first, now) || es_is_travelling(second, now);
+    return has_dragged_within(first, now, TRAVELLING_MS) ||
+           has_dragged_within(second, now, TRAVELLING_MS);
 }
 
 /* Let each blob join the first heavier one that is near, unless one is passing the other. */

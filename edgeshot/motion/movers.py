@@ -7,7 +7,7 @@ import numpy as np
 from edgeshot.jit import kernel
 from edgeshot.motion.blobs import absorb, are_near, copy_box
 from edgeshot.motion.scene import MAX_BLOBS, Box, Mover, Scene, Spread
-from edgeshot.sparse.integers import Q8_ONE, since
+from edgeshot.sparse.integers import Q8_ONE, since, wide
 from edgeshot.sparse.state import NO_CLASS
 
 NO_MOVER = -1
@@ -67,7 +67,24 @@ def _are_passing(movers: np.ndarray, one: Box, other: Box, time_ms: int) -> bool
 
 @kernel
 def is_travelling(mover: Mover, time_ms: int) -> bool:
-    return mover.dragging_ms > 0 and 0 <= since(time_ms, mover.dragged_ms) <= TRAVELLING_MS
+    return _has_dragged_within(mover, time_ms, wide(TRAVELLING_MS))
+
+
+@kernel
+def has_mostly_travelled(mover: Mover) -> bool:
+    return 2 * mover.dragging_ms > mover.moving_ms
+
+
+@kernel
+def was_travelling(mover: Mover, time_ms: int, age_ms: int) -> bool:
+    """Whether its motion of `age_ms` ago was travel. A gesture may drag the anchor, but briefly."""
+    lapse_ms = TRAVELLING_MS + (age_ms if has_mostly_travelled(mover) else 0)
+    return _has_dragged_within(mover, time_ms, lapse_ms)
+
+
+@kernel
+def _has_dragged_within(mover: Mover, time_ms: int, last_ms: int) -> bool:
+    return mover.dragging_ms > 0 and 0 <= since(time_ms, mover.dragged_ms) <= last_ms
 
 
 @kernel

@@ -25,14 +25,17 @@ static uint32_t net_vertical(const es_learnt *learnt, const uint32_t *histogram,
 es_query es_query_of_mover(const es_learnt *learnt, const es_mover *mover,
                            const uint32_t *histogram, int32_t bins, uint32_t coverage,
                            int is_travelling) {
-    es_query query = {0, Q8_ONE, TRAVELLING_TWIN_LEAD, BACKGROUND_WEIGHT};
+    const int is_slow = 2 * mover->slow_ms > mover->moving_ms;
+    es_query query = {0, Q8_ONE, TRAVELLING_TWIN_LEAD, BACKGROUND_WEIGHT,
+                      is_slow ? SLOW_RUNNER_UP_WEIGHT : 0};
     uint32_t rigour = TRAVELLING_RIGOUR;
     if (!is_travelling && !es_is_flitting(mover)) {
         rigour = STAYING_RIGOUR + ONE_WAY_RIGOUR * net_vertical(learnt, histogram, bins) / Q8_ONE;
         query.mirror_limit = STAYING_MIRROR_LIMIT;
         query.twin_lead = STAYING_TWIN_LEAD;
+        query.runner_up_weight = 0;
     }
-    const uint32_t share = 2 * mover->slow_ms > mover->moving_ms ? SLOW_SHARE : Q8_ONE;
+    const uint32_t share = is_slow ? SLOW_SHARE : Q8_ONE;
     query.repeatability = (coverage + USUAL_COVERAGE) * rigour / Q8_ONE * share / Q8_ONE;
     return query;
 }

@@ -27,6 +27,8 @@ ONE_WAY_RIGOUR = 28
 TRAVELLING_RIGOUR = 156
 # Through a slow camera, every similarity is about this share of what it would be, right or wrong.
 SLOW_SHARE = 213
+# It also sees only two or three frames of a stride, so a gait must lead the next by a clear margin.
+SLOW_RUNNER_UP_WEIGHT = 278
 STAYING_MIRROR_LIMIT = 205  # a gesture with the other hand counts, but for less
 # Added to the evidence for a twin. A gesture's is far less like its mirror image than a gait's is.
 STAYING_TWIN_LEAD, TRAVELLING_TWIN_LEAD = 112, 36
@@ -47,11 +49,15 @@ def query_of(
     is_travelling: bool,
 ) -> Query:
     """How to compare this mover's histogram with the examples."""
-    share = SLOW_SHARE if 2 * mover.slow_ms > mover.moving_ms else Q8_ONE
+    is_slow = 2 * mover.slow_ms > mover.moving_ms
+    share = SLOW_SHARE if is_slow else Q8_ONE
     if is_travelling or is_flitting(mover):
-        repeatability = _repeatability(coverage, wide(TRAVELLING_RIGOUR)) * share // Q8_ONE
         return Query(
-            repeatability, wide(Q8_ONE), wide(TRAVELLING_TWIN_LEAD), wide(BACKGROUND_WEIGHT)
+            _repeatability(coverage, wide(TRAVELLING_RIGOUR)) * share // Q8_ONE,
+            wide(Q8_ONE),
+            wide(TRAVELLING_TWIN_LEAD),
+            wide(BACKGROUND_WEIGHT),
+            wide(SLOW_RUNNER_UP_WEIGHT if is_slow else 0),
         )
     return staying_query(learnt, workspace, histogram, coverage, wide(share))
 
@@ -68,6 +74,7 @@ def staying_query(
         wide(STAYING_MIRROR_LIMIT),
         wide(STAYING_TWIN_LEAD),
         wide(BACKGROUND_WEIGHT),
+        wide(0),
     )
 
 

@@ -15,7 +15,7 @@ from edgeshot.motion.state import CELL, CHANNELS, HISTORY, SUBPIXELS, Moments
 
 TILE = 4  # scene pixels along a tile's side
 TILE_SUBPIXELS = TILE * SUBPIXELS
-SLOW_MS = 150  # frames that are further apart than this come from a slow camera
+SLOW_MS = 110  # frames that are further apart than this come from a slow camera
 MAX_BLOBS = 16  # the heaviest of a frame's, which are considered
 
 

@@ -73,9 +73,10 @@ typedef struct {
     uint32_t mirror_limit;      /* Q8: the most that an intersection with a mirror image counts */
     int32_t twin_lead;          /* Q8: added to the evidence that a class has a twin */
     uint32_t background_weight; /* Q8: what an intersection with background counts */
+    uint32_t runner_up_weight;  /* Q8: the second closest class counts this much as background */
 } es_query;
 static inline es_query es_plain_query(uint32_t coverage) {
-    const es_query query = {coverage, Q8_ONE, 0, Q8_ONE};
+    const es_query query = {coverage, Q8_ONE, 0, Q8_ONE, 0};
     return query;
 }
 /* All that is left of one mover when a clip has ended. */
@@ -115,6 +116,7 @@ typedef struct {
 } es_timing;
 void es_begin_spotter(es_spotter *spotter, uint32_t time_ms);
 int es_advance(es_spotter *spotter, es_bag *bag, const es_timing *timing, uint32_t time_ms);
+int32_t es_median_age(const es_spotter *spotter, int32_t codes, uint32_t time_ms);
 void es_decide(const es_learnt *learnt, es_scratch *scratch, int place, const es_timing *timing,
                uint32_t time_ms);
 void es_spot(const es_learnt *learnt, es_scratch *scratch, es_bag *bag, uint32_t time_ms);

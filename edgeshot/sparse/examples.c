@@ -21,6 +21,15 @@ void es_clear_similarities(es_scratch *scratch, int place) {
     scratch->background_similarity[place] = 0;
 }
 
+static uint32_t second_largest(const uint16_t *similarities, int count) {
+    uint32_t largest = 0, second = 0;
+    for (int index = 0; index < count; index++) {
+        second = larger(second, similarities[index] < largest ? similarities[index] : largest);
+        largest = larger(largest, similarities[index]);
+    }
+    return second;
+}
+
 /* A class's similarity is that of its best example, at that example's best scale. */
 void es_compare(const es_learnt *learnt, es_scratch *scratch, int place, const uint32_t *histogram,
                 int32_t length, es_query query) {
@@ -45,6 +54,9 @@ void es_compare(const es_learnt *learnt, es_scratch *scratch, int place, const u
                                        : &scratch->similarity[place][class_id];
         *best = (uint16_t)larger(*best, shared * TYPICAL_SIMILARITY / repeatability);
     }
+    const uint32_t runner_up = second_largest(scratch->similarity[place], learnt->header.classes);
+    scratch->background_similarity[place] = (uint16_t)larger(
+        scratch->background_similarity[place], runner_up * query.runner_up_weight / Q8_ONE);
 }
 
 /* The closest class, or NO_CLASS if the threshold or the background beats it. */

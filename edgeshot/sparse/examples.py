@@ -37,12 +37,13 @@ class Query(NamedTuple):
     mirror_limit: int  # the most that an intersection with a mirror image counts
     twin_lead: int  # added to the evidence that a class has a twin; see `mirroring`
     background_weight: int  # what an intersection with background counts
+    runner_up_weight: int  # the second closest class counts this much as background; usually 0
 
 
 @kernel
 def plain_query(coverage: int) -> Query:
     """For a histogram of the whole frame."""
-    return Query(coverage, wide(Q8_ONE), wide(0), wide(Q8_ONE))
+    return Query(coverage, wide(Q8_ONE), wide(0), wide(Q8_ONE), wide(0))
 
 
 @inlined
@@ -127,6 +128,17 @@ def compare(
         repeatability = isqrt(wide(learnt.self_similarity[example])) * query.repeatability
         best = of_background if is_background else of_classes[class_id:]
         best[0] = max(best[0], shared * TYPICAL_SIMILARITY // repeatability)
+    runner_up = _second_largest(of_classes[: learnt.header[0].classes])
+    of_background[0] = max(of_background[0], runner_up * query.runner_up_weight // Q8_ONE)
+
+
+@kernel
+def _second_largest(similarities: np.ndarray) -> int:
+    largest = second = 0
+    for similarity in similarities:
+        second = max(second, min(largest, wide(similarity)))
+        largest = max(largest, wide(similarity))
+    return second
 
 
 @kernel

@@ -47,6 +47,14 @@ int es_advance(es_spotter *spotter, es_bag *bag, const es_timing *timing, uint32
     return 1;
 }
 
+/* In milliseconds, of the window's codes. `codes` is their number. */
+int32_t es_median_age(const es_spotter *spotter, int32_t codes, uint32_t time_ms) {
+    int span = 0;
+    for (int32_t so_far = spotter->span_codes[0]; 2 * so_far < codes;)
+        so_far += spotter->span_codes[++span];
+    return es_since(time_ms, spotter->span_ms[span]);
+}
+
 static int is_ripe(const es_spotter *spotter, const es_conduct *conduct, const es_timing *timing,
                    uint32_t now) {
     if (es_is_cooling(conduct->started_ms, conduct->cooldown_ms, now)) return 0;

@@ -117,6 +117,16 @@ def _slide(spotter: Spotter, bag: Bag, window_ms: int, time_ms: int) -> None:
 
 
 @kernel
+def median_age(spotter: Spotter, codes: int, time_ms: int) -> int:
+    """In milliseconds, of the window's codes. `codes` is their number."""
+    span, so_far = 0, wide(spotter.span_codes[0])
+    while 2 * so_far < codes:
+        span += 1
+        so_far += spotter.span_codes[span]
+    return since(time_ms, spotter.span_ms[span])
+
+
+@kernel
 def decide(learnt: Learnt, scratch: Scratch, place: int, timing: Timing, time_ms: int) -> None:
     """End a mover's open event if it has faded; then start one if a label has held.
 

@@ -116,7 +116,7 @@ class Scratch(NamedTuple):
     conduct: np.ndarray = field(Conduct, "CAPACITY", doc="One for each class.")
     similarity: np.ndarray = field("<u2", "MOVERS_SEEN", "CAPACITY", doc="Of each to each class.")
     background_similarity: np.ndarray = field(
-        "<u2", "MOVERS_SEEN", doc="Of each to the background."
+        "<u2", "MOVERS_SEEN", doc="Of each to the background, which a label must beat."
     )
     training_patches: np.ndarray = field(
         "i1", "TRAINING_PATCHES", PATCH_VALUES, doc="For the next update.", for_learning=True

@@ -56,7 +56,7 @@ int es_end_view_clip(edgeshot *es, es_summary summaries[EDGESHOT_MOVERS_SEEN]) {
         const uint32_t coverage = es_coverage_of(patches, bins);
         summary->coverage = es_as_example(coverage);
         summary->query = es_query_of_mover(ES_LEARNT(es), mover, bag->codes, bins, coverage,
-                                           2 * mover->dragging_ms > mover->moving_ms);
+                                           es_has_mostly_travelled(mover));
         count++;
     }
     return count;
