@@ -3,6 +3,8 @@
 import numpy as np
 import pytest
 
+from benchmarks import actions_troubles
+from benchmarks.trials import as_stream, starts
 from benchmarks.weizmann import FOUR, mean, random_draw
 from tests.support import need_data
 
@@ -19,3 +21,16 @@ from tests.support import need_data
 def test_one_clip_a_class(labels, options, least):
     need_data("weizmann")
     assert np.mean([mean(random_draw(seed, 1, labels, options)) for seed in range(5)]) >= least
+
+
+@pytest.mark.parametrize(("fps", "least_found"), [(5, 0.5), (25 / 3, 0.75)])
+def test_a_slow_camera_seldom_gives_a_wrong_event(fps, least_found):
+    need_data("weizmann")
+    model, tested = actions_troubles.drawn(0)
+    seen = [
+        (label, set(starts(model, as_stream(actions_troubles.at_rate(clip, fps)))))
+        for label, clips in tested.items()
+        for clip in clips
+    ]
+    assert np.mean([label in events for label, events in seen]) >= least_found
+    assert np.mean([bool(events - {label}) for label, events in seen]) <= 0.15
