@@ -15,7 +15,7 @@ from edgeshot import ImageRecognizer, MeterReader, Prediction
 from edgeshot.firmware.device import CameraFrame, Format
 from edgeshot.firmware.meter.emulation import MeterChip
 from edgeshot.firmware.pictures.emulation import PictureChip
-from edgeshot.firmware.program import Wishes
+from edgeshot.firmware.program import ExportOptions
 from edgeshot.media.picture import at_most, stretched
 from edgeshot.meters.chip import FRAME_BYTES
 from edgeshot.meters.face import grey_of
@@ -48,7 +48,7 @@ def three_ways(
 ) -> list[list[Prediction]]:
     """The answers of Python, of its export, and of a chip that was taught the same itself."""
     model = pictures.taught([[each.rgb] for each in examples], pictures.DEFAULT, 0)
-    taught = PictureChip(ImageRecognizer(), M4, Wishes())
+    taught = PictureChip(ImageRecognizer(), M4, ExportOptions())
     if empty:
         model.calibrate(empty.rgb)
         taught.calibrate(empty.frame)
@@ -56,7 +56,7 @@ def three_ways(
         taught.enroll(label, each.frame)
     on_chips = (
         [chip.predict(each.frame) for each in shown]
-        for chip in (PictureChip(model, M4, Wishes()), taught)
+        for chip in (PictureChip(model, M4, ExportOptions()), taught)
     )
     return [model.predict_many(each.rgb for each in shown), *on_chips]
 
@@ -145,7 +145,7 @@ def picture_costs(board: str, has_scene: bool) -> list[str]:
     model = pictures.taught([[each.rgb] for each in examples], pictures.DEFAULT, 0)
     if empty:
         model.calibrate(empty.rgb)
-    chip = PictureChip(model, BOARDS[board], Wishes())
+    chip = PictureChip(model, BOARDS[board], ExportOptions())
     answers: list[Any] = [chip.predict(each.frame) for each in shown[:20]]
     flash = chip.measured(answers).flash_bytes
     chip.enroll("more", shown[0].frame)
@@ -173,7 +173,7 @@ def meter_problem(seed: int, is_plain: bool) -> tuple[MeterReader, list[np.ndarr
 
 def meter_costs(board: str, is_plain: bool) -> list[str]:
     reader, photos, _ = meter_problem(1, is_plain)
-    chip = MeterChip(reader, BOARDS[board], Wishes())
+    chip = MeterChip(reader, BOARDS[board], ExportOptions())
     measured = chip.measured([chip.predict(each) for each in photos[:2]])
     name = f"`{board}`, six digits{' on a plain face' * is_plain}"
     return [name, *costs(measured, reader.simulate([], board)), ""]
@@ -190,7 +190,7 @@ def meter_draw(seed: int, kind: str) -> list[tuple[str, str, bool]]:
         )
     else:
         reader, photos, counts = meter_problem(seed, "plain" in kind)
-    chip = MeterChip(reader, METER_BOARD, Wishes())
+    chip = MeterChip(reader, METER_BOARD, ExportOptions())
     rows = zip(map(reader.predict, photos), map(chip.predict, photos), counts, strict=True)
     return [
         (meters.outcome(a.value, c), meters.outcome(b.value, c), a.label == b.label)

@@ -12,7 +12,7 @@ from benchmarks.weizmann import split, taught
 from edgeshot import ActionRecognizer, emulate
 from edgeshot.actions.recipe import WHOLE_FRAME, Recipe
 from edgeshot.firmware.actions.emulation import ActionChip
-from edgeshot.firmware.program import Wishes
+from edgeshot.firmware.program import ExportOptions
 from firmware_sim import BOARDS
 
 CHIPS = [name for name, board in BOARDS.items() if board.is_microcontroller]
@@ -24,14 +24,14 @@ def emulated(name: str) -> list[str]:
     """One draw. The chip's every score must equal Python's, so that Python can run the others."""
     board, (enrolled, tested) = BOARDS[name], split(0, 1)
     model = ActionRecognizer(budget=name)
-    chip = ActionChip(model, board, Wishes(), model.recipe.frame_pixels)
+    chip = ActionChip(model, board, ExportOptions(), model.recipe.frame_pixels)
     for label, (clip,) in enrolled.items():
         chip.enroll(label, clip)
         chip.show(clip)
     clips = [clip for each in tested.values() for clip in each[:EMULATED_CLIPS]]
     estimated = taught(enrolled, budget=name).simulate(clips, name)
-    busiest_so_far = chip.meter.busiest.total()
-    chip.meter.busiest.clear()
+    busiest_so_far = chip.load.busiest.total()
+    chip.load.busiest.clear()
     measured = chip.measured([chip.predict(clip) for clip in clips])
     if measured.predictions != estimated.predictions:
         raise SystemExit(f"{name} and Python disagree")
@@ -99,7 +99,7 @@ def search_cost(probes: int) -> int:
     model = ActionRecognizer(recipe=replace(WHOLE_FRAME, passes=0, probes=probes), capacity=1)
     model.enroll("run", clip := split(0, 1)[0]["run"][0])
     core = model.snapshot("be measured").core
-    chip = ActionChip(model, BOARDS["stm32f411"], Wishes(), clip.frames[0].size)
+    chip = ActionChip(model, BOARDS["stm32f411"], ExportOptions(), clip.frames[0].size)
     core.begin(training=False)
     chip.device.call("begin_clip")
     for time_ms, frame in clip.timed_frames():

@@ -64,7 +64,7 @@ def digit_rows() -> Iterator[list[str]]:
         yield [name, *digit_shares(crops[half], digits[half], prior)]
     yield ["One meter", *digit_shares(*one_meter(), prior)]
     cells = np.stack([views_of_cell(grey_of(crop))[0, 0] for crop in one_meter()[0]])
-    weights, _ = learning.learnt(learning.Lessons.joined([]), cells, 0)
+    weights, _ = learning.learnt(learning.LabelledCells.joined([]), cells, 0)
     yield ["One meter, generalized", *digit_shares(*one_meter(), weights)]
 
 

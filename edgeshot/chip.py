@@ -8,7 +8,8 @@ from edgeshot.layout import field
 
 LABEL_BYTES = 22  # for the label of a class that is first enrolled on a chip, with its final zero
 NOT_EXPORTED = 0xFFFF
-SENSOR_SIZES = ((96, 96), (160, 120), (320, 240), (640, 480))  # the modes that cameras offer
+# The modes that cameras offer, as width and height.
+SQUARE_96, QQVGA, QVGA, VGA = SENSOR_SIZES = (96, 96), (160, 120), (320, 240), (640, 480)
 ROW_PIXELS = 640  # the widest row in colour that a chip has room to convert
 
 

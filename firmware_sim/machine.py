@@ -23,7 +23,7 @@ class Ram:
         return bytearray(size)
 
 
-class Meter:
+class LoadCounter:
     """Finds the busiest second of one or more recordings, and its instructions by stage."""
 
     def __init__(self) -> None:

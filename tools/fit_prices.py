@@ -17,7 +17,7 @@ from edgeshot.actions import work
 from edgeshot.actions.feed import conclude, feed
 from edgeshot.actions.recipe import WHOLE_FRAME, Recipe
 from edgeshot.firmware.actions.emulation import ActionChip
-from edgeshot.firmware.program import Wishes
+from edgeshot.firmware.program import ExportOptions
 from edgeshot.synthetic.figures import render
 from firmware_sim import BOARDS, Board
 
@@ -37,7 +37,10 @@ def measure(
     """For each clip, the Python core's counters and the chip's instructions by stage."""
     model = ActionRecognizer(recipe=recipe, capacity=2 * len(clips))
     model.enroll_many({str(index): [clip] for index, clip in enumerate(clips * 2)})
-    chip, core = ActionChip(model, board, Wishes(), 320 * 240), model.snapshot("be measured").core
+    chip, core = (
+        ActionChip(model, board, ExportOptions(), 320 * 240),
+        model.snapshot("be measured").core,
+    )
     rows = []
     for clip in clips:
         core.take_work()

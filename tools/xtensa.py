@@ -25,7 +25,7 @@ from benchmarks.harness import print_table
 from edgeshot.firmware import export
 from edgeshot.firmware.device import HARNESS, Device
 from edgeshot.firmware.emulation import Chip
-from edgeshot.firmware.program import Wishes, part_for
+from edgeshot.firmware.program import ExportOptions, part_for
 from edgeshot.synthetic import figures, marks, meters
 from firmware_sim import BOARDS
 from firmware_sim.build import FLAGS, zig
@@ -124,7 +124,7 @@ def run(chip: Chip, example: Any, processor: Processor) -> tuple[edgeshot.Predic
     blob_bytes = export.blob_bytes_of(chip.program)
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        export.write(chip.program, chip.wishes, folder)
+        export.write(chip.program, chip.options, folder)
         defines = [f"-DINCOMING_BYTES={LARGEST_FRAME_BYTES}", f"-DSTORAGE_BYTES={4 * blob_bytes}"]
         sources = [*sorted(folder.glob("src/*.c")), HARNESS, SERVER]
         flags = [flag for flag in FLAGS if flag != "-g0"]
@@ -147,7 +147,7 @@ def jobs() -> Iterator[tuple[Any, Any]]:
 
 def compared(model: Any, example: Any) -> tuple[str | None, int, int]:
     """Its label, and its instructions as Xtensa and as RV32IMC. Every score must be the same."""
-    chip = part_for(model, "emulation").CHIP.for_examples(model, BOARD, Wishes(), [example])
+    chip = part_for(model, "emulation").CHIP.for_examples(model, BOARD, ExportOptions(), [example])
     emulated = chip.predict(example)
     (first, xtensa), (second, riscv) = (run(chip, example, each) for each in (XTENSA, RV32IMC))
     if not first == second == emulated:

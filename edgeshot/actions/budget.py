@@ -21,8 +21,7 @@ LARGEST_FRAME = 1920 * 1080
 
 Cuts = list[dict[str, int]]
 
-QQVGA, QVGA, VGA = (width * height for width, height in SENSOR_SIZES[1:])
-SMALLEST_FRAME = SENSOR_SIZES[0][0] * SENSOR_SIZES[0][1]
+SMALLEST_FRAME, QQVGA, QVGA, VGA = (width * height for width, height in SENSOR_SIZES)
 
 # What a budget gives up, least missed first. Frames have only the sizes that sensors give.
 MOVER_CUTS: Cuts = [
@@ -176,7 +175,8 @@ def fit(
     )
     if recipe.movers and not cut.fits(board):
         whole = recipe.without_movers()
-        plan = plan._replace(recipe=replace(whole, scales=1) if least else whole)  # as spares have
+        # Examples that it holds already have only one scale in the whole-frame view.
+        plan = plan._replace(recipe=replace(whole, scales=1) if least else whole)
         cut = _cut_down(plan, capacity or least, board, WHOLE_FRAME_CUTS)
     require_fit(cut, board)
     return cut if capacity else _with_most_room(cut, board)

@@ -22,6 +22,7 @@ from edgeshot.motion.zones import mirror_zone
 from edgeshot.settings import USUAL_LENIENCY, Rule
 from edgeshot.sparse import bag as bags
 from edgeshot.sparse import coder, examples, mirroring, spotting
+from edgeshot.sparse.histogram import stored
 from edgeshot.sparse.integers import Q8_BITS, UINT32_MASK, random_state
 from edgeshot.sparse.state import (
     GROUPS,
@@ -132,15 +133,16 @@ class Core(Learner):
         spare, self._spare_core = self._spare_core, None  # a clip has one, however many movers
         if spare and spare.saw_motion():
             spare.keep(0, spare.end_clip()[0])
-            tables = (
+            own = self.spares[len(self.class_ids) - 1]
+            own["length"], own["histogram"] = (
                 spare.learnt.lengths[0, 0],
-                spare.learnt.self_similarity[0],
                 spare.learnt.histograms[0, 0],
             )
-            self.spares[len(self.class_ids) - 1] = tables
+            own["self_similarity"] = spare.learnt.self_similarity[0]
 
     def learn(self, class_id: int) -> int:
-        patches = self.patch_count()  # the movers' patches share one array, and so fill this much
+        # All movers write to one array of training patches. The fullest bag says how many are set.
+        patches = self.patch_count()
         self.keep(class_id, liveliest := self.end_clip()[0])
         if self.is_update_due():
             self.update_dictionary(self.scratch.training_patches[:patches])
@@ -164,7 +166,7 @@ class Core(Learner):
     def compare_example(self, example: int | np.integer, scale: int = 0) -> Similarities:
         """`compare` for one that is held."""
         learnt = self.learnt
-        histogram = learnt.histograms[example, scale, : learnt.lengths[example, scale]]
+        histogram = stored(learnt, int(example), scale)
         self_similarity = int(learnt.self_similarity[example]) >> Q8_BITS
         return self.compare(self.view.recall(histogram, self_similarity))
 
@@ -224,7 +226,7 @@ class Core(Learner):
     def sketch(self, example: int) -> np.ndarray:
         """Which ways it moves in each zone."""
         learnt = self.learnt
-        codes = bags.decode(learnt.histograms[example, 0, : learnt.lengths[example, 0]])
+        codes = bags.decode(stored(learnt, example, 0))
         cells = learnt.atoms[codes.atoms % len(learnt.atoms)].reshape(-1, PATCH_VALUES // 2, 2)
         rightward = np.where(codes.mirrored[:, None], -1, 1) * cells[..., RIGHT]
         flows = codes.signed_masses[:, None] * (rightward + 1j * cells[..., DOWN])

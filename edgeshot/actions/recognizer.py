@@ -33,7 +33,7 @@ from edgeshot.checks import CAPACITIES, label_key, one_of, require_model, whole_
 from edgeshot.errors import BudgetError, InputError, ModelFullError
 from edgeshot.media.crop import CropLike
 from edgeshot.media.examples import each_of
-from edgeshot.recognizer import RECORDED_EXAMPLES, Recognizer, Recording, locked
+from edgeshot.recognizer import RECORDED_EXAMPLES, Recognizer, Recording, changing, locked
 from edgeshot.results import Calibration, Prediction, Simulation
 from edgeshot.sparse.state import NO_CLASS
 from edgeshot.store import Contents
@@ -85,11 +85,6 @@ class ActionRecognizer(Recognizer):
         return self.recipe.name
 
     @property
-    def takes_luma(self) -> bool:
-        """Whether it reads a video's luma plane, and not grey by way of RGB."""
-        return self._learner.takes_luma
-
-    @property
     def capacity(self) -> int:
         """The examples that it can hold. Setting it keeps all that has been learnt."""
         return self._learner.capacity
@@ -139,30 +134,30 @@ class ActionRecognizer(Recognizer):
         label_key(label)
         self.enroll_many({label: examples}, one_way=one_way)
 
+    @changing
     def enroll_many(
         self, classes: Mapping[str, Iterable[Source]], *, one_way: bool = False
     ) -> None:
-        with self._changing():
-            labels, additions = self._assign_classes(classes)
-            self._require_room(sum(map(len, additions.values())))
-            learner, drawings = self._learner.copy(), []  # so that a failure changes nothing
-            for class_id, examples in additions.items():
-                for clip in map(as_footage, examples):
-                    drawings.append(teach(learner, class_id, clip, self.crop))
-                if one_way:
-                    learner.make_one_way(class_id)
-            self._learner, self._labels = learner, labels
-            self._album += self._new_album(drawings, drawing.SIDE)
+        labels, additions = self._assign_classes(classes)
+        self._require_room(sum(map(len, additions.values())))
+        learner, drawings = self._learner.copy(), []  # so that a failure changes nothing
+        for class_id, examples in additions.items():
+            for clip in map(as_footage, examples):
+                drawings.append(teach(learner, class_id, clip, self.crop))
+            if one_way:
+                learner.make_one_way(class_id)
+        self._learner, self._labels = learner, labels
+        self._album += self._new_album(drawings, drawing.SIDE)
 
+    @changing
     def calibrate(self, *background: Source) -> Calibration:
-        with self._changing():
-            clips = map(as_footage, self._background_in(background))
-            core = self._learner.as_core("calibrate").copy()
-            core.obey(self.rules())
-            report, old_rows, drawings = calibrate(core, self._labels, clips, self.crop)
-            self._learner = core
-            self._album = self._album[old_rows] + self._new_album(drawings, drawing.SIDE)
-            return report
+        clips = map(as_footage, self._background_in(background))
+        core = self._learner.as_core("calibrate").copy()
+        core.obey(self.rules())
+        report, old_rows, drawings = calibrate(core, self._labels, clips, self.crop)
+        self._learner = core
+        self._album = self._album[old_rows] + self._new_album(drawings, drawing.SIDE)
+        return report
 
     @locked
     def check_can_calibrate(self) -> None:
@@ -172,9 +167,9 @@ class ActionRecognizer(Recognizer):
             remedy = self._remedy(self.capacity + 1)
             raise ModelFullError(f"the model is full, and background needs room too; {remedy}")
 
+    @changing
     def forget_background(self) -> None:
-        with self._changing():
-            self._remove_rows(self._learner.class_ids == NO_CLASS)
+        self._remove_rows(self._learner.class_ids == NO_CLASS)
 
     def examples_in(self, recording: Recording, most: int = RECORDED_EXAMPLES) -> list[Any]:
         return [recording]

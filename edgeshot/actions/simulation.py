@@ -10,7 +10,7 @@ from edgeshot.actions.core import Core
 from edgeshot.actions.feed import Source, as_footage, conclude, feed
 from edgeshot.media.crop import Crop
 from edgeshot.results import Prediction, Simulation, outcome_of
-from firmware_sim import Board, Meter, OutOfRamError, Ram
+from firmware_sim import Board, LoadCounter, OutOfRamError, Ram
 
 
 def simulate(
@@ -25,22 +25,22 @@ def simulate(
     plan, memory = budget.Plan(recipe, capacity), None
     with suppress(OutOfRamError):
         memory = Ram(board.ram_bytes).lend(plan.arena_bytes())
-    core, meter = Core(recipe, capacity, learnt.seed, memory), Meter()
+    core, load = Core(recipe, capacity, learnt.seed, memory), LoadCounter()
     core.fill(learnt.arrays())
     core.scratch.conduct[:] = learnt.scratch.conduct
     frame_pixels = recipe.frame_pixels
 
     def predict(source: Source) -> Prediction:
         nonlocal frame_pixels
-        meter.restart()
+        load.restart()
         for time_ms, frame in feed(core, as_footage(source), crop):
             frame_pixels = max(frame_pixels, frame.size)
-            meter.charge(time_ms, work.price(core.take_work(), board.core))
+            load.charge(time_ms, work.price(core.take_work(), board.core))
         prediction = conclude(core, labels).prediction
-        meter.charge(time_ms, work.price(core.take_work(), board.core))
+        load.charge(time_ms, work.price(core.take_work(), board.core))
         return prediction
 
     outcomes = [outcome_of(predict, source) for source in sources]
     buffers = arena.ram_ledger(recipe, capacity, frame_pixels)
-    stages = {stage: meter.busiest[stage] for stage in work.STAGES}
+    stages = {stage: load.busiest[stage] for stage in work.STAGES}
     return Simulation.of(board, buffers, plan.flash_bytes(), stages, outcomes)

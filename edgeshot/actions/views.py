@@ -141,7 +141,8 @@ class WholeFrame(View):
         return [Summary(histograms, coverage, examples.plain_query(coverage))]
 
     def recall(self, histogram: np.ndarray, self_similarity: int) -> Summary:
-        coverage = max(self_similarity, examples.MIN_COVERAGE)  # which is about the same
+        # With several scales, self-similarity is close to coverage, and so stands in for it.
+        coverage = max(self_similarity, examples.MIN_COVERAGE)
         return Summary([histogram], coverage, examples.plain_query(coverage))
 
 

@@ -130,11 +130,9 @@ def _add_movers(counts: dict[str, float], recipe: Recipe) -> None:
 
 
 def _add_shrinking(counts: dict[str, float], recipe: Recipe, pixels: int) -> None:
-    sweeps = max(GRID_SLACK * isqrt(recipe.frame_pixels * pixels), pixels)
-    counts["source_pixels"] += TICKS * max(
-        recipe.frame_pixels, GRID_SLACK * isqrt(recipe.frame_pixels * pixels)
-    )
-    counts["shrunk_columns"] += TICKS * sweeps
+    swept = GRID_SLACK * isqrt(recipe.frame_pixels * pixels)
+    counts["source_pixels"] += TICKS * max(swept, recipe.frame_pixels)
+    counts["shrunk_columns"] += TICKS * max(swept, pixels)
     counts["shrunk_pixels"] += TICKS * pixels
 
 

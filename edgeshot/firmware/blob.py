@@ -13,7 +13,7 @@ import numpy as np
 from edgeshot import lineage
 from edgeshot.checks import label_key
 from edgeshot.errors import InputError, ModelFileError
-from edgeshot.firmware.program import Wishes, part_for
+from edgeshot.firmware.program import ExportOptions, part_for
 from edgeshot.layout import dtype_of, field
 from edgeshot.recognizer import Recognizer
 from firmware_sim import Board
@@ -57,8 +57,8 @@ def to_blob(model: Any, board: str | Board | None = None, capacity: int | None =
 
     Give the `board` and `capacity` that the export was given.
     """
-    wishes = Wishes.checked(board, capacity)
-    blob: bytes = part_for(model, "blob").to_blob(model, wishes)
+    options = ExportOptions.checked(board, capacity)
+    blob: bytes = part_for(model, "blob").to_blob(model, options)
     return blob
 
 

@@ -14,10 +14,10 @@ from edgeshot.errors import BudgetError, EmptyModelError, InputError, missing_ex
 from edgeshot.firmware import export
 from edgeshot.firmware.blob import from_blob
 from edgeshot.firmware.device import HARNESS, Device
-from edgeshot.firmware.program import Wishes, part_for
+from edgeshot.firmware.program import ExportOptions, part_for
 from edgeshot.media.examples import each_of
 from edgeshot.results import Outcome, Prediction, Simulation, outcome_of
-from firmware_sim import Board, Meter
+from firmware_sim import Board, LoadCounter
 
 try:
     from firmware_sim.build import TARGETS, build
@@ -31,29 +31,33 @@ class Chip(ABC):
 
     STAGES: ClassVar[dict[str, list[str]]]  # the source files that each stage is charged for
 
-    def __init__(self, model: Any, board: Board, wishes: Wishes, incoming_bytes: int = 0) -> None:
+    def __init__(
+        self, model: Any, board: Board, options: ExportOptions, incoming_bytes: int = 0
+    ) -> None:
         if board.core.emulated_as not in TARGETS:
             raise BudgetError(
                 f"{board.name} runs Python itself; only microcontrollers are emulated"
             )
-        wishes = wishes._replace(camera_crops=True)
-        self.model, self.board, self.wishes = model, board, wishes
-        self.program = program = export.program_of(model, wishes)
-        self.labels, self.meter = list(program.labels), Meter()
+        options = options._replace(camera_crops=True)
+        self.model, self.board, self.options = model, board, options
+        self.program = program = export.program_of(model, options)
+        self.labels, self.load = list(program.labels), LoadCounter()
         self.longest_enrollment = 0  # instructions, from its last frame until it has been saved
         self.longest_slice = 0  # of one call among those
         defines = [f"INCOMING_BYTES={max(incoming_bytes or program.ram['incoming frame'], 1)}"]
         with tempfile.TemporaryDirectory() as folder:
-            export.write(program, wishes, Path(folder))
+            export.write(program, options, Path(folder))
             sources = [*sorted(Path(folder, "src").glob("*.c")), HARNESS]
             self.image = build(sources, board.core, defines, self.STAGES, program.ram["stack"])
         self.emulator = Emulator(self.image, board)
         self.device = Device(self.emulator, export.blob_bytes_of(program))
 
     @classmethod
-    def for_examples(cls, model: Any, board: Board, wishes: Wishes, examples: list[Any]) -> Chip:
+    def for_examples(
+        cls, model: Any, board: Board, options: ExportOptions, examples: list[Any]
+    ) -> Chip:
         """One that has room to be shown these."""
-        return cls(model, board, wishes)
+        return cls(model, board, options)
 
     @abstractmethod
     def show(self, example: Any) -> None:
@@ -98,7 +102,7 @@ class Chip(ABC):
         buffers = {"arena": sizes["arena"], "incoming frame": sizes["incoming"]}
         buffers["other statics"] = self.image.static_bytes - sum(sizes.values())
         buffers["stack, at its deepest"] = self.emulator.deepest_stack()
-        stages = {stage: self.meter.busiest[stage] for stage in self.STAGES}
+        stages = {stage: self.load.busiest[stage] for stage in self.STAGES}
         result = Simulation.of(self.board, buffers, len(self.image.flash), stages, outcomes)
         return replace(
             result, emulated=True, enrolling_instructions=self.longest_enrollment or None
@@ -126,16 +130,16 @@ def emulate(
     """
     kind: type[Chip] = part_for(model, "emulation").CHIP
     board, shown, empty = boards.find(board), list(each_of(examples)), list(each_of(background))
-    lessons = [
+    enrollments = [
         (model.label_of(label), e) for label, each in (enroll or {}).items() for e in each_of(each)
     ]
-    if (lessons or empty) and recognise_only:
+    if (enrollments or empty) and recognise_only:
         raise BudgetError("a build that only recognises cannot enroll")
-    room = len(lessons) + len(empty) if model.kind != "actions" else 0
-    wishes = Wishes(board if fit else None, room or None, recognise_only)
-    chip = kind.for_examples(model, board, wishes, shown + empty + [e for _, e in lessons])
+    room = len(enrollments) + len(empty) if model.kind != "actions" else 0
+    options = ExportOptions(board if fit else None, room or None, recognise_only)
+    chip = kind.for_examples(model, board, options, shown + empty + [e for _, e in enrollments])
     for example in empty:
         chip.calibrate(example)
-    for lesson in lessons:
-        chip.enroll(*lesson)
+    for enrollment in enrollments:
+        chip.enroll(*enrollment)
     return chip.measured([outcome_of(chip.predict, example) for example in shown])

@@ -10,7 +10,7 @@ from edgeshot import store
 from edgeshot.checks import PathLike, as_path
 from edgeshot.errors import BudgetError, EmptyModelError, InputError
 from edgeshot.firmware.generated import CONFIG, blob_bytes_of, files_for
-from edgeshot.firmware.program import PACKAGE, SHARED_SOURCES, Program, Wishes, part_for
+from edgeshot.firmware.program import PACKAGE, SHARED_SOURCES, ExportOptions, Program, part_for
 from firmware_sim import Board
 
 LIBRARY = Path(__file__).with_name("library")
@@ -47,11 +47,11 @@ def export_c(
     `camera_crops`, frames arrive with the model's crop already applied.
     """
     folder = as_path(folder)
-    wishes = Wishes.checked(board, capacity)._replace(
+    options = ExportOptions.checked(board, capacity)._replace(
         recognise_only=recognise_only, camera_crops=camera_crops
     )
-    program = program_of(model, wishes)
-    write(program, wishes, folder)
+    program = program_of(model, options)
+    write(program, options, folder)
     blob_bytes = 0 if recognise_only else blob_bytes_of(program)
     return Exported(
         program.ram,
@@ -63,12 +63,12 @@ def export_c(
     )
 
 
-def program_of(model: Any, wishes: Wishes) -> Program:
-    program: Program = part_for(model, "program").program_of(model, wishes)
-    if wishes.recognise_only and model.has_classes and not program.labels:
+def program_of(model: Any, options: ExportOptions) -> Program:
+    program: Program = part_for(model, "program").program_of(model, options)
+    if options.recognise_only and model.has_classes and not program.labels:
         raise EmptyModelError("the model has no classes, and such a chip cannot learn; enroll one")
-    flash = wishes.board.flash_bytes if wishes.board and wishes.capacity else None
-    needed = program.flash_bytes + 2 * blob_bytes_of(program) * (not wishes.recognise_only)
+    flash = options.board.flash_bytes if options.board and options.capacity else None
+    needed = program.flash_bytes + 2 * blob_bytes_of(program) * (not options.recognise_only)
     if flash and needed > flash:
         raise BudgetError(
             f"with two slots of that capacity it needs {needed // 1024}K of flash, and the board"
@@ -77,8 +77,8 @@ def program_of(model: Any, wishes: Wishes) -> Program:
     return replace(program, rules=[*model.rules()[: len(program.labels)], model.settings().rule()])
 
 
-def write(program: Program, wishes: Wishes, folder: Path) -> None:
-    files = files_for(program, wishes)
+def write(program: Program, options: ExportOptions, folder: Path) -> None:
+    files = files_for(program, options)
     files |= {path.name: path.read_text() for path in [*SHARED_SOURCES, *program.sources]}
     try:
         _write(files, folder)

@@ -7,7 +7,7 @@ from typing import Any
 
 from edgeshot import chip, settings
 from edgeshot.firmware import blob, c_source
-from edgeshot.firmware.program import KINDS, Program, Wishes
+from edgeshot.firmware.program import KINDS, ExportOptions, Program
 from edgeshot.layout import dtype_of
 from edgeshot.media.crop import WHOLE
 
@@ -16,10 +16,10 @@ NOTICE = "/* Written by `edgeshot export`, which will replace it. */\n"
 SAVED_ANCESTORS = 2  # that a chip's own blob names
 
 
-def files_for(program: Program, wishes: Wishes) -> dict[str, str]:
+def files_for(program: Program, options: ExportOptions) -> dict[str, str]:
     """Each one's text, by its name."""
-    switches = {"RECOGNISE_ONLY": wishes.recognise_only, "CAMERA_CROPS": wishes.camera_crops}
-    state = _state(program, wishes.recognise_only)
+    switches = {"RECOGNISE_ONLY": options.recognise_only, "CAMERA_CROPS": options.camera_crops}
+    state = _state(program, options.recognise_only)
     constants = c_source.defines(
         {**c_source.constants_of([chip, blob, settings]), **program.constants}
     )
@@ -29,7 +29,7 @@ def files_for(program: Program, wishes: Wishes) -> dict[str, str]:
             "edgeshot_constants.h", "The Python modules explain these.", constants
         ),
         "edgeshot_state.h": state,
-        "edgeshot_model.c": _model(program, wishes.camera_crops),
+        "edgeshot_model.c": _model(program, options.camera_crops),
     }
     return {name: NOTICE + text for name, text in generated.items()}
 

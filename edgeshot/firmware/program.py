@@ -30,7 +30,7 @@ SHARED_SOURCES = [
 ]
 
 
-class Wishes(NamedTuple):
+class ExportOptions(NamedTuple):
     """The options of an export."""
 
     board: Board | None = None  # that the model is fitted to
@@ -39,7 +39,7 @@ class Wishes(NamedTuple):
     camera_crops: bool = False
 
     @classmethod
-    def checked(cls, board: str | Board | None, capacity: int | None) -> Wishes:
+    def checked(cls, board: str | Board | None, capacity: int | None) -> ExportOptions:
         return cls(
             None if board is None else boards.find(board),
             None if capacity is None else whole_number("capacity", capacity, CAPACITIES),

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from edgeshot.chip import ROW_PIXELS, SENSOR_SIZES, Shell
+from edgeshot.chip import ROW_PIXELS, SQUARE_96, Shell
 from edgeshot.errors import BudgetError
 from edgeshot.images.edges import CELLS, FEATURES, ORIENTATIONS
 from edgeshot.images.recipe import Recipe
@@ -45,7 +45,8 @@ ENTRY_BLOCK = 64  # the table of entries has a multiple of this many
 MAX_BACKGROUND = 8  # pictures that are exported, for the classes that the chip is taught to reject
 DEFAULT_CAPACITY = 24  # pictures that a chip has room in its blob to be taught
 
-FRAME_SIZE = SENSOR_SIZES[0]
+FRAME_SIZE = SQUARE_96
+CANNOT_RUN = "a chip runs only the default recipe, and this model has another or is from 0.1.0"
 FRAME_BYTES = 2 * FRAME_SIZE[0] * FRAME_SIZE[1]  # as RGB565
 STACK_BYTES = 2304
 CODE_BYTES = 64 * 1024  # with its tables
@@ -105,7 +106,7 @@ class SceneFrame:
     chroma: np.ndarray = field("u1", 2, SCENE_SIDE // 2, SCENE_SIDE // 2, doc="Red's and blue's.")
 
 
-class Rest(Overlaid):
+class AxesOrScratch(Overlaid):
     """The end of a new record, and the work that is done there first."""
 
     planes: np.ndarray = field("<i2", 3, SIDE, SIDE, doc="While the subject is found.")
@@ -118,7 +119,7 @@ class Taught:
 
     thumbnail: Thumbnail = field(Thumbnail, doc="For `edgeshot import`.")
     centre: Centre = field(Centre, doc="The mean of its distorted copies.")
-    rest: Rest = field(Rest, doc="Its axes.")
+    rest: AxesOrScratch = field(AxesOrScratch, doc="Its axes.")
 
 
 class Entry:
@@ -182,7 +183,7 @@ class Grids:
     second: np.ndarray = field("i1", SCENE_SIDE // 2, SCENE_SIDE // 2, doc="Scratch.")
 
 
-class Small(Overlaid):
+class ViewOverlay(Overlaid):
     """The view, and what is there before it and after it."""
 
     grids: Grids = field(Grids, doc="While a frame is compared with the ground.")
@@ -197,7 +198,7 @@ class Shrinking:
     rows: np.ndarray = field("u1", 3, "ROW_PIXELS", doc="The row that has come, by plane.")
 
 
-class Other(Overlaid):
+class RowsOrGround(Overlaid):
     """What lies beside a scene's frame."""
 
     shrinking: Shrinking = field(Shrinking, doc="While the frame arrives.")
@@ -208,7 +209,7 @@ class Finding:
     """The work from a frame's rows to its view."""
 
     frame: SceneFrame = field(SceneFrame, doc="The frame, if the model has a scene.")
-    other: Other = field(Other, doc="Its rows, and then the ground.")
+    other: RowsOrGround = field(RowsOrGround, doc="Its rows, and then the ground.")
     light: np.ndarray = field("<i4", CELLS_ACROSS, CELLS_ACROSS, doc="As a logarithm, Q16.")
     errors: np.ndarray = field("<i4", CELLS_ACROSS, CELLS_ACROSS, doc="Weighted sums, by cell.")
     weights: np.ndarray = field("<i4", CELLS_ACROSS, CELLS_ACROSS, doc="Their weights.")
@@ -222,7 +223,7 @@ class Seen:
     taught: Taught = field(Taught, doc="A new record.")
 
 
-class Large(Overlaid):
+class FindingOrSeen(Overlaid):
     """Most of the arena."""
 
     finding: Finding = field(Finding, doc="Until there is a view.")
@@ -257,8 +258,8 @@ class Arena(Shell):
     pca: Pca = field(Pca, doc="A new class.", for_learning=True)
     learnt: Learnt = field(Learnt, doc="The model.", for_learning=True)
     offsets: np.ndarray = field("<u4", "CAPACITY", doc="In the blob's trailer.", for_learning=True)
-    small: Small = field(Small, doc="Work.")
-    large: Large = field(Large, doc="More work.")
+    small: ViewOverlay = field(ViewOverlay, doc="Work.")
+    large: FindingOrSeen = field(FindingOrSeen, doc="More work.")
     watch: Watch = field(Watch, doc="The events.")
     needed: np.ndarray = field("<i4", "CAPACITY", doc="The score that each class's label needs.")
     scores: np.ndarray = field("<u2", "CAPACITY", doc="Each class's for the last frame, Q16.")

@@ -23,8 +23,7 @@ FLOAT_COST = 2  # NEON multiplies half as many floats at a time as 16-bit intege
 def require_able(board: Board, recipe: Recipe) -> None:
     if board.is_microcontroller and not chip.can_run(recipe):
         raise BudgetError(
-            "a microcontroller runs only today's default recipe for pictures; `export --board`"
-            " and `simulate --fit` learn a model's examples again by that"
+            f"{chip.CANNOT_RUN}; `export --board` and `simulate --fit` learn its examples again"
         )
 
 

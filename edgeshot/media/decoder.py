@@ -29,7 +29,7 @@ class Decoder:
         # The timestamps of the packets that have given no frame yet, in decoding order.
         self._pending: deque[int] = deque(maxlen=MAX_PENDING_TIMESTAMPS)
         self._awaited: set[int] = set()  # those of them that belong to the held frames
-        self._compact: list[av.VideoFrame] = []
+        self._held: list[av.VideoFrame] = []
         self._last_released: int | None = None  # a timestamp
 
     def decode(self, packet: av.Packet) -> list[av.VideoFrame]:
@@ -43,7 +43,7 @@ class Decoder:
 
     def flush(self) -> list[av.VideoFrame]:
         """Stop waiting, and return the held frames with their timestamps sorted."""
-        frames, self._compact = self._compact, []
+        frames, self._held = self._held, []
         timestamps = sorted(frame.pts for frame in frames if frame.pts is not None)
         for frame, timestamp in zip(frames, timestamps, strict=True):
             frame.pts = self._last_released = timestamp
@@ -64,9 +64,9 @@ class Decoder:
             self._awaited.update(time for time in earlier_packets if time < frame.pts)
             self._pending.remove(frame.pts)
         self._awaited.discard(frame.pts)
-        self._compact.append(frame)
+        self._held.append(frame)
         # What preceded the first frame lacked its keyframe, and is not worth waiting for.
         may_reorder = self._last_released is not None and self._stream.codec_context.has_b_frames
-        if self._awaited and may_reorder and len(self._compact) <= MAX_B_FRAMES:
+        if self._awaited and may_reorder and len(self._held) <= MAX_B_FRAMES:
             return ready
         return ready + self.flush()

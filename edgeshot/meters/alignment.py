@@ -14,6 +14,7 @@ from edgeshot.meters.row import Move, Row
 LONG_SIDE = 320
 NOISE_BLUR, LIGHT_BLUR = 1.0, 6.0  # detail is what lies between these, in the logarithm
 
+CORNER_WINDOW = 5  # pixels, over which a corner's strength is measured
 MAX_LANDMARKS, MIN_LANDMARKS = 40, 6  # with fewer, the face is too plain to align by
 RADIUS = 10  # of the square patch around a landmark
 MIN_CORNER = 0.02  # a landmark's strength as a corner, as a share of the strongest's
@@ -44,7 +45,7 @@ class Landmarks:
         cv2.fillConvexPoly(allowed, outline, (0,))
         cv2.polylines(allowed, [outline], True, (0,), 2 * RADIUS)
         found = cv2.goodFeaturesToTrack(
-            detail, MAX_LANDMARKS, MIN_CORNER, 2 * RADIUS, mask=allowed, blockSize=5
+            detail, MAX_LANDMARKS, MIN_CORNER, 2 * RADIUS, mask=allowed, blockSize=CORNER_WINDOW
         )
         points = [] if found is None else found.reshape(-1, 2).astype(int).tolist()
         patches = {(x, y): _around(detail, x, y, RADIUS) for x, y in points}

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from edgeshot.chip import ROW_PIXELS, SENSOR_SIZES, Shell
+from edgeshot.chip import QVGA, ROW_PIXELS, Shell
 from edgeshot.errors import BudgetError
 from edgeshot.images.arrays import logarithm
 from edgeshot.layout import Overlaid, dtype_of, field
@@ -31,7 +31,7 @@ VIEWS_BESIDE = 2  # from which the places beside it are then judged
 TEXT_BYTES = 4 * ceil(PLACES.stop / 4)  # for a reading, with its final zero
 
 DEFAULT_CAPACITY = 4  # photos that a chip has room in its blob to be taught
-FRAME_SIZE = SENSOR_SIZES[2]
+FRAME_SIZE = QVGA
 FRAME_BYTES = FRAME_SIZE[0] * FRAME_SIZE[1]  # as grey
 PLANNED_SECONDS = 10  # from one photo to the next
 STACK_BYTES = 3584

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-import cv2
 import numpy as np
 
 from edgeshot.errors import InputError
 from edgeshot.images.blas import one_thread
+from edgeshot.media.clip import to_grey
 from edgeshot.media.picture import Picture, WorkingPicture, shown_pixels
 from edgeshot.meters import features, network
 from edgeshot.meters.alignment import LONG_SIDE, Landmarks, has_detail, shrunk
@@ -40,12 +40,16 @@ class Sight(NamedTuple):
     problem: str | None = None  # if so, the row is the first photo's, and has no cells
     is_hidden: tuple[bool, ...] = ()  # for each place, by glare
 
+    @property
+    def cells(self) -> np.ndarray:
+        return self.views[0]
+
     def usable_cells(self, weights: np.ndarray) -> np.ndarray:
         """Return the cells to learn from: those that are neither hidden nor leading blanks."""
         if self.problem:
-            return self.views[0]
-        blanks = len(blanks_in(combined(judged(self.views, weights)), self.views[0]))
-        return self.views[0][blanks:][np.logical_not(self.is_hidden[blanks:])]
+            return self.cells
+        blanks = len(blanks_in(combined(judged(self.views, weights)), self.cells))
+        return self.cells[blanks:][np.logical_not(self.is_hidden[blanks:])]
 
 
 class Face:
@@ -114,8 +118,7 @@ def photo_of(picture: Picture) -> np.ndarray:
 
 
 def grey_of(picture: Picture) -> np.ndarray:
-    pixels = np.ascontiguousarray(photo_of(picture))
-    return cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY) if pixels.ndim == 3 else pixels
+    return to_grey(photo_of(picture))
 
 
 def judged(cells: np.ndarray, weights: np.ndarray) -> np.ndarray:

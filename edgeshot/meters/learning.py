@@ -9,10 +9,10 @@ import cv2
 import numpy as np
 
 from edgeshot.images.blas import one_thread
-from edgeshot.meters import features, lessons, network
+from edgeshot.meters import features, network, practice
 from edgeshot.meters.face import judged, views_of_cell
 from edgeshot.meters.network import POSITIONS, offsets_from
-from edgeshot.meters.reading import EARLY_OFFSET, LAST_OFFSETS, PLAY, blanks_in, combined
+from edgeshot.meters.reading import EARLY_OFFSET, HIGHEST_LAST_OFFSET, PLAY, blanks_in, combined
 from edgeshot.synthetic.cells import HEIGHT, WIDTH, worn
 
 # Training mixes distorted copies of the meter's cells with drawn ones, about which the network
@@ -27,14 +27,14 @@ ADOPTION = 0.9
 MAX_ADOPTED_A_DIGIT = 40
 
 
-class Lessons(NamedTuple):
+class LabelledCells(NamedTuple):
     """Cells of this meter, and where each one's drum stands."""
 
     cells: np.ndarray  # uint8, (cells, HEIGHT, WIDTH)
     positions: np.ndarray  # from 0 to 10
 
     @classmethod
-    def joined(cls, parts: list[Lessons]) -> Lessons:
+    def joined(cls, parts: list[LabelledCells]) -> LabelledCells:
         empty = cls(np.empty((0, HEIGHT, WIDTH), np.uint8), np.empty(0))
         return cls(*map(np.concatenate, zip(empty, *parts, strict=True)))
 
@@ -45,28 +45,30 @@ def prior() -> np.ndarray:
     return np.load(network.PRIOR).astype(np.float32)
 
 
-def of_reading(cells: np.ndarray, label: str) -> Lessons:
+def of_reading(cells: np.ndarray, label: str) -> LabelledCells:
     """Return what a row's cells teach, given the reading that was typed for them."""
     probabilities, positions = _seen(cells, prior()), []
     signs = label.lstrip("-").rjust(len(cells), "0")
     zeros = len(signs) - len(signs.lstrip("0"))
     unlit = zeros if label.startswith("-") else min(zeros, len(blanks_in(probabilities, cells)))
     for place, (sign, right) in enumerate(zip(signs, [*signs[1:], None], strict=True)):
-        highest = LAST_OFFSETS[1] if right in (None, "9") else EARLY_OFFSET
-        offsets, at_rest = offsets_from(int(sign)), lessons.target_at(int(sign))
+        highest = HIGHEST_LAST_OFFSET if right in (None, "9") else EARLY_OFFSET
+        offsets, at_rest = offsets_from(int(sign)), practice.target_at(int(sign))
         weights = (probabilities[place] + AT_REST_PRIOR * at_rest)[: len(POSITIONS)]
         weights = weights * ((offsets > -PLAY) & (offsets < highest))
         positions.append(int(sign) + np.average(offsets, weights=weights))
-    return Lessons(cells[unlit:], np.array(positions)[unlit:])
+    return LabelledCells(cells[unlit:], np.array(positions)[unlit:])
 
 
-def learnt(typed: Lessons, unlabelled: np.ndarray, seed: int) -> tuple[np.ndarray, Lessons]:
+def learnt(
+    typed: LabelledCells, unlabelled: np.ndarray, seed: int
+) -> tuple[np.ndarray, LabelledCells]:
     """Return weights trained from the prior, and the `unlabelled` cells that they adopted."""
     weights = _fine_tuned(typed, seed)
     if not len(unlabelled):
-        return weights, Lessons.joined([])
+        return weights, LabelledCells.joined([])
     adopted = _adopted(unlabelled, weights)
-    return _fine_tuned(Lessons.joined([typed, adopted]), seed), adopted
+    return _fine_tuned(LabelledCells.joined([typed, adopted]), seed), adopted
 
 
 def _seen(cells: np.ndarray, weights: np.ndarray) -> np.ndarray:
@@ -74,7 +76,7 @@ def _seen(cells: np.ndarray, weights: np.ndarray) -> np.ndarray:
     return np.concatenate([combined(judged(views_of_cell(each), weights)) for each in cells])
 
 
-def _adopted(cells: np.ndarray, weights: np.ndarray) -> Lessons:
+def _adopted(cells: np.ndarray, weights: np.ndarray) -> LabelledCells:
     """Of each digit's sure cells, take an even sample from the least sure to the surest."""
     probabilities = _seen(cells, weights)[:, : len(POSITIONS)]
     modes = POSITIONS[probabilities.argmax(axis=1)]
@@ -87,10 +89,10 @@ def _adopted(cells: np.ndarray, weights: np.ndarray) -> Lessons:
         own = np.flatnonzero((np.rint(positions) % 10 == digit) & (sureness >= ADOPTION))
         places = np.linspace(0, len(own) - 1, min(len(own), MAX_ADOPTED_A_DIGIT)).astype(int)
         chosen += own[np.argsort(sureness[own], kind="stable")][places].tolist()
-    return Lessons(cells[chosen], positions[chosen])
+    return LabelledCells(cells[chosen], positions[chosen])
 
 
-def _fine_tuned(own: Lessons, seed: int) -> np.ndarray:
+def _fine_tuned(own: LabelledCells, seed: int) -> np.ndarray:
     if not len(own.cells):
         return prior()
     random = np.random.default_rng(seed)
@@ -100,7 +102,7 @@ def _fine_tuned(own: Lessons, seed: int) -> np.ndarray:
         copies = features.of_cells(
             np.stack([_distorted(each, random) for each in own.cells[picks]])
         )
-        targets = np.stack([lessons.target_at(each) for each in own.positions])[picks]
+        targets = np.stack([practice.target_at(each) for each in own.positions])[picks]
         rows, targets = map(np.concatenate, zip((copies, targets), _drawn(), strict=True))
         weights = network.trained(prior(), rows, targets, EPOCHS, LEARNING_RATE, random)
     return weights.astype(np.float16).astype(np.float32)  # as a model file holds them
@@ -109,7 +111,7 @@ def _fine_tuned(own: Lessons, seed: int) -> np.ndarray:
 @cache
 def _drawn() -> tuple[np.ndarray, np.ndarray]:
     """The features of drawn cells, and what the prior says of them."""
-    rows, _ = lessons.drawn(DRAWN, np.random.default_rng(1))
+    rows, _ = practice.drawn(DRAWN, np.random.default_rng(1))
     return rows, network.probabilities(prior(), rows)
 
 

@@ -14,6 +14,7 @@ import numpy as np
 from edgeshot.images.vae import dense
 from edgeshot.meters.features import FEATURES
 
+LOWEST_LOGIT = -30  # below the largest; any lower would give slow denormal floats
 STEPS = 10  # positions from one digit to the next
 POSITIONS = np.arange(10 * STEPS) / STEPS
 BLANK, MINUS, JUNK = range(len(POSITIONS), len(POSITIONS) + 3)
@@ -46,7 +47,7 @@ def _activations(layers: list[np.ndarray], inputs: np.ndarray) -> list[np.ndarra
     for layer in layers[:-1]:
         stages.append(np.maximum(dense(stages[-1], layer), 0))
     logits = dense(stages[-1], layers[-1])
-    odds = np.exp(np.maximum(logits - logits.max(axis=1, keepdims=True), -30))  # no denormals
+    odds = np.exp(np.maximum(logits - logits.max(axis=1, keepdims=True), LOWEST_LOGIT))
     return [*stages, odds / odds.sum(axis=1, keepdims=True)]
 
 

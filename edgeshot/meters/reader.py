@@ -21,7 +21,7 @@ from edgeshot.media.examples import each_of
 from edgeshot.media.picture import Picture, stretched
 from edgeshot.meters import chip, learning, saved
 from edgeshot.meters.face import Face, Sight, grey_of, judged, photo_of
-from edgeshot.meters.learning import Lessons
+from edgeshot.meters.learning import LabelledCells
 from edgeshot.meters.reading import Reading, combined, digits_of
 from edgeshot.meters.row import Row, as_marks
 from edgeshot.meters.saved import THUMBNAIL_SIDE, Taught
@@ -217,7 +217,7 @@ class MeterReader(Recognizer):
                 Reading.of_problem(sight.problem, self.scale.digits), photo, sight.row
             )
         probabilities = combined(judged(sight.views, self._taught.weights))
-        digits = digits_of(probabilities, sight.views[0])
+        digits = digits_of(probabilities, sight.cells)
         digits = [d.hidden() if hid else d for d, hid in zip(digits, sight.is_hidden, strict=True)]
         return Explanation(Reading.of_digits(digits, self.scale.decimals), photo, sight.row)
 
@@ -293,7 +293,7 @@ class MeterReader(Recognizer):
         if sight.problem or any(sight.is_hidden):
             name = "a photo" if hasattr(picture, "size") else picture
             raise InputError(f"{name}: {sight.problem or 'glare hides a digit'}")
-        return sight.views[0]
+        return sight.cells
 
     def _warn_of_slips(self, rows: np.ndarray, typed: list[str]) -> None:
         for cells, label in zip(rows, typed, strict=True):
@@ -301,10 +301,12 @@ class MeterReader(Recognizer):
             if (read := Reading.of_digits(digits, 0).label) not in (None, label):
                 log.warning("it read %s there; if %s was a slip, rename or forget it", read, label)
 
-    def _learn(self, taught: Taught, labels: list[str]) -> Lessons:
+    def _learn(self, taught: Taught, labels: list[str]) -> LabelledCells:
         """Train afresh from `taught`, and return the unlabelled cells that are kept."""
         photos = zip(taught.cells, taught.class_ids, strict=True)
-        typed = Lessons.joined([learning.of_reading(cells, labels[each]) for cells, each in photos])
+        typed = LabelledCells.joined(
+            [learning.of_reading(cells, labels[each]) for cells, each in photos]
+        )
         weights, adopted = learning.learnt(typed, taught.unlabelled, self.seed)
         self._taught = replace(taught, weights=weights, unlabelled=adopted.cells)
         return adopted
@@ -332,11 +334,14 @@ class MeterReader(Recognizer):
 
     def _erase(self, index: int) -> None:
         self._learn(self._only(self._taught.class_ids != index), self._labels)
-        self._merge(index, index)
+        self._renumber(self._taught.class_ids, gone=index)
 
     def _merge(self, source: int, target: int) -> None:
         class_ids = np.where(self._taught.class_ids == source, target, self._taught.class_ids)
-        self._taught = replace(self._taught, class_ids=class_ids - (class_ids > source))
+        self._renumber(class_ids, gone=source)
+
+    def _renumber(self, class_ids: np.ndarray, gone: int) -> None:
+        self._taught = replace(self._taught, class_ids=class_ids - (class_ids > gone))
 
 
 def _thumbnail(cells: np.ndarray) -> np.ndarray:

@@ -25,18 +25,17 @@ EARLY_NEIGHBOUR, EARLY_OFFSET = 6, 0.65
 WITHIN_PLAY = np.abs(offsets_from(POSITIONS)) < PLAY  # (positions, positions)
 # The last drum has no neighbour, and one that is a little short of a digit looks like one that sits
 # low in its window. So it shows each digit a little early.
-LAST_OFFSETS = -0.22, 0.78
+LOWEST_LAST_OFFSET, HIGHEST_LAST_OFFSET = -0.22, 0.78
 WHOLE_OFFSET = 0.15  # a digit is whole, for `clarity`, within this
 CLARITY_FLOOR = 0.05  # keeps one unreadable place from deciding a row's clarity
 # A blank has the brightness of the display around the digits, which a digit that glare or dirt has
 # wiped out has not. Its inside has little of their contrast, though it may show an unlit 8.
 BLANK_TOLERANCE = 0.2  # of the logarithm
 MAX_BLANK_CONTRAST, BLANK_WIDTH = 0.33, 0.2
+ALL_SEGMENTS = 8  # the digit that an unlit place may look like
 INSIDE_TOP, INSIDE_LEFT = 14, 5
 INSIDE = np.s_[:, INSIDE_TOP:-INSIDE_TOP, INSIDE_LEFT:-INSIDE_LEFT]
-TAIL_PERCENT = (
-    3  # of its pixels are darker than its darkest, and as many brighter than its brightest
-)
+TAIL_PERCENT = 3  # of a cell's pixels, at each end, are left out of its contrast
 # Glare is a white square of this side inside a cell. It turns an 8 into a 0, so it hides the cell.
 GLARE_SIDE, WHITE = 7, 250
 
@@ -103,7 +102,7 @@ def digits_of(probabilities: np.ndarray, cells: np.ndarray) -> list[Digit]:
     if len(leading) < len(cells) - 1 and probabilities[len(leading)].argmax() == MINUS:
         leading.append(_digit("-", probabilities[len(leading), MINUS]))
     digits: list[Digit] = []
-    lowest, highest = LAST_OFFSETS
+    lowest, highest = LOWEST_LAST_OFFSET, HIGHEST_LAST_OFFSET
     for positions in probabilities[len(leading) :, : len(POSITIONS)][::-1]:
         shows = _between(OFFSETS, lowest, highest)
         # The likeliest digit counts every position, so that an unsure one still has a best guess.
@@ -146,7 +145,7 @@ def blanks_in(probabilities: np.ndarray, cells: np.ndarray) -> list[Digit]:
     levels = logarithm(np.median(cells, axis=(1, 2)) / 255)
     is_display = np.abs(levels - levels[contrasts.argmax()]) < BLANK_TOLERANCE
     outcomes = probabilities.argmax(axis=1)
-    could_be_unlit = (outcomes >= len(POSITIONS)) | (np.rint(outcomes / STEPS) == 8)
+    could_be_unlit = (outcomes >= len(POSITIONS)) | (np.rint(outcomes / STEPS) == ALL_SEGMENTS)
     is_blank = (outcomes == BLANK) | (
         could_be_unlit & (outcomes != MINUS) & is_display & (faintness > 0)
     )

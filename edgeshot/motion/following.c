@@ -76,7 +76,7 @@ int32_t es_find_movers(es_scene *scene, es_spotter *spotters, const es_scale *sc
 void es_look_at(const es_sink *sink, es_scene *scene, const es_scale *scale, int place,
                 int32_t elapsed_ms) {
     es_mover *mover = &scene->movers[place];
-    if (sink->bag->state.owner != mover->id) es_hand_over(sink->bag, mover->id);
+    if (sink->bag->state.mover_id != mover->id) es_hand_over(sink->bag, mover->id);
     es_cell *later =
         scene->fields[place][es_next_moment(&mover->moments, scene->state.compared_ms)];
     if (!mover->is_active || elapsed_ms > TOO_SLOW_MS) {

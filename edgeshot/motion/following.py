@@ -170,7 +170,7 @@ def look_at(
     The active movers share the matches and patches of a second equally.
     """
     mover, state, work = scene.movers[place], scale.state[0], front_end.work[0]
-    if bag.state[0].owner != mover.id:
+    if bag.state[0].mover_id != mover.id:
         bags.hand_over(bag, wide(mover.id))
     across = isqrt(len(scene.strengths))
     fields = scene.fields[place]

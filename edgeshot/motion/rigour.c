@@ -30,7 +30,7 @@ es_query es_query_of_mover(const es_learnt *learnt, const es_mover *mover,
                       is_slow ? SLOW_RUNNER_UP_WEIGHT : 0};
     uint32_t rigour = TRAVELLING_RIGOUR;
     if (!is_travelling && !es_is_flitting(mover)) {
-        rigour = STAYING_RIGOUR + ONE_WAY_RIGOUR * net_vertical(learnt, histogram, bins) / Q8_ONE;
+        rigour = STAYING_RIGOUR + VERTICAL_RIGOUR * net_vertical(learnt, histogram, bins) / Q8_ONE;
         query.mirror_limit = STAYING_MIRROR_LIMIT;
         query.twin_lead = STAYING_TWIN_LEAD;
         query.runner_up_weight = 0;

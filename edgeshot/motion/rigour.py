@@ -1,7 +1,8 @@
 """How closely a mover must match an example to get its label.
 
 Its intersections are divided by (its coverage + USUAL_COVERAGE) x its rigour, all Q8. With coverage
-alone, a brief twitch could pass for a gesture.
+alone, a brief twitch could pass for a gesture. A higher rigour gives fewer labels. The numbers were
+fitted with `--tuning`, in `benchmarks.rooms` and `benchmarks.actions_troubles`.
 """
 
 from __future__ import annotations
@@ -18,11 +19,11 @@ from edgeshot.sparse.histogram import MASS_BITS, MASS_MASK
 from edgeshot.sparse.integers import Q8_ONE, wide
 from edgeshot.sparse.state import PATCH_VALUES, Learnt, Workspace
 
-USUAL_COVERAGE = 150
-STAYING_RIGOUR = 78
+USUAL_COVERAGE = 150  # 0.59
+STAYING_RIGOUR = 78  # 0.30: for a mover that stays in one place
 # A gesture comes back to where it began, and someone who walks up or down the picture does not.
 # This much is added for a mover whose flow is all upward, or all downward.
-ONE_WAY_RIGOUR = 28
+VERTICAL_RIGOUR = 28
 # All ways of crossing the frame look alike. What flits like an insect is treated the same.
 TRAVELLING_RIGOUR = 156
 # Through a slow camera, every similarity is about this share of what it would be, right or wrong.
@@ -33,7 +34,7 @@ STAYING_MIRROR_LIMIT = 205  # a gesture with the other hand counts, but for less
 # Added to the evidence for a twin. A gesture's is far less like its mirror image than a gait's is.
 STAYING_TWIN_LEAD, TRAVELLING_TWIN_LEAD = 112, 36
 # An example that repeats itself closely is matched closely by its own kind, and by near misses too.
-# So its coverage counts double, either side of this.
+# So an example is kept with a coverage of twice its own, less this.
 EXAMPLE_COVERAGE = 102
 BACKGROUND_WEIGHT = 320  # fidgets are less like each other than gestures are, so they count more
 ATOM_STEPS = 20  # summing an atom is as much work as comparing this many bins
@@ -68,7 +69,7 @@ def staying_query(
 ) -> Query:
     """The same, for a mover that stays in one place. `share` is SLOW_SHARE, or else Q8_ONE."""
     workspace.work[0].bins += ATOM_STEPS * len(histogram)
-    rigour = STAYING_RIGOUR + ONE_WAY_RIGOUR * _net_vertical(learnt.atoms, histogram) // Q8_ONE
+    rigour = STAYING_RIGOUR + VERTICAL_RIGOUR * _net_vertical(learnt.atoms, histogram) // Q8_ONE
     return Query(
         _repeatability(coverage, rigour) * share // Q8_ONE,
         wide(STAYING_MIRROR_LIMIT),

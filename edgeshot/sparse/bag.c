@@ -8,8 +8,8 @@ void es_begin_bag(es_bag *bag, int32_t mode) {
 }
 
 /* Empty the bag for another mover. */
-void es_hand_over(es_bag *bag, uint32_t owner) {
-    bag->state.owner = owner;
+void es_hand_over(es_bag *bag, uint32_t mover_id) {
+    bag->state.mover_id = mover_id;
     bag->state.offered = bag->state.kept = 0;
 }
 

@@ -50,10 +50,10 @@ def begin(bag: Bag, mode: int, random: int) -> None:
 
 
 @kernel
-def hand_over(bag: Bag, owner: int) -> None:
+def hand_over(bag: Bag, mover_id: int) -> None:
     """Empty the bag for another mover."""
     state = bag.state[0]
-    state.owner = owner
+    state.mover_id = mover_id
     state.offered = state.kept = 0
 
 
@@ -76,7 +76,7 @@ def choose_slot(bag: Bag, workspace: Workspace) -> int:
     state.random = next_random(state.random)
     if state.mode == SLIDING:
         end = state.kept + workspace.waiting[0]
-        # Codes that have their zones already are sorted in the bag's second half.
+        # The whole-frame view sorts a copy of its window in the second half, so that stays free.
         room = len(bag.codes) if len(bag.places) else len(bag.codes) // 2
         return end if end < room else NO_SLOT
     slot = wide(state.random) * state.offered >> 32  # uniform, from 0 to `offered` - 1

@@ -61,7 +61,7 @@ typedef struct {
     uint32_t place;              /* for a bag that has places */
 } es_whereabouts;
 void es_begin_bag(es_bag *bag, int32_t mode);
-void es_hand_over(es_bag *bag, uint32_t owner);
+void es_hand_over(es_bag *bag, uint32_t mover_id);
 int32_t es_limit_rate(const es_bag *bag, int32_t patches_per_second);
 int32_t es_choose_slot(es_bag *bag);
 void es_offer(const es_learnt *learnt, es_scratch *scratch, es_bag *bag, int32_t slot,

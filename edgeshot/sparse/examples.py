@@ -10,9 +10,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from edgeshot.jit import inlined, kernel
+from edgeshot.jit import kernel
 from edgeshot.sparse import mirroring
-from edgeshot.sparse.histogram import TOTAL_MASS, intersect, keep_largest, normalise
+from edgeshot.sparse.histogram import TOTAL_MASS, intersect, keep_largest, normalise, stored
 from edgeshot.sparse.integers import Q8_BITS, Q8_ONE, isqrt, wide
 from edgeshot.sparse.state import NO_CLASS, Learnt, Scratch, Workspace
 
@@ -44,12 +44,6 @@ class Query(NamedTuple):
 def plain_query(coverage: int) -> Query:
     """For a histogram of the whole frame."""
     return Query(coverage, wide(Q8_ONE), wide(0), wide(Q8_ONE), wide(0))
-
-
-@inlined
-def stored(learnt: Learnt, example: int, scale: int) -> np.ndarray:
-    """An example's histogram at one scale."""
-    return learnt.histograms[example, scale, : learnt.lengths[example, scale]]
 
 
 @kernel

@@ -8,8 +8,9 @@ from __future__ import annotations
 
 import numpy as np
 
-from edgeshot.jit import kernel
+from edgeshot.jit import inlined, kernel
 from edgeshot.sparse.integers import is_picked, wide
+from edgeshot.sparse.state import Learnt
 
 MASS_BITS = 17
 MASS_MASK = (1 << MASS_BITS) - 1
@@ -125,3 +126,9 @@ def _sift_down(values: np.ndarray, root: int, end: int) -> None:
         values[root] = values[child]
         root = child
     values[root] = sinking
+
+
+@inlined
+def stored(learnt: Learnt, example: int, scale: int) -> np.ndarray:
+    """An example's histogram at one scale."""
+    return learnt.histograms[example, scale, : learnt.lengths[example, scale]]

@@ -8,7 +8,7 @@ the class is like anything else. All numbers here are Q8.
 from __future__ import annotations
 
 from edgeshot.jit import kernel
-from edgeshot.sparse.histogram import intersect
+from edgeshot.sparse.histogram import intersect, stored
 from edgeshot.sparse.integers import Q8_ONE, clamp, wide
 from edgeshot.sparse.state import NO_CLASS, Learnt, Mirroring
 
@@ -45,11 +45,11 @@ def compare_with_earlier(learnt: Learnt, example: int) -> None:
     That similarity is their first scales' intersection, over the mean of their self-similarities.
     """
     class_id = learnt.class_ids[example]
-    own = learnt.histograms[example, 0, : learnt.lengths[example, 0]]
+    own = stored(learnt, example, 0)
     for other in range(example):
         rival = learnt.class_ids[other]
         if rival != class_id and rival != NO_CLASS and class_id != NO_CLASS:
-            theirs = learnt.histograms[other, 0, : learnt.lengths[other, 0]]
+            theirs = stored(learnt, other, 0)
             direct, mirrored = intersect(own, theirs)
             both = wide(learnt.self_similarity[example]) + learnt.self_similarity[other]
             direct, mirrored = 2 * Q8_ONE * direct // both, 2 * Q8_ONE * mirrored // both

@@ -55,7 +55,7 @@ class Learnt(NamedTuple):
     classes: np.ndarray = field(Mirroring, "CAPACITY", doc="One for each class.")
     class_ids: np.ndarray = field("<u2", "CAPACITY", doc="Each example's class, or NO_CLASS.")
     self_similarity: np.ndarray = field(
-        "<u2", "CAPACITY", doc="Each example's mean intersection with itself across scales, Q16."
+        "<u2", "CAPACITY", doc="Each example's, Q16: measured across scales, or estimated."
     )
     lengths: np.ndarray = field("<u2", "CAPACITY", "SCALES", doc="Each histogram's bins in use.")
 
@@ -67,7 +67,7 @@ class BagState:
     """How a bag fills, and how far it has."""
 
     mode: int = field("<i4", doc="SAMPLING, TRAINING or SLIDING.")
-    owner: int = field("<u4", doc="The id of the mover whose codes these are, or 0.")
+    mover_id: int = field("<u4", doc="The id of the mover whose codes these are, or 0.")
     offered: int = field("<i4", doc="The patches offered since it was emptied.")
     kept: int = field("<i4", doc="The codes that it holds.")
     random: int = field("<u4", doc="The generator that picks the sample.")

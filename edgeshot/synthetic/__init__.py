@@ -1,1 +1,1 @@
-"""Drawn figures and marks, for the demo, the prior dictionary and the tests."""
+"""Drawn figures, marks and digits: for the demo, the priors, a meter's training and the tests."""

@@ -154,5 +154,5 @@ def test_rigour_grows_with_the_net_vertical_flow(seed, bins):
     net = reference.net_vertical(core.learnt.atoms[codes.atoms], codes.signed_masses)
     coverage = 256 - rigour.USUAL_COVERAGE
     query = rigour.staying_query(core.learnt, core.workspace, entries, coverage, 256)
-    expected = rigour.STAYING_RIGOUR + rigour.ONE_WAY_RIGOUR * net
+    expected = rigour.STAYING_RIGOUR + rigour.VERTICAL_RIGOUR * net
     assert expected - 1.2 < query.repeatability <= expected

@@ -5,7 +5,7 @@ import pytest
 import edgeshot
 from edgeshot.actions.budget import CODE_BYTES
 from edgeshot.firmware.actions.emulation import ActionChip
-from edgeshot.firmware.program import Wishes
+from edgeshot.firmware.program import ExportOptions
 from edgeshot.synthetic.marks import draw
 from edgeshot.synthetic.meters import drums, marks
 from firmware_sim import BOARDS, OutOfRamError
@@ -37,7 +37,7 @@ def test_recognising_alone_fits_48_kib():
 
 
 def test_leaving_ram_faults(model):
-    chip = ActionChip(model, BOARDS["stm32f411"], Wishes(), 100)
+    chip = ActionChip(model, BOARDS["stm32f411"], ExportOptions(), 100)
     assert chip.image.code_bytes <= CODE_BYTES
     cramped = Emulator(replace(chip.image, stack_bytes=8, static_bytes=10**6), chip.board)
     with pytest.raises(OutOfRamError):

@@ -1,6 +1,6 @@
 import pytest
 
-from firmware_sim import BOARDS, Meter, OutOfRamError, Ram
+from firmware_sim import BOARDS, LoadCounter, OutOfRamError, Ram
 
 
 def test_ram_lends_no_more_than_it_has():
@@ -12,12 +12,12 @@ def test_ram_lends_no_more_than_it_has():
 
 
 def test_the_meter_finds_the_busiest_second_wherever_it_starts():
-    meter = Meter()
+    load = LoadCounter()
     for time_ms, cost in [(0, 1), (700, 5), (1600, 6), (1700, 2), (3000, 9)]:
-        meter.charge(time_ms, {"work": cost})
-    meter.restart()
-    meter.charge(0, {"work": 10})
-    assert meter.busiest == {"work": 11}
+        load.charge(time_ms, {"work": cost})
+    load.restart()
+    load.charge(0, {"work": 10})
+    assert load.busiest == {"work": 11}
 
 
 def test_a_full_search_costs_what_was_counted_on_the_core():

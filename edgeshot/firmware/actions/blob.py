@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import astuple, fields
 
 import numpy as np
@@ -17,7 +18,7 @@ from edgeshot.errors import BudgetError
 from edgeshot.firmware import blob
 from edgeshot.firmware.actions.importing import Taught, combined
 from edgeshot.firmware.blob import BlobHead, Contents
-from edgeshot.firmware.program import Wishes
+from edgeshot.firmware.program import ExportOptions
 from edgeshot.layout import plain_arrays, tables_in
 from edgeshot.media.crop import WHOLE
 from edgeshot.sparse.state import Learnt
@@ -29,12 +30,16 @@ RECIPE_BYTES = 4 * len(fields(Recipe))
 
 def model_id_of(model: Snapshot, recipe: Recipe) -> int:
     """It covers all that decides what an example's histogram means."""
+    return _id_from(astuple(recipe), model)
+
+
+def _id_from(recipe_values: Sequence[int], model: Snapshot) -> int:
     crop = (model.crop or WHOLE).in_millionths()
-    return blob.crc_of_words(*astuple(recipe), model.core.seed, *crop)
+    return blob.crc_of_words(*recipe_values, model.core.seed, *crop)
 
 
-def as_wished(model: Snapshot, wishes: Wishes) -> Snapshot:
-    board, capacity, recognise_only, _ = wishes
+def as_exported(model: Snapshot, options: ExportOptions) -> Snapshot:
+    board, capacity, recognise_only, _ = options
     if capacity and capacity < (held := len(model.album)):
         raise BudgetError(
             f"the model holds {held} examples, which is over a capacity of {capacity}"
@@ -44,8 +49,8 @@ def as_wished(model: Snapshot, wishes: Wishes) -> Snapshot:
     return refitting.refitted(model, model.core.recipe, capacity or model.core.capacity)
 
 
-def to_blob(model: ActionRecognizer, wishes: Wishes) -> bytes:
-    snapshot = as_wished(model.snapshot("make a blob"), wishes)
+def to_blob(model: ActionRecognizer, options: ExportOptions) -> bytes:
+    snapshot = as_exported(model.snapshot("make a blob"), options)
     core = snapshot.core
     recipe = np.array(astuple(core.recipe), "<u4").tobytes()
     contents = Contents(core.arena["learnt"], snapshot.labels, recipe)
@@ -69,8 +74,7 @@ def imported(exported: ActionRecognizer, taught: Taught) -> ActionRecognizer:
 
 def _read(model: Snapshot, head: BlobHead, body: bytes) -> Taught:
     values = np.frombuffer(body[-RECIPE_BYTES:], "<u4").tolist()
-    crop = (model.crop or WHOLE).in_millionths()
-    blob.require_same(head.model_id, blob.crc_of_words(*values, model.core.seed, *crop))
+    blob.require_same(head.model_id, _id_from(values, model))
     parted, recipe = blob.parting_of(model.states, head, body), Recipe(*values)
     if recipe != model.core.recipe:  # the export fitted it to a board
         if not refitting.is_cut_of(recipe, model.core.recipe):

@@ -7,9 +7,9 @@ from typing import Any, ClassVar
 
 from edgeshot.actions.feed import Sender, as_footage
 from edgeshot.errors import MediaError
-from edgeshot.firmware.actions.blob import as_wished
+from edgeshot.firmware.actions.blob import as_exported
 from edgeshot.firmware.emulation import Chip
-from edgeshot.firmware.program import Wishes
+from edgeshot.firmware.program import ExportOptions
 from edgeshot.media.clip import Footage, TimedFrame
 from edgeshot.results import Prediction
 from firmware_sim import Board
@@ -30,25 +30,29 @@ class ActionChip(Chip):
         "learn": ["learning", "enrolling", "teaching", "blob", "slots"],
     }
 
-    def __init__(self, model: Any, board: Board, wishes: Wishes, incoming_bytes: int = 0) -> None:
-        super().__init__(model, board, wishes, incoming_bytes)
-        self.device.by_rows, self._sender = wishes.recognise_only, _sender_of(model, wishes)
+    def __init__(
+        self, model: Any, board: Board, options: ExportOptions, incoming_bytes: int = 0
+    ) -> None:
+        super().__init__(model, board, options, incoming_bytes)
+        self.device.by_rows, self._sender = options.recognise_only, _sender_of(model, options)
 
     @classmethod
-    def for_examples(cls, model: Any, board: Board, wishes: Wishes, examples: list[Any]) -> Chip:
-        sender = _sender_of(model, wishes)
+    def for_examples(
+        cls, model: Any, board: Board, options: ExportOptions, examples: list[Any]
+    ) -> Chip:
+        sender = _sender_of(model, options)
         shapes = [shape for each in examples for shape in _first_shape(sender, as_footage(each))]
-        if wishes.recognise_only:
-            return cls(model, board, wishes, max((width for _, width in shapes), default=1))
+        if options.recognise_only:
+            return cls(model, board, options, max((width for _, width in shapes), default=1))
         pixels = [height * width for height, width in shapes]
-        return cls(model, board, wishes, max([sender.most_pixels, *pixels]))
+        return cls(model, board, options, max([sender.most_pixels, *pixels]))
 
     def show(self, example: Any) -> None:
-        self.meter.restart()
+        self.load.restart()
         self.emulator.take_counts()
         for time_ms, frame in _sent(self._sender, as_footage(example)):
             self.device.push(frame, time_ms)
-            self.meter.charge(time_ms, self.emulator.take_counts())
+            self.load.charge(time_ms, self.emulator.take_counts())
             self._last_ms = time_ms
 
     def predict(self, example: Any) -> Prediction:
@@ -56,15 +60,17 @@ class ActionChip(Chip):
         self.device.call("begin_clip")
         self.show(example)
         prediction = self.device.end_clip(self.labels)
-        self.meter.charge(self._last_ms, self.emulator.take_counts())
+        self.load.charge(self._last_ms, self.emulator.take_counts())
         return prediction
 
 
 CHIP = ActionChip
 
 
-def _sender_of(model: Any, wishes: Wishes) -> Sender:
-    return Sender.to(as_wished(model.snapshot("run on a microcontroller"), wishes).core, model.crop)
+def _sender_of(model: Any, options: ExportOptions) -> Sender:
+    return Sender.to(
+        as_exported(model.snapshot("run on a microcontroller"), options).core, model.crop
+    )
 
 
 def _sent(sender: Sender, footage: Footage) -> Iterator[TimedFrame]:

@@ -10,23 +10,23 @@ from typing import Any
 from edgeshot.actions import arena, budget, learner, refitting
 from edgeshot.actions.core import Core
 from edgeshot.actions.recognizer import ActionRecognizer
-from edgeshot.chip import SENSOR_SIZES
+from edgeshot.chip import QVGA, SENSOR_SIZES
 from edgeshot.firmware import c_source
-from edgeshot.firmware.actions.blob import RECIPE_BYTES, as_wished, model_id_of
-from edgeshot.firmware.program import Program, Wishes, sources_in
+from edgeshot.firmware.actions.blob import RECIPE_BYTES, as_exported, model_id_of
+from edgeshot.firmware.program import ExportOptions, Program, sources_in
 from edgeshot.motion import scene
 from edgeshot.sparse.integers import random_state
 from edgeshot.sparse.state import DICTIONARY
 
 KERNEL_PACKAGES = "sparse", "motion"
-UNPLANNED_FRAME_SIZE = SENSOR_SIZES[2]
+UNPLANNED_FRAME_SIZE = QVGA
 
 
-def program_of(model: ActionRecognizer, wishes: Wishes) -> Program:
+def program_of(model: ActionRecognizer, options: ExportOptions) -> Program:
     original = model.snapshot("be exported to C")
-    snapshot = as_wished(original, wishes)
+    snapshot = as_exported(original, options)
     core, recipe = snapshot.core, snapshot.core.recipe
-    plan = budget.Plan(recipe, core.capacity, wishes.recognise_only)
+    plan = budget.Plan(recipe, core.capacity, options.recognise_only)
     sizes = arena.sizes_of(*plan)
     settings = {
         "CELLS_BY_SCALE": c_source.braced(recipe.cells_by_scale()),

@@ -9,7 +9,7 @@ import numpy as np
 from edgeshot.firmware import blob
 from edgeshot.firmware.blob import BlobHead, Contents
 from edgeshot.firmware.meter.program import model_id_of, plan_of
-from edgeshot.firmware.program import Wishes
+from edgeshot.firmware.program import ExportOptions
 from edgeshot.layout import dtype_of
 from edgeshot.meters import chip
 from edgeshot.meters.reader import MeterReader
@@ -17,11 +17,11 @@ from edgeshot.meters.reader import MeterReader
 Photos = dict[str, list[np.ndarray]]  # by their reading, the cells of each
 
 
-def to_blob(model: MeterReader, wishes: Wishes) -> bytes:
+def to_blob(model: MeterReader, options: ExportOptions) -> bytes:
     """It has no photo and no last reading, and so clears a chip. Only an export moves a network."""
     snapshot = model.snapshot()
     contents = Contents(np.zeros((), dtype_of(chip.Learnt)), [], b"")
-    capacity = plan_of(snapshot, wishes).capacity
+    capacity = plan_of(snapshot, options).capacity
     return blob.pack(model_id_of(snapshot), capacity, snapshot.states, contents)
 
 

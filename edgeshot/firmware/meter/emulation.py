@@ -37,8 +37,8 @@ class MeterChip(Chip):
     def predict(self, example: Any) -> Reading:
         self.device.call("begin_watching")
         self.show(example)
-        self.meter.restart()
-        self.meter.charge(0, self.emulator.take_counts())
+        self.load.restart()
+        self.load.charge(0, self.emulator.take_counts())
         return reading_of(self.device, self.model.scale)
 
     def measured(self, outcomes: list[Outcome]) -> Simulation:

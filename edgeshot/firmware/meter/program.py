@@ -9,7 +9,7 @@ import numpy as np
 
 from edgeshot.firmware import blob, c_source, stills
 from edgeshot.firmware.c_source import constant, fixed
-from edgeshot.firmware.program import Program, Wishes, sources_in
+from edgeshot.firmware.program import ExportOptions, Program, sources_in
 from edgeshot.layout import dtype_of
 from edgeshot.meters import alignment, chip, face, features, network, reading, row, watcher
 from edgeshot.meters.reader import MeterReader
@@ -25,15 +25,15 @@ def model_id_of(model: Snapshot) -> int:
     return blob.crc_of_words(model.scale.digits, model.seed)
 
 
-def plan_of(model: Snapshot, wishes: Wishes) -> chip.Plan:
-    return chip.Plan(model.face, wishes.capacity or chip.DEFAULT_CAPACITY, wishes.recognise_only)
+def plan_of(model: Snapshot, options: ExportOptions) -> chip.Plan:
+    return chip.Plan(model.face, options.capacity or chip.DEFAULT_CAPACITY, options.recognise_only)
 
 
-def program_of(model: MeterReader, wishes: Wishes) -> Program:
+def program_of(model: MeterReader, options: ExportOptions) -> Program:
     snapshot = model.snapshot()
-    plan, own = plan_of(snapshot, wishes), snapshot.face
-    if wishes.board:
-        plan.require_fit(wishes.board)
+    plan, own = plan_of(snapshot, options), snapshot.face
+    if options.board:
+        plan.require_fit(options.board)
     landmarks, (rows, columns) = _landmarks(own), own.landmarks.reference.shape
     beside: Iterable[bool] = (
         [] if landmarks else face.digits_beside(own.landmarks.reference, own.row, snapshot.weights)
@@ -94,15 +94,12 @@ def _landmarks(own: face.Face) -> list[tuple[int, int, np.ndarray]]:
 
 
 def _constants() -> dict[str, int]:
-    lowest, highest = reading.LAST_OFFSETS
     numbers = {
         "LAYERS": len(network.SHAPES),
         "VIEW_COUNT": len(face.VIEWS),
         "FINE_TAPS": FINE_TAPS,
         "SHIFT_COUNT": len(row.SHIFTS),
         "SHIFT_STEP": row.SHIFTS[1] - row.SHIFTS[0],
-        "LOWEST_LAST_OFFSET": lowest,
-        "HIGHEST_LAST_OFFSET": highest,
     }
     return (
         c_source.constants_of([chip, face, features, network, reading, row, watcher])

@@ -13,8 +13,8 @@ from edgeshot.errors import BudgetError, ModelFileError
 from edgeshot.firmware import blob
 from edgeshot.firmware.blob import BlobHead, Contents
 from edgeshot.firmware.pictures import records
-from edgeshot.firmware.pictures.program import as_wished, model_id_of, plan_of
-from edgeshot.firmware.program import Wishes
+from edgeshot.firmware.pictures.program import as_exported, model_id_of, plan_of
+from edgeshot.firmware.program import ExportOptions
 from edgeshot.images import chip
 from edgeshot.images.recognizer import ImageRecognizer
 from edgeshot.images.saved import Snapshot
@@ -36,10 +36,10 @@ class Taught(NamedTuple):
     parted: State  # the model's last state that the chip had
 
 
-def to_blob(model: ImageRecognizer, wishes: Wishes) -> bytes:
+def to_blob(model: ImageRecognizer, options: ExportOptions) -> bytes:
     """It holds every class, so it needs nothing of the export in the chip's flash."""
-    snapshot = as_wished(model, wishes)
-    plan, all_records = plan_of(snapshot, wishes), records.records_of(snapshot)
+    snapshot = as_exported(model, options)
+    plan, all_records = plan_of(snapshot, options), records.records_of(snapshot)
     rows, trailer = plan.sizes()["CAPACITY"], b"".join(each.data for each in all_records)
     if (needed := ceil(len(trailer) / chip.TAUGHT_BYTES)) > plan.capacity:
         raise BudgetError(

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from math import prod
 from typing import Any, ClassVar
 
-from edgeshot.chip import ROW_PIXELS, SENSOR_SIZES
+from edgeshot.chip import QVGA, ROW_PIXELS
 from edgeshot.firmware.device import CameraFrame
 from edgeshot.firmware.emulation import Chip
 from edgeshot.images import chip
@@ -13,7 +14,7 @@ from edgeshot.images.scene.planes import FRAME_SIDE
 from edgeshot.media.picture import shown_pixels, stretched
 from edgeshot.results import Outcome, Prediction, Simulation
 
-MOST_PIXELS = SENSOR_SIZES[2][0] * SENSOR_SIZES[2][1]  # a larger picture is sent at FRAME_SIDE
+MOST_PIXELS = prod(QVGA)  # a larger picture is sent at FRAME_SIDE
 
 
 class PictureChip(Chip):
@@ -51,8 +52,8 @@ class PictureChip(Chip):
         self.device.call("begin_clip")
         self.show(example)
         prediction = self.device.end_clip(self.labels)
-        self.meter.restart()
-        self.meter.charge(0, self.emulator.take_counts())
+        self.load.restart()
+        self.load.charge(0, self.emulator.take_counts())
         return prediction
 
     def measured(self, outcomes: list[Outcome]) -> Simulation:

@@ -8,7 +8,7 @@ from edgeshot.errors import BudgetError
 from edgeshot.firmware import blob, c_source, stills
 from edgeshot.firmware.c_source import constant, fixed
 from edgeshot.firmware.pictures.records import learnt_of, records_of
-from edgeshot.firmware.program import Program, Wishes, sources_in
+from edgeshot.firmware.program import ExportOptions, Program, sources_in
 from edgeshot.images import (
     arrays,
     bars,
@@ -38,22 +38,19 @@ RELEARNT = (
 )
 
 
-def as_wished(model: ImageRecognizer, wishes: Wishes) -> Snapshot:
+def as_exported(model: ImageRecognizer, options: ExportOptions) -> Snapshot:
     if chip.can_run(model.recipe):
         return model.snapshot()
-    if not wishes.board:
-        raise BudgetError(
-            "a chip runs only today's default recipe for pictures; add --board NAME, and the"
-            " examples are learnt again by that"
-        )
+    if not options.board:
+        raise BudgetError(f"{chip.CANNOT_RUN}; add --board NAME, and its examples are learnt again")
     return model.relearnt().snapshot()._replace(states=model.states())
 
 
-def plan_of(model: Snapshot, wishes: Wishes) -> chip.Plan:
-    plan = model.plan()._replace(recognise_only=wishes.recognise_only)
-    if wishes.capacity:
-        return plan._replace(capacity=wishes.capacity)
-    board = wishes.board or model.board
+def plan_of(model: Snapshot, options: ExportOptions) -> chip.Plan:
+    plan = model.plan()._replace(recognise_only=options.recognise_only)
+    if options.capacity:
+        return plan._replace(capacity=options.capacity)
+    board = options.board or model.board
     return plan.with_room_on(board) if board else plan
 
 
@@ -61,11 +58,11 @@ def model_id_of(model: Snapshot) -> int:
     return blob.crc_of_words(chip.INPUTS, model.seed, *(model.crop or WHOLE).in_millionths())
 
 
-def program_of(model: ImageRecognizer, wishes: Wishes) -> Program:
-    snapshot = as_wished(model, wishes)
-    plan = plan_of(snapshot, wishes)
-    if wishes.board:
-        plan.require_fit(wishes.board)
+def program_of(model: ImageRecognizer, options: ExportOptions) -> Program:
+    snapshot = as_exported(model, options)
+    plan = plan_of(snapshot, options)
+    if options.board:
+        plan.require_fit(options.board)
     records = records_of(snapshot)
     learnt = learnt_of(snapshot, records, max(len(records), 1), in_flash=True)
     data = b"".join(record.data for record in records)
@@ -78,7 +75,7 @@ def program_of(model: ImageRecognizer, wishes: Wishes) -> Program:
         "RANDOM_STATE": blob.crc_of_words(snapshot.seed) | 1,
     }
     costs = [] if chip.can_run(model.recipe) else [RELEARNT]
-    if plan.capacity < chip.DEFAULT_CAPACITY and not (wishes.capacity or wishes.recognise_only):
+    if plan.capacity < chip.DEFAULT_CAPACITY and not (options.capacity or options.recognise_only):
         costs.append(f"The flash has room for the chip to be taught {plan.capacity} pictures.")
     words = [*np.frombuffer(data, "<u4").tolist(), 0]
     return Program(

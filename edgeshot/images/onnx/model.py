@@ -48,6 +48,7 @@ class OnnxModel(Scorer):
             self.labels: list[str] = json.loads(metadata["labels"])
             self.thresholds: list[float] = json.loads(metadata["thresholds"])
             self._crop = as_crop(json.loads(metadata["crop"]))
+            # An export of 0.1.0 has no regions, margin or side.
             self._regions = regions.checked(json.loads(metadata.get("regions", "{}")))
             self._margin: float = json.loads(metadata.get("margin", "0"))
             self.side: int = (
