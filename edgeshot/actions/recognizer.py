@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -101,6 +101,12 @@ class ActionRecognizer(Recognizer):
         with self._changing():
             self._learner = self._learner.copy(capacity)
 
+    @locked
+    def could_hold(self, capacity: int) -> bool:
+        """Whether its capacity could be raised to this."""
+        fits = not self.board or budgets.Plan(self._learner.recipe, capacity).fits(self.board)
+        return fits and capacity in CAPACITIES
+
     @property
     @locked
     def one_way(self) -> list[str]:
@@ -136,14 +142,21 @@ class ActionRecognizer(Recognizer):
 
     @changing
     def enroll_many(
-        self, classes: Mapping[str, Iterable[Source]], *, one_way: bool = False
+        self,
+        classes: Mapping[str, Iterable[Source]],
+        *,
+        one_way: bool = False,
+        on_kept: Callable[[float, float], object] = lambda start, end: None,
     ) -> None:
+        """`on_kept` is told between which seconds of each clip the action was found."""
         labels, additions = self._assign_classes(classes)
         self._require_room(sum(map(len, additions.values())))
         learner, drawings = self._learner.copy(), []  # so that a failure changes nothing
         for class_id, examples in additions.items():
             for clip in map(as_footage, examples):
-                drawings.append(teach(learner, class_id, clip, self.crop))
+                kept = teach(learner, class_id, clip, self.crop)
+                drawings.append(kept.drawing)
+                on_kept(*kept.seconds)
             if one_way:
                 learner.make_one_way(class_id)
         self._learner, self._labels = learner, labels
@@ -199,6 +212,11 @@ class ActionRecognizer(Recognizer):
         core = self._learner.as_core("watch").copy()
         core.obey(self.rules())
         return ActionWatcher(core, self.labels, self._crop_or_own(crop))
+
+    @locked
+    def mover_finder(self) -> ActionWatcher:
+        """A watcher that is only for its `boxes`, and so needs no classes."""
+        return ActionWatcher(self._learner.as_core("watch").copy(), self.labels, self.crop)
 
     @locked
     def simulate(self, examples: Iterable[Source], board: str | Board) -> Simulation:
@@ -283,7 +301,7 @@ class ActionRecognizer(Recognizer):
             )
 
     def _remedy(self, needed: int) -> str:
-        if self.board and not budgets.Plan(self._learner.recipe, needed).fits(self.board):
+        if self.board and not self.could_hold(needed):
             return (
                 f"no more fit {self.board.name}, so remove one with `forget --example`, or enroll"
                 f" into a new model with --board and --capacity {needed}, which cuts more"

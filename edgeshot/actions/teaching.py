@@ -5,6 +5,7 @@ from __future__ import annotations
 import logging
 from collections import defaultdict
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -65,12 +66,16 @@ class _Viewing:
         self._travel = _Stretch()  # all of it
         self._stay = _Stretch()  # the longest
         self._moving_frames = self._widespread_frames = 0
+        self.moved = _Stretch()  # from the first motion to the last
         stay, last_ms = _Stretch(), 0
         for time_ms, _ in feed(learner, clip, crop, training=True, during_ms=during_ms):
             elapsed_ms, last_ms = time_ms - last_ms, time_ms
             sightings = [each for each in learner.sightings() if each.motion.any()]
             if not sightings:
                 continue
+            if not self._moving_frames:
+                self.moved.start_ms = time_ms - elapsed_ms
+            self.moved.end_ms = time_ms
             self._note(sightings, learner.mover_ids())
             liveliest = max(sightings, key=_amount_of)
             if liveliest.is_travelling:
@@ -100,8 +105,15 @@ class _Viewing:
         self._widespread_frames += max(map(_parts_reached, sightings)) >= WIDESPREAD_PARTS
 
 
-def teach(learner: Learner, class_id: int, clip: Footage, crop: Crop | None) -> np.ndarray:
-    """Add the action in `clip` to a class, and return a drawing of its motion."""
+class Kept(NamedTuple):
+    """What was learnt from a clip."""
+
+    drawing: np.ndarray  # of its motion
+    seconds: tuple[float, float]  # from when, and to when
+
+
+def teach(learner: Learner, class_id: int, clip: Footage, crop: Crop | None) -> Kept:
+    """Add the action in `clip` to a class."""
     seen = _Viewing(learner, clip, crop)
     if action := seen.action_between_walks():
         log.info(
@@ -116,7 +128,11 @@ def teach(learner: Learner, class_id: int, clip: Footage, crop: Crop | None) -> 
             "%s: the whole picture moves, and that is learnt too; rest the camera on something",
             clip.name,
         )
-    return seen.histories[learner.learn(class_id)].drawing()
+    span = action or seen.moved
+    return Kept(
+        seen.histories[learner.learn(class_id)].drawing(),
+        (span.start_ms / 1000, span.end_ms / 1000),
+    )
 
 
 def _amount_of(sighting: Sighting) -> float:

@@ -229,9 +229,13 @@ class ImageRecognizer(Scorer, Recognizer):
         self._become(self._labelled_only())
 
     @changing
-    def calibrate(self, *background: Picture) -> Calibration:
-        """Thresholds rise above all of the background, and an empty scene becomes the ground."""
-        return self._calibrate(cut_from(self._background_in(background), self._regions))
+    def calibrate(self, *background: Picture, regions: Sequence[str] | str = ()) -> Calibration:
+        """Thresholds rise above all of the background, and an empty scene becomes the ground.
+
+        In a model with regions, `regions` names those that show background; by default, all.
+        """
+        shown = named(self._regions, regions or list(self._regions))
+        return self._calibrate(cut_from(self._background_in(background), shown))
 
     def _calibrate(self, sources: Iterable[Picture]) -> Calibration:
         random = np.random.default_rng(self.seed)

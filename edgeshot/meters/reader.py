@@ -34,6 +34,7 @@ from firmware_sim import Board
 log = logging.getLogger("edgeshot")
 MAX_EXAMPLES = 1000  # photos with a typed reading
 MAX_POOL = 2000  # more unlabelled photos than this are sampled down to it
+UNNAMED_PHOTO = "a photo"  # in messages
 
 
 class Explanation(NamedTuple):
@@ -291,7 +292,7 @@ class MeterReader(Recognizer):
     def _cells_in(self, picture: Picture) -> np.ndarray:
         sight = self._sight_in(picture)
         if sight.problem or any(sight.is_hidden):
-            name = "a photo" if hasattr(picture, "size") else picture
+            name = UNNAMED_PHOTO if hasattr(picture, "size") else picture
             raise InputError(f"{name}: {sight.problem or 'glare hides a digit'}")
         return sight.cells
 

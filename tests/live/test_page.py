@@ -3,7 +3,9 @@ import os
 import re
 import signal
 import threading
+import time
 import tracemalloc
+from contextlib import contextmanager
 from types import SimpleNamespace
 from urllib.parse import urlsplit
 
@@ -18,12 +20,13 @@ from edgeshot.live.sources.camera import SourceUpdate
 from edgeshot.live.sources.recording import Recording
 from edgeshot.live.web import journal, server
 from edgeshot.live.web.controller import PageController
-from edgeshot.live.web.editor import Editor
+from edgeshot.live.web.editor import Editor, NeedsConfirmationError
 from edgeshot.live.web.takes import Recorder
 from edgeshot.media.frame import ArrayFrame, Origin
 from edgeshot.results import Event
 from edgeshot.synthetic import meters
 from edgeshot.synthetic.marks import draw
+from tests.images.test_scenes import room, showing
 from tests.live.conftest import PATIENCE, eventually
 from tests.support import figure, need_program, write_video
 
@@ -82,17 +85,21 @@ def test_teaching_checking_and_correcting_gestures(phone, waving, tmp_path):
     for kind in ("Pictures", "Actions"):
         page.tap_on(kind)
         page.says(f"Made a model of {kind.lower()}")
+    expect(page.locator("#movers div")).not_to_have_count(0)
     page.get_by_label("Teach it").fill("wave")
+    page.tap_on("Hands-free")
+    page.tap_on("Cancel")
+    page.says("Nothing was recorded")
     page.locator("#record").click(delay=300)
     page.says("Too short")
     page.locator("#record").focus()
     page.keyboard.press("Space", delay=2000)
     expect(page.locator("#banner")).to_have_text("wave")
-    expect(page.locator("#events")).to_contain_text("wave started")
+    expect(page.locator("#events")).to_contain_text("Saw wave")
 
     page.get_by_label("Teach it").fill("Wave")
     page.tap_on("Hands-free")
-    page.says("Learnt wave from")
+    page.says("Learnt wave from seconds")
     expect(page.locator("#classes small")).to_have_text(["2 examples"])
     page.locator("#classes summary").click()
     expect(page.locator("#classes .examples img")).to_have_count(2)
@@ -149,7 +156,7 @@ def test_pictures_begin_with_the_empty_scene_and_use_the_boxes_on_show(phone, tm
     page, _ = phone(path := tmp_path / "m", source, "--kind", "images", EDGESHOT_TOKEN="密码123")
     expect(page.locator("#first")).to_be_visible()
     page.tap_on("Skip")
-    page.get_by_text("Crop", exact=True).click()
+    page.get_by_text("Crop and regions").click()
     drag(page, (0.02, 0.25), (0.22, 0.75))
     page.get_by_label("Teach it").fill("tick")
     page.locator("#record").click(delay=1500)
@@ -166,7 +173,7 @@ def test_pictures_begin_with_the_empty_scene_and_use_the_boxes_on_show(phone, tm
     assert edgeshot.load(path).regions["right"] == pytest.approx((0.45, 0.15, 0.35, 0.75), abs=0.03)
     page.keep("regions")
     page.tap_on("Ignore this")
-    expect(page.locator("#question")).to_contain_text("“tick” from")
+    expect(page.locator("#question")).to_contain_text("“tick”")
     page.tap_on("Ignore it")
     expect(page.locator("#background")).to_be_visible()
     page.context.clear_cookies()
@@ -190,23 +197,32 @@ def test_a_meter_from_two_taps(phone, tmp_path):
     page.says("It reads 2041.71 m³")
     expect(page.locator("#banner")).to_have_text("2041.71 m³")
     assert edgeshot.load(tmp_path / "m").scale.measures == "water"
-    expect(page.locator("#events")).to_contain_text("Read 204171")
+    expect(page.locator("#events")).to_contain_text("Read 2041.71 m³")
     page.get_by_label("Zoom").fill("2")
     assert page.locator("#window").evaluate(
         "own => own.scrollLeft / own.clientWidth"
     ) == pytest.approx(0.5, abs=0.05)
+    expect(page.locator("#message")).to_be_in_viewport()
     page.keep("meter")
+
+
+@contextmanager
+def running(path, source):
+    controller, stop = PageController(path, Address(str(source)), {}), threading.Event()
+    thread = threading.Thread(target=controller.run, args=(stop, lambda event: None))
+    thread.start()
+    try:
+        yield controller
+    finally:
+        stop.set()
+        thread.join()
 
 
 @pytest.fixture
 def controller(saved, waving):
-    controller, stop = PageController(saved, Address(str(waving)), {}), threading.Event()
-    thread = threading.Thread(target=controller.run, args=(stop, lambda event: None))
-    thread.start()
-    eventually(controller.picture)
-    yield controller
-    stop.set()
-    thread.join()
+    with running(saved, waving) as controller:
+        eventually(controller.picture)
+        yield controller
 
 
 def status(link, path, body=None, **headers):
@@ -321,9 +337,9 @@ def test_a_warning_reaches_the_page_and_an_undone_id_is_not_used_again(saved):
         cv2.warpAffine(ground, cv2.getRotationMatrix2D((90, 72), 2 * n, 1), (180, 144))
         for n in range(50)
     ]
-    assert "rest the camera" in editor.learn(recording_of(turning), "jack")
+    assert "rest the camera" in editor.learn(recording_of(turning), "jack", None, False)
     editor.undo()
-    editor.learn(recording_of(frames), "jack")
+    editor.learn(recording_of(frames), "jack", None, False)
     assert [each.id for each in edgeshot.load(saved).examples()] == [1, 2, 3, 5]
     with edgeshot.editing(saved) as model:
         model.forget("walk")
@@ -333,9 +349,36 @@ def test_a_warning_reaches_the_page_and_an_undone_id_is_not_used_again(saved):
 def test_the_empty_scene_waits_for_the_first_class(tmp_path):
     editor = Editor(tmp_path / "m", {})
     editor.create("images")
-    editor.ignore(recording_of([np.full_like(draw("ring"), 90)]), confirmed=False)
-    editor.learn(recording_of([draw("ring")]), "ring")
+    editor.ignore(recording_of([np.full_like(draw("ring"), 90)]), None, False)
+    editor.learn(recording_of([draw("ring")]), "ring", None, False)
     assert edgeshot.load(tmp_path / "m").describe()["background"] == 1
+
+
+def test_a_state_that_was_shown_as_the_empty_scene_is_not_silenced(tmp_path):
+    editor, closed = Editor(tmp_path / "m", {}), room()
+    editor.create("images")
+    editor.ignore(recording_of([closed]), None, False)
+    editor.learn(recording_of([showing("ring", (160, 120))]), "open", None, False)
+    with pytest.raises(NeedsConfirmationError, match="told to ignore"):
+        editor.learn(recording_of([closed]), "closed", None, False)
+    editor.learn(recording_of([closed]), "closed", None, True)
+    assert edgeshot.load(tmp_path / "m").predict(closed).label == "closed"
+
+
+def test_a_new_meter_reads_the_photo_on_show_and_leaves_no_old_events(tmp_path):
+    (inbox := tmp_path / "inbox").mkdir()
+    with running(tmp_path / "m", inbox) as own:
+        own.journal.add(Event("start", "wave", 0.9, 0), shot(0), is_clip=False)
+        while not own.picture():  # one that is there before it has looked is passed over
+            cv2.imwrite(str(inbox / f"{time.time_ns()}.png"), meters.drums(7))
+            time.sleep(3)
+        scale = {"digits": 6, "decimals": 0, "unit": None, "measures": None, "may_fall": False}
+        for _ in range(2):
+            before = own.model
+            own.mark_meter(meters.marks(6), scale)
+            eventually(lambda before=before: own.model is not before and own.state()["reading"])
+        assert own.state()["reading"] == {"shown": "000007", "problem": None}
+    assert [each["label"] for each in own.journal.entries] == ["000007"]
 
 
 def test_a_full_model_gets_advice_that_works(tmp_path):
@@ -349,6 +392,9 @@ def test_a_full_model_gets_advice_that_works(tmp_path):
     edgeshot.ActionRecognizer(capacity=1).save(tmp_path / "m")
     Editor(tmp_path / "m", {}).make_room()
     assert edgeshot.load(tmp_path / "m").capacity == 2
+    model.save(tmp_path / "full")
+    with pytest.raises(edgeshot.InputError, match="open a class and remove one"):
+        Editor(tmp_path / "full", {}).ignore(recording_of(figure("walk").frames), None, True)
 
 
 def test_serving_raises_a_capacity_and_never_lowers_it(start, saved, waving):

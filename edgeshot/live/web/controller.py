@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import threading
-import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import cv2
 
+from edgeshot.actions.recognizer import ActionRecognizer
 from edgeshot.album import Example
 from edgeshot.errors import EdgeshotError, InputError, MediaError
 from edgeshot.live.sources.address import Address
@@ -17,17 +17,17 @@ from edgeshot.live.sources.camera import SourceUpdate
 from edgeshot.live.sources.opening import is_file, open_source, replay
 from edgeshot.live.sources.recording import Recording, as_jpeg
 from edgeshot.live.watching import Monitor, OnLoad
-from edgeshot.live.web.editor import Editor, NeedsConfirmationError
+from edgeshot.live.web.boxes import Boxes
+from edgeshot.live.web.editor import Editor, NeedsConfirmationError, can_grow
 from edgeshot.live.web.journal import Journal
 from edgeshot.live.web.takes import NO_PICTURES, Recorder
+from edgeshot.meters.face import MOVED, RESHAPED
 from edgeshot.meters.reader import MeterReader
 from edgeshot.recognizer import Recognizer
 from edgeshot.results import Event
 
 PREVIEW_WIDTH, ZOOMED_WIDTH, PREVIEW_JPEG_QUALITY = 640, 1920, 80
 IDLE_SECONDS = 0.1  # between checks of the model's file, once the source has ended
-VIEWER_SECONDS = 2.0  # movers' boxes are worked out only so long after a page last asked
-BOX_MS = 300  # a mover's box stays on show for this long
 MAX_LISTED_EXAMPLES = 60  # of one class: the newest
 
 
@@ -38,14 +38,14 @@ class PageController:
     """
 
     def __init__(self, path: Path, source: Address, options: dict[str, Any]) -> None:
-        self.path, self.editor, self.journal = path, Editor(path, options), Journal(path)
+        self.path, self.journal = path, Journal(path)
+        self.editor = Editor(path, options, on_new=self.journal.drop)
         self._monitor = Monitor(path, allow_untaught=True)
         self._updates = replay(source) if is_file(source) else open_source(source)
         self._latest, self._recorder = SourceUpdate(0), Recorder()
-        self._unconfirmed: tuple[object, Recording] | None = None  # background, by its take's id
+        self._unconfirmed: tuple[object, Recording] | None = None  # a recording, by its take's id
         self._learning = threading.Lock()
-        self._viewed = self._boxes_ms = 0.0
-        self._boxes: list[Any] = []
+        self._boxes = Boxes()
         self._described: tuple[Recognizer | None, Any, list[Example]] = None, None, []
 
     @property
@@ -80,7 +80,7 @@ class PageController:
 
     def state(self) -> dict[str, Any]:
         """Return everything that the page shows except its pictures, ready to be sent as JSON."""
-        self._viewed, monitor = time.monotonic(), self._monitor
+        monitor = self._monitor
         facts, examples = self._facts()
         scores: dict[str, float] = {}
         for watcher in monitor.watchers:
@@ -96,9 +96,9 @@ class PageController:
             "newest_example": examples[-1].id if examples else 0,
             "loss": monitor.loss,
             "scores": list(scores.items()),
-            "seeing": list(dict.fromkeys(start.label for start in seeing)),
+            "seeing": list(dict.fromkeys((start.label, start.region) for start in seeing)),
             "reading": self._reading(),
-            "boxes": self._boxes,
+            "boxes": self._boxes.viewed(),
             "events": self.journal.entries,
             "is_learning": self._learning.locked(),
             "can_undo": self.editor.can_undo,
@@ -137,31 +137,27 @@ class PageController:
         self._recorder.end(take)
         return "Nothing was recorded."
 
-    def finish(self, take: str, seconds: float, label: str, region: str | None = None) -> str:
-        recording = self._finished(take, seconds)
-        with self._learning:
-            return self.editor.learn(recording, label, region)
-
-    def ignore(self, take: str, seconds: float, confirmed: bool = False) -> str:
+    def finish(
+        self,
+        take: str,
+        seconds: float,
+        label: str | None,
+        region: str | None = None,
+        confirmed: bool = False,
+    ) -> str:
+        """Learn a take: as this class, or with no label as background."""
         waiting, self._unconfirmed = self._unconfirmed, None
         recording = waiting[1] if waiting and waiting[0] == take else self._finished(take, seconds)
         try:
-            with self._learning:
-                return self.editor.ignore(recording, confirmed)
+            return self._learn(recording, label, region, confirmed)
         except NeedsConfirmationError:
             self._unconfirmed = take, recording
             raise
 
     def correct(self, event: str, label: str | None, confirmed: bool = False) -> str:
-        """Learn what was seen at an event: as this class, or with no label as background."""
-        recording, region = self.journal.recording(event), self.journal.entry(event).get("region")
-        with self._learning:
-            if label is not None:
-                message = self.editor.learn(recording, label, region)
-            elif region:
-                raise InputError("Empty every region, and then use “Ignore this”.")
-            else:
-                message = self.editor.ignore(recording, confirmed)
+        """The same for what was seen at an event."""
+        region = self.journal.entry(event).get("region")
+        message = self._learn(self.journal.recording(event), label, region, confirmed)
         self.journal.drop(event)
         return message
 
@@ -173,6 +169,14 @@ class PageController:
         photo = self._require_pictures().shown()
         with self._learning:
             return self.editor.mark_meter(photo, row, scale, confirmed)
+
+    def _learn(self, recording: Recording, label: str | None, region: Any, confirmed: bool) -> str:
+        if not isinstance(region, str | None):
+            raise InputError("A region's name is text.")
+        with self._learning:
+            if label is None:
+                return self.editor.ignore(recording, region, confirmed)
+            return self.editor.learn(recording, label, region, confirmed)
 
     def _finished(self, take: str, seconds: float) -> Recording:
         frame = self._latest.frame
@@ -192,34 +196,33 @@ class PageController:
         if not isinstance(model, MeterReader) or not reading:
             return None
         digits = "".join(each.label or "?" for each in reading.digits)
-        return {"shown": model.scale.shown(reading.label or digits), "problem": reading.problem}
+        remedy = ". If it stays so, tap the row again" * (reading.problem in (MOVED, RESHAPED))
+        problem = reading.problem and reading.problem + remedy
+        return {"shown": model.scale.shown(reading.label or digits), "problem": problem}
 
     def _facts(self) -> tuple[Any, list[Example]]:
         """The model's description and its examples, which are worked out once for each model."""
         if (model := self.model) and model is not self._described[0]:
-            self._described = model, model.describe(), model.examples()
+            facts = model.describe() | {"can_grow": can_grow(model)}
+            self._described = model, facts, model.examples()
         return self._described[1:]
 
     def _process(self, update: SourceUpdate, on_event: Callable[[Event], object]) -> None:
-        is_clip = getattr(self.model, "kind", None) == "actions"
         if update.frame is not None:
             self._latest = update
             self._recorder.add(update)
+        before, still = self.model, self._latest.frame
         events = self._monitor.process(update)
+        is_unseen = self.model is not before and not (update.frame or self._monitor.loss)
+        if is_unseen and still and still.origin.is_stills:  # the next one may be an hour away
+            events += self._monitor.process(update._replace(frame=still))
         for event in events:
             on_event(event)
-        if is_clip:
+        if is_clip := isinstance(self.model, ActionRecognizer):
             self.journal.remember(update)
-            self._follow_movers(update.time_ms)
+        self._boxes.follow(self.model, self._monitor.watchers, update)
         for event in (each for each in events if each.event != "end"):
             self.journal.add(event, self._latest, is_clip)
-
-    def _follow_movers(self, time_ms: int) -> None:
-        is_viewed = time.monotonic() - self._viewed < VIEWER_SECONDS
-        watchers: list[Any] = self._monitor.watchers if is_viewed else []
-        boxes = [box for watcher in watchers for box in watcher.boxes()]
-        if boxes or time_ms - self._boxes_ms > BOX_MS:
-            self._boxes, self._boxes_ms = boxes, time_ms
 
 
 def _as_png(rgb: Any) -> bytes:

@@ -8,6 +8,7 @@ import tempfile
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from copy import deepcopy
 from dataclasses import fields
 from functools import partial
 from itertools import count
@@ -18,17 +19,19 @@ import numpy as np
 
 import edgeshot
 from edgeshot import models, store
-from edgeshot.checks import CAPACITIES, KIND_NOUNS, label_key
-from edgeshot.errors import EdgeshotError, InputError, ModelFileError
+from edgeshot.checks import KIND_NOUNS, label_key
+from edgeshot.errors import EdgeshotError, InputError, ModelFileError, ModelFullError
 from edgeshot.live.last_reading import path_beside
 from edgeshot.live.sources.recording import Recording
 from edgeshot.media.crop import as_crop
+from edgeshot.meters.reader import UNNAMED_PHOTO
 from edgeshot.meters.scale import Scale
 from edgeshot.results import Calibration
 
 log = logging.getLogger("edgeshot")
 BACKGROUND_PICTURES = 5
 NOTICEABLE_COST = 0.01  # of the share of a class's examples that keep their label
+FULL = "It has no room for another example. Make room, or open a class and remove one."
 
 
 class NeedsConfirmationError(EdgeshotError):
@@ -48,11 +51,13 @@ class _Undo(NamedTuple):
 class Editor:
     """Every change locks, reloads, changes and saves the file, so other writers' changes are kept.
 
-    `options` are the arguments with which a new model is made.
+    `options` are the arguments with which a new model is made, and `on_new` is called when one is.
     """
 
-    def __init__(self, path: Path, options: dict[str, Any]) -> None:
-        self.path, self._options = path, options
+    def __init__(
+        self, path: Path, options: dict[str, Any], on_new: Callable[[], object] = lambda: None
+    ) -> None:
+        self.path, self._options, self._on_new = path, options, on_new
         self.empty_scene: Recording | None = None  # it waits here until there is a class
         self._undo: _Undo | None = None
         with store.locked(path):  # fail now if it could never be saved
@@ -97,10 +102,11 @@ class Editor:
         return "Undone."
 
     def make_room(self) -> str:
+        """Double its capacity, or else raise it as far as its board allows."""
         with self._editing() as model:
-            if model.kind != "actions":
-                raise InputError("Only a model of actions has a capacity.")
-            model.capacity = min(2 * model.capacity, CAPACITIES[-1])
+            if not can_grow(model):
+                raise InputError("It has all the room that it can have.")
+            model.capacity = next(filter(model.could_hold, range(2 * model.capacity, 0, -1)))
         return f"It now has room for {model.capacity} examples."
 
     def set_sensitivity(self, sensitivity: float, label: str | None = None) -> str:
@@ -110,27 +116,37 @@ class Editor:
 
     # Examples
 
-    def learn(self, recording: Recording, label: str, region: str | None = None) -> str:
+    def learn(self, recording: Recording, label: str, region: str | None, confirmed: bool) -> str:
         with self._editing() as model, _remarks() as remarks:
-            label = _spelt_as_in(model.labels, label)
-            where = {"regions": [region]} if region and model.regions else {}
-            model.enroll(label, model.examples_in(recording), **where)
+            label, examples = _spelt_as_in(model.labels, label), model.examples_in(recording)
+            if model.kind == "actions":
+                spans: list[str] = []
+                model.enroll_many(
+                    {label: examples},
+                    on_kept=lambda start, end: spans.append(f"seconds {start:.1f} to {end:.1f}"),
+                )
+                learnt = f"Learnt {label} from {spans[0]} of {recording.seconds:.1f}."
+            else:
+                model.enroll(label, examples, **_within(model, region))
+                learnt = f"Learnt {label}."
             if self.empty_scene and model.kind == "images":
                 model.calibrate(model.examples_in(self.empty_scene, BACKGROUND_PICTURES))
+            if _is_ignored(model, examples[0], region):
+                _ask(confirmed, f"“{label}” looks like what it was told to ignore. Ignore nothing?")
+                model.forget_background()
         self.empty_scene = None
         if model.has_classes and (alike := model.confusable_with(label)):
             remarks.append(f"It is easily confused with {', '.join(alike)}.")
-        length = f" from {recording.seconds:.1f} s" * (model.kind == "actions")
-        return " ".join([f"Learnt {label}{length}.", *remarks])
+        return " ".join([learnt, *remarks])
 
-    def ignore(self, recording: Recording, confirmed: bool) -> str:
-        """Learn background. If that costs a class anything, say so first."""
+    def ignore(self, recording: Recording, region: str | None, confirmed: bool) -> str:
+        """Learn background, once the user has been told what that costs each class."""
         if not (own := models.load(self.path)).labels and own.kind == "images":
             self.empty_scene = recording
             return "That is the empty scene. Now show it something."
         with self._editing() as model:
-            costs = _costs(model.calibrate(model.examples_in(recording, BACKGROUND_PICTURES)))
-            _ask(confirmed, costs or "This costs none of the classes anything.")
+            background = model.examples_in(recording, BACKGROUND_PICTURES)
+            _ask(confirmed, _costs(model.calibrate(background, **_within(model, region))))
         return "It will ignore that."
 
     def remove(self, example: int) -> str:
@@ -183,7 +199,10 @@ class Editor:
     def _editing(self) -> Iterator[Any]:
         with store.locked(self.path):
             with models.editing(self.path) as model:
-                yield model
+                try:
+                    yield model
+                except ModelFullError as error:  # whose remedies are those of a terminal
+                    raise InputError(FULL if model.kind == "actions" else str(error)) from None
                 before = tempfile.TemporaryFile(dir=self.path.parent)  # noqa: SIM115
                 with self.path.open("rb") as file:
                     shutil.copyfileobj(file, before)
@@ -209,6 +228,7 @@ class Editor:
             make().save(self.path, overwrite=True)
             path_beside(self.path).unlink(missing_ok=True)
             self.empty_scene = None
+        self._on_new()
         return True
 
 
@@ -226,13 +246,40 @@ def _set_regions(model: Any, regions: dict[str, Any]) -> None:
         model.set_region(name, box)
 
 
+def _within(model: Any, region: str | None) -> dict[str, Any]:
+    """The arguments that keep a change to one region."""
+    return {"regions": [region]} if region and model.regions else {}
+
+
+def _is_ignored(model: Any, example: Any, region: str | None) -> bool:
+    """Whether background alone keeps an example from its label, as an empty scene does "closed"."""
+    crop = model.regions.get(region, next(iter(model.regions.values()), None))
+    if not model.describe().get("background") or model.predict(example, crop=crop).label:
+        return False
+    without = deepcopy(model)
+    without.forget_background()
+    return without.predict(example, crop=crop).label is not None
+
+
+def can_grow(model: Any) -> bool:
+    return bool(model.kind == "actions" and model.could_hold(model.capacity + 1))
+
+
 def _costs(result: Calibration) -> str:
     lines = [
-        f"“{label}” from {before:.0%} to {result.kept_after[label]:.0%}"
+        f"It would recognise “{label}” about {after:.0%} of the time, down from {before:.0%}."
+        if after
+        else f"It would stop recognising “{label}”."
         for label, before in result.kept_before.items()
-        if before - result.kept_after[label] >= NOTICEABLE_COST
+        if before - (after := result.kept_after[label]) >= NOTICEABLE_COST
     ]
-    return f"Fewer will be recognised: {'; '.join(lines)}." if lines else ""
+    return " ".join(lines) or "This costs none of the classes anything."
+
+
+def as_sentence(message: str) -> str:
+    """A message for a terminal, without the name of the footage, which on the page is plain."""
+    text = message.removeprefix(f"{Recording.name}: ").removeprefix(f"{UNNAMED_PHOTO}: ")
+    return text[:1].upper() + text[1:] + "." * (not text.endswith((".", "?")))
 
 
 @contextmanager
@@ -242,8 +289,7 @@ def _remarks() -> Iterator[list[str]]:
 
     def collect(record: logging.LogRecord) -> bool:
         if record.thread == thread:
-            text = record.getMessage().removeprefix(f"{Recording.name}: ")
-            remarks.append(f"{text[0].upper()}{text[1:]}.")
+            remarks.append(as_sentence(record.getMessage()))
         return True
 
     log.addFilter(collect)

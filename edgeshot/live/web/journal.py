@@ -50,6 +50,9 @@ class Journal:
             footage.popleft()
 
     def add(self, event: Event, update: SourceUpdate, is_clip: bool) -> None:
+        last = next((each for each in self.entries if each["event"] == "reading"), None)
+        if event.event == "reading" and last and last["value"] == event.value:
+            return  # a model that is loaded again gives its first reading again
         facts = event.as_json() | {"clock": time.time()}
         files = {FACTS: json.dumps(facts).encode()}
         if event.label is not None and update.frame:

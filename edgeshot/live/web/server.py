@@ -17,7 +17,7 @@ from urllib.parse import quote
 
 from edgeshot.errors import EdgeshotError, InputError, missing_extra
 from edgeshot.live.web.controller import PageController
-from edgeshot.live.web.editor import NeedsConfirmationError
+from edgeshot.live.web.editor import NeedsConfirmationError, as_sentence
 from edgeshot.live.web.link import links_to
 from edgeshot.meters.scale import MEASURES
 from edgeshot.store.atomic import reporting
@@ -51,7 +51,6 @@ def application(controller: PageController, token: str | None) -> Starlette:
     actions: dict[str, Callable[..., Any]] = {
         "start": controller.start,
         "finish": controller.finish,
-        "ignore": controller.ignore,
         "cancel": controller.cancel,
         "correct": controller.correct,
         "clear": controller.clear_events,
@@ -72,7 +71,7 @@ def application(controller: PageController, token: str | None) -> Starlette:
             response = guard.intercept(request, token) or await call_next(request)
         except EdgeshotError as error:
             status = 409 if isinstance(error, NeedsConfirmationError) else 400
-            response = _json({"message": str(error)}, status)
+            response = _json({"message": as_sentence(str(error))}, status)
         response.headers.update(guard.HEADERS)
         return response
 

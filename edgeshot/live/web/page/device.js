@@ -25,7 +25,7 @@ export function say(text, failed = false) {
 // If the device wants a change confirmed, the user is asked, with `yes` on the button.
 export async function act(action, body = {}, yes = "Go on") {
   try {
-    const response = await fetch(`api/${action}`, { method: "POST", headers: HEADERS, body: JSON.stringify(body) });
+    const response = await fetch(`api/${action}`, { method: "POST", headers: HEADERS, body: JSON.stringify(body), keepalive: action === "cancel" });
     if (response.status === NEEDS_TOKEN) throw new Error(NEW_LINK);
     const answer = await response.json();
     if (response.status === NEEDS_CONFIRMATION) {

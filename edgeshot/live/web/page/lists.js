@@ -42,18 +42,18 @@ function classRow([label, examples]) {
   return row;
 }
 
-function eventRow({ id, event, label, region, clock }) {
+function eventRow({ id, event, label, value, region, clock }, { decimals, unit }) {
   const row = copyOf("event");
-  const words = { start: `${label} started`, reading: `Read ${label}`, source_lost: "Camera lost", source_back: "Camera back" };
+  const words = { start: `Saw ${label}`, reading: `Read ${value?.toFixed(decimals)} ${unit ?? ""}`, source_lost: "Camera lost", source_back: "Camera back" };
   row.querySelector("bdi").textContent = words[event] + (region ? ` in ${region}` : "");
   row.querySelector("time").textContent = dateOf(1000 * clock);
   for (const part of row.querySelectorAll("img, button")) part.hidden = label === null;
   if (label !== null) row.querySelector("img").src = `events/${id}.jpg`;
-  row.querySelector("[name=nothing]").hidden = event !== "start" || Boolean(region);
+  row.querySelector("[name=nothing]").hidden = event !== "start";
   row.querySelector("[name=nothing]").onclick = () => act("correct", { event: id, label: null }, "Ignore it");
   row.querySelector("[name=was]").onclick = async () => {
     const truth = await ask("What was it?", "Teach it", "");
-    if (truth) act("correct", { event: id, label: truth });
+    if (truth) act("correct", { event: id, label: truth }, "Ignore nothing");
   };
   return row;
 }
@@ -75,11 +75,15 @@ export function showLists({ model, scores, seeing, events, newest_example }) {
     const row = $("classes").children[index];
     row.querySelector("progress").value = scoreOf.get(label) ?? 0;
     row.querySelector("output").textContent = scoreOf.get(label)?.toFixed(2) ?? "";
-    row.classList.toggle("seeing", seeing.includes(label));
+    row.classList.toggle("seeing", seeing.some(([seen]) => seen === label));
   });
-  $("sensing").hidden = model.kind === "meter" || !classes.length;
+  const isMeter = model.kind === "meter";
+  $("taught").textContent = isMeter ? "Readings that it was taught" : "Classes";
+  $("classes").dataset.empty = isMeter ? "None. It needs one only if it misreads." : "None yet. Name one, and hold the button while you show it.";
+  $("sensing").hidden = isMeter || !classes.length;
   const shared = model.settings?.find((own) => own.label === null);
   whenChanged("sensitivity", shared?.sensitivity ?? 0.5, (value) => ($("sensitivity").value = value));
-  whenChanged("events", events, () => $("events").replaceChildren(...events.map(eventRow)));
+  $("level").value = $("sensitivity").valueAsNumber.toFixed(2);
+  whenChanged("events", [events, model.unit], () => $("events").replaceChildren(...events.map((each) => eventRow(each, model))));
   $("clear").hidden = !events.length;
 }

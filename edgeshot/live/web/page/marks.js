@@ -3,6 +3,7 @@ import { $, act, place, say, whenChanged } from "./device.js";
 
 const WHOLE = [0, 0, 1, 1];
 const SMALLEST = 0.01;
+const SMALLEST_DRAWN = 0.04; // of the view; anything thinner is a swipe
 const fields = ["x", "y", "w", "h"].map((name) => $("crop").elements[name]);
 const nameField = $("crop").elements.region;
 const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
@@ -21,7 +22,7 @@ function inside([x, y, width, height]) {
 function draw() {
   const elements = (isMeter ? [] : boxes).map((box) => {
     const element = Object.assign(document.createElement("div"), { box, textContent: box.name, className: box === chosen ? "box chosen" : "box" });
-    element.append(Object.assign(document.createElement("i"), { box, resizes: true }));
+    element.append(...["move", "resize"].map((className) => Object.assign(document.createElement("i"), { box, className })));
     return place(element, box.edges);
   });
   $("marks").replaceChildren(...elements);
@@ -46,7 +47,10 @@ function added() {
 }
 
 // The boxes on show are the ones that count, so teaching saves them first. Gives whether all is well.
-export async function saveBoxes() {
+let saving = Promise.resolve();
+export const saveBoxes = () => (saving = saving.then(save));
+
+async function save() {
   if (isMeter || JSON.stringify(boxes) === JSON.stringify(saved)) return true;
   const areRegions = boxes.length > 1 || boxes[0]?.name;
   if (areRegions && !boxes.every((box) => box.name)) return say("Give each box a name.", true);
@@ -72,16 +76,18 @@ export function pointOf(event) {
 const isZoomedNow = () => $("zoom").valueAsNumber > 1;
 $("stage").onpointerdown = (down) => {
   const [x0, y0] = pointOf(down);
-  const { box: grabbed, resizes } = down.target;
-  if (!$("marking").open || isMeter || (isZoomedNow() && !grabbed && down.pointerType === "touch")) return; // a finger then pans
+  const { box: grabbed, className, tagName } = down.target;
+  const pans = isZoomedNow() && down.pointerType === "touch" && tagName !== "I"; // unless it is on a handle
+  if (!$("marking").open || isMeter || pans) return;
   if (grabbed) choose(grabbed);
   const [left, top, width, height] = grabbed?.edges ?? WHOLE;
   $("stage").setPointerCapture(down.pointerId);
   $("stage").onpointermove = (move) => {
     const [x, y] = pointOf(move);
+    if (!grabbed && Math.min(Math.abs(x - x0), Math.abs(y - y0)) * $("zoom").valueAsNumber < SMALLEST_DRAWN) return;
     const box = grabbed ?? chosen ?? added();
     if (!grabbed) box.edges = inside([Math.min(x0, x), Math.min(y0, y), Math.abs(x - x0), Math.abs(y - y0)]);
-    else if (resizes) box.edges = inside([left, top, width + x - x0, height + y - y0]);
+    else if (className === "resize") box.edges = inside([left, top, width + x - x0, height + y - y0]);
     else box.edges = inside([Math.min(left + x - x0, 1 - width), Math.min(top + y - y0, 1 - height), width, height]);
     choose(box);
   };
@@ -95,12 +101,12 @@ $("zoom").oninput = () => {
   $("frame").classList.toggle("zoomed", isZoomedNow());
   view.scrollTo(middle[0] * view.scrollWidth - view.clientWidth / 2, middle[1] * view.scrollHeight - view.clientHeight / 2);
 };
-$("marking").ontoggle = () => {
+$("marking").ontoggle = async () => {
   $("frame").classList.toggle("marking", $("marking").open);
   if ($("marking").open) return scrollTo(0, 0);
   $("zoom").value = 1;
   $("zoom").oninput();
-  revert();
+  if (!(await saveBoxes())) revert();
 };
 $("crop").oninput = () => {
   chosen ??= added();
@@ -120,7 +126,7 @@ $("crop").onsubmit = (event) => {
 export function showMarks(model, wantsMeter) {
   isMeter = wantsMeter || model?.kind === "meter";
   $("marking").hidden = !model && !isMeter;
-  $("marking").querySelector("summary").textContent = isMeter ? "The meter's row" : "Crop";
+  $("marking").querySelector("summary").textContent = isMeter ? "The meter's row" : model?.kind === "images" ? "Crop and regions" : "Crop";
   $("crop").hidden = isMeter;
   $("meter").hidden = !isMeter;
   $("naming").hidden = model?.kind !== "images";

@@ -1,5 +1,5 @@
 // Keeps the page showing the device's state and its picture.
-import { $, act, count, get, place, sleep, troubleOf, whenChanged } from "./device.js";
+import { $, act, count, get, place, say, sleep, troubleOf, whenChanged } from "./device.js";
 import { showLists } from "./lists.js";
 import { showMarks } from "./marks.js";
 import { showMeter } from "./meter.js";
@@ -31,8 +31,8 @@ function showBanner(text, kind) {
 function showBudget(model, fileBytes) {
   const parts = [`${kib(fileBytes)} on disk`];
   if (model.ram_bytes) parts.push(`${kib(model.ram_bytes)} of the ${kib(model.ram_limit_bytes)} of RAM on ${model.board}`);
-  else if (model.arena_bytes) parts.push(`${kib(model.arena_bytes)} of RAM, fixed`);
-  else if (model.weight_bytes) parts.push(`${kib(model.weight_bytes)} of weights`);
+  else if (model.arena_bytes) parts.push(`${kib(model.arena_bytes)} of memory`);
+  else if (model.weight_bytes) parts.push(`${kib(model.weight_bytes)} of memory`);
   if (model.capacity) parts.push(`${heldBy(model)} of ${count(model.capacity, "example")}`);
   $("bytes").textContent = parts.join(" · ");
   Object.assign($("budget"), { hidden: !model.capacity, max: model.capacity ?? 1, value: heldBy(model) });
@@ -46,11 +46,11 @@ function showState(state) {
   if (loss) showBanner(`No picture: ${loss}`, "lost");
   else if (reading?.problem) showBanner(`${reading.shown}: ${reading.problem}`, "");
   else if (reading && model) showBanner(reading.shown, "seeing");
-  else if (seeing.length && model) showBanner(seeing.join(", "), "seeing");
-  else showBanner("Nothing it knows", "");
+  else if (seeing.length && model) showBanner(seeing.map(([label, region]) => (region ? `${region}: ${label}` : label)).join(", "), "seeing");
+  else showBanner(model?.labels.length ? "Nothing it knows" : "Not taught yet", "");
   $("movers").replaceChildren(...boxes.map((box) => place(document.createElement("div"), box)));
   $("choose").hidden = Boolean(model?.labels.length);
-  $("invitation").textContent = INVITATIONS[trouble] ?? (model ? "Or have it learn" : "What should it learn?");
+  $("invitation").textContent = INVITATIONS[trouble] ?? (model ? "Or start again with another kind" : "What should it learn?");
   for (const button of $("choose").querySelectorAll("button")) button.hidden = button.dataset.kind === (wantsMeter ? "meter" : model?.kind);
   $("undo").hidden = !state.can_undo;
   $("teach").hidden = $("learnt").hidden = !model || wantsMeter;
@@ -77,6 +77,7 @@ for (const button of $("choose").querySelectorAll("button")) {
     if (!wantsMeter) act("create", { kind: button.dataset.kind }, "Start again");
   };
 }
+$("message").onclick = () => say("");
 $("undo").onclick = () => act("undo");
 $("picture").onload = () => $("frame").style.setProperty("--aspect", $("picture").naturalWidth / $("picture").naturalHeight);
 

@@ -7,54 +7,64 @@ const COUNTDOWN_SECONDS = 5;
 const TIMED_SECONDS = { actions: 4, images: 1, meter: 1 };
 const SCROLL_PIXELS = 40; // a finger that slides this far meant to scroll
 const TICK_MS = 100;
+const FULL = "It has no room for another example.";
 
 let model = null;
-let current = null; // the recording under way: { isOver, keeps }
+let current = null; // the recording under way: { isOver, keeps, ended, take }
+let isHeld = false; // whether that lasts as long as the button is held
 let skipsEmptyScene = false;
 
 function showTimer(text) {
   Object.assign($("timer"), { hidden: !text, textContent: text });
-  $("record").classList.toggle("held", Boolean(text));
+  $("record").classList.toggle("held", Boolean(text) && isHeld);
+  $("timed").textContent = text && !isHeld ? "Cancel" : "Hands-free";
 }
 
-// `details` are those of the action that ends it. Without `seconds`, it lasts until `release`.
-async function record(action, details, { seconds, countdown = 0 } = {}) {
+// With no label, it is background. Without `seconds`, it lasts until `release`.
+async function record(label, { seconds, countdown = 0 } = {}) {
   if (current) return;
   const own = (current = { isOver: false, keeps: true });
   try {
     if (!(await saveBoxes())) return;
-    for (let left = countdown; left > 0; left--) {
-      showTimer(left);
-      await sleep(1000);
+    if (own.isOver) return say("Now hold the button again.");
+    for (const end = performance.now() + 1000 * countdown; !own.isOver && performance.now() < end; await sleep(TICK_MS)) {
+      showTimer(Math.ceil((end - performance.now()) / 1000));
     }
+    showTimer("…");
     const began = performance.now();
     const held = () => Math.min(((own.ended ?? performance.now()) - began) / 1000, seconds ?? Infinity);
     const { ok, take } = await act("start");
     if (!ok) return;
+    own.take = take;
     for (; !own.isOver && held() < (seconds ?? LONGEST_SECONDS + 0.1); await sleep(TICK_MS)) showTimer(`● ${held().toFixed(1)} s`);
     showTimer("");
+    if (!own.keeps) return await act("cancel", { take });
     say("Learning…");
-    await (own.keeps ? act(action, { take, seconds: held(), ...details }, "Ignore it") : act("cancel", { take }));
+    const region = label && $("region").value ? $("region").value : null;
+    await act("finish", { take, seconds: held(), label, region }, label ? "Ignore nothing" : "Ignore it");
   } finally {
     showTimer("");
     current = null;
   }
 }
 
+function end(keeps) {
+  if (current && !current.isOver) Object.assign(current, { isOver: true, keeps, ended: performance.now() });
+}
+
 function teach(timing) {
   const label = $("label").value.trim();
-  if (label) return record("finish", { label, region: $("region").value || null }, timing);
+  if (label) return record(label, timing);
   say(model.kind === "meter" ? "Type the reading first." : "Name the class first.", true);
   $("label").focus();
 }
 
-let isHeld = false;
 function press() {
   isHeld = !current;
   teach();
 }
 function release(keeps) {
-  if (isHeld && current) Object.assign(current, { isOver: true, keeps, ended: performance.now() });
+  if (isHeld) end(keeps);
   isHeld = false;
 }
 
@@ -78,11 +88,12 @@ Object.assign($("record"), {
   oncontextmenu: (event) => event.preventDefault(),
 });
 const timing = (countdown) => ({ countdown, seconds: TIMED_SECONDS[model.kind] });
-$("timed").onclick = () => teach(timing(COUNTDOWN_SECONDS));
-$("ignore").onclick = () => record("ignore", {}, timing(model.kind === "actions" ? COUNTDOWN_SECONDS : 0));
-$("empty").onclick = () => record("ignore", {}, timing(0));
+$("timed").onclick = () => (current ? end(false) : teach(timing(COUNTDOWN_SECONDS)));
+$("ignore").onclick = () => record(null, timing(model.kind === "actions" ? COUNTDOWN_SECONDS : 0));
+$("empty").onclick = () => record(null, timing(0));
 $("skip").onclick = () => (skipsEmptyScene = true);
 $("room").onclick = () => act("room");
+addEventListener("pagehide", () => current?.take && act("cancel", { take: current.take })); // or others would wait for it
 
 export const heldBy = (model) => Object.values(model.examples).reduce((sum, number) => sum + number, model.background ?? 0);
 
@@ -90,7 +101,7 @@ function reasonToWait({ is_learning, loss }) {
   if (is_learning) return "It is learning. The first time, that can take a minute.";
   if (loss) return "There is no picture to learn from.";
   if (heldBy(model) < (model.capacity ?? Infinity)) return "";
-  return model.board ? `It holds all that fits the ${model.board}. Open a class below, and remove an example.` : "It is full.";
+  return model.can_grow ? FULL : "It holds all the examples that fit. Open a class below, and remove one.";
 }
 
 export function showTeaching(state) {
@@ -100,8 +111,8 @@ export function showTeaching(state) {
   $("first").hidden = !needsEmptyScene;
   $("lesson").hidden = needsEmptyScene;
   Object.assign($("barred"), { hidden: !reason, textContent: reason });
-  $("room").hidden = reason !== "It is full.";
+  $("room").hidden = reason !== FULL;
   for (const id of ["record", "timed", "ignore", "empty"]) $(id).disabled = Boolean(reason) && !isHeld;
   $("ignore").hidden = model.kind === "meter" || !model.labels.length;
-  $("label").placeholder = model.kind === "meter" ? "Its reading now" : "Name of the class";
+  $("label").placeholder = model.kind === "meter" ? "Its reading" : "Its name";
 }
