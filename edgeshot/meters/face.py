@@ -61,10 +61,11 @@ class Face:
 
     @classmethod
     def marked(cls, grey: np.ndarray, marks: Marks, places: int, weights: np.ndarray) -> Face:
-        if not has_detail(grey):
-            raise InputError(f"{DARK} to mark")
         found = fitted(grey, marks, places, lambda cells: clarity(judged(cells, weights)))
-        return cls(shrunk(grey), found, bool(glare_in(cells_of(grey, [found])[0]).any()))
+        cells = cells_of(grey, [found])[0]
+        if not has_detail(np.hstack(list(cells))):
+            raise InputError(f"no digits show between those marks, or {DARK}")
+        return cls(shrunk(grey), found, bool(glare_in(cells).any()))
 
     def sight_of(self, grey: np.ndarray, weights: np.ndarray) -> Sight:
         """Find the row in a photo, or say why it cannot be found."""

@@ -2,7 +2,6 @@ import os
 import subprocess
 from pathlib import Path
 
-import numpy as np
 import pytest
 
 import edgeshot
@@ -28,7 +27,9 @@ def small(request):
 
 @pytest.fixture(scope="module", params=["pictures", "meter", "plain meter"])
 def still(request, _shown):
-    photo = np.full((99, 300), 90, np.uint8) if "plain" in request.param else drums(204_171)
+    photo = drums(204_171)
+    if "plain" in request.param:
+        photo[:170] = photo[230:] = photo[:, :165] = photo[:, 475:] = 30
     return _shown if request.param == "pictures" else edgeshot.MeterReader(photo, marks(6), 6)
 
 

@@ -51,6 +51,7 @@ class FakeWatcher:
 def path(tmp_path, monkeypatch):
     """The file of a model whose watchers are fake."""
     model = SimpleNamespace(
+        kind="fake",
         labels=["wave"],
         regions={},
         watcher=lambda crop: FakeWatcher(),
@@ -179,7 +180,7 @@ def test_the_page_shows_every_label_that_is_on(path, videos):
     watcher.due = [start("wave", 0), start("bend", 1), start("wave", 2), end("wave", 0)]
 
     def on_event(event):
-        seen.append(sorted(controller.state()["seeing"]))
+        seen.append(sorted(label for label, _ in controller.state()["seeing"]))
         stop.set()
 
     controller.run(stop, on_event)

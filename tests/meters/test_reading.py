@@ -141,7 +141,8 @@ def test_a_real_meter():
 
 
 def test_nothing_gets_no_reading():
-    reader = MeterReader(np.full((120, 160), 128, np.uint8), (0.2, 0.5, 0.8, 0.5), 4)
+    dim = cv2.putText(np.full((480, 640), 90, np.uint8), "1234", (240, 250), 0, 1.4, 120, 3)
+    reader = MeterReader(dim, (0.4, 0.49, 0.53, 0.49), 4)
     shown = [each for seed in range(3) for each in troubles.nothing(np.random.default_rng(seed))]
     assert {answer.label for answer in reader.predict_many(shown)} == {None}
 
