@@ -213,10 +213,11 @@ class ActionRecognizer(Recognizer):
         core.obey(self.rules())
         return ActionWatcher(core, self.labels, self._crop_or_own(crop))
 
-    @locked
     def mover_finder(self) -> ActionWatcher:
         """A watcher that is only for its `boxes`, and so needs no classes."""
-        return ActionWatcher(self._learner.as_core("watch").copy(), self.labels, self.crop)
+        with self._lock:  # which is not held while the watcher compiles
+            core, labels = self._learner.as_core("watch").copy(), self.labels
+        return ActionWatcher(core, labels, self.crop)
 
     @locked
     def simulate(self, examples: Iterable[Source], board: str | Board) -> Simulation:

@@ -31,6 +31,11 @@ class Pairing:
         """The start of each open event."""
         return [*self._inherited, *self._open.values()]
 
+    @property
+    def confirmed(self) -> list[Event]:
+        """Those of them that the present watcher has seen too."""
+        return list(self._open.values())
+
     def track(self, event: Event, time_ms: int) -> list[Event]:
         """Take a start or an end from the watcher, and return the events to report for it.
 

@@ -108,10 +108,9 @@ class Monitor:
         return list(self._watchers.values())
 
     @property
-    def open_events(self) -> list[Event]:
-        """The starts that have no end yet, oldest first."""
-        starts = (start for pairing in self._pairings.values() for start in pairing.starts)
-        return sorted(starts, key=lambda start: start.time)
+    def in_view(self) -> list[Event]:
+        """The starts that have no end yet, less any that only an earlier model has seen."""
+        return [start for pairing in self._pairings.values() for start in pairing.confirmed]
 
     def events_in(self, source: Address | Clip, stop: threading.Event | None) -> Iterator[Event]:
         update = SourceUpdate(0)

@@ -89,7 +89,7 @@ def test_each_mover_has_its_own_events(monitor):
         ("end", "bend", 2),
         ("source_lost", None, None),
     ]
-    assert monitor.open_events == []
+    assert monitor.in_view == []
 
 
 def test_closing_may_give_a_start_and_its_end(monitor):

@@ -57,7 +57,7 @@ def phone(browser, start, tmp_path):
     page.on("request", lambda r: "//127.0.0.1" in r.url or r.url[:4] == "data" or faults.append(r))
     page.set_default_timeout(PATIENCE * 1000)
     shots = os.environ.get("EDGESHOT_SCREENSHOTS", tmp_path)
-    page.keep = lambda name: page.screenshot(path=f"{shots}/{name}.png", full_page=True)
+    page.keep = lambda name: page.screenshot(path=f"{shots}/{name}.png")
     page.tap_on = lambda name: page.get_by_role("button", name=name).first.click()
     page.says = lambda words: expect(page.locator("#message")).to_contain_text(words)
 
@@ -80,7 +80,8 @@ def drag(page, start, end):
         then()
 
 
-def test_teaching_checking_and_correcting_gestures(phone, waving, tmp_path):
+def test_teaching_checking_and_correcting_gestures(phone, waving, model, tmp_path):
+    model.watcher()  # compile here, where nothing times out
     page, serve = phone(path := tmp_path / "room.edgeshot", waving)
     for kind in ("Pictures", "Actions"):
         page.tap_on(kind)
@@ -101,10 +102,11 @@ def test_teaching_checking_and_correcting_gestures(phone, waving, tmp_path):
     page.tap_on("Hands-free")
     page.says("Learnt wave from seconds")
     expect(page.locator("#classes small")).to_have_text(["2 examples"])
+    expect(page.locator("#banner")).to_have_text("wave")
+    page.keep("phone")
     page.locator("#classes summary").click()
     expect(page.locator("#classes .examples img")).to_have_count(2)
     expect(page.locator("#classes output")).to_have_text(re.compile(r"0\.[4-9]"))
-    page.keep("phone")
     page.tap_on("Remove example 2")
     expect(page.locator("#classes small")).to_have_text(["1 example"])
     page.tap_on("Undo")

@@ -85,8 +85,7 @@ class PageController:
         scores: dict[str, float] = {}
         for watcher in monitor.watchers:
             scores |= {k: max(score, scores.get(k, 0)) for k, score in watcher.scores.items()}
-        seeing = [start for start in monitor.open_events if start.label in scores]
-        seeing.sort(key=lambda start: -scores[str(start.label)])
+        seeing = sorted(monitor.in_view, key=lambda start: -scores.get(str(start.label), 0))
         signature = self.path.stat() if self.path.exists() else None
         return {
             "name": self.path.name,
