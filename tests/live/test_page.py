@@ -91,7 +91,7 @@ def test_teaching_checking_and_correcting_gestures(phone, waving, model, tmp_pat
     page.tap_on("Hands-free")
     page.tap_on("Cancel")
     page.says("Nothing was recorded")
-    page.locator("#record").click(delay=300)
+    page.locator("#record").click(delay=100)
     page.says("Too short")
     page.locator("#record").focus()
     page.keyboard.press("Space", delay=2000)
