@@ -6,12 +6,15 @@ import time
 from contextlib import suppress
 from itertools import cycle
 
+import av
 import pytest
 
 import edgeshot
+from edgeshot.live.sources import streams
 from edgeshot.live.sources.address import Address
 from edgeshot.live.sources.camera import Camera
 from edgeshot.live.sources.recording import as_jpeg
+from edgeshot.media.frame import Origin
 from edgeshot.synthetic.marks import draw
 from edgeshot.text import without_secrets
 from tests.live.conftest import eventually, free_port, listening
@@ -167,6 +170,16 @@ def test_a_wrong_password_is_shown_nowhere(start, saved, mjpeg_camera):
 )
 def test_no_part_of_a_password_is_in_a_name(rest):
     assert without_secrets(f"rtsp://{rest}") in ("rtsp://cam", "rtsp://...")
+
+
+def test_a_stream_that_is_joined_midway_starts_at_a_keyframe(tmp_path):
+    frames = figure("wave", 1).frames
+    whole, joined = write_video(tmp_path / "a.mkv", frames), tmp_path / "joined.nut"
+    encoding = ["-c:v", "mpeg4", "-g", "12", "-bsf:v", "noise=drop=lt(n\\,4)"]
+    subprocess.run([need_program("ffmpeg"), "-i", whole, *encoding, joined], check=True)
+    with av.open(str(joined)) as container:
+        arrivals = streams._decoded(container, Origin(), streams.SEGMENTED_PACE, is_timed=True)
+        assert len(list(filter(None, arrivals))) == len(frames) - 12
 
 
 def test_an_rtsp_camera_that_restarts(start, saved, tmp_path):

@@ -30,6 +30,8 @@ TIMEOUTS = OPEN_SECONDS, STALL_SECONDS
 SEGMENTED_PACE = Pace(patience=30.0, slack=30.0)  # HLS comes in pieces of up to ten seconds
 MACOS_WEBCAM_FPS = 30  # FFmpeg would ask for 29.97, which many cameras refuse
 RETRY_SECONDS = 0.005  # before a webcam that has no frame yet is asked again
+# Until a keyframe, a stream that is joined midway decodes to smears, which pass for motion.
+KEYFRAME_PACKETS = 100  # some streams never mark one, so it is awaited only for this many
 MAX_PADDING, PADDED_FRAMES_SOUGHT = 128, 30  # bytes in a raw row; and frames that are looked at
 CLEARLY_SMOOTHER = 0.5  # rows of the true length differ at most this much of what wrong ones do
 PIPE_FORMATS_HINT = "a pipe takes y4m, MJPEG, H.264 or raw frames, and an MP4 is given by its path"
@@ -111,7 +113,7 @@ def _decoded(
 ) -> Iterator[Arrival | None]:
     """None stands for a packet that gave no frame, so that sound cannot hide a stalled picture."""
     stream = video_stream_of(container)
-    decoder, idle = Decoder(stream), 0.0
+    decoder, idle, has_keyframe = Decoder(stream), 0.0, False
     rate = stream.codec_context.framerate if container.format.name in ("h264", "hevc") else None
     for count, (packet, waited) in enumerate(_timed(partial(packets_of, container))):
         frames, idle = [], idle + waited
@@ -120,6 +122,8 @@ def _decoded(
         if packet is not None and packet.stream is stream and not packet.is_corrupt:
             with suppress(av.InvalidDataError):  # one bad frame is no reason to reconnect
                 frames = decoder.decode(packet)
+            has_keyframe |= packet.is_keyframe or count >= KEYFRAME_PACKETS
+        frames = frames if has_keyframe else []
         for frame in frames:
             lazy = partial(DecodedFrame, frame, stream.sample_aspect_ratio, origin)
             timestamp = frame.time if is_timed else None
