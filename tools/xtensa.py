@@ -130,7 +130,7 @@ def run(chip: Chip, example: Any, processor: Processor) -> tuple[edgeshot.Predic
         flags = [flag for flag in FLAGS if flag != "-g0"]
         processor.compile(*flags, *defines, f"-I{folder / 'src'}", *sources, "-o", folder / "a")
         process = Process(processor, folder / "a")
-    chip.device = Device(process, blob_bytes)
+        chip.device = Device(process, blob_bytes)  # whose first call waits for QEMU to load it
     return chip.predict(example), process.end()
 
 
