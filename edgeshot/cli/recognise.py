@@ -66,16 +66,15 @@ def predict(
         lines = _explained(model, files, crops, explain, fps, size)
     else:
         raise typer.BadParameter("--explain draws one region, so name it with --region")
-    failed = False
+    failure = None
     for source, crop, outcome in lines:
-        if isinstance(outcome, MediaError):
-            complain(outcome)
-            failed = True
+        if isinstance(outcome, MediaError) and outcome is not failure:  # crops share a file's
+            complain(failure := outcome)
         if json:
             say_json(record_of(source, outcome) | tags[crop])
         elif not isinstance(outcome, MediaError):
             say(f"{source}{place_of(tags[crop])}: {verdict(outcome)}")
-    raise typer.Exit(int(failed))
+    raise typer.Exit(int(failure is not None))
 
 
 def _parts(model: Any, crops: Any, names: Any) -> tuple[list[dict[str, Any]], list[Any]]:
@@ -104,10 +103,23 @@ def _predicted(
                 names += files
         except MediaError as error:  # an empty folder, or a camera that is down
             yield without_secrets(source), 0, error
+    if len(crops) > 1 and hasattr(model, "predict_crops"):
+        with reading("Recognising", len(names), opener) as open_file:
+            for name, example in zip(names, examples, strict=True):
+                yield from _in_each_crop(model, name, open_file(example), crops)
+        return
     with reading("Recognising", len(names) * len(crops), opener) as open_file:
         by_crop = [model.outcomes(map(open_file, examples), crop=crop) for crop in crops]
         for name, *outcomes in zip(names, *by_crop, strict=True):
             yield from ((name, index, outcome) for index, outcome in enumerate(outcomes))
+
+
+def _in_each_crop(model: Any, name: str, picture: Any, crops: list[Any]) -> Lines:
+    try:
+        outcomes = model.predict_crops(picture, crops)
+    except MediaError as error:
+        outcomes = [error] * len(crops)
+    return ((name, index, outcome) for index, outcome in enumerate(outcomes))
 
 
 def _explained(

@@ -30,7 +30,7 @@ def files_of(sources: Iterable[str]) -> list[str]:
 
 
 def kind_of(file: str | Path) -> str:
-    from edgeshot.media.picture import is_picture
+    from edgeshot.media.photo import is_picture
 
     return "images" if is_picture(file) else "actions"
 

@@ -9,7 +9,7 @@ from edgeshot.checks import label_key
 from edgeshot.errors import InputError, ModelFullError
 from edgeshot.images.scene.planes import FRAME_SIDE
 from edgeshot.media.crop import WHOLE, Crop, CropLike, as_crop
-from edgeshot.media.picture import Picture, shown_pixels
+from edgeshot.media.picture import Picture, decoded_once, shown_pixels
 
 MAX_REGIONS = 256
 
@@ -43,6 +43,8 @@ def to_teach(regions: Mapping[str, Crop], names: Sequence[str] | str) -> dict[st
 def cut_from(pictures: Iterable[Any], regions: Mapping[str, Crop]) -> Iterator[Picture]:
     """Yield each region of each picture, or the pictures themselves if there is no region."""
     for picture in pictures:
-        if not regions:
+        if regions:
+            photo = decoded_once(picture)
+            yield from (shown_pixels(photo, crop, FRAME_SIDE) for crop in regions.values())
+        else:
             yield picture
-        yield from (shown_pixels(picture, crop, FRAME_SIDE) for crop in regions.values())

@@ -12,7 +12,7 @@ from edgeshot.errors import MediaError
 from edgeshot.images.batches import stacked
 from edgeshot.media.crop import Crop, CropLike, as_crop
 from edgeshot.media.examples import each_of
-from edgeshot.media.picture import Picture, WorkingPicture
+from edgeshot.media.picture import Picture, WorkingPicture, decoded_once
 from edgeshot.results import Outcome, Prediction
 
 # `outcomes` scores this many pictures at a time: enough to be efficient, and few enough that its
@@ -54,7 +54,14 @@ class Scorer(ABC):
 
     def predict_regions(self, example: Picture) -> dict[str, Prediction]:
         """Recognise each of the model's regions in one picture."""
-        return {name: self.predict(example, crop=crop) for name, crop in self.regions.items()}
+        regions = self.regions
+        return dict(zip(regions, self.predict_crops(example, regions.values()), strict=True))
+
+    def predict_crops(self, example: Picture, crops: Iterable[CropLike]) -> list[Prediction]:
+        """Recognise each of several parts of one picture, which is decoded only once."""
+        photo = example if isinstance(example, WorkingPicture) else decoded_once(example)
+        views = (self._working_picture(photo, as_crop(crop) or self._crop) for crop in crops)
+        return self._predict(stacked(views))
 
     def outcomes(self, examples: Iterable[Picture], *, crop: CropLike = None) -> Iterator[Outcome]:
         """Yield a prediction for each picture, or a `MediaError` if it cannot be read."""

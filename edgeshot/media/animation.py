@@ -14,7 +14,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image, ImageOps
 
-from edgeshot.media import picture
+from edgeshot.media import photo
 from edgeshot.media.clip import MAX_FRAME_PIXELS
 from edgeshot.media.containers import TOO_LARGE
 
@@ -30,11 +30,11 @@ def is_animation(path: Path) -> bool:
     """
     with ExitStack() as stack:
         try:
-            image = stack.enter_context(picture.open_image(path))
-        except (*picture.UNREADABLE, Image.DecompressionBombError):
+            image = stack.enter_context(photo.open_image(path))
+        except (*photo.UNREADABLE, Image.DecompressionBombError):
             return False
         with _explaining_errors():
-            return picture.is_animated(image)
+            return photo.is_animated(image)
 
 
 def read_frames(
@@ -46,17 +46,17 @@ def read_frames(
     `progress` is called with the fraction that has been read. A damaged file, or one whose frames
     are too large, raises `ValueError`.
     """
-    with _explaining_errors(), picture.open_image(path) as image:
-        indices, elapsed_ms, backdrop = picture.frame_indices(image), 0.0, None
+    with _explaining_errors(), photo.open_image(path) as image:
+        indices, elapsed_ms, backdrop = photo.frame_indices(image), 0.0, None
         for count, index in enumerate(indices):
             _check_size(image)  # seeking decodes the frame before
             image.seek(index)
             _check_size(image)  # a GIF's frame may enlarge the canvas
-            frame = picture.in_8_bits(ImageOps.exif_transpose(image))
+            frame = photo.in_8_bits(ImageOps.exif_transpose(image))
             # The first frame that shows anything sets the backdrop, so that it cannot flicker.
             if backdrop is None and frame.getbbox():
-                backdrop = picture.backdrop_for(frame)
-            pixels = np.array(picture.opaque(frame, backdrop or "white").convert("RGB"))
+                backdrop = photo.backdrop_for(frame)
+            pixels = np.array(photo.opaque(frame, backdrop or "white").convert("RGB"))
             time_ms = 1000 * count / fps if fps else elapsed_ms
             yield round(time_ms), pixels
             elapsed_ms += _duration_ms(image)
@@ -70,7 +70,7 @@ def _explaining_errors() -> Iterator[None]:
         yield
     except Image.DecompressionBombError:
         raise ValueError(TOO_LARGE) from None
-    except picture.UNREADABLE as error:
+    except photo.UNREADABLE as error:
         raise ValueError(f"the animation is cut short or damaged ({error})") from None
 
 

@@ -11,8 +11,10 @@ import numpy as np
 
 from edgeshot.media.clip import MAX_FRAME_PIXELS, Footage, check_pixels, to_grey
 from edgeshot.media.crop import Crop
+from edgeshot.media.photo import Photo
 
 MIN_HALVED_PIXELS = 480 * 270  # a frame is halved only while its crop keeps this many
+SHOWN_SIDE = 256  # a large photo is shown with ample detail for a view of this size
 
 
 @dataclass
@@ -21,6 +23,7 @@ class Origin:
 
     name: str = "the source"
     is_stills: bool = False  # each frame is a photo of its own, which no other need confirm
+    has_begun: bool = False  # a live source has given a frame
     is_known_slow: bool = False  # the user has been told that its frame rate is too low
 
 
@@ -32,6 +35,10 @@ class Frame(ABC):
     @abstractmethod
     def shown(self) -> np.ndarray:
         """Return the frame as a player shows it: RGB, or grey if it was given as a grey array."""
+
+    def picture(self) -> np.ndarray | Photo:
+        """Return it as a model of pictures takes it, which decodes only the detail it needs."""
+        return self.shown()
 
     def grey(self) -> np.ndarray:
         """Return the whole frame in grey, by way of RGB."""
@@ -54,6 +61,20 @@ class ArrayFrame(Frame):
 
     def shown(self) -> np.ndarray:
         return self._pixels
+
+
+class PhotoFrame(Frame):
+    """A frame that is still encoded. Raises `MediaError` unless `data` is a whole picture."""
+
+    def __init__(self, data: bytes, name: str, origin: Origin) -> None:
+        Photo(data, name).pixels(None, 1)  # at its smallest scale, and not kept while it is queued
+        self._photo, self.origin = Photo(data, name), origin
+
+    def shown(self) -> np.ndarray:
+        return self._photo.pixels(None, SHOWN_SIDE)
+
+    def picture(self) -> Photo:
+        return self._photo
 
 
 def as_frame(frame: Frame | np.ndarray, origin: Origin) -> Frame:

@@ -25,7 +25,7 @@ from edgeshot.media.containers import (
 from edgeshot.media.decoded_frame import DecodedFrame
 from edgeshot.media.decoder import Decoder
 from edgeshot.media.frame import ArrayFrame, Frame, Origin
-from edgeshot.media.picture import is_picture
+from edgeshot.media.photo import is_picture
 
 log = logging.getLogger("edgeshot")
 # Some decoders return -1 for damage, which PyAV reads as EPERM.

@@ -2,11 +2,14 @@
 
 import numpy as np
 import pytest
+from PIL import Image
 
 import edgeshot
 from edgeshot import ImageRecognizer, InputError
+from edgeshot.cli.app import main
+from edgeshot.media import photo as photos
 from edgeshot.synthetic.marks import draw
-from tests.support import state
+from tests.support import MARKS, state
 
 NAMES = ["left door", "bay 3", "über"]
 
@@ -67,3 +70,21 @@ def test_an_unclear_region_is_refused_and_changes_nothing(model):
         with pytest.raises(InputError):
             call()
     assert state(model) == before
+
+
+def test_a_photo_is_decoded_once_for_all_its_regions(picture_model, tmp_path, monkeypatch, capsys):
+    Image.fromarray(np.hstack([draw(mark, 1) for mark in MARKS])).save(path := tmp_path / "a.jpg")
+    for index, mark in enumerate(MARKS):
+        picture_model.set_region(mark, (index / 3, 0, 1 / 3, 1))
+    picture_model.save(tmp_path / "m")
+    decoded, as_shown = [], photos._as_shown
+    monkeypatch.setattr(photos, "_as_shown", lambda image: decoded.append(image) or as_shown(image))
+
+    assert [each.label for each in picture_model.predict_regions(path).values()] == list(MARKS)
+    with pytest.raises(SystemExit, match="1"):
+        main(["predict", str(tmp_path / "m"), str(path), str(tmp_path / "gone.jpg")])
+    out, err = capsys.readouterr()
+    assert [line.split()[-2] for line in out.splitlines()] == list(MARKS)
+    assert err.count("gone.jpg") == 1
+    picture_model.enroll("tick", path, regions=MARKS)
+    assert len(decoded) == 3

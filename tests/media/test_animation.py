@@ -8,7 +8,7 @@ import pytest
 from PIL import Image
 
 import edgeshot
-from edgeshot.media.picture import is_picture
+from edgeshot.media.photo import is_picture
 from tests.support import figure, write_video
 
 OPTIONS = {"a.webp": {"lossless": True}, "a.gif": {}, "a.png": {}, "a.avif": {"quality": 100}}

@@ -8,7 +8,8 @@ from PIL import Image
 
 import edgeshot
 from edgeshot.media.crop import Crop
-from edgeshot.media.picture import is_picture, working_picture
+from edgeshot.media.photo import is_picture
+from edgeshot.media.picture import shown_pixels, working_picture
 from edgeshot.synthetic.marks import draw
 
 GREY = Image.fromarray(draw("tick")[..., 0])
@@ -105,3 +106,24 @@ def test_a_dark_16_bit_picture_stays_dark(tmp_path):
     dark = np.asarray(GREY) // 2
     Image.fromarray(dark.astype(np.uint16) * 257).save(tmp_path / "a.png")
     assert np.array_equal(*(working_picture(p, None, 56) for p in (tmp_path / "a.png", dark)))
+
+
+@pytest.mark.parametrize("orientation", [1, 3, 6, 8])
+@pytest.mark.parametrize(
+    "size", [(4096, 300), (4097, 300), (4608, 2592), (3456, 4608), (8200, 4100), (12_300, 900)]
+)
+def test_a_photo_of_any_size_keeps_its_aspect(size, orientation, tmp_path):
+    exif = Image.Exif()
+    exif[0x0112] = orientation
+    Image.new("L", size).save(tmp_path / "a.jpg", exif=exif)
+    width, height = size[::-1] if orientation > 4 else size
+    for crop, side in ((Crop(0, 0, 1, 1), 56), (Crop(0, 0, 1, 1), 320), (Crop(0, 0, 1, 0.2), 320)):
+        rows, columns = shown_pixels(tmp_path / "a.jpg", crop, side).shape
+        assert rows / columns == pytest.approx(crop.height * height / width, rel=0.025)
+
+
+def test_a_huge_file_is_refused_unread(tmp_path):
+    GREY.save(tmp_path / "a.jpg")
+    os.truncate(tmp_path / "a.jpg", 3 << 30)
+    with pytest.raises(edgeshot.MediaError, match="limit of 1 GiB"):
+        working_picture(tmp_path / "a.jpg", None, 56)
