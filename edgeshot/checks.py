@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from edgeshot.errors import InputError
+from edgeshot.text import could_hold_secret
 
 Choice = TypeVar("Choice")
 PathLike = str | os.PathLike[str]
@@ -63,7 +64,17 @@ def as_path(path: object) -> Path:
         raise InputError(f"a file's path is wanted, not this {type(path).__name__}")
     if not os.fspath(path):  # which Path would take for the current folder
         raise InputError("a path is empty; for the current folder, write a dot")
+    if could_hold_secret(os.fspath(path)) and could_hold_secret(_missing_part_of(Path(path))):
+        raise InputError(  # now, since any later message would name it
+            "that is no file or folder, and is not shown since it may hold a password; a camera's"
+            " URL starts with rtsp:// or http://, and can only be a source"
+        )
     return Path(path)
+
+
+def _missing_part_of(path: Path) -> str:
+    found = (each for each in (path, *path.parents) if os.path.lexists(each))
+    return str(path.relative_to(next(found, path.anchor)))
 
 
 def require_model(model: object, kind: str | None = None, job: str = "") -> None:

@@ -8,6 +8,7 @@ import unicodedata
 # Controls, lone surrogates and line breaks; and the marks that reorder what follows them.
 UNPRINTABLE = {"Cc", "Cs", "Zl", "Zp"}
 REORDERING = {"LRE", "RLE", "LRO", "RLO", "PDF", "LRI", "RLI", "FSI", "PDI"}
+HOST_AND_PORT = r"([\w.-]+|\[[\w:.%]+\])(:\d{1,5})?"
 
 
 def printable(text: str) -> str:
@@ -25,12 +26,20 @@ def is_url(text: str) -> bool:
     return bool(re.match(r"\w{2,}://", text))
 
 
-def without_secrets(url: str) -> str:
-    """Only the scheme, host and port: cameras also put passwords in the path and the query."""
-    if not is_url(url):
-        return url
-    scheme, _, rest = url.partition("://")
-    # An unescaped password may hold any character, so an @ after a slash leaves the host in doubt.
+def could_hold_secret(text: str) -> bool:
+    """Whether it has a scheme, a login or a query: a mistyped URL holds a password all the same."""
+    return bool(re.search(r"\w{2,}:/|:[^@]*@|[?&][^?&=]*=|(?i:pass|pwd|token)\w*=", text))
+
+
+def without_secrets(text: str) -> str:
+    """Of a URL, only the scheme, host and port: a path or a query may hold a password too."""
+    if not could_hold_secret(text):
+        return text
+    if not is_url(text):
+        return "(an address that may hold a password)"
+    scheme, _, rest = text.partition("://")
     authority = re.split(r"[/?#]", rest)[0]
-    host = authority.rpartition("@")[2] if "@" not in rest[len(authority) :] else "..."
-    return f"{scheme}://{host}"
+    host = authority.rpartition("@")[2]
+    # An unescaped password may hold any character, so an @ after a slash leaves the host in doubt.
+    is_host = "@" not in rest[len(authority) :] and re.fullmatch(HOST_AND_PORT, host)
+    return f"{scheme}://{host if is_host else '...'}"

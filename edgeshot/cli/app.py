@@ -25,9 +25,10 @@ from edgeshot.cli import (
     simulate,
     teach,
 )
+from edgeshot.cli.arguments import Command
 from edgeshot.cli.output import complain, say, tell
 from edgeshot.errors import EdgeshotError
-from edgeshot.text import is_url, without_secrets
+from edgeshot.text import could_hold_secret, printable, without_secrets
 
 app = typer.Typer(
     help="Show a small device one example; it recognises the next.",
@@ -57,7 +58,7 @@ COMMANDS: dict[str, Callable[..., None]] = {
     "run": live.run,
 }
 for name, command in COMMANDS.items():
-    app.command(name)(command)
+    app.command(name, cls=Command)(command)
 
 
 def _show_version(asked: bool) -> None:
@@ -81,14 +82,17 @@ class _Messages(logging.Handler):
 
 
 class _RedactedStream:
-    """stderr, without the secrets of any URL in the call: a usage error may quote an argument."""
+    """stderr, without any argument that could hold a secret: a usage error may quote one."""
 
     def __init__(self, arguments: list[str]) -> None:
         self._stream = sys.stderr
         values = [text.partition("=")[2] if text.startswith("--") else text for text in arguments]
-        urls = [value for value in values if is_url(value)]
-        # As typed, and as a path would spell it.
-        self._safe = {form: without_secrets(url) for url in urls for form in (url, str(Path(url)))}
+        urls = [each.strip() for each in values if not os.path.lexists(each)]
+        self._safe = {
+            form: without_secrets(url)
+            for url in sorted(filter(could_hold_secret, urls), key=len, reverse=True)
+            for form in (url, repr(url)[1:-1], printable(url), str(Path(url)))
+        }
 
     def write(self, text: str) -> int:
         for url, safe in self._safe.items():

@@ -64,7 +64,9 @@ def check_size(size: Any) -> tuple[int, int] | None:
         return None
     if not isinstance(size, tuple | list) or len(size) != 2:
         raise InputError(f"a size is (width, height), not {size!r}")
-    width, height = (whole_number("a side", side, range(1, MAX_SIDE + 1)) for side in size)
+    width, height = (
+        whole_number("each side of a size", side, range(1, MAX_SIDE + 1)) for side in size
+    )
     return width, height
 
 

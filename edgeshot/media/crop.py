@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from edgeshot.errors import InputError
+from edgeshot.media.fractions import four_fractions
 
 MILLION = 1_000_000
 ROUNDING_TOLERANCE = 1e-6  # in floating point, fractions that add up to 1 may exceed it
@@ -53,14 +54,12 @@ def as_crop(value: CropLike) -> Crop | None:
     """Return a checked `Crop` from four numbers or the text "X,Y,W,H", or None for None."""
     if value is None:
         return None
-    try:
-        crop = Crop(*map(float, value.split(",") if isinstance(value, str) else value))
-    except (TypeError, ValueError):
-        raise InputError(f"a crop is four numbers, X,Y,W,H, not {value!r}") from None
+    crop = Crop(*four_fractions(value, "a crop is four numbers, X,Y,W,H"))
     for start, length in ((crop.x, crop.width), (crop.y, crop.height)):
         if not (start >= 0 and length > 0 and start + length <= 1 + ROUNDING_TOLERANCE):
             raise InputError(
-                f"the crop {crop} is not inside the frame; X,Y,W,H are fractions from 0 to 1"
+                f"the crop {crop} is not inside the frame; X,Y,W,H are fractions from 0 to 1,"
+                " or percentages such as 25%"
             )
     return crop
 

@@ -14,6 +14,7 @@ import cv2
 import numpy as np
 
 from edgeshot.errors import InputError
+from edgeshot.media.fractions import four_fractions
 from edgeshot.synthetic.cells import HEIGHT, WIDTH
 
 MIN_PITCH_PIXELS = 8  # from one digit to the next
@@ -87,10 +88,7 @@ class Row(NamedTuple):
 
 def as_marks(value: Sequence[float] | str) -> Marks:
     """Check four fractions, or the text "X1,Y1,X2,Y2"."""
-    try:
-        x1, y1, x2, y2 = map(float, value.split(",") if isinstance(value, str) else value)
-    except (TypeError, ValueError):
-        raise InputError(f"a row is four numbers, X1,Y1,X2,Y2, not {value!r}") from None
+    x1, y1, x2, y2 = four_fractions(value, "a row is four numbers, X1,Y1,X2,Y2")
     if not all(0 <= each <= 1 for each in (x1, y1, x2, y2)):
         raise InputError(
             "a row is the centres of the first and last digit, in fractions of the picture from 0"

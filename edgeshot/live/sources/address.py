@@ -9,6 +9,7 @@ from numbers import Real
 from pathlib import Path
 from urllib.parse import quote
 
+from edgeshot.checks import as_path
 from edgeshot.errors import InputError
 from edgeshot.media.clip import check_fps, check_size
 from edgeshot.text import is_url, without_secrets
@@ -27,7 +28,7 @@ def with_password(url: str, variable: str) -> str:
 
 def is_pipe(source: str) -> bool:
     """Return whether `source` is "-", for stdin, or a named pipe."""
-    return source == "-" or (not is_url(source) and Path(source).is_fifo())
+    return source == "-" or (not is_url(source) and as_path(source).is_fifo())
 
 
 def is_folder(source: str) -> bool:
@@ -58,6 +59,8 @@ class Address:
     outlasts_writer: bool = False  # whether a named pipe that ends is opened again
 
     def __post_init__(self) -> None:
+        if is_url(trimmed := self.location.strip()):
+            object.__setattr__(self, "location", trimmed)
         check_size(self.size)
         if self.fps is not None:
             check_fps(self.fps)
@@ -66,6 +69,10 @@ class Address:
             raise InputError(
                 f"snapshots are from {SHORTEST_EVERY} to {LONGEST_EVERY:,} s apart, not {every!r}"
             )
+        if not self.scheme:
+            as_path(self.location)  # which refuses a mistyped URL, and does not show it
+        if self.ca_file is not None:
+            as_path(self.ca_file)
         if self.scheme not in (None, *SCHEMES):
             raise InputError(f"{self.name}: a stream's URL must start with {', '.join(SCHEMES)}")
         if self.ca_file is not None and self.scheme not in ("https", "rtsps"):
@@ -73,7 +80,9 @@ class Address:
 
     @property
     def name(self) -> str:
-        return "stdin" if self.location == "-" else without_secrets(self.location)
+        if self.scheme:
+            return without_secrets(self.location)
+        return "stdin" if self.location == "-" else self.location
 
     @property
     def scheme(self) -> str | None:
