@@ -5,19 +5,22 @@ import os
 import subprocess
 import sys
 import threading
+from concurrent.futures import ThreadPoolExecutor
 
+import cv2
 import numpy as np
 import pytest
 
 import edgeshot
 from edgeshot.cli import printer
 from edgeshot.cli.printer import Line, Printer
-from edgeshot.live import service
+from edgeshot.live import cameras_file, service
+from edgeshot.live.sources.address import Address
 from edgeshot.live.sources.camera import SourceUpdate
 from edgeshot.live.watching import Monitor
 from edgeshot.media.frame import ArrayFrame, Origin
 from edgeshot.synthetic.marks import draw
-from tests.live.conftest import PATIENCE
+from tests.live.conftest import PATIENCE, eventually
 from tests.support import figure, stream_of, write_video
 
 CAMERA = '[cameras.hall]\nmodel = "m"\nsource = 0\n'
@@ -40,10 +43,24 @@ def test_a_camera_that_fails_leaves_the_others_running(saved, tmp_path):
     assert all(f"edgeshot: {name}: " in done.stderr for name in ("shed", "yard"))
 
 
+def test_a_folder_with_a_dot_is_awaited(picture_model, tmp_path, monkeypatch, caplog):
+    monkeypatch.setattr(service, "RETRY_SECONDS", 0.05)
+    picture_model.save(tmp_path / "m")
+    inbox, stop = tmp_path / "cam.1", threading.Event()
+    jobs = [service.Job("hall", tmp_path / "m", Address(str(inbox)))]
+    with ThreadPoolExecutor(1) as pool:
+        is_well = pool.submit(service.run_all, jobs, stop, lambda name, event: stop.set())
+        eventually(lambda: "cam.1" in caplog.text)
+        inbox.mkdir()
+        while not (stop.wait(0.2) or is_well.done()):
+            cv2.imwrite(str(inbox / "latest.png"), draw("ring", 1))
+    assert is_well.result()
+
+
 def test_settings_as_notepad_saves_them(tmp_path):
     text = CAMERA + "size = [640, 480]\ncrops = [[0, 0, 0.5, 1]]\n"
     (tmp_path / "c.toml").write_bytes(text.replace("\n", "\r\n").encode("utf-8-sig"))
-    [job] = service.jobs_in(tmp_path / "c.toml")
+    [job] = cameras_file.jobs_in(tmp_path / "c.toml")
     assert (job.name, job.model, job.source.location) == ("hall", tmp_path / "m", "0")
 
 
@@ -53,7 +70,12 @@ def test_settings_as_notepad_saves_them(tmp_path):
         (b"", "tables such as"),
         (CAMERA.encode("utf-16"), "not UTF-8"),
         (f"{CAMERA}fsp = 3".encode(), "no setting 'fsp'"),
-        (f"{CAMERA}fps = '3'".encode(), "fps cannot be this str"),
+        (f"{CAMERA}fps = '3'".encode(), "fps must be a number with no quotes"),
+        (f"{CAMERA}crops = [0, 0, 0.5, 1]".encode(), r"hall\], crops must be a list of crops"),
+        (f"{CAMERA}crops = [[0, 0, 640, 480]]".encode(), r"hall\], crops: .* fractions"),
+        (f"{CAMERA}size = '640x480'".encode(), r"hall\], size must be a width and a height"),
+        (f"{CAMERA}size = [640]".encode(), r"hall\], size must be a width and a height"),
+        (f"{CAMERA}size = [640, 0]".encode(), r"hall\]: each side of a size"),
         (f"{CAMERA}every = 0".encode(), "snapshots are from"),
         (f"{CAMERA}{CAMERA}".encode(), "line 4"),
         (b"[cameras.hall]\nmodel = 'm'", "needs a model and a source"),
@@ -62,7 +84,7 @@ def test_settings_as_notepad_saves_them(tmp_path):
 def test_bad_settings_name_their_cause(tmp_path, text, words):
     (tmp_path / "c.toml").write_bytes(text)
     with pytest.raises(edgeshot.InputError, match=words):
-        service.jobs_in(tmp_path / "c.toml")
+        cameras_file.jobs_in(tmp_path / "c.toml")
 
 
 def test_live_events_never_wait_for_a_reader(capsys):

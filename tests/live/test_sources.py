@@ -12,7 +12,6 @@ import tracemalloc
 from contextlib import suppress
 from itertools import islice
 from types import SimpleNamespace
-from urllib.request import parse_http_list, parse_keqv_list
 
 import av
 import numpy as np
@@ -22,7 +21,7 @@ from hypothesis import strategies as st
 
 import edgeshot
 from edgeshot.cli.app import main
-from edgeshot.live.sources import camera, clock, mjpeg, streams, tls
+from edgeshot.live.sources import camera, clock, fetching, mjpeg, streams, tls, web
 from edgeshot.live.sources.address import Address
 from edgeshot.live.sources.camera import Camera
 from edgeshot.live.sources.clock import Arrival, Clock, Pace
@@ -35,6 +34,7 @@ from tests.support import figure, need_program, write_video
 RING = as_jpeg(draw("ring", 1), 640, 90)
 # A segment of EXIF, which holds a whole JPEG of its own.
 WITH_THUMBNAIL = RING[:2] + b"\xff\xe1" + (len(RING) + 2).to_bytes(2, "big") + RING + RING[2:]
+HASHES = {"MD5": hashlib.md5, "SHA-256": hashlib.sha256}
 MULTIPART = "multipart/x-mixed-replace; boundary=frame"
 FRAMINGS = {
     "the boundary comes after": (MULTIPART, b"Content-Type: image/jpeg\r\n\r\n%b\r\n--frame\r\n"),
@@ -49,7 +49,7 @@ def server(certificate):
     """Returns a function that serves `answer(request)`, and gives its URL."""
     servers = []
 
-    def serve(answer, secure=False):
+    def serve(answer, secure=False, version=None):
         class Handler(http.server.BaseHTTPRequestHandler):
             def do_GET(self):
                 with suppress(OSError):
@@ -72,6 +72,9 @@ def server(certificate):
         if secure:
             context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
             context.load_cert_chain(*certificate)
+            if version:
+                context.minimum_version = context.maximum_version = version
+                context.set_ciphers("AES128-SHA:@SECLEVEL=0")
             own.socket = context.wrap_socket(own.socket, server_side=True)
         threading.Thread(target=own.serve_forever, args=[0.05], daemon=True).start()
         return f"http{'s' * secure}://127.0.0.1:{own.server_port}"
@@ -176,46 +179,104 @@ def test_a_web_page_is_named_as_one(server):
     assert "web page" in first_loss(server(lambda request: request.give(b"<html>", "text/html")))
 
 
-def test_a_folder_gives_each_new_picture_once_it_is_whole(tmp_path):
-    (tmp_path / "old.jpg").write_bytes(RING)
-    source = iter(Camera(Address(str(tmp_path), every=0.1)))
-    (tmp_path / "day").mkdir()
-    (tmp_path / "day" / "new.jpg").write_bytes(RING[:999])
-    assert not any(update.frame for update in islice(source, 8))
-    for name in ("day/new.jpg", "old.jpg", "notes.txt"):
-        (tmp_path / name).write_bytes(RING)
-    assert len(list(islice((update for update in source if update.frame), 2))) == 2
-    for old, new in (("day", ".away"), (".away", "day")):  # as when a share drops out
-        assert not any(update.frame or update.loss for update in islice(source, 8))
-        (tmp_path / old).rename(tmp_path / new)
-    assert not any(update.frame for update in islice(source, 8))
+@pytest.mark.parametrize(
+    "offers",
+    [["Basic"], ["MD5"], ["SHA-256"], ["SHA-256", "MD5"], ["Basic", "MD5"], ["Negotiate", "MD5"]],
+    ids=str,
+)
+def test_a_password_is_tried_once_and_in_the_safest_way(server, offers):
+    tries, wanted = [], next((each for each in offers if each in HASHES), "Basic")
 
-
-@pytest.mark.parametrize("scheme", ["Basic", "Digest"])
-def test_a_password_is_tried_once(server, scheme):
-    tries = []
-
-    def md5(*parts):
-        return hashlib.md5(":".join(parts).encode()).hexdigest()
+    def hashed(*parts):
+        return HASHES[wanted](":".join(parts).encode()).hexdigest()
 
     def answer(request):
         given = request.headers.get("Authorization", "")
         tries.extend([given] * bool(given))
-        digest = parse_keqv_list(parse_http_list(given[7:])) if given.startswith("Digest") else {}
-        right = md5(md5("me", "cam", "p@ss"), "1", md5("GET", request.path))
-        if given == "Basic bWU6cEBzcw==" or digest.get("response") == right:
-            request.give(RING)
+        if wanted == "Basic":
+            is_right = given == "Basic bWU6cEBzcw=="
         else:
-            first = 'Digest realm="cam", nonce="1", algorithm=SHA-256'
-            own = f'{scheme} realm="cam", nonce="1"'
-            request.begin(401, WWW_Authenticate=first, www_authenticate=own)
+            right = hashed(hashed("me", "cam", "p@ss"), "1", hashed("GET", request.path))
+            is_right = f'response="{right}"' in given
+        if is_right:
+            return request.give(RING)
+        request.send_response(401)
+        for each in offers:
+            digest = f'Digest realm="cam", nonce="1", algorithm={each}'
+            request.send_header("WWW-Authenticate", digest if each in HASHES else f"{each} realm=c")
+        return request.end_headers()
 
-    url = server(answer) + "/a.jpg"
-    losses = [each.loss for each in islice(updates(url.replace("//", "//me:no@")), 25)]
+    url = server(answer) + "/a.jpg?channel=1"
+    losses = [each.loss for each in islice(updates(url.replace("//", "//me:no@")), 15)]
     assert "password is wrong" in losses[-1]
     assert "password is wrong" in first_loss(url)
     assert len(tries) == 1
-    assert frames(1, url.replace("//", "//me:p%40ss@"))
+    assert len(frames(2, url.replace("//", "//me:p%40ss@"), every=0.1)) == 2
+
+
+def test_a_password_does_not_follow_a_redirect_to_another_port(server):
+    given = []
+
+    def elsewhere(request):
+        given.append(request.headers.get("Authorization"))
+        request.begin(401, WWW_Authenticate="Basic realm=c")
+
+    other = server(elsewhere)
+    url = server(lambda request: request.begin(302, Location=other))
+    assert "password is wrong" in first_loss(url.replace("//", "//me:p@"))
+    assert given == [None]
+
+
+@pytest.mark.parametrize("sort", ["text/html", "application/json", "image/jpeg"])
+@pytest.mark.parametrize("good_answers", [0, 2])
+def test_a_login_that_is_refused_with_status_200_is_tried_once(server, sort, good_answers):
+    visits = []
+
+    def answer(request):
+        visits.append(request)
+        refusal = b'[{"cmd": "Snap", "error": {"detail": "login failed", "rspCode": -7}}]'
+        request.give(*((RING,) if len(visits) <= good_answers else (refusal, sort)))
+
+    url = server(answer) + "/api.cgi?cmd=Snap&user=me&password=no"
+    losses = list(islice((each.loss for each in updates(url, every=0.1) if each.loss), 15))
+    assert "password; trying again in 10 minutes" in losses[-1]
+    assert len(visits) == good_answers + 1
+
+
+@pytest.mark.parametrize(
+    "start",
+    [
+        b"HTTP/1.0 200 OK\r\nX: ",
+        b"HTTP/1.0 200 OK\r\nContent-Length: 99999\r\n\r\n" + RING[:99],
+        b"HTTP/1.0 200 OK\r\nContent-Type: image/png\r\n\r\n\x89PNG" + bytes(99),
+        b"HTTP/1.0 200 OK\r\nContent-Type: multipart/x\r\n\r\n" + bytes(99),
+        b"HTTP/1.0 200 OK\r\nContent-Type: video/mp2t\r\n\r\n" + bytes(99),
+    ],
+    ids=["headers", "a length", "no length", "MJPEG", "video"],
+)
+def test_a_camera_that_drips_bytes_is_given_up_on(server, monkeypatch, start):
+    monkeypatch.setattr(fetching, "OPEN_SECONDS", 0.4)
+    monkeypatch.setattr(web, "PICTURE_SECONDS", 0.4)
+
+    def answer(request):
+        request.wfile.write(start)
+        for _ in range(50 * PATIENCE):
+            request.wfile.write(b"a")
+            time.sleep(0.02)
+
+    address = Address(server(answer))
+    with pytest.raises(edgeshot.MediaError, match=r"in time|no picture"):
+        web.snapshot(address)
+    with pytest.raises(TimeoutError):
+        list(web.arrivals(address, Origin()))
+
+
+@pytest.mark.filterwarnings("ignore:ssl.TLSVersion")
+@pytest.mark.parametrize("version", [ssl.TLSVersion.TLSv1, ssl.TLSVersion.TLSv1_2], ids=str)
+def test_a_camera_that_is_trusted_may_have_old_ciphers(server, certificate, version):
+    url = server(lambda request: request.give(RING), secure=True, version=version)
+    assert "--ca" in first_loss(url)
+    assert frames(1, url, ca_file=certificate[0])
 
 
 @pytest.mark.parametrize("form", ["mjpeg", "mpegts"])

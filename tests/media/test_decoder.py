@@ -1,12 +1,14 @@
 """The times of frames that are decoded in another order than they are shown."""
 
 from contextlib import suppress
+from functools import partial
 
 import av
 import numpy as np
 import pytest
 
 import edgeshot
+from edgeshot.live.sources import streams
 from edgeshot.live.sources.address import Address
 from edgeshot.live.sources.camera import Camera
 from edgeshot.media.decoder import MAX_B_FRAMES, Decoder
@@ -80,9 +82,8 @@ def test_a_packet_that_gives_no_frame_is_not_waited_for_long(encode):
 @pytest.mark.parametrize("codec", ["xvid, 1 packed", "h264"])
 def test_a_live_source_is_timed_as_the_file_is(encode, codec, monkeypatch):
     path = encode("a.avi", B_FRAMES[codec])
-    monkeypatch.setattr(
-        "edgeshot.live.sources.camera.MAX_QUEUED_FRAMES", 50
-    )  # so that a busy machine drops none
+    roomy = partial(streams.Pace, queued=50)  # so that a busy machine drops none
+    monkeypatch.setattr(streams, "Pace", roomy)
     with path.open("rb") as file:
         monkeypatch.setattr("sys.stdin", file)
         times = [update.time_ms for update in Camera(Address("-")) if update.frame is not None]

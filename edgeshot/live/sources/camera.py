@@ -11,13 +11,12 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from edgeshot.errors import MediaError
-from edgeshot.live.sources import stills, streams, tls, web
+from edgeshot.live.sources import drop_folder, stills, streams, tls
 from edgeshot.live.sources.address import Address, is_folder
-from edgeshot.live.sources.clock import Arrival, Clock, Pace
-from edgeshot.live.sources.fetching import FAILURES, OPEN_SECONDS, cause_of, is_refusal
+from edgeshot.live.sources.clock import Arrival, Clock
+from edgeshot.live.sources.failures import FAILURES, OPEN_SECONDS, REFUSALS, cause_of
 from edgeshot.media.frame import Frame, Origin
 
-MAX_QUEUED_FRAMES = 8
 # The pause before a lost source is reopened doubles from the first to the longest.
 FIRST_RETRY_SECONDS, LONGEST_RETRY_SECONDS = 0.5, 10.0
 REFUSED_RETRY_SECONDS = 600  # a camera locks an account that keeps giving a wrong password
@@ -56,11 +55,17 @@ class Camera:
         self._queue: deque[tuple[Arrival, SourceUpdate]] = deque()
         self._changed, self._closed = threading.Condition(), threading.Event()
         self._ended, self._loss, self._can_reopen = False, "", address.can_reopen
-        reader = web if address.scheme in ("http", "https") else streams
-        self._connect: Connect = partial(reader.arrivals, address)
-        if is_folder(address.location):
-            self._connect = stills.DropFolder(address).arrivals
-            self._clock.pace = Pace(patience=float("inf"))
+        self._fault: BaseException | None = (
+            None  # that ended the reader, and is no source's failure
+        )
+        self._connect: Connect = partial(streams.arrivals, address)
+        if address.scheme in ("http", "https"):
+            from edgeshot.live.sources import web  # aiohttp is slow to load
+
+            self._connect = partial(web.arrivals, address)
+        elif is_folder(address.location):
+            self._connect = drop_folder.DropFolder(address.location).arrivals
+            self._clock.pace = stills.pace_of(drop_folder.PATIENCE)
 
     def __iter__(self) -> Iterator[SourceUpdate]:
         reader = threading.Thread(target=self._read, daemon=True)
@@ -77,6 +82,8 @@ class Camera:
         with self._changed:
             self._changed.wait_for(lambda: self._queue or self._ended, UPDATE_SECONDS)
             if not self._queue:
+                if self._fault:
+                    raise self._fault
                 if self._ended and self._loss:
                     raise MediaError(f"{self.address.name}: {self._loss}")
                 return None if self._ended else self._news()
@@ -100,7 +107,7 @@ class Camera:
                     self._read_until_it_stops()
                     self._loss = "the stream ended" if self._can_reopen else ""
                 except FAILURES as error:
-                    was_refused = is_refusal(error)
+                    was_refused = isinstance(error, REFUSALS)
                     wait = f"; trying again in {REFUSED_RETRY_SECONDS // 60} minutes" * was_refused
                     self._loss = cause_of(error) + wait
                 if not self._can_reopen:
@@ -108,6 +115,8 @@ class Camera:
                 pause = FIRST_RETRY_SECONDS if self._clock.seconds > before else 2 * pause
                 pause = min(pause, LONGEST_RETRY_SECONDS)
                 self._closed.wait(REFUSED_RETRY_SECONDS if was_refused else pause)
+        except Exception as error:  # or the source would seem to have ended well
+            self._fault = error
         finally:
             with self._changed:
                 self._ended = True
@@ -136,7 +145,7 @@ class Camera:
         """
         with self._changed:
             self._clock.advance(arrival, after_loss=bool(self._loss))
-            while len(self._queue) >= MAX_QUEUED_FRAMES and not self._closed.is_set():
+            while len(self._queue) >= arrival.pace.queued and not self._closed.is_set():
                 if self._clock.is_late:
                     self._queue.popleft()
                     self.dropped += 1
@@ -145,5 +154,5 @@ class Camera:
                     self._clock.note_wait_for_room()
             update = SourceUpdate(round(1000 * self._clock.seconds), at=time.time())
             self._queue.append((arrival, update))
-            self._loss = ""
+            self._loss, self._origin.has_begun = "", True
             self._changed.notify_all()

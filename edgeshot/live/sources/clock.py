@@ -22,11 +22,12 @@ FRAMES_BEFORE_DOUBT = 50  # in a row, that are timed by a guess before the user 
 
 
 class Pace(NamedTuple):
-    """How a sort of source delivers its frames. All are in seconds."""
+    """How a sort of source delivers its frames. Times are in seconds."""
 
     patience: float = STALL_SECONDS  # it is lost once it has given no frame for this long
     slack: float = 0.0  # its frames are dropped, to keep up, once they are this far behind
     shortest_gap: float = 1 / 35  # frames that come closer together are not from a camera
+    queued: int = 8  # the most frames that wait to be used
 
 
 class Arrival(NamedTuple):

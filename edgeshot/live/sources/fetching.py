@@ -1,102 +1,141 @@
-"""Asking a camera for a URL over HTTP, with its password."""
+"""Asking a camera for a URL over HTTP. aiohttp does the logging in, and keeps the deadlines."""
 
 from __future__ import annotations
 
+import asyncio
 import errno
-import re
-import socket
-import string
-from http.client import HTTPException, HTTPResponse
-from typing import Any
-from urllib import request
-from urllib.error import HTTPError, URLError
-from urllib.parse import quote, unquote, urlsplit
+import time
+from collections.abc import Awaitable
+from types import SimpleNamespace
+from typing import Any, TypeVar
 
-import av
+import aiohttp
+from yarl import URL
 
-from edgeshot.errors import MediaError
 from edgeshot.live.sources import tls
 from edgeshot.live.sources.address import Address
+from edgeshot.live.sources.failures import OPEN_SECONDS, LoginError
 
-OPEN_SECONDS = 8.0
-MAX_PICTURE_BYTES = 64 << 20
-FAILURES = (av.FFmpegError, OSError, ValueError, HTTPException, MediaError)  # of any live source
-REFUSALS = (av.HTTPUnauthorizedError, av.HTTPForbiddenError)
-PLAIN_WORDS = {
-    TimeoutError: "it does not answer",
-    av.error.ExitError: "it does not answer",
-    ConnectionRefusedError: "nothing answers at that address and port",
-    ConnectionError: "the connection was broken",
-    socket.gaierror: "no machine has that name",
-    av.HTTPNotFoundError: "it has no stream at that path",
-    av.InvalidDataError: "what it sends is not video",
-    av.EOFError: "the stream ended",
-}
-
-
-class _DigestOnce(request.HTTPDigestAuthHandler):
-    """urllib would try a wrong password six times, and a camera then locks the account."""
-
-    def http_error_401(self, asked: request.Request, body: Any, *answer: Any) -> Any:
-        code, message, headers = answer
-        offers = headers.get_all("WWW-Authenticate", [])
-        digests = [each for each in offers if re.match(r"(?i)digest(?!.*SHA-\d)", each)]
-        if not asked.has_header("Authorization"):
-            if digests and (response := self.retry_http_digest_auth(asked, digests[0])):
-                return response
-            if any(each.lower().startswith("basic") for each in offers):
-                return None  # which leaves it to the next handler
-            if offers and not digests:
-                raise OSError(
-                    errno.EINVAL, "it takes a password neither as Basic nor as MD5 Digest"
-                )
-        raise HTTPError(asked.full_url, code, message, headers, body)
+Result = TypeVar("Result")
+CHALLENGE = "www-authenticate"
+CHUNK_BYTES = 1 << 16
 
 
 class Client:
-    """The password goes only to the address's own host and port."""
+    """For one thread, and the length of a `with` block. Each failure is an `OSError`."""
 
     def __init__(self, address: Address) -> None:
-        parts, passwords = urlsplit(address.url), request.HTTPPasswordMgrWithDefaultRealm()
-        parts.port  # noqa: B018  (it raises for a password that was not escaped)
-        host = parts.netloc.rpartition("@")[2]
-        self.url = quote(parts._replace(netloc=host).geturl(), string.punctuation)
-        if parts.username:
-            secrets = unquote(parts.username), unquote(parts.password or "")
-            passwords.add_password(None, f"{parts.scheme}://{host}/", *secrets)
-        self._opener = request.build_opener(
-            request.HTTPSHandler(context=tls.context_for(address)),
-            request.HTTPBasicAuthHandler(passwords),
-            _DigestOnce(passwords),
-        )
+        url = URL(address.url)
+        self.url, self._loop = str(url.with_user(None)), asyncio.new_event_loop()
+        self._tls, self._login = tls.context_for(address), [_Login(url)] if url.user else []
 
-    def get(self, url: str | None = None) -> HTTPResponse:
+    def __enter__(self) -> Client:
+        async def opened() -> aiohttp.ClientSession:
+            return aiohttp.ClientSession(
+                # A small camera serves few connections at once, so none is kept idle.
+                connector=aiohttp.TCPConnector(ssl=self._tls, force_close=True),
+                middlewares=self._login,
+                timeout=aiohttp.ClientTimeout(),  # a stream has no end; `wait_for` has the limits
+                headers={"Accept-Encoding": "identity"},
+            )
+
+        self._session = self._loop.run_until_complete(opened())
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self._loop.run_until_complete(self._session.close())
+        self._loop.close()
+
+    def get(self, url: str | None = None) -> Response:
         """Its own URL, or one that a playlist there names."""
-        if urlsplit(url := url or self.url).scheme not in ("http", "https"):
+        if URL(url := url or self.url).scheme not in ("http", "https"):
             raise OSError(errno.EINVAL, "its playlist names something that is not on the web")
-        response: HTTPResponse = self._opener.open(url, timeout=OPEN_SECONDS)
-        return response
+        answer = self.wait_for(self._session.get(url), OPEN_SECONDS)
+        if answer.ok:
+            return Response(self, answer)
+        answer.close()
+        if answer.status in (401, 403):
+            raise LoginError
+        raise OSError(errno.EIO, f"it answers with error {answer.status}")
+
+    def wait_for(self, work: Awaitable[Result], seconds: float) -> Result:
+        try:
+            return self._loop.run_until_complete(asyncio.wait_for(work, seconds))
+        except asyncio.TimeoutError:
+            raise TimeoutError from None
+        except aiohttp.ClientConnectorCertificateError as error:
+            raise error.certificate_error from None
+        except aiohttp.ClientConnectorError as error:
+            raise error.os_error from None
+        except (aiohttp.ClientPayloadError, aiohttp.ClientConnectionError):
+            raise ConnectionError from None
+        except aiohttp.ClientError:  # whose own words may hold the URL
+            raise OSError(errno.EPROTO, "what it answers is not HTTP that can be used") from None
 
 
-def is_refusal(error: Exception) -> bool:
-    """Whether the camera wants another user name or password."""
-    return isinstance(error, REFUSALS) or (
-        isinstance(error, HTTPError) and error.code in (401, 403)
-    )
+class Response:
+    """An answer's body, as a file that cannot seek. PyAV can read it too."""
+
+    def __init__(self, client: Client, answer: aiohttp.ClientResponse) -> None:
+        self.name, self.headers, self.length = (
+            str(answer.url),
+            answer.headers,
+            answer.content_length,
+        )
+        self.sort = answer.content_type.partition("/")[0]
+        self.deadline = float("inf")  # on the monotonic clock; reading fails after it
+        self._client, self._answer, self._held = client, answer, b""
+
+    def __enter__(self) -> Response:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._answer.close()
+
+    def start(self, size: int) -> bytes:
+        """Return at least its first `size` bytes, if it has them. They are still to be read."""
+        while len(self._held) < size and (more := self._received(CHUNK_BYTES)):
+            self._held += more
+        return self._held
+
+    def read(self, size: int = CHUNK_BYTES) -> bytes:
+        """Return what has come, up to `size` bytes. At the end, that is none."""
+        held, self._held = self._held[:size], self._held[size:]
+        return held or self._received(size)
+
+    def _received(self, size: int) -> bytes:
+        seconds = min(OPEN_SECONDS, self.deadline - time.monotonic())
+        return self._client.wait_for(self._answer.content.read(size), seconds)
 
 
-def cause_of(error: Exception) -> str:
-    """A failure in words. Its own message is left out, because it may hold the URL's password."""
-    if is_refusal(error):
-        return "the user name or the password is wrong (401 or 403)"
-    if isinstance(error, HTTPError):
-        return f"it answers with error {error.code}"
-    cause: Any = error.reason if isinstance(error, URLError) else error
-    if problem := getattr(cause, "verify_message", None):
-        return f"its certificate is not trusted ({problem}); to trust it, give it with --ca FILE"
-    for kind, words in PLAIN_WORDS.items():
-        if isinstance(cause, kind):
-            return words
-    if isinstance(cause, MediaError):
-        return str(cause).partition(": ")[2]
-    return getattr(cause, "strerror", None) or "it cannot be read"
+class _Login:
+    """Gives the password only to the URL's own host and port, and as Digest if that is offered."""
+
+    def __init__(self, url: URL) -> None:
+        user, password, self._origin = url.user or "", url.password or "", url.origin()
+        self._digest: Any = aiohttp.DigestAuthMiddleware(user, password)
+        self._basic = aiohttp.encode_basic_auth(user, password)
+
+    async def __call__(self, request: aiohttp.ClientRequest, send: Any) -> aiohttp.ClientResponse:
+        async def with_digest_first(request: aiohttp.ClientRequest) -> SimpleNamespace:
+            """A camera may offer several ways to log in, and aiohttp reads only the first."""
+            answer = await send(request)
+            offers = answer.headers.getall(CHALLENGE, [""])
+            offer = min(offers, key=lambda each: not each.lower().startswith("digest"))
+            if answer.status == 401:
+                answer.close()
+            headers = {CHALLENGE: offer}
+            return SimpleNamespace(
+                own=answer, status=answer.status, url=answer.url, headers=headers
+            )
+
+        if request.url.origin() != self._origin:
+            return await send(request)
+        last = await self._digest(request, with_digest_first)
+        if last.status == 401 and last.headers[CHALLENGE].lower().startswith("basic"):
+            request.headers["Authorization"] = self._basic
+            return await send(request)
+        return last.own

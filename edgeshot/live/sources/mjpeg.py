@@ -13,7 +13,7 @@ from typing import Any
 
 import av
 
-from edgeshot.live.sources.fetching import MAX_PICTURE_BYTES
+from edgeshot.live.sources.stills import MAX_PICTURE_BYTES, TOO_LARGE
 from edgeshot.media.containers import PIXEL_LIMIT_OPTION
 from edgeshot.media.decoded_frame import DecodedFrame
 from edgeshot.media.frame import Frame, Origin
@@ -42,7 +42,7 @@ def pictures_in(read: Callable[[int], bytes]) -> Iterator[bytes | None]:
             del held[:end]
             at = 0
         if len(held) > MAX_PICTURE_BYTES:
-            raise OSError(errno.EFBIG, f"a picture is over {MAX_PICTURE_BYTES >> 20} MiB")
+            raise OSError(errno.EFBIG, TOO_LARGE)
         yield None
 
 

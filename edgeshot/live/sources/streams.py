@@ -17,7 +17,7 @@ from av.container import InputContainer
 from edgeshot.live.sources import tls
 from edgeshot.live.sources.address import Address, is_pipe
 from edgeshot.live.sources.clock import STALL_SECONDS, Arrival, Pace
-from edgeshot.live.sources.fetching import OPEN_SECONDS, Client
+from edgeshot.live.sources.failures import OPEN_SECONDS
 from edgeshot.media.containers import lacks_timestamps, open_container, packets_of, video_stream_of
 from edgeshot.media.decoded_frame import DecodedFrame
 from edgeshot.media.decoder import Decoder
@@ -51,30 +51,26 @@ def arrivals(address: Address, origin: Origin) -> Iterator[Arrival | None]:
         raise OSError(errno.EINVAL, f"{cause}; {PIPE_FORMATS_HINT}") from None
 
 
-def of_playlist(client: Client, origin: Origin) -> Iterator[Arrival | None]:
+def of_response(response: Any, origin: Origin) -> Iterator[Arrival | None]:
+    """A stream over HTTP, from the response that has begun to bring it."""
+    with open_container(response, None, dict(QUICK_START), timeout=TIMEOUTS) as container:
+        yield from _decoded(container, origin, Pace(), not lacks_timestamps(container))
+
+
+def of_playlist(url: str, get: Callable[[str], Any], origin: Origin) -> Iterator[Arrival | None]:
     """HLS, from its newest segment. FFmpeg would fetch the segments without checking their TLS."""
     options = {"protocol_whitelist": PROTOCOLS, "live_start_index": "-1"}
     options |= {"http_persistent": "0", "http_multiple": "0"}
 
-    def fetch(url: str, *_: object) -> _Download:
-        return _Download(client, url)
+    def fetch(url: str, *_: object) -> Any:
+        response = get(url)
+        response.deadline = time.monotonic() + SEGMENTED_PACE.patience
+        return response
 
     with open_container(
-        fetch(client.url),
-        "hls",
-        QUICK_START | options,
-        io_open=fetch,
-        timeout=SEGMENTED_PACE.patience,
+        fetch(url), "hls", QUICK_START | options, io_open=fetch, timeout=SEGMENTED_PACE.patience
     ) as container:
         yield from _decoded(container, origin, SEGMENTED_PACE, is_timed=True)
-
-
-class _Download:
-    """A response as PyAV wants a file: with a name, and with no claim that it can seek."""
-
-    def __init__(self, client: Client, url: str) -> None:
-        response = client.get(url)
-        self.name, self.read, self.close = response.url, response.read1, response.close
 
 
 def _opened(address: Address) -> InputContainer:

@@ -15,16 +15,23 @@ from edgeshot.live.sources.address import Address
 
 PORTS = {"https": 443, "rtsps": 322}
 FIRST_TO_VERIFY_RTSPS = 62  # the version of libavformat in FFmpeg 8
+LEGACY_SERVER_CONNECT = 0x4  # OpenSSL's option, which Python names only from 3.12
 
 
 def context_for(address: Address) -> ssl.SSLContext:
-    """A certificate that the user gives is trusted under any name, since a camera's has none."""
+    """A certificate that the user gives is trusted under any name, since a camera's has none.
+
+    That camera may also use the old ciphers and versions of TLS that are all that many have.
+    """
     try:
         context = ssl.create_default_context(cafile=address.ca_file)
     except OSError:
         raise InputError(f"{address.ca_file}: not a file of certificates in PEM form") from None
     if address.ca_file:
         context.check_hostname, context.verify_flags = False, ssl.VERIFY_X509_PARTIAL_CHAIN
+        context.set_ciphers("DEFAULT:@SECLEVEL=0")
+        context.minimum_version = ssl.TLSVersion.MINIMUM_SUPPORTED
+        context.options |= LEGACY_SERVER_CONNECT
     return context
 
 
