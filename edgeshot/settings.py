@@ -23,7 +23,7 @@ class Rule(NamedTuple):
     cooldown_ms: int = 0
 
     def is_cooling(self, started_ms: int | None, time_ms: int) -> bool:
-        return started_ms is not None and 0 <= time_ms - started_ms < self.cooldown_ms
+        return started_ms is not None and time_ms - started_ms < self.cooldown_ms
 
 
 @dataclass(frozen=True)

@@ -87,6 +87,23 @@ def test_pictures_obey_here_and_on_a_chip(picture_model, tmp_path):
     assert list(filter(None, announced)) == ["ring", "tick"]
 
 
+@pytest.mark.parametrize("kind", ["actions", "pictures"])
+def test_a_cooldown_does_not_come_back_when_the_clock_wraps(model, picture_model, tmp_path, kind):
+    if kind == "actions":
+        clip = stream_of(figure("wave", 1))
+    else:
+        model, clip = picture_model, edgeshot.Clip([draw("ring", 1)] * 20 + [draw("star")] * 40)
+    model.set(cooldown=3600)
+    chip, watcher, here, there = device_of(model, tmp_path), model.watcher(), [], []
+    frames = list(clip.timed_frames(colour=kind == "pictures"))
+    idle = [(quarter << 30, frames[-1][1]) for quarter in (1, 2, 3)]
+    for time_ms, frame in [*frames, *idle, *((ms + (1 << 32) + 9000, f) for ms, f in frames)]:
+        here += [event.event for event in watcher.push(frame, time_ms)]
+        chip.push(frame, time_ms)
+        there += [chip.announced()]
+    assert here.count("start") == len(list(filter(None, there))) == 2
+
+
 @pytest.mark.parametrize(
     "settings", [{"sensitivity": 0}, {"sensitivity": 1}, {"closest": True}], ids=str
 )

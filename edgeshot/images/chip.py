@@ -242,14 +242,18 @@ class Watch:
     """`watcher.PictureWatcher`. Times are in milliseconds, and -1 is no class."""
 
     looked_ms: int = field("<u4", doc="When a frame was last recognised.")
+    now_ms: int = field("<u4", doc="That on a stopwatch, which gives the other times.")
     candidate_ms: int = field("<u4", doc="Since when `candidate` has been the label.")
+    labelled_ms: int = field("<u4", doc="When a frame last had the state's label.")
     confirmed_ms: int = field("<u4", doc="When a frame last confirmed the state.")
     has_looked: int = field("<u4", doc="1 once `looked_ms` is set.")
     state: int = field("<i4", doc="The class whose event has started and not ended.")
     candidate: int = field("<i4", doc="The label of the last frame.")
     started: int = field("<i4", doc="The class whose event the last frame started.")
     ended: int = field("<i4", doc="The class whose event the last frame ended.")
-    started_ms: np.ndarray = field("<u4", "CAPACITY", doc="Each class's last start, or 0.")
+    started_ms: np.ndarray = field(
+        "<u4", "CAPACITY", doc="Each class's start, while it cools; or 0."
+    )
 
 
 class Arena(Shell):

@@ -12,14 +12,18 @@ from edgeshot.images.scene.planes import FRAME_SIDE
 from edgeshot.images.scene.staying import Stillness
 from edgeshot.media.crop import Crop
 from edgeshot.media.frame import Frame
+from edgeshot.media.photo import Photo
 from edgeshot.media.picture import shown_pixels
 from edgeshot.results import Event, Prediction
 from edgeshot.settings import Rule
+from edgeshot.stopwatch import Stopwatch
 
 INTERVAL_MS = 100  # frames that come sooner than this after the last prediction are skipped
 HOLD_MS = 500  # a label becomes the state once it has been predicted for this long without a break
 RELEASE_MS = 1000  # the state ends once no frame has confirmed it for this long
-HYSTERESIS = 0.01  # the state may score this far under its threshold, or under the best other class
+# A near miss is a frame whose closest class is the state, with a score this little short of its
+# threshold. Near misses keep a state from flickering, but only for GRACE_MS after its last label.
+NEAR_MISS, GRACE_MS = 0.01, 2000
 
 
 class Model(Protocol):
@@ -36,7 +40,7 @@ class Model(Protocol):
 
     def rules(self) -> list[Rule]: ...
 
-    def predict(self, example: np.ndarray) -> Prediction: ...
+    def predict(self, example: np.ndarray | Photo) -> Prediction: ...
 
 
 class PictureWatcher:
@@ -59,41 +63,48 @@ class PictureWatcher:
     def push(self, frame: Frame | np.ndarray, time_ms: float) -> list[Event]:
         """Take a `Frame` or a uint8 array, grey or RGB, and return the events that it causes."""
         time_ms = milliseconds(time_ms)
-        if self._predicted_ms is not None and 0 <= time_ms - self._predicted_ms < INTERVAL_MS:
+        is_still = isinstance(frame, Frame) and frame.origin.is_stills
+        waited = None if self._predicted_ms is None else time_ms - self._predicted_ms
+        if not is_still and waited is not None and 0 <= waited < INTERVAL_MS:
             return []
-        self._predicted_ms = time_ms
-        pixels = frame.shown() if isinstance(frame, Frame) else frame
+        self._predicted_ms, now = time_ms, self._stopwatch.at(time_ms)
+        picture = frame.picture() if isinstance(frame, Frame) else frame
         if self._learn_ground:
-            part = shown_pixels(pixels, self.model.crop, FRAME_SIDE)
-            if self._stillness.picks(part, time_ms):
+            part = shown_pixels(picture, self.model.crop, FRAME_SIDE)
+            if self._stillness.picks(part, now):
                 self._learn_ground(part)
-        prediction = self.model.predict(pixels)
+        prediction = self.model.predict(picture)
         self.scores, label = prediction.scores, prediction.label
-        if self._state is not None:
-            score = prediction.scores[self._state]
-            self._peak = max(self._peak, score)
-            threshold = self.model.thresholds[self.model.labels.index(self._state)]
-            if score + HYSTERESIS >= max(prediction.score, threshold):
-                label, self._confirmed_ms = self._state, time_ms
         if label != self._candidate:
-            self._candidate, self._candidate_ms = label, time_ms
+            self._candidate, self._candidate_ms = label, now
+        rule = self._rules.get(label, Rule())
+        is_established = (
+            label not in (None, self._state)
+            and now - self._candidate_ms >= (rule.hold_ms or (0 if is_still else HOLD_MS))
+            and not rule.is_cooling(self._started_ms.get(label), now)
+        )
 
         events = []
-        is_still = isinstance(frame, Frame) and frame.origin.is_stills
-        hold_ms, release_ms = (0, 1) if is_still else (HOLD_MS, RELEASE_MS)
-        rule = self._rules.get(label, Rule())
-        established = (
-            label not in (None, self._state)
-            and time_ms - self._candidate_ms >= (rule.hold_ms or hold_ms)
-            and not rule.is_cooling(self._started_ms.get(label), time_ms)
-        )
-        if self._state is not None and (established or time_ms - self._confirmed_ms >= release_ms):
-            events += self._end(time_ms)
-        if established:
-            self._state, self._peak, self._confirmed_ms = label, prediction.score, time_ms
-            self._started_ms[label] = time_ms
+        if self._state is not None:
+            self._peak = max(self._peak, prediction.scores[self._state])
+            is_upheld = label == self._state if is_still else self._is_upheld(prediction, now)
+            if is_established or not is_upheld:
+                events += self._end(time_ms)
+        if is_established:
+            self._state, self._peak, self._started_ms[label] = label, prediction.score, now
+            self._labelled_ms = self._confirmed_ms = now
             events.append(Event("start", label, prediction.score, time_ms / 1000))
         return events
+
+    def _is_upheld(self, prediction: Prediction, now: int) -> bool:
+        """Take note of a frame of video, and return whether the state still stands."""
+        if prediction.label == self._state:
+            self._labelled_ms = self._confirmed_ms = now
+        elif prediction.best == self._state and now - self._labelled_ms < GRACE_MS:
+            threshold = self.model.thresholds[self.model.labels.index(str(self._state))]
+            if prediction.score + NEAR_MISS >= threshold:
+                self._confirmed_ms = now
+        return now - self._confirmed_ms < RELEASE_MS
 
     def close(self, time_ms: float) -> list[Event]:
         """End any open event, and be ready for a stream that starts afresh."""
@@ -101,8 +112,9 @@ class PictureWatcher:
         self.scores = dict.fromkeys(self.model.labels, 0.0)
         self._started_ms: dict[str | None, int] = {}  # by label
         self._stillness: Stillness = Stillness()
+        self._stopwatch: Stopwatch = Stopwatch()  # the times of the state and the candidate are its
         self._predicted_ms = self._candidate = None
-        self._candidate_ms = self._confirmed_ms = time_ms
+        self._candidate_ms = self._labelled_ms = self._confirmed_ms = 0
         return [] if self._state is None else self._end(time_ms)
 
     def _end(self, time_ms: int) -> list[Event]:

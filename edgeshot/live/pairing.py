@@ -7,6 +7,7 @@ from math import dist
 
 from edgeshot.media.crop import WHOLE
 from edgeshot.results import Event
+from edgeshot.stopwatch import Stopwatch
 
 CONFIRM_MS = 2500  # after a reload, an open event ends unless the new model starts it this soon
 
@@ -23,7 +24,7 @@ class Pairing:
         self._open: dict[int | None, Event] = {}  # the reported starts, by the watcher's own id
         self._inherited: list[Event] = []  # starts that the present watcher has yet to confirm
         self._hold_ms = 0
-        self._confirm_by_ms: int | None = None  # it is set by the new watcher's first frame
+        self._waited = Stopwatch()  # since the new watcher's first frame
         self._id_shift = 0
 
     @property
@@ -59,15 +60,13 @@ class Pairing:
     def hand_over(self, hold_ms: int) -> None:
         """Leave the open events to a new watcher, to start again within its hold and CONFIRM_MS."""
         self._inherited, self._open = self.starts, {}
-        self._hold_ms, self._confirm_by_ms = hold_ms, None
+        self._hold_ms, self._waited = hold_ms, Stopwatch()
         ids = [start.mover for start in self._inherited if start.mover is not None]
         self._id_shift = max(ids, default=-1) + 1
 
-    def expire(self, time_ms: int) -> list[Event]:
-        """End the inherited events if their time is up, and return the ends."""
-        if self._confirm_by_ms is None:
-            self._confirm_by_ms = time_ms + self._hold_ms + CONFIRM_MS
-        if time_ms < self._confirm_by_ms:
+    def expire(self, time_ms: int, is_still: bool) -> list[Event]:
+        """After a frame: end the inherited events if their time is up. One photo is enough."""
+        if self._waited.at(time_ms) < self._hold_ms + (0 if is_still else CONFIRM_MS):
             return []
         expired, self._inherited = self._inherited, []
         return _ends(expired, time_ms)

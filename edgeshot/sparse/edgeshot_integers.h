@@ -39,9 +39,10 @@ typedef struct {
 void es_shrink_row(const es_resizing *sizes, int32_t y, const uint8_t *row, uint32_t *sums,
                    uint8_t *out);
 
-/* `started_ms` has its lowest bit set, or is 0 if there has been no start. */
-static inline int es_is_cooling(uint32_t started_ms, uint32_t cooldown_ms, uint32_t now) {
-    return started_ms && (now | 1) - started_ms < cooldown_ms;
+/* `started_ms` has its lowest bit set while a class cools down, and is otherwise 0. It is cleared
+ * as soon as the cooldown is over, or the clock would come round to it again after 49.7 days. */
+static inline void es_cool(uint32_t *started_ms, uint32_t cooldown_ms, uint32_t now) {
+    if ((now | 1) - *started_ms >= cooldown_ms) *started_ms = 0;
 }
 
 #endif

@@ -57,7 +57,7 @@ int32_t es_median_age(const es_spotter *spotter, int32_t codes, uint32_t time_ms
 
 static int is_ripe(const es_spotter *spotter, const es_conduct *conduct, const es_timing *timing,
                    uint32_t now) {
-    if (es_is_cooling(conduct->started_ms, conduct->cooldown_ms, now)) return 0;
+    if (conduct->started_ms) return 0;
     if (conduct->hold_ms) return es_since(now, spotter->candidate_ms) >= conduct->hold_ms;
     if (es_since(now, spotter->moved_ms) >= timing->pause_ms) return 1;
     int first = 0;
@@ -79,6 +79,8 @@ void es_decide(const es_learnt *learnt, es_scratch *scratch, int place, const es
         may_start &= scratch->spotters[other].started == NO_CLASS;
         may_end &= scratch->spotters[other].ended == NO_CLASS;
     }
+    for (es_conduct *own = scratch->conduct; own < scratch->conduct + learnt->header.classes; own++)
+        es_cool(&own->started_ms, own->cooldown_ms, now);
     if (label != spotter->candidate) {
         spotter->candidate = label;
         spotter->candidate_ms = now;

@@ -135,6 +135,8 @@ def decide(learnt: Learnt, scratch: Scratch, place: int, timing: Timing, time_ms
     """
     spotter, similarity = scratch.spotters[place], scratch.similarity[place]
     label = examples.label(learnt, scratch, place)
+    for class_id in range(learnt.header[0].classes):
+        _cool(scratch.conduct[class_id], time_ms)
     if label != spotter.candidate:
         spotter.candidate, spotter.candidate_ms = label, time_ms
     may_start = may_end = True
@@ -171,8 +173,14 @@ def is_barred(spotter: Spotter, conduct: Conduct, time_ms: int) -> bool:
     """Whether the user's hold or cooldown keeps the candidate from starting."""
     if conduct.hold_ms and since(time_ms, spotter.candidate_ms) < conduct.hold_ms:
         return True
-    waited = since(time_ms | 1, conduct.started_ms)
-    return conduct.started_ms != 0 and 0 <= waited < conduct.cooldown_ms
+    return conduct.started_ms != 0
+
+
+@kernel
+def _cool(conduct: Conduct, time_ms: int) -> None:
+    """Forget a start once its cooldown is over, or the clock would wrap round to it."""
+    if not 0 <= since(time_ms | 1, conduct.started_ms) < conduct.cooldown_ms:
+        conduct.started_ms = 0
 
 
 @kernel

@@ -106,7 +106,7 @@ class Conduct:
     threshold_shift: int = field("<i2", doc="Added to the similarity that its label needs.")
     hold_ms: int = field("<u2", doc="How long its label must last to start an event.")
     cooldown_ms: int = field("<u4", doc="From one start, before it can start again.")
-    started_ms: int = field("<u4", doc="Its last start, with the lowest bit set; or 0.")
+    started_ms: int = field("<u4", doc="While it cools, its start with the low bit set; or 0.")
 
 
 class Scratch(NamedTuple):

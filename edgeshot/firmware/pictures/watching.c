@@ -54,31 +54,46 @@ static int label_of(const edgeshot *es) {
     return es->scores[best] >= es_max(es->needed[best], clear) ? best : EDGESHOT_NONE;
 }
 
+/* Take note of a frame, and return whether the state still stands. */
+static int is_upheld(edgeshot *es, int label) {
+    es_watch *watch = &es->watch;
+    const uint32_t now = watch->now_ms;
+    if (label == watch->state) {
+        watch->labelled_ms = watch->confirmed_ms = now;
+    } else if (best_class(es, EDGESHOT_NONE) == watch->state &&
+               now - watch->labelled_ms < GRACE_MS &&
+               es->scores[watch->state] + NEAR_MISS_Q16 >= es->needed[watch->state]) {
+        watch->confirmed_ms = now;
+    }
+    return now - watch->confirmed_ms < RELEASE_MS;
+}
+
 edgeshot_error es_watch_frame(edgeshot *es) {
     es_watch *watch = &es->watch;
-    const uint32_t now = watch->looked_ms = es->frame.time_ms;
+    if (watch->has_looked)
+        watch->now_ms += (uint32_t)es_max(es_since(es->frame.time_ms, watch->looked_ms), 0);
+    const uint32_t now = watch->now_ms;
+    watch->looked_ms = es->frame.time_ms;
     watch->has_looked = 1;
+    for (int index = 0; index < edgeshot_class_count(es); index++)
+        es_cool(&watch->started_ms[index], es_rule_of(es, index)->cooldown_ms, now);
     const edgeshot_error error = edgeshot_class_count(es) ? score_frame(es) : EDGESHOT_OK;
     if (error) return error;
-    int32_t label = label_of(es);
-    if (watch->state != EDGESHOT_NONE) {
-        const es_q16 to_match =
-            es_max(es->scores[best_class(es, EDGESHOT_NONE)], es->needed[watch->state]);
-        if (es->scores[watch->state] + HYSTERESIS_Q16 >= to_match)
-            label = watch->state, watch->confirmed_ms = now;
-    }
+    const int label = label_of(es);
     if (label != watch->candidate) watch->candidate = label, watch->candidate_ms = now;
 
-    const es_rule *rule = es_rule_of(es, (int)label);
-    const int is_established =
-        label != EDGESHOT_NONE && label != watch->state &&
-        es_since(now, watch->candidate_ms) >= (rule->hold_ms ? rule->hold_ms : HOLD_MS) &&
-        !es_is_cooling(watch->started_ms[label], rule->cooldown_ms, now);
-    if (is_established) watch->started_ms[label] = now | 1;
-    if (is_established || es_since(now, watch->confirmed_ms) >= RELEASE_MS) {
+    const uint32_t hold_ms = es_rule_of(es, label)->hold_ms;
+    const int is_established = label != EDGESHOT_NONE && label != watch->state &&
+                               now - watch->candidate_ms >= (hold_ms ? hold_ms : HOLD_MS) &&
+                               !watch->started_ms[label];
+    if (watch->state != EDGESHOT_NONE && (is_established || !is_upheld(es, label))) {
         watch->ended = watch->state;
-        watch->state = watch->started = is_established ? label : EDGESHOT_NONE;
-        watch->confirmed_ms = now;
+        watch->state = EDGESHOT_NONE;
+    }
+    if (is_established) {
+        watch->state = watch->started = label;
+        watch->labelled_ms = watch->confirmed_ms = now;
+        watch->started_ms[label] = now | 1;
     }
     return EDGESHOT_OK;
 }
