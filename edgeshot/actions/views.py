@@ -200,7 +200,7 @@ class Movers(View):
     def mover_at(self, place: int) -> tuple[int, Box]:
         mover, (rows, columns) = self.scene.movers[place], self._grid()
         left, top, right, bottom, _ = mover["box"].item()
-        width, height = min(right, columns) - left, min(bottom, rows) - top
+        width, height = right - left, bottom - top
         return int(mover["id"]), (left / columns, top / rows, width / columns, height / rows)
 
     def patch_counts(self) -> list[int]:

@@ -79,7 +79,7 @@ void es_drop_flashes(es_scene *scene, const es_tiles *tiles, int32_t elapsed_ms)
         const int32_t now = tiles->strengths[tile] ? CHANGED_NOW : 0;
         scene->marks[tile] = (uint8_t)((scene->marks[tile] << 1 | now) & CHANGE_MARKS);
     }
-    if (elapsed_ms > SLOW_MS) return; /* a mover may by now be far from where it was */
+    if (elapsed_ms > WIDE_GAP_MS) return; /* a mover may by now be far from where it was */
     const int32_t reach =
         RAINY_TILES * scene->state.flashes >= count ? RAINY_REACH : CONFIRMING_REACH;
     scene->state.flashes = 0;

@@ -6,7 +6,7 @@ import numpy as np
 
 from edgeshot.jit import inlined, kernel
 from edgeshot.motion.flow import MAX_CHANGE, median
-from edgeshot.motion.scene import SLOW_MS, TILE, Scene
+from edgeshot.motion.scene import TILE, WIDE_GAP_MS, Scene
 from edgeshot.sparse.integers import Q8_BITS, Q8_ONE, clamp, wide
 
 # A tile's change is 4 to a grey level. Its pixels are summed in squares of 2 x 2 before they are
@@ -102,7 +102,7 @@ def drop_flashes(scene: Scene, strengths: np.ndarray, elapsed_ms: int) -> None:
         for column in range(columns):
             now = CHANGED_NOW if strengths[row, column] else 0
             marks[row, column] = (marks[row, column] << 1 | now) & CHANGE_MARKS
-    if elapsed_ms > SLOW_MS:  # a mover may by now be far from where it was
+    if elapsed_ms > WIDE_GAP_MS:  # a mover may by now be far from where it was
         return
     reach = RAINY_REACH if RAINY_TILES * state.flashes >= strengths.size else CONFIRMING_REACH
     state.flashes = 0

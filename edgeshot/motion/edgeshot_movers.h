@@ -46,6 +46,7 @@ int es_are_near(const es_box *one, const es_box *other, int32_t share);
 /* movers.c and framing.c */
 void es_follow(es_scene *scene, const es_spotter *spotters, uint32_t time_ms);
 void es_forget_mover(es_mover *mover);
+void es_regrid(es_scene *scene, int32_t rows, int32_t columns);
 int es_has_mostly_travelled(const es_mover *mover);
 int es_was_travelling(const es_mover *mover, uint32_t time_ms, int32_t age_ms);
 int es_is_flitting(const es_mover *mover);

@@ -39,6 +39,7 @@ int32_t es_find_movers(es_scene *scene, es_spotter *spotters, const es_scale *sc
         scale->state->reference = 1 - reference;
         state->compared_ms = time_ms;
         state->flashes = 0;
+        es_regrid(scene, scale->state->rows, scale->state->columns);
         es_fill(scene->heat, 0, sizeof scene->heat);
         es_fill(scene->marks, CHANGED_NOW, sizeof scene->marks);
     }
@@ -96,7 +97,7 @@ void es_look_at(const es_sink *sink, es_scene *scene, const es_scale *scale, int
     for (int other = 0; other < EDGESHOT_BAGS; other++) active += scene->movers[other].is_active;
     ES_ASSERT(active > 0);
     const int32_t allowance_ms = es_min(elapsed_ms, MAX_ALLOWANCE_MS);
-    const int32_t span_ms = elapsed_ms > SLOW_MS ? elapsed_ms : USUAL_MS;
+    const int32_t span_ms = elapsed_ms > WIDE_GAP_MS ? elapsed_ms : USUAL_MS;
     const int32_t shift =
         es_match_all(&windows, scene->strengths, moving, BODY_SHIFT * span_ms / USUAL_MS);
     es_slide(before, shift);

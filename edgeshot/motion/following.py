@@ -12,7 +12,7 @@ from edgeshot.motion.framing import reframe
 from edgeshot.motion.patches import offer_patches
 from edgeshot.motion.places import Window, assign_zones
 from edgeshot.motion.rigour import query_of
-from edgeshot.motion.scene import SLOW_MS, TILE, Box, Scene
+from edgeshot.motion.scene import TILE, WIDE_GAP_MS, Box, Scene
 from edgeshot.motion.shake import steady
 from edgeshot.motion.state import (
     CELL,
@@ -32,8 +32,8 @@ from edgeshot.sparse.state import NO_CLASS, Bag, Learnt, Scratch, Workspace
 
 WINDOW_DRIFT_SHARE = 160  # Q8: of a mover's drift, which is removed from its flow
 BODY_SHIFT = 10  # pixels of the window: how far a whole mover is looked for, beyond a cell's reach
-# Frames further apart than SLOW_MS are searched further, and their displacements are scaled to what
-# USUAL_MS would have shown. Past TOO_SLOW_MS, no flow can be trusted.
+# Frames further apart than WIDE_GAP_MS are searched further, and their displacements are scaled to
+# what USUAL_MS would have shown. Past TOO_SLOW_MS, no flow can be trusted.
 USUAL_MS = 80
 TOO_SLOW_MS = 240
 
@@ -102,6 +102,7 @@ def find_movers(
     if use == RESTART:
         scale.state[0].reference = 1 - scale.state[0].reference
         state.compared_ms, state.flashes = time_ms, 0
+        movers.regrid(scene, wide(scale.state[0].rows), wide(scale.state[0].columns))
         scene.heat.fill(0)
         scene.marks.fill(change.CHANGED_NOW)  # with no past to ask, only one frame goes unconfirmed
     if use != COMPARE:
@@ -197,7 +198,7 @@ def look_at(
     for other in range(len(scene.movers)):
         active += scene.movers[other].is_active
     allowance_ms = min(elapsed_ms, MAX_ALLOWANCE_MS)
-    span_ms = elapsed_ms if elapsed_ms > SLOW_MS else USUAL_MS
+    span_ms = elapsed_ms if elapsed_ms > WIDE_GAP_MS else USUAL_MS
     shift = match_all(before, after, strengths, moving, BODY_SHIFT * span_ms // USUAL_MS, work)
     window.slide(before, shift, work)
     search = flow.Search(

@@ -85,6 +85,26 @@ void es_forget_mover(es_mover *mover) {
     es_fill(&mover->recent, 0, sizeof mover->recent);
 }
 
+/* If the frames have changed size, carry each mover's box over to the new grid of tiles. */
+void es_regrid(es_scene *scene, int32_t rows, int32_t columns) {
+    es_scene_state *state = &scene->state;
+    if (rows == state->rows && columns == state->columns) return;
+    for (es_mover *mover = scene->movers; mover < scene->movers + EDGESHOT_BAGS; mover++) {
+        if (!mover->id) continue;
+        es_box *box = &mover->box;
+        box->left = box->left * columns / state->columns;
+        box->top = box->top * rows / state->rows;
+        box->right = (box->right * columns - 1) / state->columns + 1;
+        box->bottom = (box->bottom * rows - 1) / state->rows + 1;
+        mover->anchor = mover->anchor * columns / state->columns;
+        es_fill(&mover->lasting, 0, sizeof mover->lasting);
+        es_fill(&mover->recent, 0, sizeof mover->recent);
+    }
+    state->rows = rows;
+    state->columns = columns;
+    es_fill(scene->habits, 0, sizeof scene->habits);
+}
+
 /* Give each body in `scene->blobs` to a mover. One that is new has a box, and no `motion` yet. */
 void es_follow(es_scene *scene, const es_spotter *spotters, uint32_t time_ms) {
     join_limbs(scene, time_ms);

@@ -138,6 +138,26 @@ def _start(mover: Mover, mover_id: int, body: Box, time_ms: int) -> None:
 
 
 @kernel
+def regrid(scene: Scene, rows: int, columns: int) -> None:
+    """If the frames have changed size, carry each mover's box over to the new grid of tiles."""
+    state = scene.state[0]
+    if rows == state.rows and columns == state.columns:
+        return
+    for place in range(len(scene.movers)):
+        mover = scene.movers[place]
+        if mover.id:
+            box = mover.box
+            box.left, box.top = box.left * columns // state.columns, box.top * rows // state.rows
+            box.right = (box.right * columns - 1) // state.columns + 1
+            box.bottom = (box.bottom * rows - 1) // state.rows + 1
+            mover.anchor = mover.anchor * columns // state.columns
+            _clear(mover.lasting)
+            _clear(mover.recent)
+    state.rows, state.columns = rows, columns
+    scene.habits.fill(0)
+
+
+@kernel
 def forget(mover: Mover) -> None:
     """Free its place."""
     mover.id = mover.motion = mover.travel = mover.dragging_ms = mover.moving_ms = mover.slow_ms = 0

@@ -11,11 +11,13 @@ from typing import NamedTuple
 import numpy as np
 
 from edgeshot.layout import field
-from edgeshot.motion.state import CELL, CHANNELS, HISTORY, SUBPIXELS, Moments
+from edgeshot.motion.state import CELL, CHANNELS, HISTORY, SUBPIXELS, TICK_MS, Moments
 
 TILE = 4  # scene pixels along a tile's side
 TILE_SUBPIXELS = TILE * SUBPIXELS
-SLOW_MS = 110  # frames that are further apart than this come from a slow camera
+WIDE_GAP_MS = 110  # between two frames that are compared; past it, a mover is searched for further
+# At just over a frame a tick, every other frame is skipped. Only a slow camera has wider gaps.
+SLOW_MS = 2 * TICK_MS
 MAX_BLOBS = 16  # the heaviest of a frame's, which are considered
 
 
@@ -70,6 +72,8 @@ class SceneState:
     compared_ms: int = field("<u4", doc="When the reference frame was taken.")
     noise: int = field("<i4", doc="The median tile's change.")
     flashes: int = field("<i4", doc="The tiles that changed with nothing to confirm them.")
+    rows: int = field("<i4", doc="Of the grid that the movers' boxes are on.")
+    columns: int = field("<i4", doc="The same.")
 
 
 class Scene(NamedTuple):

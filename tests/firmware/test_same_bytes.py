@@ -3,6 +3,7 @@
 import copy
 from collections import deque
 from itertools import islice
+from types import SimpleNamespace
 
 import cv2
 import numpy as np
@@ -285,3 +286,17 @@ def test_an_export_that_is_fitted_to_a_board_leads_back_to_its_model(model, boar
     assert [both.predict(figure(move, 2)).best for move in ("jack", "run")] == ["jack", "run"]
     device.restore(to_blob(model, board))
     assert device.call("class_count") == 4
+
+
+@pytest.mark.parametrize("size", [(60, 48), (360, 120), (720, 576)])
+def test_a_movers_box_stays_put_when_the_resolution_changes(model, tmp_path, size):
+    frames = np.pad(figure("wave", 1, seconds=3).frames, ((0, 0), (144, 0), (180, 0)), "edge")
+    frames = [*frames, *(cv2.resize(frames[-1], size, interpolation=cv2.INTER_AREA),) * 40]
+    clip = SimpleNamespace(timed_frames=lambda: ((40 * i, f) for i, f in enumerate(frames)))
+    watcher = model.watcher()
+    start, end = (
+        e.box for time_ms, frame in clip.timed_frames() for e in watcher.push(frame, time_ms)
+    )
+    assert min(end[2:]) > 0
+    assert end == pytest.approx(start, abs=0.2)
+    assert assert_same_events(device_of(model, tmp_path), model, clip) == 2

@@ -8,7 +8,7 @@ import pytest
 import edgeshot
 from edgeshot.actions.frame_rate import MIN_FPS, FrameRateCheck
 from edgeshot.media.frame import Origin
-from tests.support import figure, need_program, stream_of, write_video
+from tests.support import MOVES, figure, need_program, stream_of, write_video
 
 MOVING = [np.roll(figure("wave").frames[0], 20 * step, axis=1) for step in range(2)]
 
@@ -71,3 +71,11 @@ def test_only_more_than_a_moment_counts(gaps_ms, count, caplog):
         check.add(MOVING[index % 2], time_ms, origin)
     check.end()
     assert len(warnings_in(caplog)) == count
+
+
+@pytest.mark.parametrize("fps", [15, 16, 17, 18, 20])
+def test_a_camera_of_which_every_other_frame_is_skipped_is_not_scored_as_slow(model, fps):
+    strangers = [figure(move, seed, fps=fps) for move in ("run", "jack") for seed in (1, 2, 3)]
+    assert [each.label for each in model.predict_many(strangers)] == [None] * len(strangers)
+    known = model.predict_many(figure(move, 1, fps=fps) for move in MOVES)
+    assert [each.label for each in known] == list(MOVES)
