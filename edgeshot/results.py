@@ -54,7 +54,7 @@ def outcome_of(predict: Callable[[Any], Prediction], example: Any) -> Outcome:
         return error
 
 
-OPTIONAL_EVENT_KEYS = ("value", "crop", "region", "mover", "box", "at")
+OPTIONAL_EVENT_KEYS = ("value", "total", "crop", "region", "mover", "box", "at")
 
 
 @dataclass(frozen=True)
@@ -70,6 +70,7 @@ class Event:
     at: float | None = None  # the wall-clock time in Unix seconds, if the source is live
     region: str | None = None  # its name, if the model has regions
     value: float | None = None  # a meter's reading as a number
+    total: float | None = None  # for a meter of use: its first reading, plus all the use since
 
     def as_json(self) -> dict[str, object]:
         """Return the fields by name, without the optional ones that are None."""

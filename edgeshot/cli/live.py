@@ -19,6 +19,7 @@ from edgeshot.cli import options
 from edgeshot.cli.options import option
 from edgeshot.cli.output import place_of, say, tell
 from edgeshot.cli.printer import Line, Printer, messages_in_background
+from edgeshot.errors import ModelFileError
 
 if TYPE_CHECKING:
     from edgeshot.results import Event
@@ -53,7 +54,7 @@ def watch(
     from edgeshot.live.sources.address import Address
 
     address = Address(source, fps, size, every, ca_file)
-    job = Job(name or path.stem, path, address, crops or [], mqtt, mqtt_ca)
+    job = Job(name, path, address, crops or [], mqtt, mqtt_ca)
     with _unattended() as (stop, printer):
         job.run(stop, lambda event: printer.add(_line_of(event, json)))
 
@@ -63,9 +64,9 @@ def run(
     json: options.Json = False,
 ) -> None:
     """Watch several cameras, each with its model. One that fails leaves the others running."""
-    from edgeshot.live import service
+    from edgeshot.live import cameras_file, service
 
-    jobs = service.jobs_in(settings)
+    jobs = cameras_file.jobs_in(settings)
     with _unattended() as (stop, printer):
         is_well = service.run_all(
             jobs, stop, lambda name, event: printer.add(_line_of(event, json, camera=name))
@@ -92,6 +93,7 @@ def serve(
     json: options.Json = False,
 ) -> None:
     """Watch, and serve a web page from which to teach. MODEL need not exist yet."""
+    from edgeshot.live.last_reading import camera_key
     from edgeshot.live.service import publishing
     from edgeshot.live.sources.address import Address
     from edgeshot.live.web.controller import PageController
@@ -101,29 +103,30 @@ def serve(
     asked = {key: value for key, value in asked.items() if value is not None}
     if capacity and path.exists():
         model: Any
-        with edgeshot.editing(path) as model:
+        with suppress(ModelFileError), edgeshot.editing(path) as model:  # the page tells of damage
             if model.kind == "actions":  # it is never lowered, since the page may have made room
                 model.capacity = max(capacity, model.capacity)
     if (crop or board) and path.exists():
         tell(f"{path} exists, so it keeps its own crop and budget")
     address = Address(source, fps, size, every, ca_file, outlasts_writer=True)
     with _unattended() as (stop, printer):
-        controller = PageController(path, address, asked)
-        if kind:
+        camera = camera_key(name or (path.stem if mqtt else None), address)
+        controller = PageController(path, address, asked, camera)
+        if kind and not controller.monitor.trouble:
             controller.editor.create(kind)
         with (
-            publishing(mqtt, name or path.stem, controller.model, 0, mqtt_ca) as publisher,
+            publishing(mqtt, name or path.stem, controller.monitor, 0, mqtt_ca) as publish,
             serving(controller, host, port) as links,
         ):
 
             def report(event: Event) -> None:
-                publisher.publish(event)
+                publish(event)
                 printer.add(_line_of(event, json))
 
             tell(f"Open {' or '.join(links)}")
             if "token=" in links[0] and sys.stderr.isatty():
                 draw_qr_code(links[0])
-            controller.run(stop, report, publisher.follow, publisher.doubt)
+            controller.run(stop, report)
 
 
 @contextmanager

@@ -37,8 +37,6 @@ def meter(
     json: options.Json = False,
 ) -> None:
     """Make a model that reads a meter; or mark its row again, keeping what it has learnt."""
-    from edgeshot.live.last_reading import path_beside
-
     given = {"decimals": decimals, "unit": unit, "measures": measures, "may_fall": may_fall}
     scale: dict[str, Any] = {name: value for name, value in given.items() if value is not None}
     is_new = not path.exists()
@@ -46,9 +44,7 @@ def meter(
     with edgeshot.editing(
         path, lambda: edgeshot.MeterReader(picture, row, digits, budget=board, **scale)
     ) as model:
-        if is_new:  # an earlier meter of this name may have left one
-            path_beside(path).unlink(missing_ok=True)
-        else:
+        if not is_new:
             kinds.require(model, "meter")
             model.mark(picture, row, digits=digits, **scale)
             model.board = model.fitted(board).board if board else model.board
@@ -61,30 +57,36 @@ def meter(
         "Compare that with the meter. If it differs, check the boxes with `predict --explain`, and"
         " then `enroll` this photo's reading."
     )
+    if may_fall is None and not model.scale.may_fall and not model.scale.measures:
+        tell("It is taken for a counter that only rises. If it can go down, add --may-fall.")
 
 
 def region(
     path: options.Model,
     name: Annotated[str, typer.Argument(metavar="NAME", help="Such as 'left door'.")],
-    crop: Annotated[
-        str | None, typer.Argument(metavar="X,Y,W,H", help="Where, in fractions of the frame.")
+    edges: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="X,Y,W,H", help="Where, in fractions of the frame."),
     ] = None,
     remove: Annotated[bool, typer.Option("--remove", help="Stop looking there.")] = False,
     recipe: Annotated[str, option("--recipe", "NAME", "For a new model.")] = "default",
     json: options.Json = False,
 ) -> None:
     """Name a part of the frame for a model of pictures to look at, creating MODEL if need be."""
-    if remove == (crop is not None):
+    if remove == bool(edges):
         raise typer.BadParameter("give X,Y,W,H, or --remove")
     model: Any
     with edgeshot.editing(
         path, None if remove else lambda: edgeshot.ImageRecognizer(recipe=recipe)
     ) as model:
         kinds.require(model, "region")
+        before = model.boxes
         if remove:
             model.remove_region(name)
         else:
-            model.set_region(name, crop)
+            model.set_region(name, " ".join(edges or ()))
+    if model.labels and before.isdisjoint(model.boxes):
+        tell("Its examples were taught in another box, and may no longer match; enroll some here.")
     if json:
         say_json({"regions": model.regions})
     else:

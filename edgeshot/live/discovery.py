@@ -75,7 +75,7 @@ class Device(NamedTuple):
         for (component, topic), own in self._entities().items():
             configs[self.config_topic(component, topic)] = own | {
                 "unique_id": f"{node}_{topic}",
-                "state_topic": f"{self.base}/{topic}",
+                "state_topic": f"{self.base}/{own.get('state_topic', topic)}",
                 "availability_topic": f"{self.base}/availability",
                 "device": device,
             }
@@ -91,7 +91,7 @@ class Device(NamedTuple):
         return configs
 
     def _entities(self) -> dict[tuple[str, str], Config]:
-        """By their component and their topic."""
+        """By their component and their id, which is also their topic unless they name another."""
         event_types = ["reading", *EVENT_TYPES] if self.scale else EVENT_TYPES
         entities: dict[tuple[str, str], Config] = {
             ("event", "event"): {"name": "Event", "event_types": event_types},
@@ -110,7 +110,7 @@ class Device(NamedTuple):
                 "name": printable(label) + _place(part)
             }
         if self.scale:
-            entities["sensor", "reading"] = _meter_sensor(self.scale)
+            entities |= _meter_sensors(self.scale)
         return entities
 
 
@@ -124,15 +124,16 @@ def _place(part: Part) -> str:
     return "" if part is None else f" in crop {part}"
 
 
-def _meter_sensor(scale: Scale) -> Config:
-    """The energy dashboard takes a total that has a unit and a device class."""
-    config = {
-        "name": "Reading",
-        "state_class": "measurement" if scale.may_fall else "total_increasing",
-        "suggested_display_precision": scale.decimals,
-        "unit_of_measurement": scale.unit,
-        "device_class": scale.measures,
-    }
-    if scale.may_fall and scale.measures not in (None, "temperature"):
-        config["state_class"] = "total"  # such as a power meter that also runs backwards
-    return {key: value for key, value in config.items() if value is not None}
+def _meter_sensors(scale: Scale) -> dict[tuple[str, str], Config]:
+    """Home Assistant keeps statistics of a sensor with a `state_class`, under its id, `reading`.
+
+    It books every change of a total as use. So for a meter of use that sensor shows the ledger's
+    total, and a second one shows the face.
+    """
+    known = {"unit_of_measurement": scale.unit, "device_class": scale.measures}
+    shared = {key: value for key, value in known.items() if value is not None}
+    face = shared | {"name": "Reading", "suggested_display_precision": scale.decimals}
+    if not scale.is_total:
+        return {("sensor", "reading"): face | {"state_class": "measurement"}}
+    total = face | {"name": "Total", "state_class": "total", "state_topic": "total"}
+    return {("sensor", "reading"): total, ("sensor", "face"): face | {"state_topic": "reading"}}

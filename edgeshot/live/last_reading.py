@@ -1,43 +1,97 @@
-"""A meter's last good reading, in a small file beside its model, so that it survives a restart.
+"""Each camera's last reading of a meter, in a small file beside the model, to survive a restart.
 
 It is not in the model, whose every change makes each watcher load it again.
 """
 
 from __future__ import annotations
 
+import hashlib
+import json
 import logging
 import re
+import time
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from edgeshot import store
 from edgeshot.errors import ModelFileError
+from edgeshot.live.sources.address import Address, is_folder, is_live
 
 log = logging.getLogger("edgeshot")
-MAX_BYTES = 32
+MAX_CAMERAS = 128  # that the file remembers; the one that was saved longest ago makes way
+SAVE_SECONDS = 600  # while the reading stands still, so that the file says when it was last seen
+RETRY_SECONDS = 5  # after a save has failed
+UNKNOWN_GAP_SECONDS = 3600  # is taken to have passed, if the clock has been set back
+KEY_CHARACTERS = 16
+DAMAGED = (ArithmeticError, AttributeError, LookupError, TypeError, ValueError)
+
+
+def camera_key(name: str | None, source: object) -> str:
+    """A camera is known by its name, or else by its source. All recorded footage counts as one."""
+    if name:
+        return f"named {name}"
+    if not isinstance(source, Address):
+        return "recorded"
+    if is_folder(place := source.location):
+        place = str(Path(place).resolve())
+    elif not is_live(place):
+        return "recorded"
+    without_login = re.sub(r"//[^/]*@", "//", place).encode(errors="surrogateescape")
+    return hashlib.sha256(without_login).hexdigest()[:KEY_CHARACTERS]  # its query may be secret too
 
 
 class LastReading:
-    """If the file cannot be written, that is said once, and the reading is still kept in memory."""
+    """Hands a meter's memory from each watcher to the next. Without a path, it keeps no file."""
 
-    def __init__(self, model_path: Path | None) -> None:
-        self._path = model_path and path_beside(model_path)
-        self.label: str | None = None
-        with suppress(OSError):
-            if self._path:
-                with self._path.open("rb") as file:
-                    found = re.fullmatch(rb"(-?\d+)\n", file.read(MAX_BYTES))
-                self.label = found[1].decode() if found else None
+    def __init__(self, model_path: Path | None, camera: str) -> None:
+        self._path, self._camera = model_path and path_beside(model_path), camera
+        self._watcher: Any = None
+        self._published: tuple[float, float] | None = None
+        self._due, self._has_failed = time.monotonic() + SAVE_SECONDS, False
 
-    def keep(self, label: str) -> None:
-        self.label = label
+    def attach(self, watcher: Any) -> None:
+        """Have a meter's new watcher go on from the last."""
+        if self._watcher:
+            watcher.resume(self._watcher.memory(), 0)
+        else:
+            with suppress(*DAMAGED):
+                saved = self._read()[self._camera]
+                gap = time.time() - saved["at"]
+                watcher.resume(saved, round(1000 * (gap if gap >= 0 else UNKNOWN_GAP_SECONDS)))
+        self._watcher = watcher
+        self.carry_on(self._published)
+
+    def carry_on(self, published: tuple[float, float] | None) -> None:
+        """Take the reading and the total that a broker holds, in case the file has been lost."""
+        self._published = published
+        if self._watcher and published:
+            self._watcher.carry_on(*published)
+
+    def save_if_due(self) -> None:
+        if time.monotonic() >= self._due:
+            self.save()
+
+    def save(self) -> None:
+        """A failure is told once, and the save is tried again until it works."""
+        if not (self._path and self._watcher):
+            return
         try:
-            if self._path:
-                with store.locked(self._path):
-                    store.write(self._path, f"{label}\n".encode())
+            with store.locked(self._path):
+                others = [each for each in self._read().items() if each[0] != self._camera]
+                own = self._camera, self._watcher.memory() | {"at": time.time()}
+                store.write(self._path, json.dumps(dict([*others, own][-MAX_CAMERAS:])).encode())
         except ModelFileError as error:
-            log.warning("%s; the last reading will not survive a restart", error)
-            self._path = None
+            if not self._has_failed:
+                log.warning("%s; until it can, the last reading will not survive a restart", error)
+            self._due, self._has_failed = time.monotonic() + RETRY_SECONDS, True
+        else:
+            self._due, self._has_failed = time.monotonic() + SAVE_SECONDS, False
+
+    def _read(self) -> dict[str, Any]:
+        with suppress(OSError, *DAMAGED):
+            return dict(json.loads(self._path.read_bytes())) if self._path else {}
+        return {}
 
 
 def path_beside(model_path: Path) -> Path:

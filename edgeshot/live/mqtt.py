@@ -11,7 +11,8 @@ import threading
 import time
 import uuid
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any
+from math import inf, isfinite
+from typing import TYPE_CHECKING, Any, NamedTuple
 from urllib.parse import unquote, urlsplit
 
 from edgeshot.errors import InputError, missing_extra
@@ -37,6 +38,12 @@ KEEPALIVE_SECONDS = 30
 FIRST_RETRY_SECONDS, LONGEST_RETRY_SECONDS = 1, 10  # pauses before reconnecting
 CLIENT_ID_CHARACTERS = 23  # the most that every broker takes
 SILENT = "does not answer as a broker; if that is its port for TLS, use mqtts://"
+METER_TOPICS = "reading", "total"
+
+
+class _Mail(NamedTuple):
+    event: Event
+    deadline: float  # on the monotonic clock
 
 
 class Publisher:
@@ -51,7 +58,7 @@ class Publisher:
 
     def __init__(self, url: str, name: str, crops: int = 0, ca_file: str | None = None) -> None:
         try:
-            parts = urlsplit(with_password(url, "EDGESHOT_MQTT_PASSWORD"))
+            parts = urlsplit(with_password(url.strip(), "EDGESHOT_MQTT_PASSWORD"))
             self._host, self._port = parts.hostname or "", parts.port or PORTS[parts.scheme]
             if parts.scheme not in PORTS or not self._host or (ca_file and parts.scheme != "mqtts"):
                 raise ValueError
@@ -68,7 +75,10 @@ class Publisher:
         self._reading: Event | None = None
         self._source_status, self._is_in_doubt = "online", True
         self._announced: set[str] = set()  # the discovery topics that the broker holds
-        self._outbox: queue.SimpleQueue[tuple[float, Event] | bool | None] = queue.SimpleQueue()
+        self._sent: dict[str, str] = {}  # the states that it holds, by their topics
+        self._changed: set[Part] = set()  # since the states were last sent
+        self._retained: dict[str, float] = {}  # a meter's, from an earlier run
+        self._outbox: queue.SimpleQueue[_Mail | bool | None] = queue.SimpleQueue()
         self._sender = threading.Thread(target=self._send_events, daemon=True)
         self._question: paho.MQTTMessageInfo | None = None  # that the broker has yet to answer
         self._first_attempt_done, self._lock = threading.Event(), threading.RLock()
@@ -108,7 +118,7 @@ class Publisher:
 
     def publish(self, event: Event) -> None:
         """Send an event and the state that follows from it, without waiting for the broker."""
-        self._outbox.put((time.monotonic() + FRESH_SECONDS, event))
+        self._outbox.put(_Mail(event, time.monotonic() + FRESH_SECONDS))
 
     def doubt(self, is_in_doubt: bool) -> None:
         """In doubt, a label that is not on is unknown. A door is not shut because it is unseen."""
@@ -130,46 +140,70 @@ class Publisher:
         if self._client.is_connected():
             self._announce()
 
+    def retained_reading(self) -> tuple[float, float] | None:
+        """A meter's reading and total, as an earlier run left them on the broker."""
+        with suppress(RuntimeError):  # not connected
+            self._say_available("online").wait_for_publish(FRESH_SECONDS)  # they come before that
+        if (reading := self._retained.get("reading")) is None:
+            return None
+        return reading, self._retained.get("total", reading)
+
     def _parts(self, regions: list[str]) -> list[Part]:
         return [*range(self._crops)] or [*regions] or [None]
 
     # The sender's thread
 
     def _send_events(self) -> None:
-        """After an event that was dropped, the state is sent as soon as the broker answers."""
+        """Send all that is waiting at once, so that one answer of the broker serves a whole frame.
+
+        After an event that was dropped, the state is sent as soon as the broker answers.
+        """
         is_behind = False
         while True:
-            try:
-                item = self._outbox.get(timeout=FRESH_SECONDS if is_behind else None)
-            except queue.Empty:
-                is_behind = not self._broker_answers(time.monotonic() + FRESH_SECONDS)
-            else:
-                if item is None:
-                    return
-                if isinstance(item, bool):
+            items = self._waiting(FRESH_SECONDS if is_behind else None)
+            deadlines = [item.deadline for item in items if isinstance(item, _Mail)]
+            if deadlines or is_behind:
+                deadline = max(deadlines, default=time.monotonic() + FRESH_SECONDS)
+                is_behind = not self._broker_answers(deadline)
+            answered = inf if is_behind else time.monotonic()
+            for item in items:
+                if isinstance(item, _Mail):
+                    self._send_event(item.event, is_fresh=answered <= item.deadline)
+                elif item is not None:
                     self._is_in_doubt = item
-                else:
-                    is_behind = not self._send_event(*item)
             if not is_behind:
                 self._send_states()
+            if None in items:
+                return
 
-    def _send_event(self, deadline: float, event: Event) -> bool:
-        """Returns whether it was sent."""
-        part, is_sent = event.region or event.crop, self._broker_answers(deadline)
+    def _waiting(self, timeout: float | None) -> list[_Mail | bool | None]:
+        items = []
+        with suppress(queue.Empty):
+            items.append(self._outbox.get(timeout=timeout))
+            items += [self._outbox.get() for _ in range(self._outbox.qsize())]
+        return items
+
+    def _send_event(self, event: Event, is_fresh: bool) -> None:
+        """One that is not fresh only changes the state."""
+        part = event.region or event.crop
         with self._lock:
             if event.label is None:
                 self._source_status = "offline" if event.event == "source_lost" else "online"
             elif event.event == "reading":
                 self._reading = event
             elif state := self._states.get(part):
+                if is_fresh and part in self._changed and event.event == "end":
+                    self._send_states()  # so that a brief state is not skipped
                 state.update(event)
-        if is_sent:
+                self._changed.add(part)
+        if is_fresh:
             self._send("event", json.dumps({"event_type": event.event, **event.as_json()}), False)
-        if event.event == "start" and is_sent:
+        if event.event == "start" and is_fresh:
             self._send("trigger", sighting_id(part, str(event.label)), False)
         elif event.event == "start":
             log.warning("the broker does not answer, so it was not told of %s", event.label)
-        return is_sent
+        elif event.event == "reading" and is_fresh:
+            self._send_states()
 
     def _broker_answers(self, deadline: float) -> bool:
         """A frozen broker keeps its connection, and would pass on an event whenever it woke."""
@@ -190,7 +224,8 @@ class Publisher:
         if reason.is_failure:
             self._warn_once(f"refused the connection: {reason}")
             return
-        for topic in (f"{PREFIX}/status", self._availability, self._device.config_topic("+", "+")):
+        topics = [f"{PREFIX}/status", self._device.config_topic("+", "+"), self._availability]
+        for topic in topics + [f"{self._device.base}/{each}" for each in METER_TOPICS]:
             client.subscribe(topic)
         self._announce()
         self._last_warning = ""
@@ -205,6 +240,10 @@ class Publisher:
         elif message.topic.endswith("/config"):
             if message.retain:  # it was there before this connection
                 self._withdraw({message.topic})
+        elif message.topic.startswith(self._device.base):
+            with suppress(ValueError):
+                if message.retain and isfinite(number := float(message.payload)):
+                    self._retained[message.topic.rpartition("/")[2]] = number
         elif message.payload == b"online":  # Home Assistant has started
             self._announce()
 
@@ -236,6 +275,7 @@ class Publisher:
         with self._lock:
             configs = self._device.configs()
             before, self._announced = self._announced, set(configs)
+            self._sent.clear()
         self._withdraw(before)
         for topic, config in configs.items():
             self._client.publish(topic, json.dumps(config), retain=True)
@@ -250,15 +290,23 @@ class Publisher:
                 self._send(topic.split("/")[-2], "")
 
     def _send_states(self) -> None:
-        off = "None" if self._is_in_doubt else "OFF"
+        """Only those that have changed, or a car park's would fill the broker's queues."""
         with self._lock:
-            for part, state in self._states.items():
-                self._send(state_topic(part), state.payload())
-            for part, label in self._device.sightings if self._device.has_states else ():
-                self._send(sighting_id(part, label), "ON" if label in self._states[part] else off)
-            if self._reading:  # until there is one, the broker keeps the last run's
-                self._send("reading", json.dumps(self._reading.value))
-            self._send("source", self._source_status)
+            states = self._payloads()
+            for topic, payload in states.items():
+                if self._sent.get(topic) != payload:
+                    self._send(topic, payload)
+            self._sent, self._changed = states, set()
+
+    def _payloads(self) -> dict[str, str]:
+        off = "None" if self._is_in_doubt else "OFF"
+        states = {state_topic(part): state.payload() for part, state in self._states.items()}
+        for part, label in self._device.sightings if self._device.has_states else ():
+            states[sighting_id(part, label)] = "ON" if label in self._states[part] else off
+        if self._reading:  # until there is one, the broker keeps the last run's
+            numbers = zip(METER_TOPICS, (self._reading.value, self._reading.total), strict=True)
+            states |= {topic: json.dumps(each) for topic, each in numbers if each is not None}
+        return states | {"source": self._source_status}
 
     def _send(self, topic: str, payload: str, retain: bool = True) -> None:
         """At QoS 0, so that nothing stale is sent again after a reconnection."""

@@ -12,16 +12,18 @@ from typing import NamedTuple
 from edgeshot import store
 from edgeshot.checks import PathLike, as_path
 from edgeshot.errors import EdgeshotError, InputError
-from edgeshot.live.last_reading import LastReading
+from edgeshot.live.last_reading import LastReading, camera_key
 from edgeshot.live.pairing import Pairing
 from edgeshot.live.sources.address import Address
 from edgeshot.live.sources.camera import SourceUpdate
 from edgeshot.live.sources.opening import open_source
 from edgeshot.media.clip import Clip
 from edgeshot.media.crop import CropLike
+from edgeshot.media.frame import Frame
 from edgeshot.models import load
 from edgeshot.recognizer import Recognizer, Watcher
 from edgeshot.results import Event
+from edgeshot.stopwatch import Stopwatch
 
 log = logging.getLogger("edgeshot")
 RELOAD_CHECK_SECONDS = 0.25  # between checks of the model's file
@@ -59,7 +61,8 @@ def watch(
     else:
         location = str(source if isinstance(source, int | str) else as_path(source))
         opened = Address(location, fps, size, every, ca_file and as_path(ca_file))
-    yield from Monitor(model, crops, on_load=on_load).events_in(opened, stop)
+    monitor = Monitor(model, crops, camera=camera_key(None, opened), on_load=on_load)
+    yield from monitor.events_in(opened, stop)
 
 
 class _Part(NamedTuple):
@@ -73,7 +76,8 @@ class Monitor:
     """Runs one watcher for each crop or region, and pairs every start with an end.
 
     The pairing holds when the source is lost and when the model is reloaded. With `allow_untaught`,
-    the model's file need not exist yet, or have any classes.
+    the model's file need not exist yet, be sound, or have any classes. A meter's last reading is
+    kept under `camera`.
     """
 
     def __init__(
@@ -81,6 +85,7 @@ class Monitor:
         model: Recognizer | PathLike,
         crops: Sequence[CropLike] = (),
         *,
+        camera: str = "",
         allow_untaught: bool = False,
         on_load: OnLoad = lambda model: None,
     ) -> None:
@@ -94,14 +99,16 @@ class Monitor:
         # Is told when having no open event stops, or starts, meaning that nothing is in view.
         self.on_doubt: Callable[[bool], object] = lambda is_in_doubt: None
         self._is_in_doubt, self._has_verdict, self._longest_hold_ms = True, False, 0
-        self._first_ms: int | None = None  # of the frames since it began, or was lost
+        self._seen_for = Stopwatch()  # since the first frame, or the first after a loss
         self._is_live = False
         self._path = None if isinstance(model, Recognizer) else as_path(model)
-        self._last_reading = LastReading(self._path)
+        self.last_reading = LastReading(self._path, camera)
         self._signature = self._path and store.signature_of(self._path)
         self._last_check = time.monotonic()
-        if self._signature or not allow_untaught:
+        if not allow_untaught:
             self._use_model(model if isinstance(model, Recognizer) else load(model), allow_untaught)
+        elif self._signature:
+            self._load()
 
     @property
     def watchers(self) -> list[Watcher]:
@@ -143,19 +150,24 @@ class Monitor:
             if self.loss:
                 events.append(Event("source_back", None, None, time_ms / 1000))
                 self.loss = None
-            events += [
-                end for pairing in self._pairings.values() for end in pairing.expire(time_ms)
-            ]
-            for part, watcher in self._watchers.items():
-                events += self._track(part, watcher.push(update.frame, time_ms), time_ms)
-            self._first_ms = time_ms if self._first_ms is None else self._first_ms
-            needed_ms = self._longest_hold_ms + (0 if update.frame.origin.is_stills else VERDICT_MS)
-            self._has_verdict = time_ms - self._first_ms >= needed_ms
+            events += self._seen_in(update.frame, time_ms)
+        self.last_reading.save_if_due()
         return self._dated(events, update.at)
+
+    def _seen_in(self, frame: Frame, time_ms: int) -> list[Event]:
+        events, is_still = [], frame.origin.is_stills
+        for part, watcher in self._watchers.items():
+            events += self._track(part, watcher.push(frame, time_ms), time_ms)
+        for pairing in self._pairings.values():
+            events += pairing.expire(time_ms, is_still)
+        needed_ms = self._longest_hold_ms + (0 if is_still else VERDICT_MS)
+        self._has_verdict = self._seen_for.at(time_ms) >= needed_ms
+        return events
 
     def close(self, time_ms: int) -> list[Event]:
         """End every open event at `time_ms`, and return the resulting events."""
-        events, self._first_ms, self._has_verdict = [], None, False
+        events, self._seen_for, self._has_verdict = [], Stopwatch(), False
+        self.last_reading.save()
         self._set_doubt(True)
         for part, watcher in self._watchers.items():
             events += self._track(part, watcher.close(time_ms), time_ms)
@@ -172,7 +184,7 @@ class Monitor:
         reported = []
         for event in events:
             if event.event == "reading":
-                self._last_reading.keep(str(event.label))
+                self.last_reading.save()
                 reported.append(event)
             else:
                 tagged = replace(event, crop=part.crop, region=part.region)
@@ -194,16 +206,22 @@ class Monitor:
         if signature == self._signature:
             return
         self._signature = signature
-        try:
-            self._use_model(load(self._path), allow_untaught=True)
-        except EdgeshotError as error:
-            log.warning("%s; going on with the model as it was", error)
-            self.trouble = error
-        else:
-            self.trouble = None
+        if self._load():
             log.info("%s: reloaded", self._path)
             for pairing in self._pairings.values():
                 pairing.hand_over(self._longest_hold_ms)
+
+    def _load(self) -> bool:
+        """Returns whether the model's file is now in use."""
+        try:
+            self._use_model(load(as_path(self._path)), allow_untaught=True)
+            self.trouble = None
+        except EdgeshotError as error:
+            log.warning(
+                "%s; going on with %s", error, "the model as it was" if self.model else "none"
+            )
+            self.trouble = error
+        return not self.trouble
 
     def _use_model(self, model: Recognizer, allow_untaught: bool) -> None:
         crops: dict[_Part, CropLike] = {
@@ -216,8 +234,8 @@ class Monitor:
                 part: model.watcher(crop=crop) for part, crop in (crops or {_Part(): None}).items()
             }
         for watcher in watchers.values():
-            if self._last_reading.label and hasattr(watcher, "resume"):
-                watcher.resume(self._last_reading.label)
+            if hasattr(watcher, "resume"):
+                self.last_reading.attach(watcher)
         self._watchers = watchers
         self._pairings = {part: Pairing() for part in watchers} | self._pairings
         self.model = model

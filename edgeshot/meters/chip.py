@@ -19,7 +19,6 @@ from edgeshot.meters.features import COLUMNS, FEATURES, ORIENTATIONS, ZONE_COLUM
 from edgeshot.meters.network import OUTCOMES, WEIGHTS
 from edgeshot.meters.row import SHIFTS
 from edgeshot.meters.scale import PLACES
-from edgeshot.meters.watcher import REMEMBERED_STEPS
 from edgeshot.synthetic.cells import HEIGHT, WIDTH
 from firmware_sim import Board
 
@@ -34,6 +33,8 @@ DEFAULT_CAPACITY = 4  # photos that a chip has room in its blob to be taught
 FRAME_SIZE = QVGA
 FRAME_BYTES = FRAME_SIZE[0] * FRAME_SIZE[1]  # as grey
 PLANNED_SECONDS = 10  # from one photo to the next
+# A clock that shows under SHORTEST_SLEEP_MS since before the chip slept has been restarted with it.
+SHORTEST_SLEEP_MS, ASSUMED_SLEEP_MS = 1000, 60_000
 STACK_BYTES = 3584
 FLASH_BYTES = 48 * 1024 + WEIGHTS
 # Instructions on each core, from `benchmarks.chip_stills`: to find the detail of a photo of
@@ -56,15 +57,30 @@ class Digit:
     is_sure: int = field("u1", doc="1 if that can be trusted.")
 
 
-class History:
-    """`watcher.MeterWatcher`. Readings are in counts of the last digit."""
+class Track:
+    """`guard.Track`."""
 
-    trusted: int = field("<i8", doc="The last reading that was given, or taught.")
-    latest: int = field("<i8", doc="The last that was read, given or not.")
-    steps: np.ndarray = field("<i4", REMEMBERED_STEPS, doc="From each to the next, oldest first.")
+    count: int = field("<i8", doc="The latest, in units of the last digit.")
+    step: int = field("<i8", doc="The last change; at first, the leap from the count before it.")
+    seen_ms: int = field("<u4", doc="From its first photo to its last.")
+    steady_ms: int = field("<u4", doc="How much of that is since the last change.")
+    unseen_ms: int = field("<u4", doc="Since its last photo.")
+    photos: int = field("u1", doc="Up to MOST_PHOTOS.")
+    large_steps: int = field("u1", doc="Since it last paused, up to PROVING_STEPS.")
+    unused: int = field("<u2", doc="So that it has no padding.")
+
+
+class History:
+    """`guard.Guard`, and what tells whether a reading is clear."""
+
+    trusted: Track = field(Track, doc="It ends with the last reading that was given, or taught.")
+    rival: Track = field(Track, doc="Readings that do not continue that one.")
+    latest: int = field("<i8", doc="The last count that was read, given or not.")
+    watched_ms: int = field("<u4", doc="The time of the last photo that was watched.")
+    is_rival_possible: int = field("<u4", doc="1 if the meter could have reached the rival.")
     mid_turn: int = field("<u4", doc="A bit for each of the last different readings.")
     counts: int = field("u1", doc="How many of those there are.")
-    agreeing: int = field("u1", doc="The readings in a row that have followed by likely steps.")
+    has_rival: int = field("u1", doc="1 while `rival` is set.")
     turns_evenly: int = field("u1", doc="1 if the last drum does.")
     has_trusted: int = field("u1", doc="1 once `trusted` is set.")
 
@@ -74,7 +90,7 @@ class Header:
 
     photos: int = field("<u2", doc="In the blob's trailer.")
     classes: int = field("<u2", doc="Always 0.")
-    unused: int = field("<u4", doc="So that `Learnt` has no padding.")
+    has_tracks: int = field("<u4", doc="0 if only the trusted count of the history is in use.")
 
 
 class Learnt:
@@ -145,6 +161,7 @@ class Arena(Shell):
     text: np.ndarray = field("S1", TEXT_BYTES, doc="Its reading.")
     problem: int = field("u1", doc="An `edgeshot_problem`.")
     has_looked: int = field("u1", doc="1 once a photo has been read.")
+    has_watched: int = field("u1", doc="1 once one has been watched, since the chip was started.")
     has_given: int = field("u1", doc="1 once a reading has been announced.")
     is_news: int = field("u1", doc="1 if the last photo's is.")
 

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import logging
+import os
+import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from copy import copy, deepcopy
 from dataclasses import asdict, replace
@@ -24,9 +26,10 @@ from edgeshot.meters.face import Face, Sight, grey_of, judged, photo_of
 from edgeshot.meters.learning import LabelledCells
 from edgeshot.meters.reading import Reading, combined, digits_of
 from edgeshot.meters.row import Row, as_marks
-from edgeshot.meters.saved import THUMBNAIL_SIDE, Taught
+from edgeshot.meters.saved import THUMBNAIL_SIDE, Marking, Taught
 from edgeshot.meters.scale import Scale
-from edgeshot.meters.watcher import MeterWatcher
+from edgeshot.meters.units import is_level
+from edgeshot.meters.watcher import MeterWatcher, Typed
 from edgeshot.recognizer import RECORDED_EXAMPLES, Recognizer, Recording, changing, locked
 from edgeshot.results import Simulation
 from firmware_sim import Board
@@ -50,8 +53,8 @@ class MeterReader(Recognizer):
 
     `row` is the centres of the first and the last digit, (x1, y1, x2, y2), in fractions of
     `picture`. `decimals` of the `digits` come after the point. `unit` and `measures` are for Home
-    Assistant. `may_fall` is for a display that can go down. The labels are the enrolled readings.
-    `budget` is a board that it must fit.
+    Assistant. `may_fall` is for a display that can go down; by default, its unit says. The labels
+    are the enrolled readings. `budget` is a board that it must fit.
     """
 
     kind = "meter"
@@ -66,14 +69,17 @@ class MeterReader(Recognizer):
         *,
         unit: str | None = None,
         measures: str | None = None,
-        may_fall: bool = False,
+        may_fall: bool | None = None,
         seed: int = 0,
         budget: str | Board | None = None,
     ) -> None:
         super().__init__(seed, None, budget)
         self.scale, marks = Scale.checked(digits, decimals, unit, measures, may_fall), as_marks(row)
         self._taught = Taught.nothing(learning.prior(), self.scale.digits)
-        self._face = Face.marked(grey_of(picture), marks, self.scale.digits, learning.prior())
+        self._face = Face.marked(
+            grey := grey_of(picture), marks, self.scale.digits, learning.prior()
+        )
+        self._note_marking(grey)
         if self.board:
             chip.Plan(self._face).require_fit(self.board)
 
@@ -104,15 +110,27 @@ class MeterReader(Recognizer):
         """
         old, taught = asdict(self.scale), self._taught
         if "unit" in changes:  # what the old unit implied goes with it
-            old["may_fall"] &= old["measures"] != "temperature"
+            is_implied = old["may_fall"] == (
+                old["measures"] == "temperature" or is_level(old["unit"])
+            )
+            old["may_fall"] = None if is_implied else old["may_fall"]
             old["measures"] = None
         scale = Scale.checked(**dict[str, Any](old | changes))
         if scale.digits != self.scale.digits:
             if self._labels:
                 raise InputError(f"its readings have {self.scale.digits} digits; make a new model")
             taught = replace(taught, cells=Taught.nothing(taught.weights, scale.digits).cells)
-        self._face = Face.marked(grey_of(picture), as_marks(row), scale.digits, taught.weights)
+        self._face = Face.marked(
+            grey := grey_of(picture), as_marks(row), scale.digits, taught.weights
+        )
         self.scale, self._taught = scale, taught
+        self._note_marking(grey)
+
+    def _note_marking(self, photo: np.ndarray) -> None:
+        label = self.predict(photo).label
+        self._marking = Marking(
+            time.time_ns(), self._next_id, None if label is None else int(label)
+        )
 
     @changing
     def enroll_many(self, classes: Mapping[str, Iterable[Picture]]) -> None:
@@ -228,7 +246,9 @@ class MeterReader(Recognizer):
     @locked
     def watcher(self, *, crop: CropLike = None) -> MeterWatcher:
         self._checked_crop(crop)
-        return MeterWatcher(copy(self).predict, self.scale.may_fall)
+        since = [each for each in self.examples() if each.id >= self._marking.next_id]
+        typed = Typed(since[-1].id, int(str(since[-1].label))) if since else None
+        return MeterWatcher(copy(self).predict, self.scale, self._marking, typed)
 
     @locked
     def simulate(self, examples: Iterable[Picture], board: str | Board) -> Simulation:
@@ -260,7 +280,7 @@ class MeterReader(Recognizer):
             "row": saved.numbers_of(self._face.row),
             "is_white": self._face.is_white,
         }
-        return store.Contents(facts, saved.arrays_of(self._face, self._taught))
+        return store.Contents(facts, saved.arrays_of(self._face, self._taught, self._marking))
 
     @classmethod
     def _from_state(cls, contents: store.Contents) -> MeterReader:
@@ -273,6 +293,7 @@ class MeterReader(Recognizer):
             saved.face_in(contents, scale.digits),
             saved.taught_in(contents, scale.digits),
         )
+        model._marking = saved.marking_in(contents)
         return model
 
     # Bookkeeping
@@ -292,7 +313,7 @@ class MeterReader(Recognizer):
     def _cells_in(self, picture: Picture) -> np.ndarray:
         sight = self._sight_in(picture)
         if sight.problem or any(sight.is_hidden):
-            name = UNNAMED_PHOTO if hasattr(picture, "size") else picture
+            name = picture if isinstance(picture, str | os.PathLike) else UNNAMED_PHOTO
             raise InputError(f"{name}: {sight.problem or 'glare hides a digit'}")
         return sight.cells
 
@@ -330,19 +351,16 @@ class MeterReader(Recognizer):
     def _examples(self) -> Iterator[Example]:
         return self._taught.album.examples(self._labels[each] for each in self._taught.class_ids)
 
-    def _remove(self, example_id: int) -> None:
-        self._learn(self._only(self._taught.album.ids != example_id), self._labels)
-
-    def _erase(self, index: int) -> None:
-        self._learn(self._only(self._taught.class_ids != index), self._labels)
-        self._renumber(self._taught.class_ids, gone=index)
+    def _remove(self, example_ids: np.ndarray) -> None:
+        self._learn(self._only(~np.isin(self._taught.album.ids, example_ids)), self._labels)
+        self._renumber(self._taught.class_ids)
 
     def _merge(self, source: int, target: int) -> None:
-        class_ids = np.where(self._taught.class_ids == source, target, self._taught.class_ids)
-        self._renumber(class_ids, gone=source)
+        self._renumber(np.where(self._taught.class_ids == source, target, self._taught.class_ids))
 
-    def _renumber(self, class_ids: np.ndarray, gone: int) -> None:
-        self._taught = replace(self._taught, class_ids=class_ids - (class_ids > gone))
+    def _renumber(self, class_ids: np.ndarray) -> None:
+        """Close the gaps of readings that have no photo."""
+        self._taught = replace(self._taught, class_ids=np.unique(class_ids, return_inverse=True)[1])
 
 
 def _thumbnail(cells: np.ndarray) -> np.ndarray:

@@ -14,11 +14,12 @@ from edgeshot.meters.face import Face
 from edgeshot.meters.network import WEIGHTS
 from edgeshot.meters.row import Row
 from edgeshot.meters.scale import Scale
-from edgeshot.store import Contents
+from edgeshot.store import NOTES, Contents
 from edgeshot.synthetic.cells import HEIGHT, WIDTH
 
 THUMBNAIL_SIDE = 112
 MAX_ROW_LENGTH = 1000  # in widths of the photo; a row in a sound file is far shorter
+MARKING = f"{NOTES}marking"
 
 
 @dataclass(frozen=True)
@@ -37,6 +38,14 @@ class Taught:
         return cls(weights, Album.empty(THUMBNAIL_SIDE), np.empty(0, "<i8"), cells, cells[:, 0])
 
 
+class Marking(NamedTuple):
+    """When the row was last marked, from which a watcher starts afresh."""
+
+    at_ns: int = 0  # in Unix time
+    next_id: int = 0  # of the first example that is typed after it
+    reading: int | None = None  # of its photo, as a count
+
+
 class Snapshot(NamedTuple):
     """All that a chip is given."""
 
@@ -47,8 +56,9 @@ class Snapshot(NamedTuple):
     states: list[State]  # oldest first; the last is the present
 
 
-def arrays_of(face: Face, taught: Taught) -> dict[str, np.ndarray]:
+def arrays_of(face: Face, taught: Taught, marking: Marking) -> dict[str, np.ndarray]:
     return taught.album.arrays("examples") | {
+        MARKING: np.array([each for each in marking if each is not None], "<i8"),
         "reference": face.landmarks.reference,
         "weights": taught.weights.astype("<f2"),
         "class_ids": taught.class_ids,
@@ -78,6 +88,11 @@ def face_in(contents: Contents, places: int) -> Face:
         Row(first, last, places, across, float(height)),
         bool(contents.facts["is_white"]),
     )
+
+
+def marking_in(contents: Contents) -> Marking:
+    is_noted = MARKING in contents.arrays  # it is not in a file of 0.2.0
+    return Marking(*contents.array(MARKING, "<i8", (None,)).tolist()) if is_noted else Marking()
 
 
 def taught_in(contents: Contents, places: int) -> Taught:

@@ -5,19 +5,14 @@ from __future__ import annotations
 import re
 import unicodedata
 from dataclasses import dataclass
+from math import ceil
 
 from edgeshot.checks import one_of, whole_number
 from edgeshot.errors import InputError
+from edgeshot.meters.units import MEASURES, is_level, spelt
 
 PLACES = range(1, 13)
-MAX_UNIT_LENGTH = 20
-# What each unit may measure, under Home Assistant's names for both.
-MEASURES = {
-    "energy": ("Wh", "kWh", "MWh", "MJ", "GJ"),
-    "water": ("m³", "ft³", "CCF", "L", "gal"),
-    "gas": ("m³", "ft³", "CCF"),
-    "temperature": ("°C", "°F"),
-}
+FEWEST_HOURS_TO_ROLL_OVER = 1000  # a counter is given digits enough for this long at full flow
 
 
 @dataclass(frozen=True)
@@ -30,25 +25,37 @@ class Scale:
 
     @classmethod
     def checked(
-        cls, digits: int, decimals: int, unit: str | None, measures: str | None, may_fall: bool
+        cls,
+        digits: int,
+        decimals: int,
+        unit: str | None,
+        measures: str | None,
+        may_fall: bool | None,
     ) -> Scale:
-        """A known unit is spelt as Home Assistant needs, and says what is measured if it can."""
+        """The unit stands in for a `measures` or a `may_fall` that is None, if it can."""
         digits = whole_number("digits", digits, PLACES)
         decimals = whole_number("decimals", decimals, range(digits + 1))
-        if unit is not None:
-            if not isinstance(unit, str) or not 0 < len(unit.strip()) <= MAX_UNIT_LENGTH:
-                raise InputError(
-                    f"a unit is text of 1 to {MAX_UNIT_LENGTH} characters, not {unit!r}"
-                )
-            known = {_plain(each): each for units in MEASURES.values() for each in units}
-            unit = known.get(_plain(unit), unit.strip())
+        unit = None if unit is None else spelt(unit)
         possible = [name for name, units in MEASURES.items() if unit in units]
         if measures is not None and unit not in one_of("what it measures", measures, MEASURES):
             raise InputError(f"the unit of {measures} is one of {', '.join(MEASURES[measures])}")
         if measures is None and len(possible) > 1:
             raise InputError(f"{unit} may be of {' or '.join(possible)}; say which it measures")
         measures = measures or next(iter(possible), None)
-        return cls(digits, decimals, unit, measures, bool(may_fall) or measures == "temperature")
+        may_fall = is_level(unit) if may_fall is None else bool(may_fall)
+        return cls(digits, decimals, unit, measures, may_fall or measures == "temperature")
+
+    @property
+    def is_total(self) -> bool:
+        """Whether it counts use, as a power meter does even if it also runs backwards."""
+        return not self.may_fall or self.measures not in (None, "temperature")
+
+    @property
+    def most_an_hour(self) -> int | None:
+        """The counts of its last digit by which it can change in an hour. None is any number."""
+        if self.measures:
+            return ceil(MEASURES[self.measures][str(self.unit)] * 10**self.decimals)
+        return None if self.may_fall else ceil(10**self.digits / FEWEST_HOURS_TO_ROLL_OVER)
 
     def shown(self, label: str) -> str:
         """Return a reading as people write it, with its point and its unit."""
@@ -59,7 +66,7 @@ class Scale:
     def label_of(self, typed: object) -> str:
         """Return a reading that a user typed as the meter gives it: every digit, and no point."""
         text = unicodedata.normalize("NFKC", typed).strip() if isinstance(typed, str) else ""
-        sign, whole, fraction = _parts(text)
+        sign, whole, fraction = _parts(text.replace("\N{MINUS SIGN}", "-"))
         has_point = fraction is not None
         if has_point:
             is_clear = len(fraction or "") == self.decimals
@@ -76,8 +83,3 @@ def _parts(text: str) -> tuple[str, str, str | None]:
     """Split a number into its sign, and its digits before and after any point or comma."""
     match = re.fullmatch(r"(-?)([0-9]+)(?:[.,]([0-9]+))?", text)
     return (match[1], match[2], match[3]) if match else ("", "", None)
-
-
-def _plain(unit: str) -> str:
-    """As people type it: m3 for m³, or kwh for kWh."""
-    return unicodedata.normalize("NFKC", unit).strip().replace("^", "").casefold()

@@ -14,6 +14,7 @@ from edgeshot.media.picture import at_most
 from edgeshot.meters import face
 from edgeshot.synthetic.meters import display, drums, marks
 from tests.firmware.host import device_of, erased
+from tests.pins import FIXTURES
 from tests.support import need_data
 
 TOLERANCE = 0.1  # of the probability of a digit that Python is sure of
@@ -117,24 +118,7 @@ def test_a_real_meter(tmp_path):
 
 
 def test_it_announces_what_watch_would_even_across_a_deep_sleep(chip, reader):
-    counts = [
-        100,
-        100,
-        102,
-        700,
-        103,
-        99,
-        105.5,
-        106.5,
-        107,
-        108.5,
-        109.6,
-        900.5,
-        901.5,
-        902.5,
-        903.5,
-        904.5,
-    ]
+    counts = [100, 100, 102, 700, 103, 99, 105.5, 106.5, 107, 108.5, 888_888, 109.6, *[900.5] * 9]
     watcher, given = reader.watcher(), []
     for index, count in enumerate(counts):
         chip.push(photo := qvga(drums(count)), 1000 * index)
@@ -146,7 +130,7 @@ def test_it_announces_what_watch_would_even_across_a_deep_sleep(chip, reader):
             chip.call("init")
             chip.restore_from_slots()
     assert "000103" in given
-    assert not {"000700", "000099", "000900"} & set(given)
+    assert not {"000700", "000099", "888888", "000900"} & set(given)
 
 
 def test_a_taught_photo_is_trusted_kept_and_imported(chip, reader):
@@ -176,3 +160,27 @@ def test_a_taught_photo_is_trusted_kept_and_imported(chip, reader):
     assert from_blob(taught, chip.save()).examples() == taught.examples()
     chip.restore(to_blob(taught))
     assert chip.call("remove_last") == Status.BAD_ORDER
+
+
+def test_a_wrong_first_reading_gives_way_though_each_sleep_restarts_the_clock(chip):
+    given = []
+    for count in [900_000, 100, 100, 100, 100]:
+        chip.push(qvga(drums(count)), 350)
+        given.append(chip.announced())
+        chip.save_to_slots()
+        chip.call("init")
+        chip.restore_from_slots()
+    assert given == ["900000", None, None, None, "000100"]
+
+
+def test_a_released_blob_keeps_its_count_and_its_photo(tmp_path):
+    exported = edgeshot.load(FIXTURES / "meter-v2.edgeshot")
+    device, given = device_of(exported, tmp_path, sanitized=True), []
+    device.restore((FIXTURES / "meter-v2.blob").read_bytes())
+    for index, count in enumerate([100, 385_693]):
+        device.push(qvga(drums(count)), 1000 * index)
+        given.append(device.announced())
+    assert given == [None, "385693"]
+    device.save_to_slots()
+    blob = max(device.machine.read(slot, device.blob_bytes) for slot in device.slots)
+    assert from_blob(exported, blob).labels == ["204171", "385692"]

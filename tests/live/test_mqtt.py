@@ -10,12 +10,15 @@ import pytest
 from paho.mqtt import client as paho
 
 import edgeshot
-from edgeshot.live.discovery import node_id
+from edgeshot.images.regions import MAX_REGIONS
+from edgeshot.live.discovery import node_id, sighting_id
 from edgeshot.live.mqtt import Publisher
+from edgeshot.live.service import Job
+from edgeshot.live.sources.address import Address
 from edgeshot.results import Event
 from edgeshot.synthetic.meters import drums, marks
 from tests.live.conftest import eventually, free_port, listening
-from tests.support import need_program
+from tests.support import need_program, write_video
 
 HOSTILE = "a/#+{{ 1 }}"
 
@@ -127,22 +130,51 @@ def test_names_that_differ_keep_ids_that_differ():
     assert all(re.fullmatch(r"[a-zA-Z0-9_-]+", each) for each in ids)
 
 
-def test_a_meter_is_a_number_for_the_energy_dashboard(broker):
+def test_a_meter_has_its_face_and_a_total_that_outlasts_the_device(broker, tmp_path):
+    def watch(*counts):
+        video = write_video(tmp_path / "a.mkv", [drums(count) for count in counts], fps=1)
+        Job(None, tmp_path / "cellar", Address(str(video)), mqtt=url_of(broker)).run(None, print)
+        eventually(lambda: seen.get("edgeshot/cellar/availability") == "offline")
+        return [seen[f"edgeshot/cellar/{topic}"] for topic in ("reading", "total")]
+
     broker.run()
     _, seen = broker.listen()
-    reader = edgeshot.MeterReader(drums(530), marks(6), 6, 1, unit="m3", measures="water")
-    with Publisher(f"mqtt://me:p%40ss@127.0.0.1:{broker.port}", "cellar") as publisher:
-        publisher.follow(reader)
-        publisher.publish(Event("reading", "000530", 0.99, 0, value=53.0))
-        assert eventually(lambda: seen.get("edgeshot/cellar/reading")) == "53.0"
-    config = json.loads(seen["homeassistant/sensor/edgeshot_cellar/reading/config"])
-    wanted = {
-        "device_class": "water",
-        "state_class": "total_increasing",
-        "unit_of_measurement": "m³",
-    }
-    assert config.items() >= (wanted | {"state_topic": "edgeshot/cellar/reading"}).items()
-    assert not seen["homeassistant/sensor/edgeshot_cellar/state/config"]
+    for first, expected in ((530, ["53.2", "53.2"]), (70, ["7.2", "53.4"]), (73, ["7.5", "53.7"])):
+        reader = edgeshot.MeterReader(drums(first), marks(6), 6, 1, unit="m3", measures="water")
+        reader.save(tmp_path / "cellar", overwrite=True)
+        (tmp_path / ".cellar.reading").unlink(missing_ok=True)  # as on a new card
+        seen.pop("edgeshot/cellar/availability", None)
+        assert watch(first, first + 2) == expected
+    total, face = (
+        json.loads(seen[f"homeassistant/sensor/edgeshot_cellar/{name}/config"])
+        for name in ("reading", "face")
+    )
+    wanted = {"device_class": "water", "state_class": "total", "unit_of_measurement": "m³"}
+    assert total.items() >= (wanted | {"state_topic": "edgeshot/cellar/total"}).items()
+    assert (face["state_topic"], face.get("state_class")) == ("edgeshot/cellar/reading", None)
+    assert not seen.get("homeassistant/sensor/edgeshot_cellar/state/config")
+
+
+def test_all_the_regions_of_one_frame_get_their_triggers_and_states(broker, picture_model):
+    names, triggers, ons = [f"bay {index}" for index in range(MAX_REGIONS)], [], []
+    for name in names:
+        picture_model.set_region(name, (0, 0, 1, 1))
+    broker.run()
+    client, seen = broker.listen()
+    client.message_callback_add("edgeshot/lot/trigger", lambda *m: triggers.append(m[2].payload))
+    client.message_callback_add(
+        "edgeshot/lot/+", lambda *m: ons.extend([1] * (m[2].payload == b"ON"))
+    )
+    publisher = Publisher(url_of(broker), "lot")
+    publisher.follow(picture_model)
+    with publisher:
+        eventually(lambda: len(seen) > 7 * MAX_REGIONS)
+        for before, now in ((None, "ring"), ("ring", "tick")):
+            for name in names:
+                for event in [("end", before)] * bool(before) + [("start", now)]:
+                    publisher.publish(Event(*event, 0.9, 0, region=name))
+        eventually(lambda: len(ons) == 2 * MAX_REGIONS)
+    assert triggers == [sighting_id(n, each).encode() for each in ("ring", "tick") for n in names]
 
 
 def test_the_sensors_follow_the_regions(broker, picture_model):

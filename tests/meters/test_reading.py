@@ -172,6 +172,7 @@ def test_the_gradient_equals_finite_differences():
         {"digits": 2.5},
         {"decimals": 7},
         {"unit": "m3"},
+        {"unit": "mwh"},
         {"unit": "kWh", "measures": "water"},
     ],
     ids=str,
@@ -214,3 +215,20 @@ def test_what_is_for_other_kinds_is_refused(reader):
     ):
         with pytest.raises(InputError, match="meter"):
             call()
+
+
+@pytest.mark.parametrize(
+    ("typed", "unit", "may_fall"),
+    [
+        *((each, "°C", True) for each in ("C", "c", "degC", "deg C", "ºC", "℃", "˚C", "Celsius")),
+        *((each, "°F", True) for each in ("F", "degF", "° f", "degrees Fahrenheit")),
+        *((each, each, False) for each in ("mWh", "MWh", "mJ", "MJ", "parts")),
+        *((each, each, True) for each in ("kg", "kW", "V", "%", "bar", "L/min", "K")),
+        ("KWH", "kWh", False),
+        ("MWH", "MWh", False),
+        ("litres", "L", False),
+    ],
+)
+def test_a_unit_as_people_type_it(typed, unit, may_fall):
+    scale = Scale.checked(4, 1, typed, None, None)
+    assert (scale.unit, scale.may_fall) == (unit, may_fall)

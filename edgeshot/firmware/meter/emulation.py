@@ -27,7 +27,7 @@ class MeterChip(Chip):
         "cut": ["row", "face"],
         "features": ["features", "smoothing", "gradients"],
         "network": ["network"],
-        "read": ["reading", "watcher", "meter", "enrolling", "blob", "slots"],
+        "read": ["reading", "watcher", "guard", "meter", "enrolling", "blob", "slots"],
     }
 
     def show(self, example: Any) -> None:

@@ -11,7 +11,21 @@
 #define HISTORY(es) (&(es)->learnt.history) /* so that it is saved, and outlasts a deep sleep */
 #endif
 
-edgeshot_error es_take_up_model(edgeshot *es) { return (void)es, EDGESHOT_OK; }
+/* In a blob of 0.2.0, other things lie between the trusted count and `mid_turn`. */
+edgeshot_error es_take_up_model(edgeshot *es) {
+#ifndef EDGESHOT_RECOGNISE_ONLY
+    es_history *history = HISTORY(es);
+    if (!es->learnt.header.has_tracks) {
+        const int64_t count = history->trusted.count;
+        es_fill(history, 0, offsetof(es_history, mid_turn));
+        history->has_rival = 0;
+        history->latest = count;
+        if (history->has_trusted) es_trust(history, count);
+        es->learnt.header.has_tracks = 1;
+    }
+#endif
+    return (void)es, EDGESHOT_OK;
+}
 
 void es_clear_events(edgeshot *es) { es->is_news = 0; }
 
@@ -40,6 +54,14 @@ static es_q16 spell(edgeshot *es) {
     return score;
 }
 
+static void pass_time(edgeshot *es, uint32_t time_ms) {
+    const int32_t waited = es_since(time_ms, HISTORY(es)->watched_ms);
+    const int has_new_clock = !es->has_watched && waited < SHORTEST_SLEEP_MS;
+    es_wait(HISTORY(es), has_new_clock ? ASSUMED_SLEEP_MS : (uint32_t)es_max(waited, 0));
+    HISTORY(es)->watched_ms = time_ms;
+    es->has_watched = 1;
+}
+
 void es_take_photo(edgeshot *es, const edgeshot_frame *photo, uint32_t time_ms) {
     const int32_t waited = es_since(time_ms, es->frame.time_ms);
     const int is_watching = es->purpose == ES_WATCHING;
@@ -47,6 +69,7 @@ void es_take_photo(edgeshot *es, const edgeshot_frame *photo, uint32_t time_ms) 
     es_start_afresh(es);
     es->has_looked = 1;
     es->frame.time_ms = time_ms;
+    if (is_watching) pass_time(es, time_ms);
     es_cell *cells = NULL;
 #ifndef EDGESHOT_RECOGNISE_ONLY
     cells = es->work.reading.photo.cells;
@@ -54,7 +77,7 @@ void es_take_photo(edgeshot *es, const edgeshot_frame *photo, uint32_t time_ms) 
     es->problem = (uint8_t)es_read_face(photo, &es->work, cells, es->digits);
     if (es->problem) return;
     const es_q16 score = spell(es);
-    const int64_t count = count_of(es->text), before = HISTORY(es)->trusted;
+    const int64_t count = count_of(es->text), before = HISTORY(es)->trusted.count;
     if (!is_watching ||
         !es_accepts(HISTORY(es), count, score, es->digits[EDGESHOT_DIGITS - 1].offset))
         return;
@@ -94,8 +117,7 @@ edgeshot_error es_keep_example(edgeshot *es, const char *label) {
     es_fill(photo->reading, 0, sizeof photo->reading);
     es_copy(photo->reading, label, EDGESHOT_DIGITS);
     es->learnt.header.photos++;
-    es->learnt.history.trusted = count_of(label);
-    es->learnt.history.has_trusted = 1;
+    es_trust(HISTORY(es), count_of(label));
     es->has_given = 0;
     es->is_unsaved = 1;
     return EDGESHOT_OK;
@@ -106,9 +128,8 @@ int es_learn_slice(edgeshot *es) { return (void)es, 0; }
 edgeshot_error es_erase_last(edgeshot *es) {
     if (!es->learnt.header.photos) return EDGESHOT_BAD_ORDER;
     es->learnt.header.photos--;
-    es->learnt.history.trusted =
-        es->learnt.history.latest; /* as the reading may have been a slip */
-    es->learnt.history.has_trusted = es->learnt.history.counts > 0;
+    es_trust(HISTORY(es), HISTORY(es)->latest); /* as the reading may have been a slip */
+    HISTORY(es)->has_trusted = HISTORY(es)->counts > 0;
     es->is_unsaved = 0;
     return EDGESHOT_OK;
 }
@@ -122,9 +143,17 @@ void es_put_trailer(const edgeshot *es, es_cursor *at) {
     if (es->is_unsaved) es_put(at, &es->work.reading.photo, sizeof(es_photo));
 }
 
+static int is_in_range(int64_t counts) {
+    return counts > -2 * (int64_t)EDGESHOT_COUNTS && counts < 2 * (int64_t)EDGESHOT_COUNTS;
+}
+
 int es_is_sound(const es_learnt *learnt, uint32_t trailer_bytes) {
     const es_header *header = &learnt->header;
-    return !header->classes && header->photos <= EDGESHOT_CAPACITY &&
+    const es_history *own = &learnt->history;
+    const int are_tracks_sound = is_in_range(own->trusted.step) && is_in_range(own->rival.count) &&
+                                 is_in_range(own->rival.step) && is_in_range(own->latest);
+    return is_in_range(own->trusted.count) && (are_tracks_sound || !header->has_tracks) &&
+           !header->classes && header->photos <= EDGESHOT_CAPACITY &&
            trailer_bytes == header->photos * sizeof(es_photo);
 }
 #endif

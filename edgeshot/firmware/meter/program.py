@@ -11,7 +11,7 @@ from edgeshot.firmware import blob, c_source, stills
 from edgeshot.firmware.c_source import constant, fixed
 from edgeshot.firmware.program import ExportOptions, Program, sources_in
 from edgeshot.layout import dtype_of
-from edgeshot.meters import alignment, chip, face, features, network, reading, row, watcher
+from edgeshot.meters import alignment, chip, face, features, guard, network, reading, row, watcher
 from edgeshot.meters.reader import MeterReader
 from edgeshot.meters.saved import Snapshot
 
@@ -38,7 +38,11 @@ def program_of(model: MeterReader, options: ExportOptions) -> Program:
     beside: Iterable[bool] = (
         [] if landmarks else face.digits_beside(own.landmarks.reference, own.row, snapshot.weights)
     )
+    limits = guard.Limits(snapshot.scale)
     settings = {
+        "COUNTS": limits.counts,
+        "MOST_AN_HOUR": limits.most_an_hour,
+        "SELF_TEST": limits.self_test,
         "DECIMALS": snapshot.scale.decimals,
         "MAY_FALL": int(snapshot.scale.may_fall),
         "IS_WHITE": int(own.is_white),
@@ -102,7 +106,7 @@ def _constants() -> dict[str, int]:
         "SHIFT_STEP": row.SHIFTS[1] - row.SHIFTS[0],
     }
     return (
-        c_source.constants_of([chip, face, features, network, reading, row, watcher])
+        c_source.constants_of([chip, face, features, guard, network, reading, row, watcher])
         | {f"ALIGN_{name}": value for name, value in c_source.constants_of([alignment]).items()}
         | c_source.as_integers(numbers)
         | stills.constants(POOLING, features.LIGHT, LIGHT_RANK)

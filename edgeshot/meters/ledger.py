@@ -1,0 +1,31 @@
+"""A meter's total: a number that moves only with use, for a dashboard to take differences of.
+
+It starts at the first reading. A correction or a new meter leaves it where it is, and a roll-over
+adds only the counts that were used.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from decimal import Decimal
+
+from edgeshot.meters.guard import Limits
+
+
+@dataclass
+class Ledger:
+    total: Decimal | None = None  # in the meter's unit
+    count: int | None = None  # the reading that it was last brought up to
+    largest_step: int = 0  # that was booked since the last correction
+
+    def book(self, count: int, is_use: bool, limits: Limits, decimals: int) -> None:
+        """Bring it up to a trusted count."""
+        step = 0 if self.count is None else limits.step(self.count, count)
+        if is_use:
+            self.largest_step = max(self.largest_step, step)
+        else:  # only a fall that undoes one misread step is booked, to cancel that step
+            step, self.largest_step = step * (0 < -step <= self.largest_step), 0
+        if self.total is None:
+            self.total, step = Decimal(0), count
+        self.total += Decimal(step).scaleb(-decimals)
+        self.count = count

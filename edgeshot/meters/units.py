@@ -1,0 +1,54 @@
+"""The units of meters: what each measures, and the ways in which people type them."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+
+from edgeshot.errors import InputError
+
+MAX_UNIT_LENGTH = 20
+# What each unit may measure, under Home Assistant's names for both. The number is the most by which
+# a meter of a large house changes in an hour: 100 kW, 25 m³ of water or gas, or 10 °C a minute.
+MEASURES: dict[str, dict[str, float]] = {
+    "energy": {"mWh": 1e8, "Wh": 1e5, "kWh": 100, "MWh": 0.1, "MJ": 360, "GJ": 0.36},
+    "water": {"m³": 25, "ft³": 900, "CCF": 9, "L": 25_000, "gal": 6600},
+    "gas": {"m³": 25, "ft³": 900, "CCF": 9},
+    "temperature": {"°C": 600, "°F": 1080, "K": 600},
+}
+# Other spellings, as patterns of `_plain` text. Unicode makes an "o" of the º on Spanish keyboards.
+DEGREES = r"(°|o|\u030a|deg(ree)?s?\.?)?"
+SPELLINGS = {
+    "°C": f"{DEGREES}(c|celsius|centigrade)",
+    "°F": f"{DEGREES}(f|fahrenheit)",
+    "K": f"{DEGREES}(k|kelvin)",
+    "L": "l|lit(re|er)s?",
+    "gal": "gal(lon)?s?",
+    "m³": "m3|cbm|cubicmet(re|er)s?",
+}
+# Units of a level, which goes both ways: of weight, power, pressure, share or speed, or any rate.
+LEVELS = r"[mk]?(g|w|va?|a|hz)|lbs?|oz|m?bar|[hkm]?pa|psi|%.*|ppm|rpm|db|°|.+/(s|min|h)"
+
+
+def spelt(typed: object) -> str:
+    """Return a known unit as Home Assistant needs it, and any other as it was typed."""
+    if not isinstance(typed, str) or not 0 < len(typed.strip()) <= MAX_UNIT_LENGTH:
+        raise InputError(f"a unit is text of 1 to {MAX_UNIT_LENGTH} characters, not {typed!r}")
+    typed, known = typed.strip(), [unit for units in MEASURES.values() for unit in units]
+    alike = [u for u in known if re.fullmatch(SPELLINGS.get(u, _plain(u)), _plain(typed))]
+    if not (mega := next((unit for unit in alike if unit[0] == "M"), None)):
+        return next(iter(alike), typed)
+    if typed[0] == "M":
+        return mega
+    if typed != (milli := f"m{mega[1:]}"):
+        raise InputError(f"{typed} could be {mega} (mega) or {milli} (milli); type one of those")
+    return milli
+
+
+def is_level(unit: str | None) -> bool:
+    return bool(unit and re.fullmatch(LEVELS, _plain(unit)))
+
+
+def _plain(unit: str) -> str:
+    """Without what people type in many ways: m³ becomes m3, and kW h becomes kwh."""
+    return re.sub(r"[\s^·]", "", unicodedata.normalize("NFKC", unit)).casefold()
