@@ -20,7 +20,7 @@ from edgeshot import boards, lineage, store
 from edgeshot.album import Album, Example
 from edgeshot.checks import SEEDS, PathLike, as_path, label_indices, label_key, whole_number
 from edgeshot.errors import EmptyModelError, InputError, ModelFileError, ModelFullError
-from edgeshot.media.crop import Crop, CropLike, as_crop
+from edgeshot.media.crop import WHOLE, Crop, CropLike, as_crop
 from edgeshot.media.examples import each_of, flattened
 from edgeshot.results import Calibration, Event, Outcome, Prediction, Simulation, outcome_of
 from edgeshot.settings import Rule, Settings, SettingsTable
@@ -121,6 +121,11 @@ class Recognizer(ABC):
     def regions(self) -> dict[str, Crop]:
         """The named parts of the frame that it looks at in turn, in place of its crop."""
         return {}
+
+    @property
+    def boxes(self) -> frozenset[Crop]:
+        """Wherever it looks: its regions, or else its crop or the whole frame."""
+        return frozenset(self.regions.values() or [self.crop or WHOLE])
 
     @property
     @abstractmethod
@@ -224,26 +229,23 @@ class Recognizer(ABC):
 
     def forget(self, label: str) -> None:
         """Erase a class and its examples."""
-        with self._changing():
-            index = self._index(label)
-            self._erase(index)
-            self._drop_label(index)
+        with self._lock:
+            own = self._labels[self._index(label)]
+            self.remove(*(each.id for each in self._examples() if each.label == own))
 
-    @locked
-    def remove(self, example_id: int) -> None:
-        """Erase one example, or one piece of background. A class goes with its last example."""
-        is_number = isinstance(example_id, Integral) and not isinstance(example_id, bool)
-        if not is_number or example_id not in self._ids().tolist():
-            raise InputError(
-                f"no example has the id {example_id!r}; `edgeshot info MODEL --examples` lists"
-                " them (in Python, model.examples())"
-            )
-        label = next(each.label for each in self._examples() if each.id == example_id)
-        if label is not None and self.example_counts()[label] == 1:
-            self.forget(label)
-        else:
-            with self._changing():
-                self._remove(int(example_id))
+    @changing
+    def remove(self, *example_ids: int) -> None:
+        """Erase examples or background, all or none. A class goes with its last example."""
+        labels = {each.id: each.label for each in self._examples()}
+        for each in example_ids:
+            if not isinstance(each, Integral) or isinstance(each, bool) or each not in labels:
+                raise InputError(
+                    f"no example has the id {each!r}; `edgeshot info MODEL --examples` lists"
+                    " them (in Python, model.examples())"
+                )
+        left = {labels[each] for each in labels.keys() - set(example_ids)}
+        self._remove(np.array(example_ids, np.int64))
+        self._keep_labels([label for label in self._labels if label in left])
 
     def rename(self, old: str, new: str) -> None:
         """Give a class another label. If a class has that label already, the two become one."""
@@ -255,7 +257,7 @@ class Recognizer(ABC):
                 self._settings = self._settings.renamed(before, label_key(new))
             else:
                 self._merge(source, target)
-                self._drop_label(source)
+                self._keep_labels(self._labels[:source] + self._labels[source + 1 :])
 
     @abstractmethod
     def examples_in(self, recording: Recording, most: int = RECORDED_EXAMPLES) -> list[Any]:
@@ -427,8 +429,8 @@ class Recognizer(ABC):
             )
         return labels, additions
 
-    def _drop_label(self, index: int) -> None:
-        self._settings = self._settings.without(label_key(self._labels.pop(index)))
+    def _keep_labels(self, labels: list[str]) -> None:
+        self._labels, self._settings = labels, self._settings.only(map(label_key, labels))
 
     def _index(self, label: str) -> int:
         index = label_indices(self._labels).get(label_key(label))
@@ -462,12 +464,8 @@ class Recognizer(ABC):
         """Every example, in any order."""
 
     @abstractmethod
-    def _remove(self, example_id: int) -> None:
-        """Erase an example that is not the last of its class."""
-
-    @abstractmethod
-    def _erase(self, index: int) -> None:
-        """Erase a class, all but its label."""
+    def _remove(self, example_ids: np.ndarray) -> None:
+        """Erase these examples; and any class that is left without one, all but its label."""
 
     @abstractmethod
     def _merge(self, source: int, target: int) -> None:

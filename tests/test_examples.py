@@ -13,6 +13,8 @@ from hypothesis import strategies as st
 import edgeshot
 from edgeshot import ActionRecognizer, ImageRecognizer
 from edgeshot.actions.recipe import Recipe
+from edgeshot.images.classes import TrainingSet
+from edgeshot.sparse import mirroring
 from edgeshot.synthetic.marks import draw
 from tests.pins import FIXTURES, clips
 from tests.support import figure, marks, mirrored, state
@@ -285,3 +287,31 @@ def test_the_examples_of_a_version_1_file_can_be_managed(name, labels):
     assert all(example.added is None and example.picture.std() > 5 for example in model.examples())
     model.remove(1)
     assert listed(copy.deepcopy(model)) == list(enumerate(labels, 1))[1:]
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_twins_after_removing_and_merging_are_those_of_comparing_all_pairs(seed):
+    random, model = np.random.default_rng(seed), edgeshot.ActionRecognizer(recipe=Recipe(passes=0))
+    clips = [figure(move, s) for move in ("walk", "wave", "bend") for s in (0, 1)]
+    clips += map(mirrored, clips[:2])
+    for label in random.integers(7, size=24):  # repeats make ties
+        model.enroll(str(label), clips[random.integers(len(clips))])
+    model.calibrate(figure("run"))
+    while len(model.labels) > 2:
+        if random.random() < 0.25:
+            model.rename(*random.choice(model.labels, 2, replace=False))
+        else:
+            model.remove(*random.choice([e.id for e in model.examples()], 2))
+        afresh = model._learner.copy()
+        mirroring.compare_all(afresh.learnt)
+        assert model._learner.learnt.classes.tolist() == afresh.learnt.classes.tolist()
+
+
+def test_several_examples_go_in_one_training_or_not_at_all(picture_model, monkeypatch):
+    picture_model.enroll("tick", *marks("tick", 4))
+    with pytest.raises(edgeshot.InputError, match="no example has the id 99"):
+        picture_model.remove(4, 99)
+    trained, train = [], TrainingSet.train
+    monkeypatch.setattr(TrainingSet, "train", lambda own: trained.append(own) or train(own))
+    picture_model.remove(2, 4, 5, 6)
+    assert (picture_model.example_counts(), len(trained)) == ({"tick": 2, "ring": 1}, 1)

@@ -256,11 +256,30 @@ class Core(Learner):
         header["classes"] += class_id == self.class_count
         mirroring.compare_with_earlier(self.learnt, row)
 
+    def remove(self, unwanted: np.ndarray) -> None:
+        remaining = np.setdiff1d(self.class_ids[~unwanted], NO_CLASS)
+        is_stale = ~np.isin(np.arange(self.class_count), remaining)
+        mirroring.mark_dependent(self.learnt, unwanted, is_stale)
+        super().remove(unwanted)
+        self._find_twins(is_stale[remaining], may_rise=False)
+
+    def merge(self, source: int, target: int) -> None:
+        twins = self.learnt.classes["twin"][: self.class_count]
+        is_stale = np.isin(twins, (source, target)) | (np.arange(self.class_count) == target)
+        super().merge(source, target)
+        self._find_twins(np.delete(is_stale, source), may_rise=True)
+
+    def _find_twins(self, is_stale: np.ndarray, may_rise: bool) -> None:
+        """Only for these classes, since comparing every pair of examples again is quadratic."""
+        for class_id in np.flatnonzero(is_stale).tolist():
+            own = np.flatnonzero(self.class_ids == class_id)
+            mirroring.compare_afresh(self.learnt, class_id, own, may_rise)
+
     def _renumber_classes(self) -> np.ndarray:
         remaining, classes = super()._renumber_classes(), self.learnt.classes
         classes[: len(remaining)] = classes[remaining]
         classes[len(remaining) :] = 0
-        mirroring.compare_all(self.learnt)
+        classes["twin"] = np.searchsorted(remaining, classes["twin"])
         return remaining
 
     def is_sound(self, classes: int) -> bool:

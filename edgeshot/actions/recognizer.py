@@ -280,11 +280,8 @@ class ActionRecognizer(Recognizer):
             is_drawn = example.picture.any()  # a chip keeps no drawing, nor did version 1
             yield example if is_drawn else replace(example, picture=self._learner.sketch(row))
 
-    def _remove(self, example_id: int) -> None:
-        self._remove_rows(self._album.ids == example_id)
-
-    def _erase(self, index: int) -> None:
-        self._remove_rows(self._learner.class_ids == index)
+    def _remove(self, example_ids: np.ndarray) -> None:
+        self._remove_rows(np.isin(self._album.ids, example_ids))
 
     def _remove_rows(self, unwanted: np.ndarray) -> None:
         self._learner.remove(unwanted)

@@ -28,10 +28,10 @@ def forget(
     removed = list(dict.fromkeys(example_ids or []))
     with edgeshot.editing(path) as model:
         before = model.labels
-        if label is not None:
+        if label is None:
+            model.remove(*removed)
+        else:
             model.forget(label)
-        for example_id in removed:
-            model.remove(example_id)
     if json:
         say_json(
             ({"removed": removed} if removed else {"forgot": label}) | {"labels": model.labels}

@@ -484,16 +484,14 @@ class ImageRecognizer(Scorer, Recognizer):
             yield from each.album.examples(repeat(label))
         yield from self._background.examples(repeat(None))
 
-    def _remove(self, example_id: int) -> None:
-        if example_id in self._background.ids:
-            self._become(self._classes, self._background[self._background.ids != example_id])
-        for index, each in enumerate(self._classes):
-            if example_id in each.album.ids:
-                rest = each.album[each.album.ids != example_id]
-                self._become(self._with({index: Draft.of(each, rest)}))
+    def _remove(self, example_ids: np.ndarray) -> None:
+        def rest_of(album: Album) -> Album:
+            is_gone = np.isin(album.ids, example_ids)
+            return album[~is_gone] if is_gone.any() else album
 
-    def _erase(self, index: int) -> None:
-        self._become(self._classes[:index] + self._classes[index + 1 :])
+        albums = [(each, rest_of(each.album)) for each in self._classes]
+        classes = [c if rest is c.album else Draft.of(c, rest) for c, rest in albums if len(rest)]
+        self._become(classes, rest_of(self._background))
 
     def _merge(self, source: int, target: int) -> None:
         """What either class learnt from unlabelled pictures is kept too."""
