@@ -176,7 +176,7 @@ def test_a_label_is_on_in_mqtt_until_its_last_event_ends():
 
 def test_the_page_shows_every_label_that_is_on(path, videos):
     controller, seen = PageController(path, Address(str(videos / "wave" / "1.mkv")), {}), []
-    watcher, stop = controller._monitor.watchers[0], threading.Event()
+    watcher, stop = controller.monitor.watchers[0], threading.Event()
     watcher.due = [start("wave", 0), start("bend", 1), start("wave", 2), end("wave", 0)]
 
     def on_event(event):

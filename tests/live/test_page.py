@@ -1,3 +1,4 @@
+import errno
 import http.client
 import os
 import re
@@ -5,7 +6,9 @@ import signal
 import threading
 import time
 import tracemalloc
+import zipfile
 from contextlib import contextmanager
+from pathlib import Path
 from types import SimpleNamespace
 from urllib.parse import urlsplit
 
@@ -28,7 +31,7 @@ from edgeshot.synthetic import meters
 from edgeshot.synthetic.marks import draw
 from tests.images.test_scenes import room, showing
 from tests.live.conftest import PATIENCE, eventually
-from tests.support import figure, need_program, write_video
+from tests.support import figure, marks, need_program, still, write_video
 
 HOSTILE = '<img src=x onerror="alert(1)">'
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
@@ -109,7 +112,7 @@ def test_teaching_checking_and_correcting_gestures(phone, waving, model, tmp_pat
     expect(page.locator("#classes output")).to_have_text(re.compile(r"0\.[4-9]"))
     page.tap_on("Remove example 2")
     expect(page.locator("#classes small")).to_have_text(["1 example"])
-    page.tap_on("Undo")
+    page.tap_on("Undo removing the example")
     expect(page.locator("#classes small")).to_have_text(["2 examples"])
 
     page.tap_on("That was…")
@@ -180,6 +183,52 @@ def test_pictures_begin_with_the_empty_scene_and_use_the_boxes_on_show(phone, tm
     expect(page.locator("#background")).to_be_visible()
     page.context.clear_cookies()
     expect(page.locator("#banner")).to_contain_text("Open the new link")
+
+
+def test_naming_a_box_asks_before_it_moves_a_taught_model(phone, picture_model, tmp_path):
+    picture_model.save(path := tmp_path / "m")
+    page, _ = phone(path, write_video(tmp_path / "a.mkv", [draw("ring", 1)] * 5))
+    page.get_by_text("Crop and regions").click()
+    drag(page, (0.1, 0.1), (0.5, 0.5))
+    page.get_by_label("The box's name").fill("door")
+    page.tap_on("Save the regions")
+    expect(page.locator("#question")).to_contain_text("will no longer match")
+    page.tap_on("Cancel")
+    page.says("Nothing was changed")
+    assert edgeshot.load(path).regions == {}
+
+
+def test_a_tab_undoes_only_its_own_change_and_a_double_tap_removes_one(
+    phone, browser, picture_model, tmp_path
+):
+    picture_model.enroll("tick", *marks("tick", 3))
+    picture_model.save(path := tmp_path / "m")
+    page, _ = phone(path, write_video(tmp_path / "a.mkv", [draw("star")] * 5))
+    page.locator("#classes summary").first.click()
+    (remove := page.get_by_label("Remove example 4")).scroll_into_view_if_needed()
+    box = remove.bounding_box()
+    page.mouse.click(box["x"] + 9, box["y"] + 9)
+    page.says("Removed")
+    page.wait_for_timeout(300)  # by when its neighbour has taken its place
+    page.mouse.click(box["x"] + 9, box["y"] + 9)
+    page.tap_on("Undo removing the example")
+    expect(page.locator("#classes small").first).to_have_text("4 examples")
+    page.keep("undo")
+    page.tap_on("Redo removing the example")
+    page.says("Redid")
+    assert [each.id for each in edgeshot.load(path).examples()] == [1, 2, 3, 5, 6]
+
+    with browser.new_page() as other:
+        other.goto(page.url)
+        expect(other.locator("#record")).to_be_visible()
+        expect(other.locator("#undo")).to_be_hidden()
+        page.route("**/api/state", lambda route: route.abort())  # as when a phone sleeps
+        other.get_by_label("Teach it").fill("star")
+        other.locator("#record").click(delay=1500)
+        expect(other.locator("#undo")).to_have_text("Undo teaching star")
+    page.tap_on("Undo")
+    page.says("has been changed since")
+    assert "star" in edgeshot.load(path).labels
 
 
 def test_a_meter_from_two_taps(phone, tmp_path):
@@ -324,6 +373,38 @@ def test_events_outlast_a_restart_and_are_bounded(tmp_path):
     assert not list(journal.folder_beside(tmp_path / "m").iterdir())
 
 
+def add_events(own, labels):
+    for label in labels:
+        own.add(Event("start", str(label), 0.9, 0), shot(0), is_clip=False)
+
+
+def test_the_newest_events_are_kept_when_the_clock_steps_back(tmp_path, monkeypatch):
+    add_events(journal.Journal(tmp_path / "m"), range(journal.MAX_EVENTS))
+    monkeypatch.setattr(time, "time_ns", lambda: 10**12)
+    for label in ("a", "b"):
+        add_events(journal.Journal(tmp_path / "m"), label)
+    labels = [each["label"] for each in journal.Journal(tmp_path / "m").entries]
+    assert labels == ["b", "a", *map(str, range(journal.MAX_EVENTS - 1, 1, -1))]
+
+
+def test_no_footage_piles_up_on_a_full_disk_or_seems_erased_on_a_read_only_one(
+    tmp_path, monkeypatch
+):
+    def fail(*_, **__):
+        raise OSError(errno.EROFS, "Read-only file system")
+
+    own, folder = journal.Journal(tmp_path / "m"), journal.folder_beside(tmp_path / "m")
+    add_events(own, range(journal.MAX_EVENTS))
+    with monkeypatch.context() as patch:
+        patch.setattr(zipfile.ZipFile, "writestr", fail)
+        add_events(own, "abc")
+    assert len(list(folder.iterdir())) == journal.MAX_EVENTS - 3
+    monkeypatch.setattr(Path, "unlink", fail)
+    with pytest.raises(edgeshot.InputError, match="could not be erased: Read-only"):
+        own.drop()
+    assert {each["id"] for each in own.entries} == {path.stem for path in folder.iterdir()}
+
+
 def recording_of(frames):
     recording = Recording()
     for index, frame in enumerate(frames):
@@ -345,7 +426,7 @@ def test_a_warning_reaches_the_page_and_an_undone_id_is_not_used_again(saved):
     assert [each.id for each in edgeshot.load(saved).examples()] == [1, 2, 3, 5]
     with edgeshot.editing(saved) as model:
         model.forget("walk")
-    assert not editor.can_undo
+    assert not editor.history.offer
 
 
 def test_the_empty_scene_waits_for_the_first_class(tmp_path):
@@ -373,7 +454,7 @@ def test_a_new_meter_reads_the_photo_on_show_and_leaves_no_old_events(tmp_path):
         own.journal.add(Event("start", "wave", 0.9, 0), shot(0), is_clip=False)
         while not own.picture():  # one that is there before it has looked is passed over
             cv2.imwrite(str(inbox / f"{time.time_ns()}.png"), meters.drums(7))
-            time.sleep(3)
+            time.sleep(0.5)
         scale = {"digits": 6, "decimals": 0, "unit": None, "measures": None, "may_fall": False}
         for _ in range(2):
             before = own.model
@@ -405,3 +486,21 @@ def test_serving_raises_a_capacity_and_never_lowers_it(start, saved, waving):
         eventually(lambda serve=serve: any("Open" in line for line in serve.messages))
         assert edgeshot.load(saved).capacity == 150
         serve.kill()
+
+
+def test_ignoring_says_so_when_nothing_was_stored(tmp_path):
+    model = edgeshot.ActionRecognizer(capacity=3)
+    model.enroll_many({move: [figure(move)] for move in ("wave", "bend")})
+    model.calibrate(figure("wave"))  # which is more of a threat than what follows
+    model.save(path := tmp_path / "m")
+    for clip, words in ((figure("bend", 2), "no room to ignore"), (still(), "Nothing was stored")):
+        with pytest.raises(edgeshot.InputError, match=words):
+            Editor(path, {}).ignore(recording_of(clip.frames), None, True)
+
+
+@pytest.mark.parametrize("options", [[], ["--kind", "actions", "--capacity", 9]], ids=str)
+def test_serving_a_damaged_model_offers_to_start_again(phone, waving, tmp_path, options):
+    (tmp_path / "m").write_bytes(b"damaged")
+    page, _ = phone(tmp_path / "m", waving, *options)
+    expect(page.locator("#invitation")).to_contain_text("damaged")
+    assert (tmp_path / "m").read_bytes() == b"damaged"

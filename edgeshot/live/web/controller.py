@@ -16,10 +16,10 @@ from edgeshot.live.sources.address import Address
 from edgeshot.live.sources.camera import SourceUpdate
 from edgeshot.live.sources.opening import is_file, open_source, replay
 from edgeshot.live.sources.recording import Recording, as_jpeg
-from edgeshot.live.watching import Monitor, OnLoad
+from edgeshot.live.watching import Monitor
 from edgeshot.live.web.boxes import Boxes
 from edgeshot.live.web.editor import Editor, NeedsConfirmationError, can_grow
-from edgeshot.live.web.journal import Journal
+from edgeshot.live.web.journal import MAX_EVENTS, Journal
 from edgeshot.live.web.takes import NO_PICTURES, Recorder
 from edgeshot.meters.face import MOVED, RESHAPED
 from edgeshot.meters.reader import MeterReader
@@ -34,13 +34,16 @@ MAX_LISTED_EXAMPLES = 60  # of one class: the newest
 class PageController:
     """`run` has a thread to itself, and the server's threads call the other methods.
 
-    `options` are the arguments with which a model is made, if `path` has none.
+    `options` are the arguments with which a model is made, if `path` has none. `camera` is as for
+    `Monitor`.
     """
 
-    def __init__(self, path: Path, source: Address, options: dict[str, Any]) -> None:
+    def __init__(
+        self, path: Path, source: Address, options: dict[str, Any], camera: str = ""
+    ) -> None:
         self.path, self.journal = path, Journal(path)
         self.editor = Editor(path, options, on_new=self.journal.drop)
-        self._monitor = Monitor(path, allow_untaught=True)
+        self.monitor = Monitor(path, camera=camera, allow_untaught=True)
         self._updates = replay(source) if is_file(source) else open_source(source)
         self._latest, self._recorder = SourceUpdate(0), Recorder()
         self._unconfirmed: tuple[object, Recording] | None = None  # a recording, by its take's id
@@ -51,17 +54,10 @@ class PageController:
     @property
     def model(self) -> Recognizer | None:
         """The model that is being watched."""
-        return self._monitor.model
+        return self.monitor.model
 
-    def run(
-        self,
-        stop: threading.Event,
-        on_event: Callable[[Event], object],
-        on_load: OnLoad = lambda model: None,
-        on_doubt: Callable[[bool], object] = lambda is_in_doubt: None,
-    ) -> None:
+    def run(self, stop: threading.Event, on_event: Callable[[Event], object]) -> None:
         """Watch until `stop` is set. If the source ends first, the page says so and stays up."""
-        self._monitor.on_load, self._monitor.on_doubt = on_load, on_doubt
         loss = "the source has ended"
         try:
             for update in self._updates:
@@ -73,14 +69,14 @@ class PageController:
         while not stop.is_set():
             self._process(SourceUpdate(self._latest.time_ms, loss=loss), on_event)
             stop.wait(IDLE_SECONDS)
-        for event in self._monitor.close(self._latest.time_ms):
+        for event in self.monitor.close(self._latest.time_ms):
             on_event(event)
 
     # Showing
 
     def state(self) -> dict[str, Any]:
         """Return everything that the page shows except its pictures, ready to be sent as JSON."""
-        monitor = self._monitor
+        monitor = self.monitor
         facts, examples = self._facts()
         scores: dict[str, float] = {}
         for watcher in monitor.watchers:
@@ -100,7 +96,7 @@ class PageController:
             "boxes": self._boxes.viewed(),
             "events": self.journal.entries,
             "is_learning": self._learning.locked(),
-            "can_undo": self.editor.can_undo,
+            "undo": self.editor.history.offer,
             "has_empty_scene": self.editor.empty_scene is not None,
         }
 
@@ -111,7 +107,7 @@ class PageController:
 
     def subject(self) -> bytes | None:
         """Return what a model of pictures makes out in the newest frame, as a PNG."""
-        frame, watchers = self._latest.frame, self._monitor.watchers
+        frame, watchers = self._latest.frame, self.monitor.watchers
         model = getattr(watchers[0], "model", None) if watchers else None
         if not frame or getattr(model, "kind", None) != "images":
             return None
@@ -184,19 +180,21 @@ class PageController:
         return recording
 
     def _require_pictures(self) -> Any:
-        if self._monitor.loss or not self._latest.frame:
+        if self.monitor.loss or not self._latest.frame:
             raise MediaError(NO_PICTURES)
         return self._latest.frame
 
     def _reading(self) -> dict[str, Any] | None:
         """What a meter's newest photo reads, or why it has no reading."""
-        model, watchers = self.model, self._monitor.watchers
+        model, watchers = self.model, self.monitor.watchers
         reading = getattr(watchers[0], "reading", None) if watchers else None
         if not isinstance(model, MeterReader) or not reading:
             return None
         digits = "".join(each.label or "?" for each in reading.digits)
         remedy = ". If it stays so, tap the row again" * (reading.problem in (MOVED, RESHAPED))
         problem = reading.problem and reading.problem + remedy
+        if held_back := getattr(watchers[0], "held_back", None):
+            problem = f"held back, since {held_back.replace('enroll', 'teach')}"
         return {"shown": model.scale.shown(reading.label or digits), "problem": problem}
 
     def _facts(self) -> tuple[Any, list[Example]]:
@@ -211,16 +209,16 @@ class PageController:
             self._latest = update
             self._recorder.add(update)
         before, still = self.model, self._latest.frame
-        events = self._monitor.process(update)
-        is_unseen = self.model is not before and not (update.frame or self._monitor.loss)
+        events = self.monitor.process(update)
+        is_unseen = self.model is not before and not (update.frame or self.monitor.loss)
         if is_unseen and still and still.origin.is_stills:  # the next one may be an hour away
-            events += self._monitor.process(update._replace(frame=still))
+            events += self.monitor.process(update._replace(frame=still))
         for event in events:
             on_event(event)
         if is_clip := isinstance(self.model, ActionRecognizer):
             self.journal.remember(update)
-        self._boxes.follow(self.model, self._monitor.watchers, update)
-        for event in (each for each in events if each.event != "end"):
+        self._boxes.follow(self.model, self.monitor.watchers, update)
+        for event in [each for each in events if each.event != "end"][-MAX_EVENTS:]:
             self.journal.add(event, self._latest, is_clip)
 
 

@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 import logging
-import shutil
-import tempfile
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -13,7 +11,7 @@ from dataclasses import fields
 from functools import partial
 from itertools import count
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -21,9 +19,9 @@ import edgeshot
 from edgeshot import models, store
 from edgeshot.checks import KIND_NOUNS, label_key
 from edgeshot.errors import EdgeshotError, InputError, ModelFileError, ModelFullError
-from edgeshot.live.last_reading import path_beside
 from edgeshot.live.sources.recording import Recording
-from edgeshot.media.crop import as_crop
+from edgeshot.live.web.history import History
+from edgeshot.media.crop import Crop
 from edgeshot.meters.reader import UNNAMED_PHOTO
 from edgeshot.meters.scale import Scale
 from edgeshot.results import Calibration
@@ -32,6 +30,8 @@ log = logging.getLogger("edgeshot")
 BACKGROUND_PICTURES = 5
 NOTICEABLE_COST = 0.01  # of the share of a class's examples that keep their label
 FULL = "It has no room for another example. Make room, or open a class and remove one."
+NO_ROOM_TO_IGNORE = "It has no room to ignore more. Open “What it ignores”, and remove something."
+NOTHING_TO_IGNORE = "Nothing was stored, since that gets no label now."
 
 
 class NeedsConfirmationError(EdgeshotError):
@@ -41,11 +41,6 @@ class NeedsConfirmationError(EdgeshotError):
 def _ask(confirmed: object, question: str) -> None:
     if confirmed is not True:
         raise NeedsConfirmationError(question)
-
-
-class _Undo(NamedTuple):
-    before: Any  # a nameless copy of the file
-    signature: object  # of the file just after the change
 
 
 class Editor:
@@ -59,13 +54,9 @@ class Editor:
     ) -> None:
         self.path, self._options, self._on_new = path, options, on_new
         self.empty_scene: Recording | None = None  # it waits here until there is a class
-        self._undo: _Undo | None = None
+        self.history = History(path)
         with store.locked(path):  # fail now if it could never be saved
             pass
-
-    @property
-    def can_undo(self) -> bool:
-        return self._undo is not None and self._undo.signature == store.signature_of(self.path)
 
     # Models
 
@@ -82,7 +73,7 @@ class Editor:
             edgeshot.MeterReader, photo, row, budget=self._options.get("budget"), **scale
         )
         if not self._replace("meter", make, confirmed):
-            with self._editing() as model:
+            with self._editing("marking the row") as model:
                 model.mark(photo, row, **scale)
         reader: Any = models.load(self.path)
         if (label := reader.predict(photo).label) is None:
@@ -92,32 +83,25 @@ class Editor:
 
     def undo(self) -> str:
         with store.locked(self.path):
-            if not self._undo or not self.can_undo:
-                raise InputError("There is nothing to undo.")
-            self._undo.before.seek(0)
-            earlier = models.from_packed(self._undo.before.read(), self.path)
-            earlier.follow_on_from(models.load(self.path))
-            earlier.save(self.path, overwrite=True)
-            self._undo = None
-        return "Undone."
+            return self.history.take_back()
 
     def make_room(self) -> str:
         """Double its capacity, or else raise it as far as its board allows."""
-        with self._editing() as model:
+        with self._editing("making room") as model:
             if not can_grow(model):
                 raise InputError("It has all the room that it can have.")
             model.capacity = next(filter(model.could_hold, range(2 * model.capacity, 0, -1)))
         return f"It now has room for {model.capacity} examples."
 
     def set_sensitivity(self, sensitivity: float, label: str | None = None) -> str:
-        with self._editing() as model:
+        with self._editing("the sensitivity") as model:
             model.set(label, sensitivity=sensitivity)
         return "Saved the sensitivity."
 
     # Examples
 
     def learn(self, recording: Recording, label: str, region: str | None, confirmed: bool) -> str:
-        with self._editing() as model, _remarks() as remarks:
+        with self._editing(f"teaching {label}") as model, _remarks() as remarks:
             label, examples = _spelt_as_in(model.labels, label), model.examples_in(recording)
             if model.kind == "actions":
                 spans: list[str] = []
@@ -144,25 +128,32 @@ class Editor:
         if not (own := models.load(self.path)).labels and own.kind == "images":
             self.empty_scene = recording
             return "That is the empty scene. Now show it something."
-        with self._editing() as model:
-            background = model.examples_in(recording, BACKGROUND_PICTURES)
-            _ask(confirmed, _costs(model.calibrate(background, **_within(model, region))))
-        return "It will ignore that."
+        with self._editing("ignoring that") as model:
+            background, held = model.examples_in(recording, BACKGROUND_PICTURES), _ids_in(model)
+            result = model.calibrate(background, **_within(model, region))
+            if _ids_in(model) <= held:
+                raise InputError(NO_ROOM_TO_IGNORE if result.labelled_after else NOTHING_TO_IGNORE)
+            _ask(confirmed, _costs(result))
+        return (
+            "It kept that, but may still name it."
+            if result.labelled_after
+            else "It will ignore that."
+        )
 
     def remove(self, example: int) -> str:
-        with self._editing() as model:
+        with self._editing("removing the example") as model:
             model.remove(example)
         return "Removed the example."
 
     def forget(self, label: str, confirmed: bool = True) -> str:
-        with self._editing() as model:
+        with self._editing(f"forgetting {label}") as model:
             held = model.example_counts().get(label, 0)
             model.forget(label)
             _ask(confirmed, f"Forget “{label}” and its {held} example{'s' * (held != 1)}?")
         return f"Forgot {label}."
 
     def rename(self, old: str, new: str, confirmed: bool = False) -> str:
-        with self._editing() as model:
+        with self._editing(f"renaming {old}") as model:
             classes = len(model.labels)
             new = _spelt_as_in([each for each in model.labels if each != old], new)
             model.rename(old, new)
@@ -173,40 +164,38 @@ class Editor:
     # Where it looks
 
     def move_crop(self, crop: Any, confirmed: bool = False) -> str:
-        with self._editing() as model:
-            if model.labels and as_crop(crop) != model.crop:
-                _ask(
-                    confirmed, "The examples were taught in the old crop, and will no longer match."
-                )
-            model.crop = crop
+        with self._editing("the crop") as model:
+            before, model.crop = model.boxes, crop
             _set_regions(model, {})
+            _confirm_move(model, before, confirmed)
         return "Saved the crop."
 
-    def move_regions(self, regions: Any) -> str:
+    def move_regions(self, regions: Any, confirmed: bool = False) -> str:
         try:
             by_name = dict(regions)
         except (TypeError, ValueError):
             raise InputError("Regions are pairs of a name and a box.") from None
         if len(by_name) < len(regions):
             raise InputError("Give each box a name of its own.")
-        with self._editing() as model:
+        with self._editing("the regions") as model:
             if model.kind != "images":
                 raise InputError("Only a model of pictures has regions.")
+            before = model.boxes
             _set_regions(model, by_name)
+            _confirm_move(model, before, confirmed)
         return "Saved the regions."
 
     @contextmanager
-    def _editing(self) -> Iterator[Any]:
+    def _editing(self, what: str) -> Iterator[Any]:
+        """`what` names the change, for the button that undoes it."""
         with store.locked(self.path):
             with models.editing(self.path) as model:
                 try:
                     yield model
                 except ModelFullError as error:  # whose remedies are those of a terminal
                     raise InputError(FULL if model.kind == "actions" else str(error)) from None
-                before = tempfile.TemporaryFile(dir=self.path.parent)  # noqa: SIM115
-                with self.path.open("rb") as file:
-                    shutil.copyfileobj(file, before)
-            self._undo = _Undo(before, store.signature_of(self.path))
+                before = self.history.copy_of_file()
+            self.history.note(what, before)
 
     def _replace(self, kind: str, make: Callable[[], Any], confirmed: bool) -> bool:
         """Returns False if the file is of that kind already. A damaged one is set aside."""
@@ -226,7 +215,6 @@ class Editor:
             if old and (not old.has_classes or old.regions):
                 _ask(confirmed, "That loses what has been marked on the picture. Start again?")
             make().save(self.path, overwrite=True)
-            path_beside(self.path).unlink(missing_ok=True)
             self.empty_scene = None
         self._on_new()
         return True
@@ -244,6 +232,17 @@ def _set_regions(model: Any, regions: dict[str, Any]) -> None:
         model.remove_region(name)
     for name, box in regions.items():
         model.set_region(name, box)
+
+
+def _confirm_move(model: Any, before: frozenset[Crop], confirmed: bool) -> None:
+    """Boxes may be added, removed or named freely, but one that is moved shows something else."""
+    after = model.boxes
+    if model.labels and before - after and after - before:
+        _ask(confirmed, "The examples were taught in the old box, and will no longer match.")
+
+
+def _ids_in(model: Any) -> set[int]:
+    return {each.id for each in model.examples()}
 
 
 def _within(model: Any, region: str | None) -> dict[str, Any]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import logging
+import os
 import threading
 import time
 import zipfile
@@ -31,15 +32,23 @@ def folder_beside(model: Path) -> Path:
 
 
 class Journal:
-    """Each event is a zip file, named by the time in microseconds, which is also its id."""
+    """Each event is a zip file, named by its id.
+
+    That is the time in microseconds, or more if the clock has been set back, so ids always rise.
+    """
 
     def __init__(self, model: Path) -> None:
         self._folder, self._lock = folder_beside(model), threading.Lock()
         self._footage: deque[tuple[int, bytes]] = deque()
-        self.entries: list[dict[str, Any]] = []  # newest first
-        for path in sorted(self._folder.glob("*.zip"), reverse=True):
+        entries = []
+        for path in self._folder.glob("*.zip"):
             with suppress(*UNREADABLE), zipfile.ZipFile(path) as kept:
-                self.entries.append(json.loads(kept.read(FACTS)) | {"id": path.stem})
+                entries.append(json.loads(kept.read(FACTS)) | {"id": str(int(path.stem))})
+        entries.sort(key=lambda entry: -int(entry["id"]))
+        self.entries: list[dict[str, Any]] = entries[:MAX_EVENTS]  # newest first
+        self._last_id = int(entries[0]["id"]) if entries else 0
+        with suppress(OSError):
+            self._erase_all_but(self.entries)
 
     def remember(self, update: SourceUpdate) -> None:
         """Keep the last few seconds in memory, since an action is over before its event."""
@@ -62,23 +71,35 @@ class Journal:
             )
             files |= {f"{time_ms}.jpg": jpeg for time_ms, jpeg in frames}
             files[THUMBNAIL] = as_jpeg(pixels, THUMBNAIL_WIDTH, CLIP_QUALITY)
-        entry: dict[str, Any] = facts | {"id": str(time.time_ns() // 1000)}
         with self._lock:
-            self.entries = [entry, *self.entries][:MAX_EVENTS]
+            self._last_id = max(time.time_ns() // 1000, self._last_id + 1)
+            older, path = self.entries[: MAX_EVENTS - 1], self._path_of(str(self._last_id))
             try:
+                self._erase_all_but(older)  # first, so that a full disk gets room
                 self._folder.mkdir(0o700, exist_ok=True)
-                with zipfile.ZipFile(self._path_of(entry["id"]), "w") as kept:
+                with zipfile.ZipFile(path, "w") as kept:
                     for name, data in files.items():
                         kept.writestr(name, data)
-                self._erase_others()
             except OSError as error:
                 log.warning("%s: the event was not kept: %s", self._folder, error.strerror)
+                with suppress(OSError):
+                    path.unlink()
+            self.entries = [facts | {"id": path.stem}, *older]
 
     def drop(self, event_id: object = None) -> None:
-        """Erase one event, or else all."""
+        """Erase one event, or else all. What could not be erased stays listed, and raises."""
         with self._lock:
-            self.entries = [each for each in self.entries if event_id not in (None, each["id"])]
-            self._erase_others()
+            kept = [each for each in self.entries if event_id not in (None, each["id"])]
+            try:
+                self._erase_all_but(kept)
+            except OSError as error:
+                raise InputError(f"What was seen could not be erased: {error.strerror}.") from None
+            finally:
+                self.entries = [
+                    each
+                    for each in self.entries
+                    if each in kept or os.path.lexists(self._path_of(each["id"]))
+                ]
 
     def entry(self, event_id: object) -> dict[str, Any]:
         for each in self.entries:
@@ -106,8 +127,8 @@ class Journal:
     def _path_of(self, event_id: str) -> Path:
         return self._folder / f"{event_id}.zip"
 
-    def _erase_others(self) -> None:
-        for path in set(self._folder.glob("*.zip")) - {
-            self._path_of(e["id"]) for e in self.entries
-        }:
-            path.unlink(missing_ok=True)
+    def _erase_all_but(self, entries: list[dict[str, Any]]) -> None:
+        with suppress(FileNotFoundError):  # there is no folder yet
+            found = {path for path in self._folder.iterdir() if path.suffix == ".zip"}
+            for path in found - {self._path_of(each["id"]) for each in entries}:
+                path.unlink(missing_ok=True)

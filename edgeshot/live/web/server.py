@@ -18,8 +18,9 @@ from urllib.parse import quote
 from edgeshot.errors import EdgeshotError, InputError, missing_extra
 from edgeshot.live.web.controller import PageController
 from edgeshot.live.web.editor import NeedsConfirmationError, as_sentence
+from edgeshot.live.web.history import asking_tab
 from edgeshot.live.web.link import links_to
-from edgeshot.meters.scale import MEASURES
+from edgeshot.meters.units import MEASURES
 from edgeshot.store.atomic import reporting
 
 try:
@@ -39,7 +40,7 @@ except ImportError:
     raise missing_extra("serve", "web") from None
 
 PAGE = Path(__file__).with_name("page")
-MAX_BODY_BYTES = 8192
+MAX_BODY_BYTES = 1 << 18  # enough for the most regions, with long names
 DOWNLOAD_PIECE_BYTES = 1 << 16
 TOKEN_BYTES = 16  # of randomness
 SHUTDOWN_SECONDS = 5  # given to open requests when the server stops
@@ -67,6 +68,7 @@ def application(controller: PageController, token: str | None) -> Starlette:
     }
 
     async def guarded(request: Request, call_next: RequestResponseEndpoint) -> Response:
+        asking_tab.set(request.headers.get("x-edgeshot"))
         try:
             response = guard.intercept(request, token) or await call_next(request)
         except EdgeshotError as error:
@@ -107,7 +109,7 @@ def application(controller: PageController, token: str | None) -> Starlette:
     routes = [
         Route("/api/state", lambda request: _json(controller.state())),
         Route("/api/examples", lambda r: _json(controller.examples(r.query_params.get("label")))),
-        Route("/api/units", lambda request: _json(MEASURES)),
+        Route("/api/units", lambda request: _json({k: list(v) for k, v in MEASURES.items()})),
         Route("/api/{action}", act, methods=["POST"]),
         image("/picture.jpg", lambda r: controller.picture("zoomed" in r.query_params)),
         image("/subject.png", lambda r: controller.subject()),

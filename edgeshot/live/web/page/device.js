@@ -7,10 +7,12 @@ const ANSWER_MS = 4000; // a device that takes longer to give its state has hung
 const NEEDS_TOKEN = 401;
 const NEEDS_CONFIRMATION = 409;
 const NEW_LINK = "Open the new link that the device printed";
-const HEADERS = { "X-Edgeshot": "page" }; // which no other site can send
+// No other site can send this header. It names the tab, which can undo only its own changes.
+const HEADERS = { "X-Edgeshot": crypto.getRandomValues(new Uint32Array(2)).join("-") };
+const SETTLING_MS = 700; // longer than a double tap, and than the wait for the next state
 
 export async function get(path) {
-  const response = await fetch(path, { signal: AbortSignal.timeout(ANSWER_MS) });
+  const response = await fetch(path, { headers: HEADERS, signal: AbortSignal.timeout(ANSWER_MS) });
   if (response.status === NEEDS_TOKEN) throw new Error(NEW_LINK);
   if (!response.ok) throw new Error();
   return response;
@@ -38,6 +40,15 @@ export async function act(action, body = {}, yes = "Go on") {
     say(`${troubleOf(error)}.`, true);
     return { ok: false };
   }
+}
+
+// For a change that puts another button under the finger: a second tap must not land on that one.
+export async function actOnce(...request) {
+  const pause = (inert) => ($("learnt").inert = $("undo").inert = inert);
+  pause(true);
+  await act(...request);
+  await sleep(SETTLING_MS);
+  pause(false);
 }
 
 // Gives true or false; or with a `text` to start from, what was typed.

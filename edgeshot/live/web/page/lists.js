@@ -1,5 +1,5 @@
 // What it has learnt, and what it has seen.
-import { $, act, ask, count, get, whenChanged } from "./device.js";
+import { $, act, actOnce, ask, count, get, whenChanged } from "./device.js";
 
 const copyOf = (id) => $(id).content.firstElementChild.cloneNode(true);
 const dateOf = (when) => new Date(when).toLocaleString([], { dateStyle: "medium", timeStyle: "medium" });
@@ -8,7 +8,7 @@ const openLabels = new Set();
 function exampleButton({ id, added }) {
   const button = Object.assign(document.createElement("button"), { ariaLabel: `Remove example ${id}`, title: added ? dateOf(added) : "" });
   button.append(Object.assign(new Image(), { src: `examples/${id}.png`, alt: "" }), "Remove");
-  button.onclick = () => act("remove", { example: id });
+  button.onclick = () => actOnce("remove", { example: id });
   return button;
 }
 
@@ -33,7 +33,7 @@ function classRow([label, examples]) {
   details.open = openLabels.has(label);
   Object.assign(row.querySelector("[name=forget]"), {
     ariaLabel: `Forget ${label}`,
-    onclick: () => act("forget", { label, confirmed: false }, "Forget it"),
+    onclick: () => actOnce("forget", { label, confirmed: false }, "Forget it"),
   });
   row.querySelector("[name=rename]").onclick = async () => {
     const name = await ask("Its new name, or a class to merge it into:", "Rename", label);
@@ -50,16 +50,16 @@ function eventRow({ id, event, label, value, region, clock }, { decimals, unit }
   for (const part of row.querySelectorAll("img, button")) part.hidden = label === null;
   if (label !== null) row.querySelector("img").src = `events/${id}.jpg`;
   row.querySelector("[name=nothing]").hidden = event !== "start";
-  row.querySelector("[name=nothing]").onclick = () => act("correct", { event: id, label: null }, "Ignore it");
+  row.querySelector("[name=nothing]").onclick = () => actOnce("correct", { event: id, label: null }, "Ignore it");
   row.querySelector("[name=was]").onclick = async () => {
     const truth = await ask("What was it?", "Teach it", "");
-    if (truth) act("correct", { event: id, label: truth }, "Ignore nothing");
+    if (truth) actOnce("correct", { event: id, label: truth }, "Ignore nothing");
   };
   return row;
 }
 
 $("background").ontoggle = () => fill($("background")).catch(() => {});
-$("clear").onclick = () => act("clear");
+$("clear").onclick = () => actOnce("clear");
 $("sensitivity").onchange = () => act("sensitivity", { sensitivity: $("sensitivity").valueAsNumber });
 
 export function showLists({ model, scores, seeing, events, newest_example }) {

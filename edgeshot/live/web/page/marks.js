@@ -55,7 +55,7 @@ async function save() {
   const areRegions = boxes.length > 1 || boxes[0]?.name;
   if (areRegions && !boxes.every((box) => box.name)) return say("Give each box a name.", true);
   const { ok } = await (areRegions
-    ? act("regions", { regions: boxes.map((box) => [box.name, box.edges]) })
+    ? act("regions", { regions: boxes.map((box) => [box.name, box.edges]) }, "Move the box")
     : act("crop", { crop: boxes[0]?.edges ?? null }, "Move the crop"));
   if (ok) saved = structuredClone(boxes);
   showRegionNames();

@@ -1,5 +1,5 @@
 // Keeps the page showing the device's state and its picture.
-import { $, act, count, get, place, say, sleep, troubleOf, whenChanged } from "./device.js";
+import { $, act, actOnce, count, get, place, say, sleep, troubleOf, whenChanged } from "./device.js";
 import { showLists } from "./lists.js";
 import { showMarks } from "./marks.js";
 import { showMeter } from "./meter.js";
@@ -52,7 +52,7 @@ function showState(state) {
   $("choose").hidden = Boolean(model?.labels.length);
   $("invitation").textContent = INVITATIONS[trouble] ?? (model ? "Or start again with another kind" : "What should it learn?");
   for (const button of $("choose").querySelectorAll("button")) button.hidden = button.dataset.kind === (wantsMeter ? "meter" : model?.kind);
-  $("undo").hidden = !state.can_undo;
+  Object.assign($("undo"), { hidden: !state.undo, textContent: state.undo });
   $("teach").hidden = $("learnt").hidden = !model || wantsMeter;
   showMarks(model, wantsMeter);
   showMeter(model);
@@ -78,7 +78,7 @@ for (const button of $("choose").querySelectorAll("button")) {
   };
 }
 $("message").onclick = () => say("");
-$("undo").onclick = () => act("undo");
+$("undo").onclick = () => actOnce("undo");
 $("picture").onload = () => $("frame").style.setProperty("--aspect", $("picture").naturalWidth / $("picture").naturalHeight);
 
 repeat(STATE_POLL_MS, async () => showState(await (await get("api/state")).json()), (error) => showBanner(troubleOf(error), "lost"));
