@@ -1,8 +1,10 @@
 """A blob suits one model, never undoes a firmware update, and says which of two is newer."""
 
 import copy
+import ctypes
 import struct
 import zlib
+from itertools import count
 
 import numpy as np
 import pytest
@@ -19,6 +21,7 @@ from tests.support import figure
 
 SMALL = {"recipe": Recipe(atoms=128, bins=64), "capacity": 5}
 SLOT_BYTES = 1 << 16
+READ = ctypes.CFUNCTYPE(ctypes.c_int, *[ctypes.c_void_p, ctypes.c_uint32] * 2)
 
 
 def small(**options):
@@ -203,6 +206,45 @@ def test_two_slots_always_give_the_last_whole_save(chip):
     machine.write(slots[0], b"\xff" * SLOT_BYTES)
     machine.write(slots[1], (FIXTURES / "actions-v1.blob").read_bytes())
     assert machine.call("restore_from_slots", *slots) == Status.OLD_BLOB
+
+
+@pytest.mark.parametrize("erased", [b"\xff", b"\0"])
+def test_a_power_cut_in_the_first_save_bars_no_later_one(chip, erased):
+    blob = chip.save()
+    for written in [*range(40), len(blob) // 2, len(blob) - 1]:
+        for slot, start in zip(chip.slots, (blob[:written], b""), strict=True):
+            chip.machine.write(slot, start.ljust(chip.blob_bytes, erased))
+        assert chip.machine.call("restore_from_slots", *chip.slots) == Status.BAD_BLOB
+        chip.save_to_slots()
+        chip.restore_from_slots()
+
+
+def test_a_read_that_fails_never_passes_the_older_slot_off_as_the_last_save(chip):
+    def restored(fails):
+        """`fails` is asked about each read, by its number and its slot."""
+        numbers = count()
+
+        def read(slot, offset, to, size):
+            ctypes.memmove(to, slot + offset, size)
+            return fails(next(numbers), slot)
+
+        reader = READ(read)
+        storage = (ctypes.c_void_p * 6)(ctypes.cast(reader, ctypes.c_void_p), 0, *chip.slots)
+        chip.call("init")
+        status = chip.call("restore_from_slots", ctypes.addressof(storage))
+        return status, chip.call("class_count"), next(numbers)
+
+    for label in "ab":
+        enroll(chip, label, clips()["wave"])
+        chip.save_to_slots()
+    reads = restored(lambda number, slot: False)[2]
+    for bad in range(0, reads, 7):
+        assert restored(lambda number, _, bad=bad: number == bad)[:2] == (Status.OK, 3)
+        status, classes, _ = restored(lambda number, _, bad=bad: bad <= number < bad + 3)
+        assert status == Status.IO_FAILED
+        assert classes in (2, 3)
+    for bad in chip.slots:
+        assert restored(lambda _, slot, bad=bad: slot == bad)[0] == Status.IO_FAILED
 
 
 def test_after_an_update_nothing_is_saved_over_an_old_blob_until_it_is_discarded(chip):

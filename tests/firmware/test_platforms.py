@@ -133,7 +133,10 @@ def snapshot():
     shot.pin, shot.bytearray = data[0], lambda: data[1:]
     return shot
 
-machine.Pin, sensor.snapshot, time.ticks_ms = Pin, snapshot, lambda: 80 * frames[0]
+def ticks_ms():  # they wrap during the press of the button
+    return (80 * frames[0] - 1000) % (1 << 30)
+
+machine.Pin, sensor.snapshot, time.ticks_ms = Pin, snapshot, ticks_ms
 shot.width = shot.height = lambda: 96
 sys.modules.update(sensor=sensor, machine=machine, time=time)
 exec(open("examples/micropython-module/main.py").read())

@@ -7,6 +7,7 @@
     (EDGESHOT_BLOB_BYTES + MAX_ANCESTORS * sizeof(uint32_t) + \
      (uint32_t)MAX_LABEL_RECORD * EDGESHOT_CAPACITY)
 enum { CHUNK_BYTES = 128 }; /* read at a time, while bytes are only checked or copied */
+enum { READ_TRIES = 3 };    /* since a card or a bus may fail once */
 
 /* A place in the caller's storage. After one failure, nothing more is read or written. */
 struct es_cursor {
@@ -57,8 +58,16 @@ void es_put(es_cursor *at, const void *bytes, uint32_t size) {
     advance(at, bytes, size);
 }
 
+static int read_fails(source from, uint32_t offset, void *bytes, uint32_t size) {
+    for (int tries = 0; tries < READ_TRIES; tries++) {
+        if (!from.read(from.context, offset, bytes, size)) return 0;
+    }
+    return 1;
+}
+
 static void get(es_cursor *at, void *bytes, uint32_t size) {
-    at->failed = at->failed || at->read(at->context, at->offset, bytes, size);
+    const source from = {at->read, at->context};
+    at->failed = at->failed || read_fails(from, at->offset, bytes, size);
     if (at->failed) es_fill(bytes, 0, size);
     advance(at, bytes, size);
 }
@@ -66,7 +75,7 @@ static void get(es_cursor *at, void *bytes, uint32_t size) {
 int es_get_saved(const edgeshot *es, uint32_t offset, void *bytes, uint32_t size) {
     const source from = source_of(es);
     ES_ASSERT(from.read);
-    return from.read(from.context, es->trailer_offset + offset, bytes, size);
+    return read_fails(from, es->trailer_offset + offset, bytes, size);
 }
 
 void es_put_saved(const edgeshot *es, es_cursor *at, uint32_t offset, uint32_t size) {
@@ -146,6 +155,7 @@ static int skip_if_equal(es_cursor *at, const es_exported_label *known) {
     for (int index = 0; index < known->size; index++) {
         char byte;
         get(&ahead, &byte, 1);
+        at->failed = ahead.failed;
         if (byte != known->text[index]) return 0;
     }
     *at = ahead;
@@ -179,11 +189,17 @@ static edgeshot_error check(es_cursor *at, uint32_t *sequence) {
     get(at, &head, sizeof head);
     if (head.magic == ESB1_MAGIC) return EDGESHOT_OLD_BLOB;
     if (head.magic != BLOB_MAGIC || head.model_id != EDGESHOT_MODEL_ID) return EDGESHOT_BAD_BLOB;
-    if (head.capacity != EDGESHOT_CAPACITY) { /* its length is not this firmware's to judge */
+    /* The last field of a head that a power cut has torn is still erased, as zeros or as ones. */
+    if (head.ancestors < 1 || head.ancestors > MAX_ANCESTORS) return EDGESHOT_BAD_BLOB;
+    if (head.capacity != EDGESHOT_CAPACITY) {
+        if (head.size <= MAX_BLOB_BYTES) { /* a longer one may run past this firmware's slot */
+            skip_to(at, head.size);
+            if (!checksum_matches(at)) return EDGESHOT_BAD_BLOB;
+        }
         *sequence = head.sequence;
         return EDGESHOT_OLD_BLOB;
     }
-    if (head.size > MAX_BLOB_BYTES || head.ancestors > MAX_ANCESTORS) return EDGESHOT_BAD_BLOB;
+    if (head.size > MAX_BLOB_BYTES) return EDGESHOT_BAD_BLOB;
 
     uint32_t base;
     const int follows_export = get_ancestors(at, &head, &base);

@@ -3,6 +3,7 @@
  * C99 with no heap, floats, recursion or globals, for little-endian processors. All state is in
  * one `edgeshot`, which the caller owns. edgeshot_config.h says what was exported:
  *
+ *   EDGESHOT_VERSION                                     of the edgeshot that exported it, as text
  *   EDGESHOT_ACTIONS, EDGESHOT_PICTURES, EDGESHOT_METER  1 for the model's kind, and else 0
  *   EDGESHOT_FRAME_WIDTH, EDGESHOT_FRAME_HEIGHT          the camera's mode that was planned for
  *   EDGESHOT_BLOB_BYTES                                  the most that a save writes
@@ -179,7 +180,8 @@ edgeshot_error edgeshot_remove_last(edgeshot *es);
  * it from there, so `read` and `context` must last until the next restore. */
 
 /* Each returns 0 on success. Writes come in order from offset 0, so flash can be erased just
- * ahead of them. */
+ * ahead of them. Reading what was never written must succeed, and may give any bytes. A read that
+ * fails is tried twice more. */
 typedef int (*edgeshot_write)(void *context, uint32_t offset, const void *bytes, uint32_t size);
 typedef int (*edgeshot_read)(void *context, uint32_t offset, void *bytes, uint32_t size);
 
@@ -193,7 +195,8 @@ typedef struct {
 } edgeshot_storage;
 
 /* Saving replaces the older slot and reads it back, and restoring takes the newer one that is
- * whole. So a power cut loses at most the last save. */
+ * whole. So a power cut loses at most the last save. If a slot cannot be read, restoring takes
+ * the other, and gives EDGESHOT_IO_FAILED. */
 edgeshot_error edgeshot_save_to_slots(edgeshot *es, const edgeshot_storage *storage);
 edgeshot_error edgeshot_restore_from_slots(edgeshot *es, const edgeshot_storage *storage);
 /* While the slots hold what an earlier export was taught, both of those give EDGESHOT_OLD_BLOB, so

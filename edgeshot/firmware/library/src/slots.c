@@ -70,10 +70,10 @@ edgeshot_error edgeshot_discard_old_blobs(const edgeshot_storage *storage) {
     slot ranked[2];
     rank(storage, ranked);
     for (int index = 0; index < 2; index++) {
-        const uint32_t no_magic = ~0u;
+        const es_blob_head blank = {0, 0, 0, 0, 0, 0}; /* all, or a torn save could revive it */
         pager to = {storage, ranked[index].context, 0, 0};
         if (ranked[index].error != EDGESHOT_OLD_BLOB) continue;
-        if (write_paged(&to, 0, &no_magic, sizeof no_magic) || (to.filled && flush(&to)))
+        if (write_paged(&to, 0, &blank, sizeof blank) || (to.filled && flush(&to)))
             return EDGESHOT_IO_FAILED;
     }
     return EDGESHOT_OK;
@@ -102,7 +102,10 @@ edgeshot_error edgeshot_restore_from_slots(edgeshot *es, const edgeshot_storage 
     slot ranked[2];
     rank(storage, ranked);
     const edgeshot_error error = edgeshot_restore(es, storage->read, ranked[0].context);
-    if (!error || ranked[1].error) return error;
-    return edgeshot_restore(es, storage->read, ranked[1].context);
+    if (error && !ranked[1].error) (void)edgeshot_restore(es, storage->read, ranked[1].context);
+    /* A slot that could not be read may hold the last save, so the other is no success. */
+    const int is_unread =
+        ranked[0].error == EDGESHOT_IO_FAILED || ranked[1].error == EDGESHOT_IO_FAILED;
+    return is_unread && error != EDGESHOT_OLD_BLOB ? EDGESHOT_IO_FAILED : error;
 }
 #endif

@@ -2,7 +2,8 @@
  *
  * Recognizer(first, second)  Two files that are open to read and write, for what it is taught
  *   .push(pixels, width, height, format, time_ms, button=NO_BUTTON, label=None)
- *                            Returns a label or a reading, news of teaching, or None
+ *                            Returns a label or a reading, news of teaching, or None.
+ *                            time_ms is time.ticks_ms(), or any other count of milliseconds
  *   .labels()
  */
 #include <string.h>
@@ -19,23 +20,33 @@ typedef struct {
     mp_obj_base_t base;
     edgeshot_storage storage; /* whose slots are the files, and keep them from the collector */
     edgeshot_panel panel;
+    uint32_t time_ms; /* of the last frame, on a clock of 32 bits */
     edgeshot es;
 } recognizer;
 
-/* An exception must not unwind through the library, so these return errors instead. */
-static int transfer(void *slot, uint32_t offset, void *bytes, uint32_t size, byte direction) {
+/* Returns the bytes that it moved, or -1: an exception must not unwind through the library. */
+static int32_t transfer(void *slot, uint32_t offset, void *bytes, uint32_t size, byte direction) {
     const mp_obj_t file = MP_OBJ_FROM_PTR(slot);
     int error = 0;
     mp_stream_seek(file, offset, MP_SEEK_SET, &error);
-    return error || mp_stream_rw(file, bytes, size, &error, direction) != size || error;
+    const int32_t moved = error ? 0 : (int32_t)mp_stream_rw(file, bytes, size, &error, direction);
+    return error ? -1 : moved;
 }
 
 static int read_file(void *slot, uint32_t offset, void *bytes, uint32_t size) {
-    return transfer(slot, offset, bytes, size, MP_STREAM_RW_READ);
+    memset(bytes, 0, size); /* for what lies past the file's end */
+    return transfer(slot, offset, bytes, size, MP_STREAM_RW_READ) < 0;
 }
 
 static int write_file(void *slot, uint32_t offset, const void *bytes, uint32_t size) {
-    return transfer(slot, offset, (void *)bytes, size, MP_STREAM_RW_WRITE);
+    return transfer(slot, offset, (void *)bytes, size, MP_STREAM_RW_WRITE) != (int32_t)size;
+}
+
+/* MicroPython's ticks wrap at 30 bits, and the library's clock at 32. */
+static uint32_t time_of(recognizer *self, mp_obj_t ticks) {
+    const uint32_t period = 1u << 30, now = (uint32_t)mp_obj_get_int_truncated(ticks);
+    const uint32_t passed = (now - self->time_ms + period / 2) % period - period / 2;
+    return self->time_ms += passed;
 }
 
 static mp_obj_t recognizer_new(const mp_obj_type_t *type, size_t count, size_t keywords,
@@ -48,6 +59,7 @@ static mp_obj_t recognizer_new(const mp_obj_type_t *type, size_t count, size_t k
     self->storage = (edgeshot_storage){
         read_file, write_file, {MP_OBJ_TO_PTR(files[0]), MP_OBJ_TO_PTR(files[1])}, NULL, 0};
     memset(&self->panel, 0, sizeof self->panel);
+    self->time_ms = 0;
     edgeshot_init(&self->es);
     const edgeshot_error error = edgeshot_restore_from_slots(&self->es, &self->storage);
     if (error == EDGESHOT_OLD_BLOB) mp_printf(&mp_plat_print, "%s\n", edgeshot_error_text(error));
@@ -71,7 +83,7 @@ static mp_obj_t recognizer_push(size_t count, const mp_obj_t *arguments) {
     if (frame.width < 1 ||
         (int64_t)frame.width * frame.height != (int64_t)(pixels.len / bytes_a_pixel))
         mp_raise_ValueError(MP_ERROR_TEXT("the pixels are not of that size and format"));
-    const uint32_t time_ms = (uint32_t)mp_obj_get_int_truncated(arguments[5]);
+    const uint32_t time_ms = time_of(self, arguments[5]);
     const edgeshot_button down =
         count > 6 ? (edgeshot_button)mp_obj_get_int(arguments[6]) : EDGESHOT_NO_BUTTON;
     self->panel.label =
