@@ -101,6 +101,7 @@ class Monitor:
         self._is_in_doubt, self._has_verdict, self._longest_hold_ms = True, False, 0
         self._seen_for = Stopwatch()  # since the first frame, or the first after a loss
         self._is_live = False
+        self._last_still: Frame | None = None
         self._path = None if isinstance(model, Recognizer) else as_path(model)
         self.last_reading = LastReading(self._path, camera)
         self._signature = self._path and store.signature_of(self._path)
@@ -137,7 +138,12 @@ class Monitor:
         self._is_live |= update.at is not None
         if self._has_verdict and self._is_in_doubt:  # whose events have now been reported
             self._set_doubt(False)
+        frame, model = update.frame, self.model
         self._reload_if_changed()
+        if frame:
+            self._last_still = frame if frame.origin.is_stills else None
+        elif self.model is not model and not update.loss and not self.loss:
+            frame = self._last_still  # for the new model, since the next may be an hour away
         if update.loss:
             if not self.loss:
                 events = [*self.close(time_ms), Event("source_lost", None, None, time_ms / 1000)]
@@ -146,11 +152,11 @@ class Monitor:
                 log.warning("%s", update.loss)
                 self._causes_told.add(update.loss)
             self.loss = update.loss
-        if update.frame is not None:
+        if frame is not None:
             if self.loss:
                 events.append(Event("source_back", None, None, time_ms / 1000))
                 self.loss = None
-            events += self._seen_in(update.frame, time_ms)
+            events += self._seen_in(frame, time_ms)
         self.last_reading.save_if_due()
         return self._dated(events, update.at)
 

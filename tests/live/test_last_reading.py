@@ -87,3 +87,13 @@ def test_it_is_still_saved_after_a_trouble(path, monkeypatch, caplog, trouble):
     monitor.process(SourceUpdate(204_180_000))
     assert caplog.text.count("will not survive") == (trouble == "a full disk")
     assert watched(path, 204_175, 204_183) == [(2041.83, 2041.83)]
+
+
+def test_a_typed_reading_does_not_wait_for_the_next_photo(path, monkeypatch):
+    monkeypatch.setattr("edgeshot.live.watching.RELOAD_CHECK_SECONDS", 0)
+    monitor, origin = Monitor(path), Origin(is_stills=True)
+    shown = [SourceUpdate(0, ArrayFrame(drums(count), origin)) for count in (904_171, 12)]
+    assert [len(monitor.process(update)) for update in shown] == [1, 0]
+    with edgeshot.editing(path) as model:
+        model.enroll("0.12", drums(12))
+    assert [event.value for event in monitor.process(SourceUpdate(100))] == [0.12]

@@ -288,6 +288,7 @@ def test_other_sites_are_refused(controller, saved):
     with server.serving(controller, "127.0.0.1", 0) as [link]:
         assert status(link, "/picture.jpg") == 200
         assert status(link, "/picture.jpg", Host="other.example") == 403
+        assert status(link, "/picture.jpg", X_Forwarded_For="192.0.2.1") == 403
         assert status(link, "/picture.jpg", Sec_Fetch_Site="cross-site") == 403
         for origin in ("http://other.example", "null", "http://127.0.0.1:1"):
             assert status(link, *forget, Origin=origin) == 403

@@ -208,11 +208,7 @@ class PageController:
         if update.frame is not None:
             self._latest = update
             self._recorder.add(update)
-        before, still = self.model, self._latest.frame
         events = self.monitor.process(update)
-        is_unseen = self.model is not before and not (update.frame or self.monitor.loss)
-        if is_unseen and still and still.origin.is_stills:  # the next one may be an hour away
-            events += self.monitor.process(update._replace(frame=still))
         for event in events:
             on_event(event)
         if is_clip := isinstance(self.model, ActionRecognizer):

@@ -18,6 +18,7 @@ HEADERS = {
     "Referrer-Policy": "same-origin",
     "X-Content-Type-Options": "nosniff",
 }
+PROXY_HEADERS = {"forwarded", "via", "x-forwarded-for", "x-real-ip"}
 
 
 def is_loopback(host: str | None) -> bool:
@@ -38,6 +39,10 @@ def intercept(request: Request, token: str | None) -> Response | None:
     # This stops DNS rebinding, in which another site points its own name at this machine.
     if not token and not is_loopback(name):
         return PlainTextResponse("Open this page as localhost.", 403)
+    # A proxy's visitors come from loopback too. nginx adds no header, but it speaks HTTP/1.0.
+    is_proxied = request.scope["http_version"] == "1.0" or PROXY_HEADERS & set(request.headers)
+    if is_proxied and not token:
+        return PlainTextResponse("Behind a proxy, this page needs EDGESHOT_TOKEN to be set.", 403)
     origin = request.headers.get("origin")
     from_other_site = request.headers.get("sec-fetch-site") in ("cross-site", "same-site")
     is_page_load = request.method == "GET" and request.scope["path"] == "/"
