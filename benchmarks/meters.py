@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import csv
 import timeit
 import tracemalloc
 from collections import Counter
@@ -125,6 +126,18 @@ def faces() -> list[str]:
     return [outcome(reader.predict(path).value, float(path.stem)) for path in paths]
 
 
+def photos() -> list[str]:
+    """Each is marked, and then read, as the first photo of a new meter."""
+    with (data.folder("meter-photos") / "truth.csv").open() as file:
+        rows = list(csv.reader(file))[1:]
+    outcomes = []
+    for name, reading, *ends, _ in rows:
+        path = data.folder("meter-photos") / name
+        value = MeterReader(path, ",".join(ends), len(reading)).predict(path).value
+        outcomes.append(outcome(value, int(reading)))
+    return outcomes
+
+
 def week(seed: int) -> list[str]:
     """Of the readings that `watch` gives. The last drum turns evenly, and may stop anywhere."""
     random = np.random.default_rng(seed)
@@ -146,6 +159,7 @@ def reading_rows() -> Iterator[list[object]]:
         return [name, *(Counter(outcomes)[each] for each in ("right", "early", "wrong", "unknown"))]
 
     yield row("`meter-faces`", faces())
+    yield row("`meter-photos`", photos())
     for name, teaching in (
         ("Rows", ""),
         ("... one reading typed", "typed"),

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import edgeshot
-from benchmarks import troubles
+from benchmarks import meters, troubles
 from edgeshot import InputError, MeterReader
 from edgeshot.meters import face, network, practice
 from edgeshot.meters.reading import digits_of
@@ -232,3 +232,9 @@ def test_what_is_for_other_kinds_is_refused(reader):
 def test_a_unit_as_people_type_it(typed, unit, may_fall):
     scale = Scale.checked(4, 1, typed, None, None)
     assert (scale.unit, scale.may_fall) == (unit, may_fall)
+
+
+def test_photos_of_many_meters_and_a_phones_among_them():
+    need_data("meter-photos")
+    outcomes = meters.photos()
+    assert (outcomes.count("right"), outcomes.count("unknown")) == (17, 1)
