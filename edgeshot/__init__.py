@@ -32,7 +32,7 @@ if TYPE_CHECKING:
     from edgeshot.recognizer import Recognizer
     from edgeshot.results import Event, Prediction
 
-__version__ = "0.1.0"
+__version__ = "0.3.0"
 
 # Imported on first use, since numba alone takes longer to load than `--help` should.
 _HOMES = {

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from edgeshot import store
 from edgeshot.checks import PathLike, as_path
 from edgeshot.errors import BudgetError, EmptyModelError, InputError
-from edgeshot.firmware.generated import CONFIG, blob_bytes_of, files_for
+from edgeshot.firmware.generated import ARDUINO_PROPERTIES, CONFIG, blob_bytes_of, files_for
 from edgeshot.firmware.program import PACKAGE, SHARED_SOURCES, ExportOptions, Program, part_for
 from firmware_sim import Board
 
@@ -91,6 +91,7 @@ def _write(sources: dict[str, str], folder: Path) -> None:
     if folder.exists() and not is_export and (folder.is_file() or any(folder.iterdir())):
         raise InputError(f"{folder} holds other files; give a new folder, or an earlier export")
     files = {folder / "src" / name: text for name, text in sources.items()}
+    files[folder / "library.properties"] = ARDUINO_PROPERTIES
     for source in sorted(path for path in LIBRARY.rglob("*") if path.is_file()):
         name = source.relative_to(LIBRARY)
         is_wanted = name.is_relative_to("src") or not (folder / name).exists()

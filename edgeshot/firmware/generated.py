@@ -5,14 +5,26 @@ from __future__ import annotations
 import zlib
 from typing import Any
 
-from edgeshot import chip, settings
+from edgeshot import __version__, chip, settings
 from edgeshot.firmware import blob, c_source
 from edgeshot.firmware.program import KINDS, ExportOptions, Program
 from edgeshot.layout import dtype_of
 from edgeshot.media.crop import WHOLE
 
 CONFIG = "edgeshot_config.h"
-NOTICE = "/* Written by `edgeshot export`, which will replace it. */\n"
+NOTICE = f"/* Written by `edgeshot export` {__version__}, which will replace it. */\n"
+ARDUINO_PROPERTIES = f"""\
+name=edgeshot
+version={__version__}
+author=edgeshot
+maintainer=edgeshot
+sentence=Learn from one example, and recognise the next.
+paragraph=Exported from an edgeshot model.
+category=Data Processing
+url=
+architectures=*
+includes=edgeshot.h
+"""
 SAVED_ANCESTORS = 2  # that a chip's own blob names
 
 
@@ -46,6 +58,7 @@ def blob_bytes_of(program: Program) -> int:
 def _config(program: Program, switches: dict[str, bool], state: str) -> str:
     layout = zlib.crc32(repr((program.sizes, switches, state)).encode())
     sections: dict[str, Any] = {
+        "The release that exported it.": {"VERSION": c_source.string(__version__.encode())},
         "The model's kind.": {kind.upper(): int(kind == program.kind) for kind in KINDS.values()},
         "The camera's mode that was planned for.": dict(
             zip(("FRAME_WIDTH", "FRAME_HEIGHT"), program.frame_size, strict=True)

@@ -1,10 +1,13 @@
 import os
+import re
 import subprocess
 from pathlib import Path
 
+import onnx
 import pytest
 
 import edgeshot
+from benchmarks.data import ROOT
 from edgeshot.actions.recipe import Recipe
 from edgeshot.synthetic.meters import drums, marks
 from tests.firmware.host import STRICT, sources_in, sources_of
@@ -143,3 +146,17 @@ def test_an_export_over_one_of_another_kind_builds_and_has_pythons_arena(small, 
     sources = [*sources_in(tmp_path), "size.c", "example/main.c"]
     subprocess.check_call([need_program("gcc"), *sources], cwd=tmp_path)
     assert (tmp_path / "src" / "mine.h").exists()
+
+
+def test_every_export_names_this_release_and_c_has_its_licence(picture_model, tmp_path):
+    version = edgeshot.__version__
+    releases = re.findall(r"^## (.+)", (ROOT / "CHANGELOG.md").read_text(), re.MULTILINE)
+    assert releases[0] == version not in releases[1:]
+    edgeshot.export_c(picture_model, tmp_path)
+    (tmp_path / "library.properties").write_text("version=0.1.0")  # of an earlier export
+    edgeshot.export_c(picture_model, tmp_path)
+    assert f"version={version}\n" in (tmp_path / "library.properties").read_text()
+    assert f'EDGESHOT_VERSION "{version}"' in (tmp_path / "src" / "edgeshot_config.h").read_text()
+    assert (tmp_path / "LICENSE").read_text() == (ROOT / "LICENSE").read_text()
+    picture_model.export_onnx(tmp_path / "m.onnx")
+    assert onnx.load(tmp_path / "m.onnx").producer_version == version

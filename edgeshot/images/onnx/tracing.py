@@ -8,6 +8,7 @@ import numpy as np
 from numpy.lib.mixins import NDArrayOperatorsMixin
 from onnx import ModelProto, NodeProto, TensorProto, helper, numpy_helper
 
+from edgeshot import __version__
 from edgeshot.images import warp
 
 OPERATORS = {
@@ -86,7 +87,11 @@ class Graph:
         )
         opsets = [helper.make_opsetid("", OPSET)]
         return helper.make_model(
-            graph, producer_name="edgeshot", ir_version=IR_VERSION, opset_imports=opsets
+            graph,
+            producer_name="edgeshot",
+            producer_version=__version__,
+            ir_version=IR_VERSION,
+            opset_imports=opsets,
         )
 
     def node(self, operator: str, value: np.ndarray, *inputs: Any, **attributes: Any) -> Tensor:
