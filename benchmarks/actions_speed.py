@@ -13,7 +13,7 @@ from benchmarks import race
 from benchmarks.data import weizmann
 from benchmarks.weizmann import split, taught
 from edgeshot.actions.core import Core
-from edgeshot.jit import kernel
+from edgeshot.kernels.jit import kernel
 from edgeshot.sparse import coder, learning
 from edgeshot.sparse.state import ATOMS, MAX_PASSES, MINI_BATCH, PATCH_VALUES, Learnt, Workspace
 

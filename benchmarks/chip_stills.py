@@ -19,7 +19,7 @@ from edgeshot.firmware.program import ExportOptions
 from edgeshot.media.picture import at_most, stretched
 from edgeshot.meters.chip import FRAME_BYTES
 from edgeshot.meters.face import grey_of
-from edgeshot.results import Simulation
+from edgeshot.model.results import Simulation
 from firmware_sim import BOARDS
 
 SETS = "mnist", "fashion-mnist", "coil-20", "meter-digits", "parts"

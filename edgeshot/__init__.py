@@ -16,8 +16,6 @@ from edgeshot.errors import (
 
 if TYPE_CHECKING:
     from edgeshot.actions.recognizer import ActionRecognizer
-    from edgeshot.album import Example
-    from edgeshot.evaluation import evaluate
     from edgeshot.firmware.blob import from_blob, to_blob
     from edgeshot.firmware.emulation import emulate as emulate
     from edgeshot.firmware.export import export_c
@@ -28,9 +26,11 @@ if TYPE_CHECKING:
     from edgeshot.media.clip import Clip
     from edgeshot.media.video import Video
     from edgeshot.meters.reader import MeterReader
-    from edgeshot.models import editing, load
-    from edgeshot.recognizer import Recognizer
-    from edgeshot.results import Event, Prediction
+    from edgeshot.model.album import Example
+    from edgeshot.model.evaluation import evaluate
+    from edgeshot.model.loading import editing, load
+    from edgeshot.model.recognizer import Recognizer
+    from edgeshot.model.results import Event, Prediction
 
 __version__ = "0.3.0"
 
@@ -38,21 +38,21 @@ __version__ = "0.3.0"
 _HOMES = {
     "ActionRecognizer": "actions.recognizer",
     "Clip": "media.clip",
-    "Event": "results",
-    "Example": "album",
+    "Event": "model.results",
+    "Example": "model.album",
     "ImageClassifier": "images.classifier",
     "ImageRecognizer": "images.recognizer",
     "MeterReader": "meters.reader",
     "OnnxModel": "images.onnx.model",
-    "Prediction": "results",
-    "Recognizer": "recognizer",
+    "Prediction": "model.results",
+    "Recognizer": "model.recognizer",
     "Video": "media.video",
-    "editing": "models",
+    "editing": "model.loading",
     "emulate": "firmware.emulation",
-    "evaluate": "evaluation",
+    "evaluate": "model.evaluation",
     "export_c": "firmware.export",
     "from_blob": "firmware.blob",
-    "load": "models",
+    "load": "model.loading",
     "to_blob": "firmware.blob",
     "watch": "live.watching",
 }

@@ -5,7 +5,7 @@ import pytest
 from tests.support import python
 
 RUN = """
-from edgeshot.sparse.integers import isqrt
+from edgeshot.kernels.integers import isqrt
 print(isqrt(50), sum(isqrt.stats.cache_hits.values()))
 """
 NUMBA_IN_USE = """
@@ -60,7 +60,7 @@ def test_an_edit_to_a_callee_in_another_folder_is_not_hidden_by_the_cache(tmp_pa
         path = tmp_path / "product" / name
         path.parent.mkdir(parents=True)
         (path.parent / "__init__.py").touch()
-        path.write_text(f"from edgeshot.jit import kernel\n{code}")
+        path.write_text(f"from edgeshot.kernels.jit import kernel\n{code}")
     (tmp_path / "product" / "__init__.py").touch()
 
     def answer_and_hits():

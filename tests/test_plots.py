@@ -2,7 +2,7 @@ import warnings
 
 from matplotlib.figure import Figure
 
-from edgeshot import plots
+from edgeshot.cli import plots
 
 
 def test_a_script_that_the_usual_font_lacks_is_drawn_in_another(tmp_path):

@@ -6,7 +6,7 @@ import pytest
 
 import edgeshot
 from edgeshot.cli.app import main
-from edgeshot.settings import Settings
+from edgeshot.model.settings import Settings
 from edgeshot.synthetic.marks import draw
 from tests.firmware.host import device_of
 from tests.firmware.test_same_bytes import assert_same_events

@@ -5,8 +5,8 @@ from __future__ import annotations
 import numpy as np
 
 from edgeshot.actions.recipe import Recipe
-from edgeshot.chip import ROW_PIXELS, Shell
-from edgeshot.layout import dtype_of, field
+from edgeshot.kernels.layout import dtype_of, field
+from edgeshot.model.chip import ROW_PIXELS, Shell
 from edgeshot.motion.scene import TILE, Scene
 from edgeshot.motion.state import CELL, Pools, longest_row
 from edgeshot.sparse.state import DICTIONARY, GROUPS, Bag, Learnt, Scratch, Update

@@ -14,7 +14,7 @@ from edgeshot.actions.feed import Sender
 from edgeshot.actions.views import Summary
 from edgeshot.media.clip import Footage
 from edgeshot.media.crop import Crop
-from edgeshot.results import Calibration
+from edgeshot.model.results import Calibration
 from edgeshot.sparse.examples import TYPICAL_SIMILARITY
 from edgeshot.sparse.state import NO_CLASS
 

@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 
 from edgeshot.actions import arena, work
 from edgeshot.actions.recipe import DEFAULT_CAPACITY, Recipe
-from edgeshot.chip import SENSOR_SIZES
 from edgeshot.errors import BudgetError
+from edgeshot.model.chip import SENSOR_SIZES
 from edgeshot.sparse.state import GROUPS
 from firmware_sim import Board
 

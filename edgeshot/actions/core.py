@@ -15,15 +15,15 @@ from edgeshot.actions.arena import arena_dtype
 from edgeshot.actions.learner import MIN_PATCHES, Answer, Learner, Sighting
 from edgeshot.actions.recipe import WHOLE_FRAME, Recipe
 from edgeshot.actions.views import Movers, Summary, WholeFrame
+from edgeshot.kernels.integers import Q8_BITS, UINT32_MASK, random_state
 from edgeshot.media.picture import at_most
+from edgeshot.model.settings import USUAL_LENIENCY, Rule
 from edgeshot.motion.patches import mirror
 from edgeshot.motion.state import DOWN, RIGHT, TICK_MS
 from edgeshot.motion.zones import mirror_zone
-from edgeshot.settings import USUAL_LENIENCY, Rule
 from edgeshot.sparse import bag as bags
 from edgeshot.sparse import coder, examples, mirroring, spotting
 from edgeshot.sparse.histogram import stored
-from edgeshot.sparse.integers import Q8_BITS, UINT32_MASK, random_state
 from edgeshot.sparse.state import (
     GROUPS,
     NO_CLASS,

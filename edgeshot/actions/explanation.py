@@ -9,7 +9,7 @@ import numpy as np
 from edgeshot.actions.feed import Source, as_footage, conclude, feed
 from edgeshot.actions.learner import Box, Learner, Sighting
 from edgeshot.media.crop import Crop
-from edgeshot.results import Prediction
+from edgeshot.model.results import Prediction
 
 
 class Explanation(NamedTuple):

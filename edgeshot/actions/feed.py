@@ -15,7 +15,7 @@ from edgeshot.media.clip import Footage, TimedFrame
 from edgeshot.media.crop import Crop
 from edgeshot.media.frame import Frame, Origin, as_frame, lazy_frames_of
 from edgeshot.media.picture import at_most
-from edgeshot.results import Prediction
+from edgeshot.model.results import Prediction
 
 Source = Footage | str | os.PathLike[str]
 EVER = range(-(1 << 62), 1 << 62)

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, TypeVar
 
 import numpy as np
 
-from edgeshot.layout import plain_arrays
-from edgeshot.settings import Rule
+from edgeshot.kernels.layout import plain_arrays
+from edgeshot.model.settings import Rule
 from edgeshot.sparse import learning
 from edgeshot.sparse.state import NO_CLASS, Workspace
 

@@ -14,10 +14,10 @@ from edgeshot.actions import drawing
 from edgeshot.actions.learner import WHOLE_BOX, Answer, Learner, Sighting
 from edgeshot.actions.recipe import PaperRecipe
 from edgeshot.errors import InputError
-from edgeshot.layout import dtype_of, field, tables_in
+from edgeshot.kernels.integers import LARGEST_INT8, random_state
+from edgeshot.kernels.layout import dtype_of, field, tables_in
 from edgeshot.sparse import coder, histogram
 from edgeshot.sparse.coder import ATOM_NORM
-from edgeshot.sparse.integers import LARGEST_INT8, random_state
 from edgeshot.sparse.state import ATOMS, NO_CLASS, PATCH_VALUES, Header, new_workspace
 
 SIDE = 8  # pixels along a patch's side

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 from typing import ClassVar
 
-from edgeshot.checks import whole_number
+from edgeshot.common.checks import whole_number
 from edgeshot.sparse.state import ATOMS, GROUPS, MAX_PASSES, MINI_BATCH, PATCH_VALUES
 
 DEFAULT_CAPACITY = 100

@@ -9,7 +9,6 @@ from typing import Any
 
 import numpy as np
 
-from edgeshot import boards
 from edgeshot.actions import budget as budgets
 from edgeshot.actions import drawing, refitting, saved
 from edgeshot.actions.background import calibrate
@@ -28,13 +27,14 @@ from edgeshot.actions.recipe import (
 from edgeshot.actions.simulation import simulate
 from edgeshot.actions.teaching import teach
 from edgeshot.actions.watcher import ActionWatcher
-from edgeshot.album import Album, Example
-from edgeshot.checks import CAPACITIES, label_key, one_of, require_model, whole_number
+from edgeshot.common.checks import CAPACITIES, label_key, one_of, require_model, whole_number
 from edgeshot.errors import BudgetError, InputError, ModelFullError
 from edgeshot.media.crop import CropLike
 from edgeshot.media.examples import each_of
-from edgeshot.recognizer import RECORDED_EXAMPLES, Recognizer, Recording, changing, locked
-from edgeshot.results import Calibration, Prediction, Simulation
+from edgeshot.model import boards
+from edgeshot.model.album import Album, Example
+from edgeshot.model.recognizer import RECORDED_EXAMPLES, Recognizer, Recording, changing, locked
+from edgeshot.model.results import Calibration, Prediction, Simulation
 from edgeshot.sparse.state import NO_CLASS
 from edgeshot.store import Contents
 from firmware_sim import Board

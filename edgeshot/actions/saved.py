@@ -5,13 +5,13 @@ from __future__ import annotations
 from dataclasses import asdict
 from typing import NamedTuple
 
-from edgeshot import lineage
 from edgeshot.actions import drawing
 from edgeshot.actions.core import Core
 from edgeshot.actions.learner import Learner
 from edgeshot.actions.recipe import RECIPES, AnyRecipe
-from edgeshot.album import Album
 from edgeshot.media.crop import Crop
+from edgeshot.model import lineage
+from edgeshot.model.album import Album
 from edgeshot.store import NOTES, Contents
 from firmware_sim import Board
 

@@ -9,7 +9,7 @@ from edgeshot.actions import arena, budget, work
 from edgeshot.actions.core import Core
 from edgeshot.actions.feed import Source, as_footage, conclude, feed
 from edgeshot.media.crop import Crop
-from edgeshot.results import Prediction, Simulation, outcome_of
+from edgeshot.model.results import Prediction, Simulation, outcome_of
 from firmware_sim import Board, LoadCounter, OutOfRamError, Ram
 
 

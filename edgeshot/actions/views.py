@@ -15,13 +15,13 @@ import numpy as np
 from edgeshot.actions.arena import arena_dtype
 from edgeshot.actions.learner import WHOLE_BOX, Box, Sighting
 from edgeshot.actions.recipe import Recipe
-from edgeshot.layout import tables_in
+from edgeshot.kernels.integers import Q8_ONE
+from edgeshot.kernels.layout import tables_in
 from edgeshot.motion import following, movers, places, rigour, stream
 from edgeshot.motion.scene import TILE, TILE_SUBPIXELS, Scene
 from edgeshot.motion.state import CELL, STRENGTH, Pools, new_front_end, scale_in
 from edgeshot.sparse import bag as bags
 from edgeshot.sparse import examples, spotting
-from edgeshot.sparse.integers import Q8_ONE
 from edgeshot.sparse.state import DICTIONARY, NO_CLASS, Bag, Learnt, Scratch, new_workspace
 
 

@@ -7,10 +7,10 @@ import numpy as np
 from edgeshot.actions.core import Core
 from edgeshot.actions.feed import LiveFeed
 from edgeshot.actions.learner import Box
-from edgeshot.checks import milliseconds
+from edgeshot.common.checks import milliseconds
 from edgeshot.media.crop import WHOLE, Crop
 from edgeshot.media.frame import Frame
-from edgeshot.results import Event
+from edgeshot.model.results import Event
 from edgeshot.sparse.examples import score_of
 from edgeshot.sparse.state import NO_CLASS
 

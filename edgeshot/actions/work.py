@@ -8,6 +8,7 @@ from dataclasses import replace
 from math import isqrt
 
 from edgeshot.actions.recipe import Recipe
+from edgeshot.kernels.integers import Q8_ONE
 from edgeshot.motion.blocks import SHARED_BLOCKS
 from edgeshot.motion.following import BODY_SHIFT, MOVER_WINDOW_MS, TOO_SLOW_MS
 from edgeshot.motion.framing import MAX_WINDOW_SHARE
@@ -17,7 +18,6 @@ from edgeshot.motion.shake import SAMPLE_STEP, SHAKE_STEPS
 from edgeshot.motion.state import CELL, MAX_ALLOWANCE_MS, TICK_MS
 from edgeshot.motion.stream import MS_PER_SECOND
 from edgeshot.sparse.bag import SLIDING_RATE
-from edgeshot.sparse.integers import Q8_ONE
 from edgeshot.sparse.spotting import SCORE_MS
 from edgeshot.sparse.state import GROUPS, PATCH_VALUES
 from firmware_sim import Core

@@ -27,8 +27,8 @@ from edgeshot.cli import (
 )
 from edgeshot.cli.arguments import Command
 from edgeshot.cli.output import complain, say, tell
+from edgeshot.common.text import could_hold_secret, printable, without_secrets
 from edgeshot.errors import EdgeshotError
-from edgeshot.text import could_hold_secret, printable, without_secrets
 
 app = typer.Typer(
     help="Show a small device one example; it recognises the next.",

@@ -9,8 +9,8 @@ from typing import Any
 import typer
 from typer.core import TyperCommand
 
+from edgeshot.common.text import is_url
 from edgeshot.media.fractions import FRACTIONS
-from edgeshot.text import is_url
 
 NEGATIVE_NUMBER = re.compile(r"-\d[\d.,]*")
 PART_OF_FRACTIONS = re.compile(r"[\d.,;%()\[\]]+")

@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 import edgeshot
-from edgeshot.checks import CAPACITIES
 from edgeshot.cli import kinds, options
 from edgeshot.cli.options import option
 from edgeshot.cli.output import count, kib, say, say_cuts, say_json, tell
+from edgeshot.common.checks import CAPACITIES
 from edgeshot.errors import InputError
 
 if TYPE_CHECKING:

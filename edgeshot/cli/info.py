@@ -54,7 +54,7 @@ def info(
 
 
 def _draw(model: Any, plot: Path | None, atoms: Path | None) -> None:
-    from edgeshot import plots
+    from edgeshot.cli import plots
 
     for drawing in filter(None, (plot, atoms)):
         plots.check_path(drawing)

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from edgeshot.checks import KIND_NOUNS
 from edgeshot.cli.sources import Opener, progress_bar, reading
+from edgeshot.common.checks import KIND_NOUNS
 from edgeshot.errors import InputError
 
 Classes = Mapping[str, list[Any]]  # each label's files, or examples that were recorded

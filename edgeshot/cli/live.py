@@ -22,7 +22,7 @@ from edgeshot.cli.printer import Line, Printer, messages_in_background
 from edgeshot.errors import ModelFileError
 
 if TYPE_CHECKING:
-    from edgeshot.results import Event
+    from edgeshot.model.results import Event
 
 STOPPING_SECONDS = 8.0  # after a signal, the process ends this soon even if its output is stuck
 Source = Annotated[

@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from edgeshot import boards
-from edgeshot.checks import CAPACITIES, one_of, whole_number
+from edgeshot.common.checks import CAPACITIES, one_of, whole_number
 from edgeshot.errors import EdgeshotError, InputError
+from edgeshot.model import boards
 from firmware_sim import BOARDS, Board, custom_board
 
 if TYPE_CHECKING:
@@ -53,7 +53,7 @@ def _size(text: str) -> tuple[int, int]:
 
 
 def _kind(text: str) -> str:
-    from edgeshot.models import EMPTY_KINDS
+    from edgeshot.model.loading import EMPTY_KINDS
 
     return one_of("the kind", text, {name: name for name in EMPTY_KINDS})
 

@@ -8,10 +8,10 @@ from collections.abc import Iterable, Sequence
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
-from edgeshot.text import printable
+from edgeshot.common.text import printable
 
 if TYPE_CHECKING:
-    from edgeshot.results import Outcome, Prediction
+    from edgeshot.model.results import Outcome, Prediction
 
 UNLIMITED_WIDTH = 1 << 20  # columns, so that rich never wraps a table
 

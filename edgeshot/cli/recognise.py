@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 import edgeshot
-from edgeshot.checks import as_path
 from edgeshot.cli import kinds, options
 from edgeshot.cli.options import option
 from edgeshot.cli.output import (
@@ -23,13 +22,14 @@ from edgeshot.cli.output import (
     verdict,
 )
 from edgeshot.cli.sources import Opener, files_of, reading, snapshot_of
+from edgeshot.common.checks import as_path
+from edgeshot.common.text import is_url, without_secrets
 from edgeshot.errors import InputError, MediaError
 from edgeshot.media import folders
-from edgeshot.results import Outcome, Prediction, outcome_of
-from edgeshot.text import is_url, without_secrets
+from edgeshot.model.results import Outcome, Prediction, outcome_of
 
 if TYPE_CHECKING:
-    from edgeshot.evaluation import Evaluation
+    from edgeshot.model.evaluation import Evaluation
 
 MOST_COLUMNS = 30  # classes in a printed matrix; past that, only its worst cells are printed
 MOST_MISTAKES = 20
@@ -125,7 +125,7 @@ def _in_each_crop(model: Any, name: str, picture: Any, crops: list[Any]) -> Line
 def _explained(
     model: Any, files: list[str], crops: list[Any], drawing: Path, fps: Any, size: Any
 ) -> Lines:
-    from edgeshot import plots
+    from edgeshot.cli import plots
 
     if not hasattr(model, "explain"):
         raise InputError("--explain needs the model itself, not its export")
@@ -152,7 +152,7 @@ def evaluate(
     classes = folders.classes_in(as_path(folder))
     files = [file for files in classes.values() for file in files]
     if plot:
-        from edgeshot import plots
+        from edgeshot.cli import plots
 
         plots.check_path(plot, files)
     model = _open(path, None)

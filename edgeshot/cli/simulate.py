@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 import edgeshot
-from edgeshot.checks import as_path
 from edgeshot.cli import kinds, options
 from edgeshot.cli.options import option
 from edgeshot.cli.output import (
@@ -21,10 +20,11 @@ from edgeshot.cli.output import (
     verdict,
 )
 from edgeshot.cli.sources import files_of, reading
+from edgeshot.common.checks import as_path
 from edgeshot.media import folders
 
 if TYPE_CHECKING:
-    from edgeshot.results import Simulation
+    from edgeshot.model.results import Simulation
 
 
 def simulate(

@@ -10,9 +10,9 @@ from pathlib import Path
 from typing import Any
 
 from edgeshot.cli.output import tell
+from edgeshot.common.text import is_url, without_secrets
 from edgeshot.errors import InputError
 from edgeshot.media import folders
-from edgeshot.text import is_url, without_secrets
 
 COUNTDOWN_SECONDS = 3
 # Turns a file into an example, which reports the share of it that has been read.

@@ -9,14 +9,14 @@ from typing import Annotated, Any
 import typer
 
 import edgeshot
-from edgeshot import boards
-from edgeshot.checks import SEEDS, as_path, label_key
 from edgeshot.cli import kinds, options
 from edgeshot.cli.options import option
 from edgeshot.cli.output import count, say, say_json, tell
 from edgeshot.cli.sources import files_of, is_recorded, kind_of, recording_of
+from edgeshot.common.checks import SEEDS, as_path, label_key
 from edgeshot.errors import InputError
 from edgeshot.media import folders
+from edgeshot.model import boards
 
 RECORDING_SECONDS = 3
 MOST_COMPARED = 100  # when more classes than this are enrolled at once, look-alikes are not sought
@@ -58,7 +58,8 @@ def enroll(
     json: options.Json = False,
 ) -> None:
     """Add examples to a class, creating MODEL if need be. If one fails, nothing changes."""
-    from edgeshot import models, store
+    from edgeshot import store
+    from edgeshot.model import loading
 
     classes: dict[str, Any] = {}
     if folder and label is None:
@@ -79,7 +80,7 @@ def enroll(
         if not kind and not classes and not Path(first).is_file():
             raise typer.BadParameter("a new model needs --kind actions or --kind images to record")
         sized = {"capacity": capacity} if capacity else {}
-        return models.create(kind or kind_of(first), **asked, **sized)
+        return loading.create(kind or kind_of(first), **asked, **sized)
 
     def prepare(model: edgeshot.Recognizer) -> None:
         if one_way:

@@ -10,12 +10,12 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from edgeshot import lineage
-from edgeshot.checks import label_key
+from edgeshot.common.checks import label_key
 from edgeshot.errors import InputError, ModelFileError
 from edgeshot.firmware.program import ExportOptions, part_for
-from edgeshot.layout import dtype_of, field
-from edgeshot.recognizer import Recognizer
+from edgeshot.kernels.layout import dtype_of, field
+from edgeshot.model import lineage
+from edgeshot.model.recognizer import Recognizer
 from firmware_sim import Board
 
 BLOB_MAGIC = int.from_bytes(b"ESB2", "little")

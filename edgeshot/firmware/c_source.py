@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from edgeshot.layout import Field, Overlaid, Sizes, fields_of
+from edgeshot.kernels.layout import Field, Overlaid, Sizes, fields_of
 
 LINE_LENGTH = 100
 LARGEST_INT32 = (1 << 31) - 1

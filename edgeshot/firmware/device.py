@@ -9,10 +9,10 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from edgeshot.chip import LABEL_BYTES
 from edgeshot.errors import EdgeshotError, InputError, ModelFileError, ModelFullError, NoMotionError
 from edgeshot.firmware.blob import CHECKSUM, HEAD, encoded, head_of
-from edgeshot.results import Prediction
+from edgeshot.model.chip import LABEL_BYTES
+from edgeshot.model.results import Prediction
 
 HARNESS = Path(__file__).with_name("harness.c")
 FULL_SCORE = 0xFFFF

@@ -9,14 +9,14 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, ClassVar
 
-from edgeshot import boards
 from edgeshot.errors import BudgetError, EmptyModelError, InputError, missing_extra
 from edgeshot.firmware import export
 from edgeshot.firmware.blob import from_blob
 from edgeshot.firmware.device import HARNESS, Device
 from edgeshot.firmware.program import ExportOptions, part_for
 from edgeshot.media.examples import each_of
-from edgeshot.results import Outcome, Prediction, Simulation, outcome_of
+from edgeshot.model import boards
+from edgeshot.model.results import Outcome, Prediction, Simulation, outcome_of
 from firmware_sim import Board, LoadCounter
 
 try:

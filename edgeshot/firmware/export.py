@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from edgeshot import store
-from edgeshot.checks import PathLike, as_path
+from edgeshot.common.checks import PathLike, as_path
 from edgeshot.errors import BudgetError, EmptyModelError, InputError
 from edgeshot.firmware.generated import ARDUINO_PROPERTIES, CONFIG, blob_bytes_of, files_for
 from edgeshot.firmware.program import PACKAGE, SHARED_SOURCES, ExportOptions, Program, part_for

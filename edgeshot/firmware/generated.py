@@ -5,11 +5,12 @@ from __future__ import annotations
 import zlib
 from typing import Any
 
-from edgeshot import __version__, chip, settings
+from edgeshot import __version__
 from edgeshot.firmware import blob, c_source
 from edgeshot.firmware.program import KINDS, ExportOptions, Program
-from edgeshot.layout import dtype_of
+from edgeshot.kernels.layout import dtype_of
 from edgeshot.media.crop import WHOLE
+from edgeshot.model import chip, settings
 
 CONFIG = "edgeshot_config.h"
 NOTICE = f"/* Written by `edgeshot export` {__version__}, which will replace it. */\n"

@@ -8,12 +8,12 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from edgeshot import boards
-from edgeshot.checks import CAPACITIES, require_model, whole_number
+from edgeshot.common.checks import CAPACITIES, require_model, whole_number
 from edgeshot.errors import InputError
-from edgeshot.lineage import State
 from edgeshot.media.crop import Crop
-from edgeshot.settings import Rule
+from edgeshot.model import boards
+from edgeshot.model.lineage import State
+from edgeshot.model.settings import Rule
 from firmware_sim import Board
 
 PACKAGE = Path(__file__).parents[1]
@@ -22,9 +22,9 @@ KINDS = {"actions": "actions", "images": "pictures", "meter": "meter"}  # each o
 SHARED_SOURCES = [
     PACKAGE / name
     for name in (
-        "sparse/edgeshot_port.h",
-        "sparse/edgeshot_integers.h",
-        "sparse/integers.c",
+        "kernels/edgeshot_port.h",
+        "kernels/edgeshot_integers.h",
+        "kernels/integers.c",
         "motion/shrink.c",
     )
 ]

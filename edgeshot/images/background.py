@@ -8,11 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from edgeshot.album import Album
 from edgeshot.images import features
 from edgeshot.images.classes import PictureClass
 from edgeshot.images.recipe import MAX_DISTORTIONS
 from edgeshot.images.vae import scores_of
+from edgeshot.model.album import Album
 
 MAX_BACKGROUND = 1000  # the most background pictures that a model keeps
 # New pictures of a class are simulated by this many copies of its examples, which are distorted

@@ -12,11 +12,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from edgeshot.chip import ROW_PIXELS, SQUARE_96, Shell
 from edgeshot.errors import BudgetError
 from edgeshot.images.edges import CELLS, FEATURES, ORIENTATIONS
 from edgeshot.images.recipe import Recipe
-from edgeshot.layout import Overlaid, dtype_of, field
+from edgeshot.kernels.layout import Overlaid, dtype_of, field
+from edgeshot.model.chip import ROW_PIXELS, SQUARE_96, Shell
 from firmware_sim import Board
 
 RECIPE = Recipe()  # the one that the C follows

@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from edgeshot.album import Album
-from edgeshot.checks import label_key
+from edgeshot.common.checks import label_key
 from edgeshot.images import features
 from edgeshot.images.blas import one_thread
 from edgeshot.images.vae import Network
+from edgeshot.model.album import Album
 
 if TYPE_CHECKING:
     from edgeshot.images.recipe import Recipe

@@ -8,7 +8,7 @@ import numpy as np
 
 from edgeshot.images import features
 from edgeshot.images.classes import PictureClass
-from edgeshot.results import Prediction
+from edgeshot.model.results import Prediction
 
 
 class Explanation(NamedTuple):

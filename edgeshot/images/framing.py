@@ -12,7 +12,6 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from edgeshot.album import Album, stack_of
 from edgeshot.images.blas import one_thread
 from edgeshot.images.scene.finding import GROUND_EXAMPLES, Scene, find_scene
 from edgeshot.images.scene.ground import (
@@ -23,6 +22,7 @@ from edgeshot.images.scene.ground import (
 )
 from edgeshot.images.scene.planes import FRAME_SIDE
 from edgeshot.media.picture import stretched
+from edgeshot.model.album import Album, stack_of
 
 if TYPE_CHECKING:
     from edgeshot.images.recipe import Recipe

@@ -9,7 +9,7 @@ from __future__ import annotations
 import numpy as np
 
 from edgeshot.images.vae import chunks
-from edgeshot.jit import kernel
+from edgeshot.kernels.jit import kernel
 
 MAX_NODES = 6000  # any other picture answers as its nearest node does
 NEIGHBOURS = 10

@@ -8,7 +8,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from edgeshot.album import Album
 from edgeshot.images import pools
 from edgeshot.images.blas import one_thread
 from edgeshot.images.framing import Framing
@@ -16,6 +15,7 @@ from edgeshot.images.scene.ground import could_be_scene
 from edgeshot.images.scene.planes import FRAME_SIDE
 from edgeshot.media.crop import Crop
 from edgeshot.media.picture import Picture, WorkingPicture, shown_pixels, stretched
+from edgeshot.model.album import Album
 
 MIN_FRAME_SIDE = 96  # a sensor's smallest mode; a smaller picture is taken for a close-up
 MAX_READ_FRAMES = 512  # pictures of one call that are looked at as frames

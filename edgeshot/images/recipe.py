@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 from numbers import Real
 
-from edgeshot.checks import one_of, whole_number
+from edgeshot.common.checks import one_of, whole_number
 from edgeshot.errors import InputError
 from edgeshot.images.default import DefaultMethod
 from edgeshot.images.method import Method

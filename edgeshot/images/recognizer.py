@@ -10,9 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from edgeshot import boards, store
-from edgeshot.album import Album, Example, stack_of
-from edgeshot.checks import PathLike, as_path, label_key, one_of
+from edgeshot import store
+from edgeshot.common.checks import PathLike, as_path, label_key, one_of
 from edgeshot.errors import InputError, ModelFullError
 from edgeshot.images import chip, features, pools, saved
 from edgeshot.images.background import (
@@ -44,9 +43,11 @@ from edgeshot.images.watcher import PictureWatcher
 from edgeshot.media.crop import Crop, CropLike
 from edgeshot.media.examples import each_of, flattened
 from edgeshot.media.picture import Picture, WorkingPicture, shown_pixels, stretched
-from edgeshot.recognizer import RECORDED_EXAMPLES, Recognizer, Recording, changing, locked
-from edgeshot.results import Calibration, Prediction, Simulation
-from edgeshot.settings import USUAL_LENIENCY
+from edgeshot.model import boards
+from edgeshot.model.album import Album, Example, stack_of
+from edgeshot.model.recognizer import RECORDED_EXAMPLES, Recognizer, Recording, changing, locked
+from edgeshot.model.results import Calibration, Prediction, Simulation
+from edgeshot.model.settings import USUAL_LENIENCY
 from firmware_sim import Board
 
 # A class is confusable with another if the mean score of its first examples there is at least

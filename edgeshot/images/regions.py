@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
-from edgeshot.checks import label_key
+from edgeshot.common.checks import label_key
 from edgeshot.errors import InputError, ModelFullError
 from edgeshot.images.scene.planes import FRAME_SIDE
 from edgeshot.media.crop import WHOLE, Crop, CropLike, as_crop

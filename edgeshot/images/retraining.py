@@ -8,7 +8,6 @@ from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
-from edgeshot.album import Album
 from edgeshot.images import features
 from edgeshot.images.background import closest_first
 from edgeshot.images.classes import (
@@ -22,6 +21,7 @@ from edgeshot.images.classes import (
 from edgeshot.images.framing import Framing
 from edgeshot.images.recipe import Recipe
 from edgeshot.images.thresholds import threshold_of
+from edgeshot.model.album import Album
 
 log = logging.getLogger("edgeshot")
 Drafts = Sequence[PictureClass | Draft]  # classes, of which some have yet to be trained

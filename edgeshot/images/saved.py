@@ -8,8 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from edgeshot.album import Album
-from edgeshot.checks import whole_number
+from edgeshot.common.checks import whole_number
 from edgeshot.images.chip import Plan
 from edgeshot.images.classes import PictureClass
 from edgeshot.images.framing import Framing
@@ -18,8 +17,9 @@ from edgeshot.images.scene.finding import Scene
 from edgeshot.images.scene.planes import FRAME_SIDE, GRID
 from edgeshot.images.scene.view import Window
 from edgeshot.images.vae import Network, weight_count
-from edgeshot.lineage import State
 from edgeshot.media.crop import Crop
+from edgeshot.model.album import Album
+from edgeshot.model.lineage import State
 from edgeshot.store import Contents
 from firmware_sim import Board
 

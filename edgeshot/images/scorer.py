@@ -13,7 +13,7 @@ from edgeshot.images.batches import stacked
 from edgeshot.media.crop import Crop, CropLike, as_crop
 from edgeshot.media.examples import each_of
 from edgeshot.media.picture import Picture, WorkingPicture, decoded_once
-from edgeshot.results import Outcome, Prediction
+from edgeshot.model.results import Outcome, Prediction
 
 # `outcomes` scores this many pictures at a time: enough to be efficient, and few enough that its
 # answers keep coming.

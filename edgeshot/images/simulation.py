@@ -9,7 +9,7 @@ from edgeshot.errors import BudgetError
 from edgeshot.images import chip
 from edgeshot.images.recipe import Recipe
 from edgeshot.images.saved import Snapshot
-from edgeshot.results import Outcome, Simulation
+from edgeshot.model.results import Outcome, Simulation
 from firmware_sim import Board
 
 # On a board that runs Python.

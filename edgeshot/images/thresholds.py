@@ -7,7 +7,7 @@ import numpy as np
 from edgeshot.images import features
 from edgeshot.images.classes import PictureClass
 from edgeshot.images.vae import scores_of
-from edgeshot.settings import USUAL_LENIENCY
+from edgeshot.model.settings import USUAL_LENIENCY
 
 BACKGROUND_MARGIN = 0.005  # a threshold lies this far above the background's highest score
 IS_THE_GROUND = 0.99  # an example whose features have this cosine with the empty scene's is of it

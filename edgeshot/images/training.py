@@ -10,7 +10,7 @@ from edgeshot.images import vae
 from edgeshot.images.pca import principal_components
 from edgeshot.images.recipe import Recipe
 from edgeshot.images.vae import OUTPUT_VARIANCE, Layers, Network, dense, layers_of
-from edgeshot.jit import kernel
+from edgeshot.kernels.jit import kernel
 
 RHO = 0.9  # how much of its running mean of squared gradients RMSProp keeps at each step
 EPSILON = 1e-8  # added to the root of that mean before dividing by it

@@ -7,16 +7,16 @@ from typing import Protocol
 
 import numpy as np
 
-from edgeshot.checks import milliseconds
+from edgeshot.common.checks import milliseconds
+from edgeshot.common.stopwatch import Stopwatch
 from edgeshot.images.scene.planes import FRAME_SIDE
 from edgeshot.images.scene.staying import Stillness
 from edgeshot.media.crop import Crop
 from edgeshot.media.frame import Frame
 from edgeshot.media.photo import Photo
 from edgeshot.media.picture import shown_pixels
-from edgeshot.results import Event, Prediction
-from edgeshot.settings import Rule
-from edgeshot.stopwatch import Stopwatch
+from edgeshot.model.results import Event, Prediction
+from edgeshot.model.settings import Rule
 
 INTERVAL_MS = 100  # frames that come sooner than this after the last prediction are skipped
 HOLD_MS = 500  # a label becomes the state once it has been predicted for this long without a break

@@ -8,12 +8,12 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from edgeshot.checks import as_path
+from edgeshot.common.checks import as_path
+from edgeshot.common.text import could_hold_secret, without_secrets
 from edgeshot.errors import EdgeshotError, InputError
 from edgeshot.live.service import Job
 from edgeshot.live.sources.address import Address, is_live
 from edgeshot.media.crop import as_crop
-from edgeshot.text import could_hold_secret, without_secrets
 
 if sys.version_info >= (3, 11):
     import tomllib

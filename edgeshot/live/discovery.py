@@ -10,7 +10,7 @@ import re
 from itertools import product
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from edgeshot.text import printable
+from edgeshot.common.text import printable
 
 if TYPE_CHECKING:
     from edgeshot.meters.scale import Scale

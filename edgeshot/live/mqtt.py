@@ -18,7 +18,7 @@ from urllib.parse import unquote, urlsplit
 from edgeshot.errors import InputError, missing_extra
 from edgeshot.live.discovery import MAX_LABELS, PREFIX, Device, Part, sighting_id, state_topic
 from edgeshot.live.sources.address import with_password
-from edgeshot.results import Event
+from edgeshot.model.results import Event
 
 try:
     from paho.mqtt import client as paho
@@ -27,7 +27,7 @@ except ImportError:
     raise missing_extra("--mqtt", "mqtt") from None
 
 if TYPE_CHECKING:
-    from edgeshot.recognizer import Recognizer
+    from edgeshot.model.recognizer import Recognizer
 
 log = logging.getLogger("edgeshot")
 PORTS = {"mqtt": 1883, "mqtts": 8883}

@@ -5,9 +5,9 @@ from __future__ import annotations
 from dataclasses import replace
 from math import dist
 
+from edgeshot.common.stopwatch import Stopwatch
 from edgeshot.media.crop import WHOLE
-from edgeshot.results import Event
-from edgeshot.stopwatch import Stopwatch
+from edgeshot.model.results import Event
 
 CONFIRM_MS = 2500  # after a reload, an open event ends unless the new model starts it this soon
 

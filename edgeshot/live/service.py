@@ -15,7 +15,7 @@ from edgeshot.live.last_reading import camera_key
 from edgeshot.live.sources.address import Address, is_folder, is_live
 from edgeshot.live.watching import Monitor
 from edgeshot.media.crop import CropLike
-from edgeshot.results import Event
+from edgeshot.model.results import Event
 
 log = logging.getLogger("edgeshot")
 RETRY_SECONDS = 10.0  # before a live camera whose model could not be used is started again

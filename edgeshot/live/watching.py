@@ -10,7 +10,8 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from edgeshot import store
-from edgeshot.checks import PathLike, as_path
+from edgeshot.common.checks import PathLike, as_path
+from edgeshot.common.stopwatch import Stopwatch
 from edgeshot.errors import EdgeshotError, InputError
 from edgeshot.live.last_reading import LastReading, camera_key
 from edgeshot.live.pairing import Pairing
@@ -20,10 +21,9 @@ from edgeshot.live.sources.opening import open_source
 from edgeshot.media.clip import Clip
 from edgeshot.media.crop import CropLike
 from edgeshot.media.frame import Frame
-from edgeshot.models import load
-from edgeshot.recognizer import Recognizer, Watcher
-from edgeshot.results import Event
-from edgeshot.stopwatch import Stopwatch
+from edgeshot.model.loading import load
+from edgeshot.model.recognizer import Recognizer, Watcher
+from edgeshot.model.results import Event
 
 log = logging.getLogger("edgeshot")
 RELOAD_CHECK_SECONDS = 0.25  # between checks of the model's file

@@ -9,7 +9,7 @@ from typing import Any, Protocol, TypeVar, runtime_checkable
 import cv2
 import numpy as np
 
-from edgeshot.checks import whole_number
+from edgeshot.common.checks import whole_number
 from edgeshot.errors import InputError
 
 MAX_SIDE = 8192  # of a size that the user gives, in pixels

@@ -6,7 +6,7 @@ import os
 import re
 from pathlib import Path
 
-from edgeshot.checks import PathLike, as_path
+from edgeshot.common.checks import PathLike, as_path
 from edgeshot.errors import MediaError
 
 # What operating systems, cameras and NAS boxes leave beside the files that people mean.

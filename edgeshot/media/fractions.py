@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
+from edgeshot.common.text import without_secrets
 from edgeshot.errors import InputError
-from edgeshot.text import without_secrets
 
 FRACTIONS = 4
 

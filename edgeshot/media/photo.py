@@ -14,7 +14,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image, ImageOps, UnidentifiedImageError
 
-from edgeshot.checks import PathLike, as_path
+from edgeshot.common.checks import PathLike, as_path
 from edgeshot.errors import InputError, MediaError, missing_extra
 from edgeshot.media.crop import WHOLE, Crop
 

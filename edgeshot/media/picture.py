@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 from PIL import Image
 
-from edgeshot.checks import PathLike
+from edgeshot.common.checks import PathLike
 from edgeshot.media.clip import check_pixels
 from edgeshot.media.crop import Crop
 from edgeshot.media.photo import MAX_PIXELS, Photo

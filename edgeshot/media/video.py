@@ -11,7 +11,7 @@ from io import BufferedReader
 import av
 from av.container import InputContainer
 
-from edgeshot.checks import PathLike, as_path
+from edgeshot.common.checks import PathLike, as_path
 from edgeshot.errors import MediaError
 from edgeshot.media import animation, transport_stream
 from edgeshot.media.clip import TimedFrame, check_fps, check_size, drop_close_frames

@@ -9,16 +9,16 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from edgeshot.chip import QVGA, ROW_PIXELS, Shell
 from edgeshot.errors import BudgetError
 from edgeshot.images.arrays import logarithm
-from edgeshot.layout import Overlaid, dtype_of, field
+from edgeshot.kernels.layout import Overlaid, dtype_of, field
 from edgeshot.meters.alignment import RADIUS
 from edgeshot.meters.face import VIEWS, Face
 from edgeshot.meters.features import COLUMNS, FEATURES, ORIENTATIONS, ZONE_COLUMNS, ZONE_ROWS
 from edgeshot.meters.network import OUTCOMES, WEIGHTS
 from edgeshot.meters.row import SHIFTS
 from edgeshot.meters.scale import PLACES
+from edgeshot.model.chip import QVGA, ROW_PIXELS, Shell
 from edgeshot.synthetic.cells import HEIGHT, WIDTH
 from firmware_sim import Board
 

@@ -13,8 +13,7 @@ from typing import Any, NamedTuple, NoReturn
 import cv2
 import numpy as np
 
-from edgeshot import boards, store
-from edgeshot.album import Album, Example
+from edgeshot import store
 from edgeshot.errors import InputError, ModelFullError
 from edgeshot.images.batches import reservoir_sample
 from edgeshot.images.classes import Progress
@@ -30,8 +29,10 @@ from edgeshot.meters.saved import THUMBNAIL_SIDE, Marking, Taught
 from edgeshot.meters.scale import Scale
 from edgeshot.meters.units import is_level
 from edgeshot.meters.watcher import MeterWatcher, Typed
-from edgeshot.recognizer import RECORDED_EXAMPLES, Recognizer, Recording, changing, locked
-from edgeshot.results import Simulation
+from edgeshot.model import boards
+from edgeshot.model.album import Album, Example
+from edgeshot.model.recognizer import RECORDED_EXAMPLES, Recognizer, Recording, changing, locked
+from edgeshot.model.results import Simulation
 from firmware_sim import Board
 
 log = logging.getLogger("edgeshot")

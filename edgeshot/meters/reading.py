@@ -12,7 +12,7 @@ import numpy as np
 
 from edgeshot.images.arrays import TINY, logarithm, ramp
 from edgeshot.meters.network import BLANK, MINUS, POSITIONS, STEPS, offsets_from
-from edgeshot.results import Prediction
+from edgeshot.model.results import Prediction
 
 SURE = 0.75  # the probability that a digit needs
 VIEW_SHARPNESS = 6  # a view's weight is the probability of its own answer, to this power

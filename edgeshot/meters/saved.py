@@ -7,13 +7,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from edgeshot.album import Album
-from edgeshot.lineage import State
 from edgeshot.meters.alignment import LONG_SIDE
 from edgeshot.meters.face import Face
 from edgeshot.meters.network import WEIGHTS
 from edgeshot.meters.row import Row
 from edgeshot.meters.scale import Scale
+from edgeshot.model.album import Album
+from edgeshot.model.lineage import State
 from edgeshot.store import NOTES, Contents
 from edgeshot.synthetic.cells import HEIGHT, WIDTH
 

@@ -7,7 +7,7 @@ import unicodedata
 from dataclasses import dataclass
 from math import ceil
 
-from edgeshot.checks import one_of, whole_number
+from edgeshot.common.checks import one_of, whole_number
 from edgeshot.errors import InputError
 from edgeshot.meters.units import MEASURES, is_level, spelt
 

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from edgeshot.checks import milliseconds
+from edgeshot.common.checks import milliseconds
 from edgeshot.media.frame import Frame
 from edgeshot.media.picture import Picture
 from edgeshot.meters.face import MOVED, RESHAPED
@@ -29,7 +29,7 @@ from edgeshot.meters.ledger import Ledger
 from edgeshot.meters.reading import Reading
 from edgeshot.meters.saved import Marking
 from edgeshot.meters.scale import Scale
-from edgeshot.results import Event
+from edgeshot.model.results import Event
 
 log = logging.getLogger("edgeshot")
 INTERVAL_MS = 100  # frames of video that come sooner than this after the last one read are skipped

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from edgeshot.jit import kernel
+from edgeshot.kernels.integers import Q8_ONE, wide
+from edgeshot.kernels.jit import kernel
 from edgeshot.motion.scene import MAX_BLOBS, Box, Scene
-from edgeshot.sparse.integers import Q8_ONE, wide
 
 WARM = 12  # the heat from which a tile belongs to a blob
 MIN_BLOB_HEAT = 40

@@ -9,10 +9,10 @@ from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic
 
-from edgeshot.jit import kernel
+from edgeshot.kernels.integers import Q8_ONE, clamp, is_picked
+from edgeshot.kernels.jit import kernel
 from edgeshot.motion.state import CELL, Work
 from edgeshot.sparse.instruction_sets import I8, I32, I64, call
-from edgeshot.sparse.integers import Q8_ONE, clamp, is_picked
 
 BLOCK = 7  # working pixels along a block's side; a cell lies at its middle
 DISTANCE_COST = 7  # for each pixel of displacement, so that flat blocks stay where they are

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import numpy as np
 
-from edgeshot.jit import inlined, kernel
+from edgeshot.kernels.integers import Q8_BITS, Q8_ONE, clamp, wide
+from edgeshot.kernels.jit import inlined, kernel
 from edgeshot.motion.flow import MAX_CHANGE, median
 from edgeshot.motion.scene import TILE, WIDE_GAP_MS, Scene
-from edgeshot.sparse.integers import Q8_BITS, Q8_ONE, clamp, wide
 
 # A tile's change is 4 to a grey level. Its pixels are summed in squares of 2 x 2 before they are
 # compared, which halves the grain of a dim picture.

@@ -10,10 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from edgeshot.jit import kernel
-from edgeshot.motion.blocks import match
-from edgeshot.motion.state import CELL, DOWN, RIGHT, STRENGTH, SUBPIXELS, Work
-from edgeshot.sparse.integers import (
+from edgeshot.kernels.integers import (
     LARGEST_INT8,
     Q8_BITS,
     Q8_ONE,
@@ -23,6 +20,9 @@ from edgeshot.sparse.integers import (
     isqrt,
     wide,
 )
+from edgeshot.kernels.jit import kernel
+from edgeshot.motion.blocks import match
+from edgeshot.motion.state import CELL, DOWN, RIGHT, STRENGTH, SUBPIXELS, Work
 
 # A cell's change is half the sum of its 9 absolute differences, so a grey level is 4.5 of it.
 MAX_CHANGE = 255

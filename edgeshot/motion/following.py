@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import numpy as np
 
-from edgeshot.jit import kernel
+from edgeshot.kernels.integers import clamp, isqrt, since, wide
+from edgeshot.kernels.jit import kernel
 from edgeshot.motion import change, flow, movers, stream, window
 from edgeshot.motion.blobs import find_blobs
 from edgeshot.motion.blocks import match_all
@@ -27,7 +28,6 @@ from edgeshot.motion.stream import COMPARE, MS_PER_SECOND, REPEAT_MS, RESTART
 from edgeshot.motion.zones import Zoning
 from edgeshot.sparse import bag as bags
 from edgeshot.sparse import examples, spotting
-from edgeshot.sparse.integers import clamp, isqrt, since, wide
 from edgeshot.sparse.state import NO_CLASS, Bag, Learnt, Scratch, Workspace
 
 WINDOW_DRIFT_SHARE = 160  # Q8: of a mover's drift, which is removed from its flow

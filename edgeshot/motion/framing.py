@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import numpy as np
 
-from edgeshot.jit import kernel
+from edgeshot.kernels.integers import Q8_ONE, clamp, isqrt, wide
+from edgeshot.kernels.jit import kernel
 from edgeshot.motion.places import COORDINATE_BITS
 from edgeshot.motion.scene import SLOW_MS, TILE_SUBPIXELS, Mover, Spread
 from edgeshot.motion.state import SUBPIXELS
-from edgeshot.sparse.integers import Q8_ONE, clamp, isqrt, wide
 
 HALF_TILE = TILE_SUBPIXELS // 2
 LASTING_MS = 1500  # `Mover.lasting` fades in about this long

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import numpy as np
 
-from edgeshot.jit import kernel
+from edgeshot.kernels.integers import Q8_ONE, since, wide
+from edgeshot.kernels.jit import kernel
 from edgeshot.motion.blobs import absorb, are_near, copy_box
 from edgeshot.motion.scene import MAX_BLOBS, Box, Mover, Scene, Spread
-from edgeshot.sparse.integers import Q8_ONE, since, wide
 from edgeshot.sparse.state import NO_CLASS
 
 NO_MOVER = -1

@@ -8,11 +8,11 @@ from __future__ import annotations
 
 import numpy as np
 
-from edgeshot.jit import kernel
+from edgeshot.kernels.integers import is_picked
+from edgeshot.kernels.jit import kernel
 from edgeshot.motion import places, zones
 from edgeshot.motion.state import DOWN, RIGHT, STRENGTH, FrontEnd
 from edgeshot.sparse import bag as bags
-from edgeshot.sparse.integers import is_picked
 from edgeshot.sparse.state import Bag, Learnt, Scratch, Workspace
 
 PATCH_SIDE = 4  # cells

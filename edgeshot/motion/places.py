@@ -10,13 +10,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from edgeshot.jit import kernel
+from edgeshot.kernels.integers import Q8_ONE, divide, isqrt, wide
+from edgeshot.kernels.jit import kernel
 from edgeshot.motion.scene import TILE_SUBPIXELS
 from edgeshot.motion.state import SUBPIXELS
 from edgeshot.motion.zones import ZONES_ACROSS, band_of, mirror_zone
 from edgeshot.sparse.bag import ZONE_SHIFT
 from edgeshot.sparse.histogram import MASS_BITS, MASS_MASK, MIRRORED_BIT, TOTAL_MASS
-from edgeshot.sparse.integers import Q8_ONE, divide, isqrt, wide
 
 COORDINATE_BITS = 12
 COORDINATE_MASK = (1 << COORDINATE_BITS) - 1

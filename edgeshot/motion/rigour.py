@@ -9,14 +9,14 @@ from __future__ import annotations
 
 import numpy as np
 
-from edgeshot.jit import kernel
+from edgeshot.kernels.integers import Q8_ONE, wide
+from edgeshot.kernels.jit import kernel
 from edgeshot.motion.framing import is_flitting
 from edgeshot.motion.scene import Mover
 from edgeshot.motion.state import DOWN
 from edgeshot.sparse.bag import ATOM_SHIFT, NEGATIVE_BIT, ZONE_SHIFT
 from edgeshot.sparse.examples import Query
 from edgeshot.sparse.histogram import MASS_BITS, MASS_MASK
-from edgeshot.sparse.integers import Q8_ONE, wide
 from edgeshot.sparse.state import PATCH_VALUES, Learnt, Workspace
 
 USUAL_COVERAGE = 150  # 0.59

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from edgeshot.layout import field
+from edgeshot.kernels.layout import field
 from edgeshot.motion.state import CELL, CHANNELS, HISTORY, SUBPIXELS, TICK_MS, Moments
 
 TILE = 4  # scene pixels along a tile's side

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import numpy as np
 
-from edgeshot.jit import kernel
+from edgeshot.kernels.integers import clamp, divide, wide
+from edgeshot.kernels.jit import kernel
 from edgeshot.motion.flow import DERIVATIVE_SCALE
 from edgeshot.motion.state import REGIONS, REGIONS_ACROSS, SUBPIXELS, Work
-from edgeshot.sparse.integers import clamp, divide, wide
 
 SAMPLE_STEP = 3  # pixels between those that are looked at
 SHAKE_DAMPING = 1600  # added to a region's squared gradients, so that a flat one votes for no shake

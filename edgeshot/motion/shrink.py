@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import numpy as np
 
-from edgeshot.jit import kernel
+from edgeshot.kernels.integers import clamp, isqrt
+from edgeshot.kernels.jit import kernel
 from edgeshot.motion.state import MIN_SIDE
-from edgeshot.sparse.integers import clamp, isqrt
 
 
 @kernel

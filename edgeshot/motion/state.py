@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from edgeshot.layout import field, new_record
+from edgeshot.kernels.layout import field, new_record
 from edgeshot.sparse.state import PATCH_VALUES
 
 CELL = 3  # working pixels along a cell's side

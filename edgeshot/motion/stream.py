@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import numpy as np
 
-from edgeshot.jit import inlined, kernel
+from edgeshot.kernels.integers import since, wide
+from edgeshot.kernels.jit import inlined, kernel
 from edgeshot.motion import flow, zones
 from edgeshot.motion.patches import offer_patches
 from edgeshot.motion.places import Window
@@ -22,7 +23,6 @@ from edgeshot.motion.state import (
     Work,
 )
 from edgeshot.sparse.bag import limit_rate
-from edgeshot.sparse.integers import since, wide
 from edgeshot.sparse.spotting import BREAK_MS
 from edgeshot.sparse.state import Bag, Learnt, Scratch, Workspace
 

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import numpy as np
 
-from edgeshot.jit import inlined, kernel
+from edgeshot.kernels.integers import Q8_ONE, clamp, wide
+from edgeshot.kernels.jit import inlined, kernel
 from edgeshot.motion.flow import FULL_STRENGTH, MIN_STRENGTH, NOISE_FLOOR, measure_change
 from edgeshot.motion.scene import TILE_SUBPIXELS, Mover
 from edgeshot.motion.shake import shift_line
 from edgeshot.motion.state import SUBPIXELS, Work
-from edgeshot.sparse.integers import Q8_ONE, clamp, wide
 
 GRAINY_NOISE = 5  # in a scene whose median tile changes by more than this,
 GRAINY_BLUR = 3 * SUBPIXELS  # a window's pixel is the mean of a square of at least this side

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from edgeshot.jit import kernel
+from edgeshot.kernels.integers import isqrt, wide
+from edgeshot.kernels.jit import kernel
 from edgeshot.motion.state import STRENGTH, Centre
-from edgeshot.sparse.integers import isqrt, wide
 
 ZONES_ACROSS = 3
 FADE_MS = 256  # the sums that locate the mover lose the elapsed time's share of this

@@ -10,10 +10,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from edgeshot.jit import kernel
+from edgeshot.kernels.integers import LARGEST_INT32, Q8_ONE, clamp, next_random, wide
+from edgeshot.kernels.jit import kernel
 from edgeshot.sparse import coder, histogram
 from edgeshot.sparse.histogram import MIRRORED_BIT
-from edgeshot.sparse.integers import LARGEST_INT32, Q8_ONE, clamp, next_random, wide
 from edgeshot.sparse.state import (
     GROUPS,
     PAIRS_AT_ONCE,

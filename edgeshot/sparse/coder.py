@@ -9,7 +9,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from edgeshot.jit import kernel
+from edgeshot.kernels.jit import kernel
 from edgeshot.sparse import instruction_sets, probing, simd
 from edgeshot.sparse.simd import INDEX_BITS, PANEL
 from edgeshot.sparse.state import ATOMS, GROUPS, PATCH_VALUES, Learnt, Workspace

@@ -10,10 +10,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from edgeshot.jit import kernel
+from edgeshot.kernels.integers import Q8_BITS, Q8_ONE, isqrt, wide
+from edgeshot.kernels.jit import kernel
 from edgeshot.sparse import mirroring
 from edgeshot.sparse.histogram import TOTAL_MASS, intersect, keep_largest, normalise, stored
-from edgeshot.sparse.integers import Q8_BITS, Q8_ONE, isqrt, wide
 from edgeshot.sparse.state import NO_CLASS, Learnt, Scratch, Workspace
 
 TYPICAL_SIMILARITY = 4096  # of two people doing the same thing; it gives a score of one half

@@ -8,8 +8,8 @@ from __future__ import annotations
 
 import numpy as np
 
-from edgeshot.jit import inlined, kernel
-from edgeshot.sparse.integers import is_picked, wide
+from edgeshot.kernels.integers import is_picked, wide
+from edgeshot.kernels.jit import inlined, kernel
 from edgeshot.sparse.state import Learnt
 
 MASS_BITS = 17

@@ -8,9 +8,9 @@ from __future__ import annotations
 
 import numpy as np
 
-from edgeshot.jit import kernel
+from edgeshot.kernels.integers import LARGEST_INT8, UINT32_MASK, clamp, isqrt, next_random, wide
+from edgeshot.kernels.jit import kernel
 from edgeshot.sparse.coder import ATOM_NORM, atom_of, dot, magnitude_of, search
-from edgeshot.sparse.integers import LARGEST_INT8, UINT32_MASK, clamp, isqrt, next_random, wide
 from edgeshot.sparse.state import MINI_BATCH, PATCH_VALUES
 
 MAX_WEIGHT = 1 << 27  # past this, old patches fade, so that an atom never stops learning

@@ -9,9 +9,9 @@ from __future__ import annotations
 
 import numpy as np
 
-from edgeshot.jit import kernel
+from edgeshot.kernels.integers import Q8_ONE, clamp, wide
+from edgeshot.kernels.jit import kernel
 from edgeshot.sparse.histogram import intersect, stored
-from edgeshot.sparse.integers import Q8_ONE, clamp, wide
 from edgeshot.sparse.state import NO_CLASS, Learnt, Mirroring
 
 RUNNER_UP_SHARE = 141  # lead = the twin's similarity - 0.55 x the runner-up's

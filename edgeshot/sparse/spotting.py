@@ -11,10 +11,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from edgeshot.jit import kernel
+from edgeshot.kernels.integers import Q8_ONE, since, wide
+from edgeshot.kernels.jit import kernel
 from edgeshot.sparse import examples
 from edgeshot.sparse.bag import summarise
-from edgeshot.sparse.integers import Q8_ONE, since, wide
 from edgeshot.sparse.state import NO_CLASS, Bag, Conduct, Learnt, Scratch, Spotter, Workspace
 
 SCORE_MS = 150  # between scorings

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from edgeshot.layout import field, new_record
+from edgeshot.kernels.layout import field, new_record
 
 PATCH_VALUES = 64  # int8 values in a patch, and in an atom
 ATOMS = 1024  # in a full dictionary; half are stored, and the rest are their mirror images

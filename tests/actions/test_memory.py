@@ -11,7 +11,7 @@ import edgeshot
 from edgeshot.actions import arena
 from edgeshot.actions.core import Core
 from edgeshot.actions.recipe import Recipe
-from edgeshot.jit import kernel
+from edgeshot.kernels.jit import kernel
 from edgeshot.media.containers import AV_VERSION
 from tests.support import figure, python, write_video
 

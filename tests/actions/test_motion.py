@@ -2,10 +2,10 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from edgeshot.layout import new_record
+from edgeshot.kernels.integers import is_picked
+from edgeshot.kernels.layout import new_record
 from edgeshot.motion import flow, patches, shrink
 from edgeshot.motion.state import Work
-from edgeshot.sparse.integers import is_picked
 from tests.reference import motion
 
 seeds = st.integers(0, 2**32 - 1)

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from edgeshot.actions.core import Core
 from edgeshot.actions.recipe import Recipe
-from edgeshot.layout import new_record
+from edgeshot.kernels.layout import new_record
 from edgeshot.motion import blobs, blocks, change, framing, places, rigour, shake, window
 from edgeshot.motion.scene import MAX_BLOBS, Mover
 from edgeshot.motion.state import REGIONS, SUBPIXELS, Work

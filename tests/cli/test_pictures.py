@@ -7,7 +7,7 @@ import pytest
 
 import edgeshot
 from edgeshot.cli.recognise import say_evaluation
-from edgeshot.evaluation import Evaluation
+from edgeshot.model.evaluation import Evaluation
 from edgeshot.synthetic.marks import draw
 from tests.support import MARKS, state
 

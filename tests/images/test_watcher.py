@@ -10,8 +10,8 @@ from edgeshot.images.watcher import GRACE_MS, RELEASE_MS, PictureWatcher
 from edgeshot.live.sources.camera import SourceUpdate
 from edgeshot.live.watching import Monitor
 from edgeshot.media.frame import ArrayFrame, Origin
-from edgeshot.results import Prediction
-from edgeshot.settings import Rule
+from edgeshot.model.results import Prediction
+from edgeshot.model.settings import Rule
 from edgeshot.synthetic.marks import draw
 from tests.firmware.host import device_of
 

@@ -16,7 +16,7 @@ from edgeshot.live.sources.address import Address
 from edgeshot.live.sources.camera import SourceUpdate
 from edgeshot.live.web.controller import PageController
 from edgeshot.media.frame import ArrayFrame, Origin
-from edgeshot.results import Event
+from edgeshot.model.results import Event
 from tests.support import figure, stream_of, write_video
 
 FRAME = ArrayFrame(np.zeros((4, 4, 3), np.uint8), Origin())

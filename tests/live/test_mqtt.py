@@ -15,7 +15,7 @@ from edgeshot.live.discovery import node_id, sighting_id
 from edgeshot.live.mqtt import Publisher
 from edgeshot.live.service import Job
 from edgeshot.live.sources.address import Address
-from edgeshot.results import Event
+from edgeshot.model.results import Event
 from edgeshot.synthetic.meters import drums, marks
 from tests.live.conftest import eventually, free_port, listening
 from tests.support import need_program, write_video

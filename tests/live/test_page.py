@@ -26,7 +26,7 @@ from edgeshot.live.web.controller import PageController
 from edgeshot.live.web.editor import Editor, NeedsConfirmationError
 from edgeshot.live.web.takes import Recorder
 from edgeshot.media.frame import ArrayFrame, Origin
-from edgeshot.results import Event
+from edgeshot.model.results import Event
 from edgeshot.synthetic import meters
 from edgeshot.synthetic.marks import draw
 from tests.images.test_scenes import room, showing

@@ -10,13 +10,13 @@ import av
 import pytest
 
 import edgeshot
+from edgeshot.common.text import without_secrets
 from edgeshot.live.sources import streams
 from edgeshot.live.sources.address import Address
 from edgeshot.live.sources.camera import Camera
 from edgeshot.live.sources.recording import as_jpeg
 from edgeshot.media.frame import Origin
 from edgeshot.synthetic.marks import draw
-from edgeshot.text import without_secrets
 from tests.live.conftest import eventually, free_port, listening
 from tests.support import figure, need_program, stream_of, write_video
 

@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from edgeshot.layout import dtype_of
+from edgeshot.kernels.layout import dtype_of
 from edgeshot.meters import chip
 from edgeshot.meters.guard import Guard, Limits, Verdict
 from edgeshot.meters.reading import Digit, Reading

@@ -13,13 +13,13 @@ from edgeshot.actions.core import Core
 from edgeshot.actions.recipe import Recipe
 from edgeshot.actions.recognizer import ActionRecognizer
 from edgeshot.actions.saved import Snapshot
-from edgeshot.checks import CAPACITIES
+from edgeshot.common.checks import CAPACITIES
 from edgeshot.errors import BudgetError
 from edgeshot.firmware import blob
 from edgeshot.firmware.actions.importing import Taught, combined
 from edgeshot.firmware.blob import BlobHead, Contents
 from edgeshot.firmware.program import ExportOptions
-from edgeshot.layout import plain_arrays, tables_in
+from edgeshot.kernels.layout import plain_arrays, tables_in
 from edgeshot.media.crop import WHOLE
 from edgeshot.sparse.state import Learnt
 from edgeshot.store import migrations

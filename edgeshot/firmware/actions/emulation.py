@@ -11,7 +11,7 @@ from edgeshot.firmware.actions.blob import as_exported
 from edgeshot.firmware.emulation import Chip
 from edgeshot.firmware.program import ExportOptions
 from edgeshot.media.clip import Footage, TimedFrame
-from edgeshot.results import Prediction
+from edgeshot.model.results import Prediction
 from firmware_sim import Board
 
 

@@ -11,11 +11,11 @@ import numpy as np
 from edgeshot.actions import budget, drawing
 from edgeshot.actions.core import Core
 from edgeshot.actions.saved import Snapshot
-from edgeshot.album import UNKNOWN_TIME, Album
-from edgeshot.checks import CAPACITIES, label_indices, label_key
+from edgeshot.common.checks import CAPACITIES, label_indices, label_key
 from edgeshot.errors import ModelFullError
 from edgeshot.firmware.blob import usable
-from edgeshot.lineage import State
+from edgeshot.model.album import UNKNOWN_TIME, Album
+from edgeshot.model.lineage import State
 from edgeshot.sparse.state import NO_CLASS
 
 

@@ -10,12 +10,12 @@ from typing import Any
 from edgeshot.actions import arena, budget, learner, refitting
 from edgeshot.actions.core import Core
 from edgeshot.actions.recognizer import ActionRecognizer
-from edgeshot.chip import QVGA, SENSOR_SIZES
 from edgeshot.firmware import c_source
 from edgeshot.firmware.actions.blob import RECIPE_BYTES, as_exported, model_id_of
 from edgeshot.firmware.program import ExportOptions, Program, sources_in
+from edgeshot.kernels.integers import random_state
+from edgeshot.model.chip import QVGA, SENSOR_SIZES
 from edgeshot.motion import scene
-from edgeshot.sparse.integers import random_state
 from edgeshot.sparse.state import DICTIONARY
 
 KERNEL_PACKAGES = "sparse", "motion"

@@ -10,7 +10,7 @@ from edgeshot.firmware import blob
 from edgeshot.firmware.blob import BlobHead, Contents
 from edgeshot.firmware.meter.program import model_id_of, plan_of
 from edgeshot.firmware.program import ExportOptions
-from edgeshot.layout import dtype_of
+from edgeshot.kernels.layout import dtype_of
 from edgeshot.meters import chip
 from edgeshot.meters.reader import MeterReader
 

@@ -9,12 +9,12 @@ import numpy as np
 
 from edgeshot.firmware.device import Device
 from edgeshot.firmware.emulation import Chip
-from edgeshot.layout import dtype_of
+from edgeshot.kernels.layout import dtype_of
 from edgeshot.media.picture import at_most
 from edgeshot.meters import chip, face
 from edgeshot.meters.reading import Digit, Reading
 from edgeshot.meters.scale import Scale
-from edgeshot.results import Outcome, Simulation
+from edgeshot.model.results import Outcome, Simulation
 
 PROBLEMS = {2: face.MOVED, 3: face.DARK, 4: face.RESHAPED}  # by `edgeshot_problem`
 

@@ -10,7 +10,7 @@ import numpy as np
 from edgeshot.firmware import blob, c_source, stills
 from edgeshot.firmware.c_source import constant, fixed
 from edgeshot.firmware.program import ExportOptions, Program, sources_in
-from edgeshot.layout import dtype_of
+from edgeshot.kernels.layout import dtype_of
 from edgeshot.meters import alignment, chip, face, features, guard, network, reading, row, watcher
 from edgeshot.meters.reader import MeterReader
 from edgeshot.meters.saved import Snapshot

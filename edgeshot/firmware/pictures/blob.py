@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from edgeshot.checks import label_key
+from edgeshot.common.checks import label_key
 from edgeshot.errors import BudgetError, ModelFileError
 from edgeshot.firmware import blob
 from edgeshot.firmware.blob import BlobHead, Contents
@@ -19,9 +19,9 @@ from edgeshot.images import chip
 from edgeshot.images.recognizer import ImageRecognizer
 from edgeshot.images.saved import Snapshot
 from edgeshot.images.scene.planes import FRAME_SIDE
-from edgeshot.layout import dtype_of
-from edgeshot.lineage import State
+from edgeshot.kernels.layout import dtype_of
 from edgeshot.media.picture import stretched
+from edgeshot.model.lineage import State
 
 MAX_ENTRIES = 1 << 16
 

@@ -6,13 +6,13 @@ from dataclasses import replace
 from math import prod
 from typing import Any, ClassVar
 
-from edgeshot.chip import QVGA, ROW_PIXELS
 from edgeshot.firmware.device import CameraFrame
 from edgeshot.firmware.emulation import Chip
 from edgeshot.images import chip
 from edgeshot.images.scene.planes import FRAME_SIDE
 from edgeshot.media.picture import shown_pixels, stretched
-from edgeshot.results import Outcome, Prediction, Simulation
+from edgeshot.model.chip import QVGA, ROW_PIXELS
+from edgeshot.model.results import Outcome, Prediction, Simulation
 
 MOST_PIXELS = prod(QVGA)  # a larger picture is sent at FRAME_SIDE
 

@@ -15,7 +15,7 @@ from edgeshot.images.saved import Snapshot
 from edgeshot.images.scene.planes import GRID
 from edgeshot.images.thresholds import are_of_ground
 from edgeshot.images.vae import Network
-from edgeshot.layout import dtype_of, new_record
+from edgeshot.kernels.layout import dtype_of, new_record
 
 FULL = 0xFFFF  # stands for 1 in sixteen bits
 LARGEST_INT8, LARGEST_INT16 = 127, 32767

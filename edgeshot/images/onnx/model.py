@@ -8,13 +8,13 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from edgeshot.checks import PathLike, as_path, one_of
+from edgeshot.common.checks import PathLike, as_path, one_of
 from edgeshot.errors import InputError, ModelFileError
 from edgeshot.images import regions
 from edgeshot.images.scorer import Scorer
 from edgeshot.media.crop import Crop, as_crop
 from edgeshot.media.picture import Picture, working_picture
-from edgeshot.results import Prediction
+from edgeshot.model.results import Prediction
 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # it is read as the library loads
 import onnxruntime

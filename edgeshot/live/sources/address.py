@@ -9,10 +9,10 @@ from numbers import Real
 from pathlib import Path
 from urllib.parse import quote
 
-from edgeshot.checks import as_path
+from edgeshot.common.checks import as_path
+from edgeshot.common.text import is_url, without_secrets
 from edgeshot.errors import InputError
 from edgeshot.media.clip import check_fps, check_size
-from edgeshot.text import is_url, without_secrets
 
 SCHEMES = ("rtsp", "rtsps", "http", "https")
 SHORTEST_EVERY, USUAL_EVERY, LONGEST_EVERY = 0.1, 1.0, 86_400  # seconds between two snapshots

@@ -10,7 +10,6 @@ from typing import Any
 import cv2
 
 from edgeshot.actions.recognizer import ActionRecognizer
-from edgeshot.album import Example
 from edgeshot.errors import EdgeshotError, InputError, MediaError
 from edgeshot.live.sources.address import Address
 from edgeshot.live.sources.camera import SourceUpdate
@@ -23,8 +22,9 @@ from edgeshot.live.web.journal import MAX_EVENTS, Journal
 from edgeshot.live.web.takes import NO_PICTURES, Recorder
 from edgeshot.meters.face import MOVED, RESHAPED
 from edgeshot.meters.reader import MeterReader
-from edgeshot.recognizer import Recognizer
-from edgeshot.results import Event
+from edgeshot.model.album import Example
+from edgeshot.model.recognizer import Recognizer
+from edgeshot.model.results import Event
 
 PREVIEW_WIDTH, ZOOMED_WIDTH, PREVIEW_JPEG_QUALITY = 640, 1920, 80
 IDLE_SECONDS = 0.1  # between checks of the model's file, once the source has ended

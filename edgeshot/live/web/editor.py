@@ -16,15 +16,16 @@ from typing import Any
 import numpy as np
 
 import edgeshot
-from edgeshot import models, store
-from edgeshot.checks import KIND_NOUNS, label_key
+from edgeshot import store
+from edgeshot.common.checks import KIND_NOUNS, label_key
 from edgeshot.errors import EdgeshotError, InputError, ModelFileError, ModelFullError
 from edgeshot.live.sources.recording import Recording
 from edgeshot.live.web.history import History
 from edgeshot.media.crop import Crop
 from edgeshot.meters.reader import UNNAMED_PHOTO
 from edgeshot.meters.scale import Scale
-from edgeshot.results import Calibration
+from edgeshot.model import loading
+from edgeshot.model.results import Calibration
 
 log = logging.getLogger("edgeshot")
 BACKGROUND_PICTURES = 5
@@ -62,7 +63,7 @@ class Editor:
 
     def create(self, kind: str, confirmed: bool = False) -> str:
         """Make a model of this kind, in the place of none, or of one that has learnt nothing."""
-        self._replace(kind, lambda: models.create(kind, **self._options), confirmed)
+        self._replace(kind, lambda: loading.create(kind, **self._options), confirmed)
         return f"Made a model of {KIND_NOUNS[kind]}."
 
     def mark_meter(self, photo: np.ndarray, row: Any, scale: Any, confirmed: bool) -> str:
@@ -75,7 +76,7 @@ class Editor:
         if not self._replace("meter", make, confirmed):
             with self._editing("marking the row") as model:
                 model.mark(photo, row, **scale)
-        reader: Any = models.load(self.path)
+        reader: Any = loading.load(self.path)
         if (label := reader.predict(photo).label) is None:
             return "It cannot read this picture yet. Tap again, or teach it the reading."
         shown = reader.scale.shown(label)
@@ -125,7 +126,7 @@ class Editor:
 
     def ignore(self, recording: Recording, region: str | None, confirmed: bool) -> str:
         """Learn background, once the user has been told what that costs each class."""
-        if not (own := models.load(self.path)).labels and own.kind == "images":
+        if not (own := loading.load(self.path)).labels and own.kind == "images":
             self.empty_scene = recording
             return "That is the empty scene. Now show it something."
         with self._editing("ignoring that") as model:
@@ -189,7 +190,7 @@ class Editor:
     def _editing(self, what: str) -> Iterator[Any]:
         """`what` names the change, for the button that undoes it."""
         with store.locked(self.path):
-            with models.editing(self.path) as model:
+            with loading.editing(self.path) as model:
                 try:
                     yield model
                 except ModelFullError as error:  # whose remedies are those of a terminal
@@ -201,7 +202,7 @@ class Editor:
         """Returns False if the file is of that kind already. A damaged one is set aside."""
         with store.locked(self.path):
             try:
-                old = models.load(self.path) if self.path.exists() else None
+                old = loading.load(self.path) if self.path.exists() else None
             except ModelFileError:
                 names = (f"{self.path.name}.damaged{number}" for number in count(1))
                 aside = next(each for each in map(self.path.with_name, names) if not each.exists())

@@ -8,8 +8,9 @@ from contextvars import ContextVar
 from pathlib import Path
 from typing import IO, NamedTuple
 
-from edgeshot import models, store
+from edgeshot import store
 from edgeshot.errors import InputError
+from edgeshot.model import loading
 from edgeshot.store.atomic import reporting
 
 asking_tab: ContextVar[str | None] = ContextVar("asking_tab", default=None)  # set for each request
@@ -52,8 +53,8 @@ class History:
         if not (last := self._own()):
             raise InputError("The model has been changed since, so there is nothing to undo.")
         last.before.seek(0)
-        earlier, before = models.from_packed(last.before.read(), self._path), self.copy_of_file()
-        earlier.follow_on_from(models.load(self._path))
+        earlier, before = loading.from_packed(last.before.read(), self._path), self.copy_of_file()
+        earlier.follow_on_from(loading.load(self._path))
         earlier.save(self._path, overwrite=True)
         self.note(last.what, before, not last.is_undone)
         return f"{'Redid' if last.is_undone else 'Undid'} {last.what}."

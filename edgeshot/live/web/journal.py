@@ -16,8 +16,8 @@ from typing import Any
 from edgeshot.errors import InputError
 from edgeshot.live.sources.camera import SourceUpdate
 from edgeshot.live.sources.recording import JPEG_QUALITY, MAX_WIDTH, Recording, as_jpeg
+from edgeshot.model.results import Event
 from edgeshot.motion.state import TICK_MS
-from edgeshot.results import Event
 
 log = logging.getLogger("edgeshot")
 MAX_EVENTS = 20

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from edgeshot.layout import field
+from edgeshot.kernels.layout import field
 
 LABEL_BYTES = 22  # for the label of a class that is first enrolled on a chip, with its final zero
 NOT_EXPORTED = 0xFFFF

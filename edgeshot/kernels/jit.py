@@ -22,7 +22,7 @@ def kernel(function: Function) -> Function:
     that lacks them, it gives the same results, and is compiled at each start.
     """
     try:
-        from edgeshot.jit_cache import cached_without_allocator
+        from edgeshot.kernels.cache import cached_without_allocator
 
         return cast(Function, cached_without_allocator(function, OPTIONS))
     except (ImportError, AttributeError):

@@ -10,9 +10,9 @@ from typing import Any
 
 import edgeshot
 from edgeshot import store
-from edgeshot.checks import PathLike, as_path, one_of
+from edgeshot.common.checks import PathLike, as_path, one_of
 from edgeshot.errors import BudgetError, InputError, ModelFileError
-from edgeshot.recognizer import Recognizer
+from edgeshot.model.recognizer import Recognizer
 
 # By name, so that only the kind in use is imported.
 EMPTY_KINDS = {"actions": "ActionRecognizer", "images": "ImageRecognizer"}  # can start from nothing

@@ -12,9 +12,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from edgeshot.common.text import printable
 from edgeshot.errors import InputError, missing_extra
 from edgeshot.images.edges import CELLS, FEATURES, ORIENTATIONS
-from edgeshot.text import printable
 
 try:
     from matplotlib.axes import Axes
@@ -29,11 +29,11 @@ except ImportError:
 
 if TYPE_CHECKING:
     from edgeshot.actions import explanation as actions
-    from edgeshot.album import Example
-    from edgeshot.evaluation import Evaluation
     from edgeshot.images import explanation as images
     from edgeshot.meters import reader as meters
-    from edgeshot.results import Prediction
+    from edgeshot.model.album import Example
+    from edgeshot.model.evaluation import Evaluation
+    from edgeshot.model.results import Prediction
 
 # matplotlib warns of each font weight that a fallback font lacks.
 logging.getLogger("matplotlib.font_manager").setLevel(logging.ERROR)

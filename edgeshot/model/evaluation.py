@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from edgeshot.checks import PathLike, as_path, label_indices, label_key, require_model
+from edgeshot.common.checks import PathLike, as_path, label_indices, label_key, require_model
 from edgeshot.errors import InputError, MediaError
 from edgeshot.media.folders import classes_in
-from edgeshot.recognizer import Recognizer
+from edgeshot.model.recognizer import Recognizer
 
 
 @dataclass(frozen=True)

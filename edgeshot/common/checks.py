@@ -10,8 +10,8 @@ from numbers import Integral, Real
 from pathlib import Path
 from typing import TypeVar
 
+from edgeshot.common.text import could_hold_secret
 from edgeshot.errors import InputError
-from edgeshot.text import could_hold_secret
 
 Choice = TypeVar("Choice")
 PathLike = str | os.PathLike[str]

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from edgeshot.jit import kernel
+from edgeshot.kernels.jit import kernel
 
 Q8_BITS = 8
 Q8_ONE = 1 << Q8_BITS

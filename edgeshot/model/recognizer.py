@@ -16,14 +16,15 @@ from typing import TYPE_CHECKING, Any, ClassVar, Protocol, TypeVar, cast
 
 import numpy as np
 
-from edgeshot import boards, lineage, store
-from edgeshot.album import Album, Example
-from edgeshot.checks import SEEDS, PathLike, as_path, label_indices, label_key, whole_number
+from edgeshot import store
+from edgeshot.common.checks import SEEDS, PathLike, as_path, label_indices, label_key, whole_number
 from edgeshot.errors import EmptyModelError, InputError, ModelFileError, ModelFullError
 from edgeshot.media.crop import WHOLE, Crop, CropLike, as_crop
 from edgeshot.media.examples import each_of, flattened
-from edgeshot.results import Calibration, Event, Outcome, Prediction, Simulation, outcome_of
-from edgeshot.settings import Rule, Settings, SettingsTable
+from edgeshot.model import boards, lineage
+from edgeshot.model.album import Album, Example
+from edgeshot.model.results import Calibration, Event, Outcome, Prediction, Simulation, outcome_of
+from edgeshot.model.settings import Rule, Settings, SettingsTable
 from firmware_sim import Board
 
 if TYPE_CHECKING:

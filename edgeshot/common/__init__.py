@@ -1,0 +1,1 @@
+"""Checks of arguments, and safe text and time, for every other package."""
