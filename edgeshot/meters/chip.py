@@ -65,7 +65,7 @@ class Track:
     seen_ms: int = field("<u4", doc="From its first photo to its last.")
     steady_ms: int = field("<u4", doc="How much of that is since the last change.")
     unseen_ms: int = field("<u4", doc="Since its last photo.")
-    photos: int = field("u1", doc="Up to MOST_PHOTOS.")
+    photos: int = field("u1", doc="Up to LONGEST_RUN.")
     large_steps: int = field("u1", doc="Since it last paused, up to PROVING_STEPS.")
     unused: int = field("<u2", doc="So that it has no padding.")
 
@@ -83,6 +83,13 @@ class History:
     has_rival: int = field("u1", doc="1 while `rival` is set.")
     turns_evenly: int = field("u1", doc="1 if the last drum does.")
     has_trusted: int = field("u1", doc="1 once `trusted` is set.")
+
+
+class Doubts:
+    """The rest of `guard.Guard`, which a blob does not keep."""
+
+    former: Track = field(Track, doc="Which the count left by a large step; else its step is 0.")
+    screens: Track = field(Track, 2, doc="The nearest other one below the count, and above it.")
 
 
 class Header:
@@ -155,6 +162,7 @@ class Arena(Shell):
     """All the state there is. An application owns one, and leaves its fields to the library."""
 
     own_history: History = field(History, "OWN_HISTORIES", doc="If it has no `learnt`.")
+    doubts: Doubts = field(Doubts, doc="About other screens.")
     learnt: Learnt = field(Learnt, doc="What a blob keeps.", for_learning=True)
     work: Work = field(Work, doc="Work.")
     digits: Digit = field(Digit, "DIGITS", doc="Of the last photo.")

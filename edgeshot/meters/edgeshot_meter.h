@@ -66,11 +66,13 @@ edgeshot_problem es_read_face(const edgeshot_frame *photo, es_work *work, es_cel
                               es_digit digits[EDGESHOT_DIGITS]);
 
 /* guard.c */
-void es_trust(es_history *history, int64_t count); /* which the user has typed */
-void es_wait(es_history *history, uint32_t time_ms);
-int es_judge_count(es_history *history, int64_t count, int is_clear); /* 1 if it is now trusted */
+void es_trust(es_history *history, es_doubts *doubts, int64_t count); /* which the user has typed */
+void es_wait(es_history *history, es_doubts *doubts, uint32_t time_ms);
+int es_judge_count(es_history *history, es_doubts *doubts, int64_t count,
+                   int is_clear); /* 1 if it is now trusted */
 
 /* watcher.c: take note of a reading, and return whether to give it. */
-int es_accepts(es_history *history, int64_t count, es_q16 score, es_q16 last_offset);
+int es_accepts(es_history *history, es_doubts *doubts, int64_t count, es_q16 score,
+               es_q16 last_offset);
 
 #endif

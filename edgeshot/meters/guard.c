@@ -45,7 +45,7 @@ static void begin_track(es_track *track, int64_t count, int64_t step, uint8_t ph
 static void follow(es_track *track, int64_t count, int64_t step) {
     track->count = count;
     if (step) track->step = step;
-    track->photos = (uint8_t)es_min(track->photos + 1, MOST_PHOTOS);
+    track->photos = (uint8_t)es_min(track->photos + 1, LONGEST_RUN);
     track->large_steps =
         (uint8_t)es_min(track->large_steps + (magnitude(step) > SMALL_STEP), PROVING_STEPS);
     track->seen_ms = capped_sum(track->seen_ms, track->unseen_ms, DAY_MS);
@@ -83,10 +83,35 @@ static int is_rival_steady(es_history *history, int64_t count, int64_t leap) {
     return is_steady;
 }
 
-static int has_won(const es_history *history, int64_t leap) {
+static int ended_near(const es_doubts *doubts, int64_t count, int64_t trusted) {
+    const es_track *screen = &doubts->screens[count > trusted];
+    if ((screen->count > trusted) != (count > trusted)) return 0;
+    return magnitude(count - screen->count) < magnitude(count - trusted) ? screen->photos : 0;
+}
+
+static void end_rival(es_history *history, es_doubts *doubts) {
+    const int64_t count = history->rival.count, trusted = history->trusted.count;
+    if (history->has_rival && MOST_AN_HOUR != 0) {
+        const int ended = es_min(ended_near(doubts, count, trusted) + 1, LONGEST_RUN);
+        begin_track(&doubts->screens[count > trusted], count, 0, (uint8_t)ended);
+    }
+    history->has_rival = 0;
+}
+
+static int is_back(es_track *former, int64_t count) {
+    const int64_t step = step_of(former->count, count);
+    if (former->unseen_ms >= DAY_MS) return 0;
+    if (step >= 0 && 2 * step < former->step) follow(former, former->count, 0);
+    return former->photos >= SETTLING_PHOTOS;
+}
+
+static int has_won(const es_history *history, const es_doubts *doubts, int64_t leap) {
     const es_track *rival = &history->rival, *trusted = &history->trusted;
-    const uint32_t settling_ms = MOST_AN_HOUR != 0 ? SETTLING_MS : UNLIMITED_SETTLING_MS;
-    if (rival->photos < SETTLING_PHOTOS || rival->seen_ms < settling_ms) return 0;
+    const int photos = (MOST_AN_HOUR != 0 ? SETTLING_PHOTOS : UNLIMITED_SETTLING_PHOTOS) *
+                       (1 + ended_near(doubts, rival->count, trusted->count));
+    const int is_slow = MOST_AN_HOUR != 0 || rival->count == (int64_t)EDGESHOT_SELF_TEST;
+    if (rival->photos < es_min(photos, LONGEST_RUN)) return 0;
+    if (rival->seen_ms < (uint32_t)(is_slow ? SETTLING_MS : UNLIMITED_SETTLING_MS)) return 0;
     const int undoes_step = leap < 0 && -leap <= trusted->step;
     const uint64_t weight_ms = undoes_step ? trusted->steady_ms : trusted->seen_ms;
     return history->is_rival_possible ||
@@ -94,38 +119,60 @@ static int has_won(const es_history *history, int64_t leap) {
             (uint64_t)rival->seen_ms * rival->seen_ms >= weight_ms * HOUR_MS);
 }
 
-void es_trust(es_history *history, int64_t count) {
-    begin_track(&history->trusted, count, 0, 0);
-    history->trusted.unseen_ms = HOUR_MS;
+static void start_from(es_history *history, es_doubts *doubts, int64_t count, uint8_t photos) {
+    begin_track(&history->trusted, count, 0, photos);
     history->has_trusted = 1;
+    history->has_rival = 0;
+    es_fill(doubts, 0, sizeof *doubts);
+}
+
+static void hand_over(es_history *history, es_doubts *doubts, int64_t leap) {
+    es_track *rival = &history->rival, *trusted = &history->trusted;
+    if (history->is_rival_possible) {
+        rival->photos = MOST_PHOTOS;
+        if (trusted->seen_ms > rival->seen_ms) rival->seen_ms = trusted->seen_ms;
+        begin_track(&doubts->former, trusted->count, EDGESHOT_MAY_FALL ? 0 : leap, 0);
+    } else {
+        es_fill(doubts, 0, sizeof *doubts);
+    }
+    *trusted = *rival;
     history->has_rival = 0;
 }
 
-void es_wait(es_history *history, uint32_t time_ms) {
-    history->trusted.unseen_ms = capped_sum(history->trusted.unseen_ms, time_ms, LONGEST_UNSEEN_MS);
-    history->rival.unseen_ms = capped_sum(history->rival.unseen_ms, time_ms, LONGEST_UNSEEN_MS);
+void es_trust(es_history *history, es_doubts *doubts, int64_t count) {
+    start_from(history, doubts, count, 0);
+    history->trusted.unseen_ms = HOUR_MS;
 }
 
-int es_judge_count(es_history *history, int64_t count, int is_clear) {
+void es_wait(es_history *history, es_doubts *doubts, uint32_t time_ms) {
+    es_track *const tracks[] = {&history->trusted, &history->rival, &doubts->former};
+    for (size_t index = 0; index < sizeof tracks / sizeof *tracks; index++)
+        tracks[index]->unseen_ms = capped_sum(tracks[index]->unseen_ms, time_ms, LONGEST_UNSEEN_MS);
+}
+
+int es_judge_count(es_history *history, es_doubts *doubts, int64_t count, int is_clear) {
     es_track *trusted = &history->trusted;
     const int64_t step = step_of(trusted->count, count);
     if (history->has_trusted && is_usual(trusted, step)) {
-        history->has_rival = 0;
+        end_rival(history, doubts);
         if (is_clear || !step) follow(trusted, count, step);
         return is_clear;
     }
-    if (count == (int64_t)EDGESHOT_SELF_TEST) return 0;
+    const int is_possible = history->has_trusted && is_possible_for(trusted, step);
+    if (count == (int64_t)EDGESHOT_SELF_TEST && !(EDGESHOT_MAY_FALL && is_possible)) return 0;
     if (!history->has_trusted) {
-        begin_track(trusted, count, 0, 1);
-        return history->has_trusted = (uint8_t)is_clear;
+        if (is_clear) start_from(history, doubts, count, 1);
+        return is_clear;
     }
-    if (!is_rival_steady(history, count, step) || !is_clear || !has_won(history, step)) return 0;
-    const uint32_t seen_ms = trusted->seen_ms;
-    *trusted = history->rival;
-    history->has_rival = 0;
-    if (history->is_rival_possible) {
-        trusted->photos = MOST_PHOTOS;
-        if (seen_ms > trusted->seen_ms) trusted->seen_ms = seen_ms;
+    if (is_clear && is_back(&doubts->former, count)) {
+        const es_track false_screen = *trusted;
+        start_from(history, doubts, count, MOST_PHOTOS);
+        trusted->seen_ms = false_screen.seen_ms;
+        begin_track(&doubts->screens[1], false_screen.count, 0, SETTLING_PHOTOS);
+        return 1;
     }
+    if (!is_rival_steady(history, count, step) || !is_clear || !has_won(history, doubts, step))
+        return 0;
+    hand_over(history, doubts, step);
     return 1;
 }

@@ -2,8 +2,9 @@
 
 A count is a reading in units of its last digit. The guard follows one track of counts that continue
 one another. Any other count starts a rival track, which ends whenever the trusted one is seen
-again. So a self-test, a second tariff or a glitch is never trusted, while a rival that lasts takes
-over in the end. `guard.c` does the same on a chip.
+again. So a self-test, a second tariff or a glitch is not trusted, while a rival that lasts takes
+over in the end. Sparse photos can show one screen many times running, so the guard also remembers
+where rivals have ended before. `guard.c` does the same on a chip.
 """
 
 from __future__ import annotations
@@ -26,8 +27,11 @@ ROLL_OVER_TENTHS = 9  # a fall by over this much of its range is the count passi
 SHORTEST_SELF_TEST = 3  # digits that all show 8
 
 # A rival that the meter could have reached takes over after this many photos and this long. A
-# display with no known limit, such as a scale's, needs only the shorter time.
-SETTLING_PHOTOS, SETTLING_MS, UNLIMITED_SETTLING_MS = 4, 30_000, 3000
+# display with no known limit, such as a scale's, needs less of both.
+SETTLING_PHOTOS, SETTLING_MS = 4, 30_000
+UNLIMITED_SETTLING_PHOTOS, UNLIMITED_SETTLING_MS = 2, 3000
+# Each rival that has ended near it adds SETTLING_PHOTOS, up to a run that chance never gives.
+LONGEST_RUN = 32
 # Any other rival must also outweigh the trusted track. It needs one more photo for each of that
 # track's, up to MOST_PHOTOS; and the geometric mean of an hour and the time for which that track
 # was seen, up to a day. So it waits 2 minutes against 4 seconds, and 5 hours at the most.
@@ -60,7 +64,7 @@ class Track:
 
     def follow(self, count: int, step: int) -> None:
         self.count, self.step = count, step or self.step
-        self.photos = min(self.photos + 1, MOST_PHOTOS)
+        self.photos = min(self.photos + 1, LONGEST_RUN)
         self.seen_ms = min(self.seen_ms + self.unseen_ms, DAY_MS)
         self.steady_ms = 0 if step else min(self.steady_ms + self.unseen_ms, DAY_MS)
         large_steps = min(self.large_steps + (abs(step) > SMALL_STEP), PROVING_STEPS)
@@ -110,38 +114,79 @@ class Guard:
         self.trusted: Track | None = None
         self._rival: Track | None = None
         self._is_rival_possible = False
+        self._former: Track | None = None  # which the count left by a large step
+        # By whether it is above the count: the nearest other screen. Its photos are ended rivals.
+        self._screens: dict[bool, Track] = {}
 
     def trust(self, count: int) -> None:
         """Go on from a reading that the user has typed, whose photo is taken to be an hour old."""
-        self.trusted, self._rival = Track(count, unseen_ms=HOUR_MS), None
+        self._start_from(Track(count, unseen_ms=HOUR_MS))
 
     def wait(self, time_ms: int) -> None:
-        for track in filter(None, (self.trusted, self._rival)):
+        for track in filter(None, (self.trusted, self._rival, self._former)):
             track.unseen_ms = min(track.unseen_ms + time_ms, LONGEST_UNSEEN_MS)
 
     def judge(self, count: int, is_clear: bool) -> Verdict:
         """A count that is not clear can support a track, but cannot become the trusted count."""
         limits, trusted = self._limits, self.trusted
         if trusted and limits.is_usual(trusted, step := limits.step(trusted.count, count)):
-            self._rival = None
+            self._end_rival(trusted)
             if is_clear or not step:
                 trusted.follow(count, step)
             return Verdict.CONTINUES if is_clear else Verdict.UNCLEAR
-        if count == limits.self_test:
+        is_possible = bool(trusted and limits.is_possible(trusted, step))
+        if count == limits.self_test and not (limits.may_fall and is_possible):
             return Verdict.SELF_TEST
         if not trusted:
-            self.trusted = Track(count, photos=1) if is_clear else None
+            self._start_from(Track(count, photos=1) if is_clear else None)
             return Verdict.REPLACES if is_clear else Verdict.UNCLEAR
+        if is_clear and self._is_back(count):
+            self._start_from(Track(count, photos=MOST_PHOTOS, seen_ms=trusted.seen_ms))
+            self._screens[True] = Track(trusted.count, photos=SETTLING_PHOTOS)
+            return Verdict.REPLACES
 
-        is_possible = limits.is_possible(trusted, step)
         if rival := self._steady_rival(count, step, is_possible):
             is_possible = self._is_rival_possible
             if is_clear and self._has_won(rival, trusted, step):
-                self.trusted, self._rival = rival, None
-                if is_possible:  # it is the same count, and keeps the weight of all its photos
-                    rival.photos, rival.seen_ms = MOST_PHOTOS, max(rival.seen_ms, trusted.seen_ms)
+                self._hand_over(rival, trusted, step)
                 return Verdict.CONTINUES if is_possible else Verdict.REPLACES
         return Verdict.SETTLING if is_possible else Verdict.IMPOSSIBLE
+
+    def _start_from(self, track: Track | None) -> None:
+        self.trusted, self._rival, self._former, self._screens = track, None, None, {}
+
+    def _hand_over(self, rival: Track, trusted: Track, leap: int) -> None:
+        if not self._is_rival_possible:
+            self._start_from(rival)
+            return
+        # It is the same count, and keeps the weight of all its photos.
+        rival.photos, rival.seen_ms = MOST_PHOTOS, max(rival.seen_ms, trusted.seen_ms)
+        self.trusted, self._rival = rival, None
+        self._former = None if self._limits.may_fall else Track(trusted.count, leap)
+
+    def _is_back(self, count: int) -> bool:
+        """Whether the count from before a large step is still shown, so that the step was false."""
+        former = self._former
+        if not former or former.unseen_ms >= DAY_MS:
+            return False
+        if 0 <= 2 * self._limits.step(former.count, count) < former.step:
+            former.follow(former.count, 0)
+        return former.photos >= SETTLING_PHOTOS
+
+    def _end_rival(self, trusted: Track) -> None:
+        if self._rival and self._limits.most_an_hour:
+            count = self._rival.count
+            ended = min(self._ended_near(count, trusted) + 1, LONGEST_RUN)
+            self._screens[count > trusted.count] = Track(count, photos=ended)
+        self._rival = None
+
+    def _ended_near(self, count: int, trusted: Track) -> int:
+        """How many rivals have ended at a screen that `count` is nearer than the trusted count."""
+        is_above = count > trusted.count
+        screen = self._screens.get(is_above)
+        if not screen or (screen.count > trusted.count) != is_above:
+            return 0
+        return screen.photos * (abs(count - screen.count) < abs(count - trusted.count))
 
     def _steady_rival(self, count: int, leap: int, is_possible: bool) -> Track | None:
         """Offer a count to the rival, and return that if the count is a usual step of it.
@@ -177,8 +222,13 @@ class Guard:
         return rival.unseen_ms >= (HOUR_MS if is_less_likely else SCREEN_CYCLE_MS)
 
     def _has_won(self, rival: Track, trusted: Track, leap: int) -> bool:
-        settling_ms = SETTLING_MS if self._limits.most_an_hour else UNLIMITED_SETTLING_MS
-        if rival.photos < SETTLING_PHOTOS or rival.seen_ms < settling_ms:
+        is_limited = self._limits.most_an_hour > 0
+        photos = SETTLING_PHOTOS if is_limited else UNLIMITED_SETTLING_PHOTOS
+        photos = min(photos * (1 + self._ended_near(rival.count, trusted)), LONGEST_RUN)
+        is_slow = is_limited or rival.count == self._limits.self_test
+        if rival.photos < photos or rival.seen_ms < (
+            SETTLING_MS if is_slow else UNLIMITED_SETTLING_MS
+        ):
             return False
         # A rival that only undoes the last step has only the time since that step against it.
         weight_ms = trusted.steady_ms if 0 < -leap <= trusted.step else trusted.seen_ms

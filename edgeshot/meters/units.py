@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 import unicodedata
+from decimal import Decimal
 
 from edgeshot.errors import InputError
 
@@ -16,6 +17,11 @@ MEASURES: dict[str, dict[str, float]] = {
     "gas": {"m³": 25, "ft³": 900, "CCF": 9},
     "temperature": {"°C": 600, "°F": 1080, "K": 600},
 }
+# The size of each unit of use, in Wh or in litres.
+SIZES = (
+    {"mWh": 0.001, "Wh": 1, "kWh": 1000, "MWh": 1e6, "MJ": 1e6 / 3600, "GJ": 1e9 / 3600},
+    {"L": 1, "m³": 1000, "ft³": 28.316846592, "CCF": 2831.6846592, "gal": 3.785411784},
+)
 # Other spellings, as patterns of `_plain` text. Unicode makes an "o" of the º on Spanish keyboards.
 DEGREES = r"(°|o|\u030a|deg(ree)?s?\.?)?"
 SPELLINGS = {
@@ -43,6 +49,14 @@ def spelt(typed: object) -> str:
     if typed != (milli := f"m{mega[1:]}"):
         raise InputError(f"{typed} could be {mega} (mega) or {milli} (milli); type one of those")
     return milli
+
+
+def converted(amount: Decimal, old: str | None, new: str | None) -> Decimal:
+    """Between units of different things, the number stays as it is."""
+    for sizes in SIZES:
+        if old in sizes and new in sizes and old != new:
+            return amount * Decimal(str(sizes[old])) / Decimal(str(sizes[new]))
+    return amount
 
 
 def is_level(unit: str | None) -> bool:

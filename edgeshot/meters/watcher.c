@@ -8,7 +8,8 @@ static int turns_evenly(const es_history *history) {
     return mid_turn > 1 && mid_turn * ES_ONE > (share + 1) * history->counts;
 }
 
-int es_accepts(es_history *history, int64_t count, es_q16 score, es_q16 last_offset) {
+int es_accepts(es_history *history, es_doubts *doubts, int64_t count, es_q16 score,
+               es_q16 last_offset) {
     const int is_repeat = history->counts > 0 && count == history->latest;
     const int is_mid_turn = last_offset > MID_TURN_Q16;
     int is_clear = is_mid_turn ? score >= CERTAIN_MID_TURN_Q16 : score >= CERTAIN_Q16 || is_repeat;
@@ -19,5 +20,5 @@ int es_accepts(es_history *history, int64_t count, es_q16 score, es_q16 last_off
     history->turns_evenly = (uint8_t)turns_evenly(history);
     if (history->turns_evenly && last_offset < WELL_PAST_Q16) is_clear = 0;
     history->latest = count;
-    return es_judge_count(history, count, is_clear);
+    return es_judge_count(history, doubts, count, is_clear);
 }

@@ -29,6 +29,7 @@ from edgeshot.meters.ledger import Ledger
 from edgeshot.meters.reading import Reading
 from edgeshot.meters.saved import Marking
 from edgeshot.meters.scale import Scale
+from edgeshot.meters.units import converted
 from edgeshot.results import Event
 
 log = logging.getLogger("edgeshot")
@@ -138,7 +139,9 @@ class MeterWatcher:
         or typed a reading.
         """
         books, is_same_scale = memory["ledger"], memory["scale"] == list(astuple(self._scale))
-        ledger = Ledger(None if books["total"] is None else Decimal(books["total"]))
+        ledger, old_unit = Ledger(), Scale(*memory["scale"]).unit
+        if books["total"] is not None:
+            ledger.total = converted(Decimal(books["total"]), old_unit, self._scale.unit)
         if is_same_scale and books["count"] is not None:
             ledger.count, ledger.largest_step = int(books["count"]), int(books["largest_step"])
         trusted = memory["trusted"] and Track(**{k: int(v) for k, v in memory["trusted"].items()})
@@ -164,7 +167,7 @@ class MeterWatcher:
         trusted, marked, limits = self._guard.trusted, self._marking.reading, self._limits
         if self._typed or not trusted or marked is None:
             return False
-        if trusted.photos == MOST_PHOTOS and trusted.seen_ms >= SCREEN_CYCLE_MS:
+        if trusted.photos >= MOST_PHOTOS and trusted.seen_ms >= SCREEN_CYCLE_MS:
             return False
         age_ms = max((time.time_ns() - self._marking.at_ns) // 10**6, HOUR_MS)
         new, old = (limits.can_step(limits.step(marked, c), age_ms) for c in (count, trusted.count))

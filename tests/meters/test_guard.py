@@ -1,6 +1,5 @@
 """Which readings a stream gives, and what its total books. Photos here are only their counts."""
 
-import ctypes
 import json
 import time
 
@@ -98,6 +97,41 @@ def test_of_screens_in_turn_only_the_one_that_continues_the_count_is_given(every
     assert [event.value for event in meter.events] == list(range(204_171, 204_371))
 
 
+@pytest.mark.parametrize("every", [10 * MINUTE, HOUR])
+@pytest.mark.parametrize("other", [204_246, 204_926, 203_000])
+def test_a_screen_that_sparse_photos_show_many_times_running_is_not_given(every, other):
+    random, meter = np.random.default_rng(0), Meter(every=every)
+    meter.shows(*[204_171, other] * 4)
+    assert meter.shows(*random.choice([204_171, other], 5000).tolist()) == []
+
+
+def test_a_screen_that_passed_for_use_is_taken_back_when_the_count_is_still_shown():
+    meter = Meter(every=10 * MINUTE)
+    assert meter.shows(*[204_171] * 3, *[204_246] * 4) == [204_171, 204_246]
+    assert (meter.shows(*[204_172, 204_246] * 4, *[204_246] * 9), meter.booked) == ([204_172], 1)
+
+
+def test_the_total_is_converted_when_the_unit_is_corrected():
+    meter = Meter(WATER)
+    meter.shows(204_171)
+    meter.scale = Scale.checked(6, 3, "m3", "water", None)
+    meter.restarts(marked=True)
+    meter.shows(204_171, 204_172)
+    assert [event.total for event in meter.events] == [204_171, 204.171, 204.172]
+
+
+def test_a_level_of_all_eights_is_given_once_it_has_lasted():
+    thermometer = Meter(Scale.checked(3, 1, "F", None, None), every=10 * MINUTE)
+    assert thermometer.shows(870, 888, seconds=HOUR) == [870, 888]
+    scale = Meter(Scale.checked(3, 1, "kg", None, None))
+    assert scale.shows(0, 888, 0, seconds=10) + scale.shows(888, seconds=40) == [0, 888]
+
+
+def test_a_level_needs_only_two_sparse_photos():
+    power = Meter(Scale.checked(4, 0, "W", None, None), every=MINUTE)
+    assert power.shows(230, 1200, 1200, 7000, 90, 90) == [230, 1200, 90]
+
+
 def test_the_marked_screen_is_found_though_another_came_first():
     meter = Meter(marked=204_100)
     assert meter.shows(*[104_000, 204_171] * 20, seconds=8) == [104_000, 204_171]
@@ -193,7 +227,7 @@ def test_a_small_misreading_that_was_given_is_taken_back():
 def test_a_week_of_showers_and_glitches_is_booked_to_the_litre(seed):
     random, meter = np.random.default_rng(seed), Meter(WATER, every=15 * MINUTE)
     counts = 204_171 + np.cumsum(random.integers(150, size=672) * (random.random(672) < 0.3))
-    for count in [*counts.tolist(), *[int(counts[-1])] * 4]:
+    for count in [*counts.tolist(), *[int(counts[-1])] * 32]:
         glitch = count + int(random.choice([-100_000, -1000, 1000, 100_000]))
         is_glitch = meter.events and count < counts[-1] and random.random() < 0.05
         assert meter.shows(glitch if is_glitch else count) in ([], [count])
@@ -219,20 +253,21 @@ def test_a_chip_judges_every_count_alike(reader, tmp_path, scale):
     verdicts = set()
     for _ in range(100):
         guard, history = Guard(Limits(reader.scale)), np.zeros((), dtype_of(chip.History))
-        address = ctypes.c_void_p(history.ctypes.data).value
+        doubts = np.zeros((), dtype_of(chip.Doubts))
+        state = history.ctypes.data, doubts.ctypes.data
         screens = random.choice([0, 204_171, 204_200, 205_000, 888_888, 999_990], 3)
         gap_ms, pace = int(random.choice([100, 7000, 900_000, 1 << 29])), random.choice([2, 9, 500])
         for turn in range(12):
             screen = random.integers(3)
             if turn == 6 and screen == 0:
                 guard.trust(int(screens[1]))
-                machine.call("es_trust", address, screens[1])
+                machine.call("es_trust", *state, screens[1])
             for _ in range(random.integers(20)):
                 screens[screen] = (screens[screen] + random.integers(pace)) % 10**6
                 count, is_clear = int(screens[screen]), bool(random.random() < 0.9)
                 guard.wait(gap_ms)
-                machine.call("es_wait", address, gap_ms)
+                machine.call("es_wait", *state, gap_ms)
                 verdicts.add(verdict := guard.judge(count, is_clear))
-                is_trusted = machine.call("es_judge_count", address, count, is_clear)
+                is_trusted = machine.call("es_judge_count", *state, count, is_clear)
                 assert is_trusted == (verdict in (Verdict.CONTINUES, Verdict.REPLACES))
     assert len(verdicts) >= len(Verdict) - 1

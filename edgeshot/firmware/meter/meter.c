@@ -20,11 +20,12 @@ edgeshot_error es_take_up_model(edgeshot *es) {
         es_fill(history, 0, offsetof(es_history, mid_turn));
         history->has_rival = 0;
         history->latest = count;
-        if (history->has_trusted) es_trust(history, count);
+        if (history->has_trusted) es_trust(history, &es->doubts, count);
         es->learnt.header.has_tracks = 1;
     }
 #endif
-    return (void)es, EDGESHOT_OK;
+    es_fill(&es->doubts, 0, sizeof es->doubts);
+    return EDGESHOT_OK;
 }
 
 void es_clear_events(edgeshot *es) { es->is_news = 0; }
@@ -57,7 +58,8 @@ static es_q16 spell(edgeshot *es) {
 static void pass_time(edgeshot *es, uint32_t time_ms) {
     const int32_t waited = es_since(time_ms, HISTORY(es)->watched_ms);
     const int has_new_clock = !es->has_watched && waited < SHORTEST_SLEEP_MS;
-    es_wait(HISTORY(es), has_new_clock ? ASSUMED_SLEEP_MS : (uint32_t)es_max(waited, 0));
+    es_wait(HISTORY(es), &es->doubts,
+            has_new_clock ? ASSUMED_SLEEP_MS : (uint32_t)es_max(waited, 0));
     HISTORY(es)->watched_ms = time_ms;
     es->has_watched = 1;
 }
@@ -79,7 +81,7 @@ void es_take_photo(edgeshot *es, const edgeshot_frame *photo, uint32_t time_ms) 
     const es_q16 score = spell(es);
     const int64_t count = count_of(es->text), before = HISTORY(es)->trusted.count;
     if (!is_watching ||
-        !es_accepts(HISTORY(es), count, score, es->digits[EDGESHOT_DIGITS - 1].offset))
+        !es_accepts(HISTORY(es), &es->doubts, count, score, es->digits[EDGESHOT_DIGITS - 1].offset))
         return;
     es->is_news = !es->has_given || count != before;
     es->has_given = 1;
@@ -117,7 +119,7 @@ edgeshot_error es_keep_example(edgeshot *es, const char *label) {
     es_fill(photo->reading, 0, sizeof photo->reading);
     es_copy(photo->reading, label, EDGESHOT_DIGITS);
     es->learnt.header.photos++;
-    es_trust(HISTORY(es), count_of(label));
+    es_trust(HISTORY(es), &es->doubts, count_of(label));
     es->has_given = 0;
     es->is_unsaved = 1;
     return EDGESHOT_OK;
@@ -128,7 +130,8 @@ int es_learn_slice(edgeshot *es) { return (void)es, 0; }
 edgeshot_error es_erase_last(edgeshot *es) {
     if (!es->learnt.header.photos) return EDGESHOT_BAD_ORDER;
     es->learnt.header.photos--;
-    es_trust(HISTORY(es), HISTORY(es)->latest); /* as the reading may have been a slip */
+    es_trust(HISTORY(es), &es->doubts,
+             HISTORY(es)->latest); /* as the reading may have been a slip */
     HISTORY(es)->has_trusted = HISTORY(es)->counts > 0;
     es->is_unsaved = 0;
     return EDGESHOT_OK;
