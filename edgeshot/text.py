@@ -28,7 +28,11 @@ def is_url(text: str) -> bool:
 
 def could_hold_secret(text: str) -> bool:
     """Whether it has a scheme, a login or a query: a mistyped URL holds a password all the same."""
-    return bool(re.search(r"\w{2,}:/|:[^@]*@|[?&][^?&=]*=|(?i:pass|pwd|token)\w*=", text))
+    return bool(
+        re.search(
+            r"\w{2,}:/|(:|\b(rtsp|http|mqtt)s?/)[^@]*@|[?&][^?&=]*=|(?i:pass|pwd|token)\w*=", text
+        )
+    )
 
 
 def without_secrets(text: str) -> str:

@@ -14,6 +14,7 @@ from edgeshot.text import is_url
 
 NEGATIVE_NUMBER = re.compile(r"-\d[\d.,]*")
 PART_OF_FRACTIONS = re.compile(r"[\d.,;%()\[\]]+")
+QUERY_SECRET = re.compile(r"(?i:pass|pwd|token)\w*=[^&]*$")  # which a URL ends with
 TAKE_FRACTIONS = "--row", "--crop"
 
 
@@ -47,10 +48,11 @@ def _with_fractions_joined(arguments: list[str]) -> list[str]:
 
 def _refuse_split_url(arguments: list[str]) -> None:
     """A space in a password leaves its pieces as arguments, which an error would quote."""
-    is_open = False
+    is_open, before = False, ""
     for each in arguments:
         is_path = os.path.lexists(each)
-        if is_open and "@" in each and not is_url(each) and not is_path and each[:2] != "--":
+        is_piece = (is_open and "@" in each) or (is_url(before) and QUERY_SECRET.search(before))
+        if is_piece and not is_url(each) and not is_path and each[:2] != "--":
             raise typer.BadParameter("a URL seems to hold a space; put it in quotes")
-        has_colon = ":" in each and "@" not in each and not is_path
+        has_colon, before = ":" in each and not is_path, each
         is_open = has_colon or (is_open and not each.startswith("--"))

@@ -93,7 +93,7 @@ def serve(
     json: options.Json = False,
 ) -> None:
     """Watch, and serve a web page from which to teach. MODEL need not exist yet."""
-    from edgeshot.live.last_reading import camera_key
+    from edgeshot.live.last_reading import Camera
     from edgeshot.live.service import publishing
     from edgeshot.live.sources.address import Address
     from edgeshot.live.web.controller import PageController
@@ -110,7 +110,7 @@ def serve(
         tell(f"{path} exists, so it keeps its own crop and budget")
     address = Address(source, fps, size, every, ca_file, outlasts_writer=True)
     with _unattended() as (stop, printer):
-        camera = camera_key(name or (path.stem if mqtt else None), address)
+        camera = Camera.of(name or (path.stem if mqtt else None), address)
         controller = PageController(path, address, asked, camera)
         if kind and not controller.monitor.trouble:
             controller.editor.create(kind)

@@ -97,7 +97,7 @@ def _wrapped(text: str) -> str:
 
 def string(text: bytes) -> str:
     """A string literal. Escapes are octal, which unlike hex has a fixed length."""
-    plain = re.compile(rb"[A-Za-z0-9 ]")
+    plain = re.compile(rb"[A-Za-z0-9 .]")
     return '"' + "".join(chr(b) if plain.match(bytes([b])) else f"\\{b:03o}" for b in text) + '"'
 
 

@@ -12,7 +12,7 @@ import re
 import time
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from edgeshot import store
 from edgeshot.errors import ModelFileError
@@ -27,7 +27,19 @@ KEY_CHARACTERS = 16
 DAMAGED = (ArithmeticError, AttributeError, LookupError, TypeError, ValueError)
 
 
-def camera_key(name: str | None, source: object) -> str:
+class Camera(NamedTuple):
+    key: str = ""  # under which its reading is kept
+    filmed_at: float | None = None  # when its file was written, if it is recorded footage
+
+    @classmethod
+    def of(cls, name: str | None, source: object) -> Camera:
+        file = (
+            isinstance(source, Address) and not is_live(source.location) and Path(source.location)
+        )
+        return cls(_key(name, source), file.stat().st_mtime if file and file.is_file() else None)
+
+
+def _key(name: str | None, source: object) -> str:
     """A camera is known by its name, or else by its source. All recorded footage counts as one."""
     if name:
         return f"named {name}"
@@ -41,11 +53,24 @@ def camera_key(name: str | None, source: object) -> str:
     return hashlib.sha256(without_login).hexdigest()[:KEY_CHARACTERS]  # its query may be secret too
 
 
-class LastReading:
-    """Hands a meter's memory from each watcher to the next. Without a path, it keeps no file."""
+UNNAMED = Camera()
 
-    def __init__(self, model_path: Path | None, camera: str) -> None:
-        self._path, self._camera = model_path and path_beside(model_path), camera
+
+class LastReading:
+    """Hands a meter's memory from each watcher to the next. Without a path, it keeps no file.
+
+    Footage that is no newer than what the camera has already shown is a replay. It is judged on its
+    own, and leaves the camera's count alone.
+    """
+
+    def __init__(self, model_path: Path | None, camera: Camera) -> None:
+        self._path, self._camera = model_path and path_beside(model_path), camera.key
+        self._filmed_at, self._is_replay = camera.filmed_at, False
+        if camera.filmed_at is not None:
+            with suppress(*DAMAGED):
+                self._is_replay = camera.filmed_at <= self._read()[camera.key]["filmed_at"]
+        if self._is_replay:
+            self._path = None
         self._watcher: Any = None
         self._published: tuple[float, float] | None = None
         self._due, self._has_failed = time.monotonic() + SAVE_SECONDS, False
@@ -65,7 +90,7 @@ class LastReading:
     def carry_on(self, published: tuple[float, float] | None) -> None:
         """Take the reading and the total that a broker holds, in case the file has been lost."""
         self._published = published
-        if self._watcher and published:
+        if self._watcher and published and not self._is_replay:
             self._watcher.carry_on(*published)
 
     def save_if_due(self) -> None:
@@ -79,7 +104,8 @@ class LastReading:
         try:
             with store.locked(self._path):
                 others = [each for each in self._read().items() if each[0] != self._camera]
-                own = self._camera, self._watcher.memory() | {"at": time.time()}
+                times = {"at": time.time(), "filmed_at": self._filmed_at or time.time()}
+                own = self._camera, self._watcher.memory() | times
                 store.write(self._path, json.dumps(dict([*others, own][-MAX_CAMERAS:])).encode())
         except ModelFileError as error:
             if not self._has_failed:

@@ -11,7 +11,7 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from edgeshot.live.last_reading import camera_key
+from edgeshot.live.last_reading import Camera
 from edgeshot.live.sources.address import Address, is_folder, is_live
 from edgeshot.live.watching import Monitor
 from edgeshot.media.crop import CropLike
@@ -34,7 +34,7 @@ class Job(NamedTuple):
 
     def run(self, stop: threading.Event, report: Callable[[Event], object]) -> None:
         name = self.name or self.model.stem
-        camera = camera_key(name if self.mqtt else self.name, self.source)
+        camera = Camera.of(name if self.mqtt else self.name, self.source)
         # The model is opened first, so that a mistyped name leaves no device on the broker.
         monitor = Monitor(self.model, self.crops, camera=camera)
         with publishing(self.mqtt, name, monitor, len(self.crops), self.mqtt_ca) as publish:

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from edgeshot import store
 from edgeshot.checks import PathLike, as_path
 from edgeshot.errors import EdgeshotError, InputError
-from edgeshot.live.last_reading import LastReading, camera_key
+from edgeshot.live.last_reading import UNNAMED, Camera, LastReading
 from edgeshot.live.pairing import Pairing
 from edgeshot.live.sources.address import Address
 from edgeshot.live.sources.camera import SourceUpdate
@@ -61,7 +61,7 @@ def watch(
     else:
         location = str(source if isinstance(source, int | str) else as_path(source))
         opened = Address(location, fps, size, every, ca_file and as_path(ca_file))
-    monitor = Monitor(model, crops, camera=camera_key(None, opened), on_load=on_load)
+    monitor = Monitor(model, crops, camera=Camera.of(None, opened), on_load=on_load)
     yield from monitor.events_in(opened, stop)
 
 
@@ -85,7 +85,7 @@ class Monitor:
         model: Recognizer | PathLike,
         crops: Sequence[CropLike] = (),
         *,
-        camera: str = "",
+        camera: Camera = UNNAMED,
         allow_untaught: bool = False,
         on_load: OnLoad = lambda model: None,
     ) -> None:

@@ -11,6 +11,7 @@ from tests.support import Outcome
 
 SECRET = "s3cret"
 MISTYPED = [
+    f"rtsp//admin;{SECRET}@127.0.0.1:1",
     f"admin:{SECRET}@127.0.0.1:1/stream",
     f"rtsp:/admin:{SECRET}@127.0.0.1:1/stream",
     f"rtsp//admin:{SECRET}@127.0.0.1:1",
@@ -100,7 +101,13 @@ def test_a_mistyped_url_is_never_shown(run, folder, url):
 
 
 @pytest.mark.parametrize(
-    "url", [f"rtsp://admin:my {SECRET} word@127.0.0.1:1", f"rtsp:// admin:{SECRET}@127.0.0.1:1"]
+    "url",
+    [
+        f"rtsp://admin:my {SECRET} word@127.0.0.1:1",
+        f"rtsp:// admin:{SECRET}@127.0.0.1:1",
+        f"rtsp://admin:p@ss {SECRET}@127.0.0.1:1",
+        f"http://127.0.0.1:1/snap?user=admin&pwd= {SECRET}",
+    ],
 )
 def test_a_url_that_the_shell_split_is_never_shown(run, folder, url):
     for command in ("watch", "predict"):

@@ -288,7 +288,7 @@ def test_an_export_that_is_fitted_to_a_board_leads_back_to_its_model(model, boar
     assert device.call("class_count") == 4
 
 
-@pytest.mark.parametrize("size", [(60, 48), (360, 120), (720, 576)])
+@pytest.mark.parametrize("size", [(60, 48), (360, 120), (640, 512)])
 def test_a_movers_box_stays_put_when_the_resolution_changes(model, tmp_path, size):
     frames = np.pad(figure("wave", 1, seconds=3).frames, ((0, 0), (144, 0), (180, 0)), "edge")
     frames = [*frames, *(cv2.resize(frames[-1], size, interpolation=cv2.INTER_AREA),) * 40]

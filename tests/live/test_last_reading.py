@@ -9,7 +9,7 @@ import pytest
 
 import edgeshot
 from edgeshot.live import last_reading, service
-from edgeshot.live.last_reading import camera_key
+from edgeshot.live.last_reading import Camera
 from edgeshot.live.sources.address import Address
 from edgeshot.live.sources.camera import SourceUpdate
 from edgeshot.live.watching import Monitor
@@ -62,9 +62,9 @@ def test_two_cameras_on_one_model_keep_their_own_counts(path, tmp_path):
 
 def test_a_camera_with_no_name_is_known_by_its_source_and_not_its_password(tmp_path):
     sources = ["rtsp://me:a@nvr/1", "rtsp://me:a@nvr/2", "0", str(tmp_path), "old.mkv"]
-    keys = [camera_key(None, Address(each)) for each in sources]
+    keys = [Camera.of(None, Address(each)) for each in sources]
     assert len(set(keys)) == len(keys)
-    assert camera_key(None, Address("rtsp://me:b@nvr/1")) == keys[0]
+    assert Camera.of(None, Address("rtsp://me:b@nvr/1")) == keys[0]
 
 
 @pytest.mark.parametrize("trouble", ["a full disk", "the clock goes back", "the clock leaps"])
@@ -75,7 +75,7 @@ def test_it_is_still_saved_after_a_trouble(path, monkeypatch, caplog, trouble):
     def show(count):
         return monitor.process(SourceUpdate(1000 * count, ArrayFrame(drums(count), Origin())))
 
-    monitor, now = Monitor(path, camera="recorded"), time.time
+    monitor, now = Monitor(path, camera=Camera("recorded")), time.time
     monkeypatch.setattr(last_reading, "RETRY_SECONDS", 0)
     show(204_171)
     with monkeypatch.context() as patch:
@@ -97,3 +97,21 @@ def test_a_typed_reading_does_not_wait_for_the_next_photo(path, monkeypatch):
     with edgeshot.editing(path) as model:
         model.enroll("0.12", drums(12))
     assert [event.value for event in monitor.process(SourceUpdate(100))] == [0.12]
+
+
+def test_footage_that_is_watched_again_gives_the_same_readings(path, tmp_path):
+    write_video(tmp_path / "old.mkv", [drums(204_171 + n // 2) for n in range(8)], fps=1)
+    first, again = (list(edgeshot.watch(path, tmp_path / "old.mkv")) for _ in range(2))
+    assert (len(first), again) == (4, first)
+
+
+def test_old_footage_leaves_the_count_of_the_camera_of_that_name_alone(path, tmp_path):
+    def given(source, count):
+        monitor = Monitor(path, camera=Camera.of("water", Address(source)))
+        update = SourceUpdate(0, ArrayFrame(drums(count), Origin()))
+        return [(event.value, event.total) for event in monitor.process(update)]
+
+    (tmp_path / "old.mkv").touch()
+    assert given("rtsp://camera", 205_000) == [(2050, 2050)]
+    assert given(str(tmp_path / "old.mkv"), 204_171) == [(2041.71, 2041.71)]
+    assert given("rtsp://camera", 205_001) == [(2050.01, 2050.01)]

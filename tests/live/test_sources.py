@@ -181,7 +181,15 @@ def test_a_web_page_is_named_as_one(server):
 
 @pytest.mark.parametrize(
     "offers",
-    [["Basic"], ["MD5"], ["SHA-256"], ["SHA-256", "MD5"], ["Basic", "MD5"], ["Negotiate", "MD5"]],
+    [
+        ["Basic"],
+        ["MD5"],
+        ["SHA-256"],
+        ["SHA-256", "MD5"],
+        ["Basic", "MD5"],
+        ["Negotiate", "MD5"],
+        ["Negotiate", "Basic"],
+    ],
     ids=str,
 )
 def test_a_password_is_tried_once_and_in_the_safest_way(server, offers):

@@ -18,6 +18,7 @@ from edgeshot.live.sources.failures import OPEN_SECONDS, LoginError
 
 Result = TypeVar("Result")
 CHALLENGE = "www-authenticate"
+WAYS = "digest", "basic"  # to log in, the safer first
 CHUNK_BYTES = 1 << 16
 
 
@@ -124,7 +125,8 @@ class _Login:
             """A camera may offer several ways to log in, and aiohttp reads only the first."""
             answer = await send(request)
             offers = answer.headers.getall(CHALLENGE, [""])
-            offer = min(offers, key=lambda each: not each.lower().startswith("digest"))
+            known = (each for way in WAYS for each in offers if each.lower().startswith(way))
+            offer = next(known, "")
             if answer.status == 401:
                 answer.close()
             headers = {CHALLENGE: offer}

@@ -12,6 +12,7 @@ import cv2
 from edgeshot.actions.recognizer import ActionRecognizer
 from edgeshot.album import Example
 from edgeshot.errors import EdgeshotError, InputError, MediaError
+from edgeshot.live.last_reading import UNNAMED, Camera
 from edgeshot.live.sources.address import Address
 from edgeshot.live.sources.camera import SourceUpdate
 from edgeshot.live.sources.opening import is_file, open_source, replay
@@ -39,7 +40,7 @@ class PageController:
     """
 
     def __init__(
-        self, path: Path, source: Address, options: dict[str, Any], camera: str = ""
+        self, path: Path, source: Address, options: dict[str, Any], camera: Camera = UNNAMED
     ) -> None:
         self.path, self.journal = path, Journal(path)
         self.editor = Editor(path, options, on_new=self.journal.drop)
