@@ -14,8 +14,18 @@ from benchmarks.data import weizmann
 from benchmarks.weizmann import split, taught
 from edgeshot.actions.core import Core
 from edgeshot.kernels.jit import kernel
+from edgeshot.kernels.layout import new_record
 from edgeshot.sparse import coder, learning
-from edgeshot.sparse.state import ATOMS, MAX_PASSES, MINI_BATCH, PATCH_VALUES, Learnt, Workspace
+from edgeshot.sparse.state import (
+    ATOMS,
+    INDEX_BITS,
+    MAX_PASSES,
+    MINI_BATCH,
+    PATCH_VALUES,
+    Header,
+    Learnt,
+    Workspace,
+)
 
 PATCHES = 405
 IVF_SETTINGS = (16, 2), (32, 3), (64, 6)  # its lists, and how many of them it searches
@@ -80,7 +90,7 @@ def real_problem() -> tuple[Core, np.ndarray]:
 @kernel
 def probe_each(learnt: Learnt, workspace: Workspace, pairs: np.ndarray, keys: np.ndarray) -> None:
     for row in range(0, len(pairs), 2):
-        coder.probe(learnt, workspace, pairs[row : row + 2])
+        coder.search_pair(learnt, workspace, pairs[row : row + 2], workspace.keys)
         keys[row], keys[row + 1] = workspace.keys[0], workspace.keys[1]
 
 
@@ -111,7 +121,7 @@ def coding() -> Runners:
     pruned()
     name = coder.INSTRUCTION_SET.name if coder.INSTRUCTION_SET else "plain"
     runners: Runners = {
-        f"edgeshot ({name}), pruned: {recall(keys >> coder.INDEX_BITS)}": pruned,
+        f"edgeshot ({name}), pruned: {recall(keys >> INDEX_BITS)}": pruned,
         "edgeshot, with `probes=0`": lambda: coder.search(small_atoms, small_patches, keys),
         "numpy GEMM": lambda: np.abs(np.matmul(patches, transposed, dots), dots).argmax(axis=1),
         "onnxruntime, float": onnx_coder(atoms, patches),
@@ -148,12 +158,12 @@ def updating() -> Runners:
     import spams
 
     atoms, patches, small_atoms, small_patches = problem()
-    scratch = np.empty(MINI_BATCH, np.int32), np.empty(PATCH_VALUES, np.int64)
+    (header := new_record(Header)[0])["random"] = 1
 
     def ours() -> None:
-        learnt, weights, random = small_atoms.copy(), np.ones(ATOMS, np.uint32), 1
+        learnt, weights = small_atoms.copy(), np.ones(ATOMS, np.uint32)
         for _ in range(MAX_PASSES):  # one at a time, so that it cannot stop early
-            _, random = learning.learn(learnt, weights, small_patches, 1, *scratch, random)
+            learning.learn(header, learnt, weights, small_patches, 1)
 
     batches = MAX_PASSES * PATCHES // MINI_BATCH
     settings = {"mode": 3, "lambda1": 1, "batchsize": MINI_BATCH, "iter": batches, "clean": False}

@@ -68,7 +68,7 @@ def probes_agree() -> bool:
     coder.prepare(learnt, workspace)
     plain = np.zeros_like(workspace.keys)
     for pair in np.random.default_rng(0).integers(-127, 128, (100, 2, 64), np.int8):
-        coder.probe(learnt, workspace, pair)
+        coder.search_pair(learnt, workspace, pair, workspace.keys)
         coder.plain_probe(learnt.atoms, learnt.centroids, workspace.probes, pair, plain)
         if plain[:2].tolist() != workspace.keys[:2].tolist():
             return False

@@ -53,7 +53,7 @@ def sizes_of(recipe: Recipe, capacity: int, recognise_only: bool = False) -> dic
         "SCENES": min(recipe.movers, 1),
         "BAGS": recipe.movers or len(live),
         "MOVERS_SEEN": recipe.movers or 1,
-        "PLACES": recipe.sample if recipe.movers else 0,
+        "POSITIONS": recipe.sample if recipe.movers else 0,
         "WINDOW_CELLS": recipe.window**2,
     }
 

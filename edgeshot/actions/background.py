@@ -53,7 +53,7 @@ def calibrate(
 ) -> Calibrated:
     """Keep the passages of `clips` that are most like a class, as far as there is room."""
     room, before, shares_before = _room_in(core), core.copy(), _shares_kept(core, labels)
-    before.scratch.conduct[:] = core.scratch.conduct
+    before.scratch.settings[:] = core.scratch.settings
     is_background = core.class_ids == NO_CLASS
     kept = [_Kept(_threat(core, row), row) for row in np.flatnonzero(is_background).tolist()]
     seen = labelled_before = labelled_after = 0

@@ -23,6 +23,7 @@ from edgeshot.motion.state import DOWN, RIGHT, TICK_MS
 from edgeshot.motion.zones import mirror_zone
 from edgeshot.sparse import bag as bags
 from edgeshot.sparse import coder, examples, mirroring, spotting
+from edgeshot.sparse.codes import decode
 from edgeshot.sparse.histogram import stored
 from edgeshot.sparse.state import (
     GROUPS,
@@ -34,6 +35,10 @@ from edgeshot.store import NOTES
 
 PRIOR = Path(__file__).with_name("prior.npy")  # for each group: its centroid, then its atoms
 PRIOR_WEIGHT = 1 << 26  # what about two thousand patches would give an atom
+STORED_NAMES = {
+    "classes.mirror_class": "classes.twin",
+    "classes.mirror_similarity": "classes.twin_similarity",
+}  # in a model file
 
 # A core that follows movers also sees each example as a small board would; see `refitting`.
 SPARE_RECIPE = replace(WHOLE_FRAME, scales=1, passes=0, sample=2048, frame_pixels=160 * 120)
@@ -90,7 +95,8 @@ class Core(Learner):
     def obey(self, rules: Sequence[Rule]) -> None:
         for class_id, (leniency, hold_ms, cooldown_ms) in enumerate(rules):
             shift = examples.THRESHOLD * USUAL_LENIENCY // leniency - examples.THRESHOLD
-            self.scratch.conduct[class_id] = shift, hold_ms, cooldown_ms, 0
+            self.scratch.settings[class_id] = shift, hold_ms, cooldown_ms
+            self.scratch.timers[class_id] = 0
 
     # A clip
 
@@ -151,17 +157,17 @@ class Core(Learner):
     def answer(self) -> Answer:
         self._clear_similarities()
         movers = self.end_clip()
-        labels = [self.compare(mover, place).label for place, mover in enumerate(movers)]
-        best = examples.best_place(self.learnt, self.scratch)
+        labels = [self.compare(mover, track).label for track, mover in enumerate(movers)]
+        best = examples.best_track(self.learnt, self.scratch)
         return Answer(self.latest_scores(), labels[best] != NO_CLASS, movers[best].mover)
 
-    def compare(self, clip: Summary, place: int = 0) -> Similarities:
-        """`place` is where in `scratch` to leave the similarities."""
+    def compare(self, clip: Summary, track: int = 0) -> Similarities:
+        """`track` is where in `scratch` to leave the similarities."""
         learnt, scratch = self.learnt, self.scratch
-        examples.compare(learnt, scratch, self.workspace, place, clip.histograms[0], clip.query)
-        classes = scratch.similarity[place, : self.class_count].copy()
-        background = int(scratch.background_similarity[place])
-        return Similarities(classes, background, examples.label(learnt, scratch, place))
+        examples.compare(learnt, scratch, self.workspace, track, clip.histograms[0], clip.query)
+        classes = scratch.similarity[track, : self.class_count].copy()
+        background = int(scratch.background_similarity[track])
+        return Similarities(classes, background, examples.label(learnt, scratch, track))
 
     def compare_example(self, example: int | np.integer, scale: int = 0) -> Similarities:
         """`compare` for one that is held."""
@@ -172,8 +178,8 @@ class Core(Learner):
 
     def latest_scores(self) -> list[float]:
         """Each class's score for the best mover of the last clip, or of the latest watching."""
-        best = self.scratch.similarity[examples.best_place(self.learnt, self.scratch)]
-        return [examples.score_of(each) for each in best[: self.class_count]]
+        best = self.scratch.similarity[examples.best_track(self.learnt, self.scratch)]
+        return [examples.fractional_score(each) for each in best[: self.class_count]]
 
     def _clear_similarities(self) -> None:
         self.scratch.similarity.fill(0)
@@ -183,7 +189,7 @@ class Core(Learner):
 
     def begin_watching(self) -> None:
         self._begin(bags.SLIDING)
-        self.scratch.conduct["started_ms"] = 0
+        self.scratch.timers.fill(0)
         self._clear_similarities()
 
     def watch(self, frame: np.ndarray, time_ms: int) -> None:
@@ -226,7 +232,7 @@ class Core(Learner):
     def sketch(self, example: int) -> np.ndarray:
         """Which ways it moves in each zone."""
         learnt = self.learnt
-        codes = bags.decode(stored(learnt, example, 0))
+        codes = decode(stored(learnt, example, 0))
         cells = learnt.atoms[codes.atoms % len(learnt.atoms)].reshape(-1, PATCH_VALUES // 2, 2)
         rightward = np.where(codes.mirrored[:, None], -1, 1) * cells[..., RIGHT]
         flows = codes.signed_masses[:, None] * (rightward + 1j * cells[..., DOWN])
@@ -239,7 +245,8 @@ class Core(Learner):
         return [*super().example_tables(), *self._spare_arrays().values()]
 
     def arrays(self) -> dict[str, np.ndarray]:
-        return super().arrays() | self._spare_arrays()
+        own = {STORED_NAMES.get(name, name): array for name, array in super().arrays().items()}
+        return own | self._spare_arrays()
 
     def _spare_arrays(self) -> dict[str, np.ndarray]:
         return {
@@ -261,15 +268,17 @@ class Core(Learner):
         is_stale = ~np.isin(np.arange(self.class_count), remaining)
         mirroring.mark_dependent(self.learnt, unwanted, is_stale)
         super().remove(unwanted)
-        self._find_twins(is_stale[remaining], may_rise=False)
+        self._find_mirror_classes(is_stale[remaining], may_rise=False)
 
     def merge(self, source: int, target: int) -> None:
-        twins = self.learnt.classes["twin"][: self.class_count]
-        is_stale = np.isin(twins, (source, target)) | (np.arange(self.class_count) == target)
+        mirror_classes = self.learnt.classes["mirror_class"][: self.class_count]
+        is_stale = np.isin(mirror_classes, (source, target)) | (
+            np.arange(self.class_count) == target
+        )
         super().merge(source, target)
-        self._find_twins(np.delete(is_stale, source), may_rise=True)
+        self._find_mirror_classes(np.delete(is_stale, source), may_rise=True)
 
-    def _find_twins(self, is_stale: np.ndarray, may_rise: bool) -> None:
+    def _find_mirror_classes(self, is_stale: np.ndarray, may_rise: bool) -> None:
         """Only for these classes, since comparing every pair of examples again is quadratic."""
         for class_id in np.flatnonzero(is_stale).tolist():
             own = np.flatnonzero(self.class_ids == class_id)
@@ -279,7 +288,7 @@ class Core(Learner):
         remaining, classes = super()._renumber_classes(), self.learnt.classes
         classes[: len(remaining)] = classes[remaining]
         classes[len(remaining) :] = 0
-        classes["twin"] = np.searchsorted(remaining, classes["twin"])
+        classes["mirror_class"] = np.searchsorted(remaining, classes["mirror_class"])
         return remaining
 
     def is_sound(self, classes: int) -> bool:

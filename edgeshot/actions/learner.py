@@ -11,7 +11,7 @@ import numpy as np
 from edgeshot.kernels.layout import plain_arrays
 from edgeshot.model.settings import Rule
 from edgeshot.sparse import learning
-from edgeshot.sparse.state import NO_CLASS, Workspace
+from edgeshot.sparse.state import NO_CLASS
 
 if TYPE_CHECKING:
     from edgeshot.actions.core import Core
@@ -49,7 +49,6 @@ class Learner(ABC):
     GAP_MS: ClassVar[int] = 0  # it ignores a frame that comes sooner than this after the last one
     EXAMPLE_TABLES: ClassVar[tuple[str, ...]]  # the tables of `learnt` with a row for each example
     learnt: Any  # a NamedTuple of arrays, with `header`, `atoms`, `weights` and `class_ids`
-    workspace: Workspace
 
     def __init__(self, recipe: Any, capacity: int, seed: int) -> None:
         self.recipe, self.capacity, self.seed = recipe, capacity, seed
@@ -146,11 +145,8 @@ class Learner(ABC):
         return False
 
     def update_dictionary(self, patches: np.ndarray) -> None:
-        learnt, scratch = self.learnt, (self.workspace.keys, self.workspace.target)
-        random = int(learnt.header["random"][0])
-        _, learnt.header["random"] = learning.learn(
-            learnt.atoms, learnt.weights, patches, self.recipe.passes, *scratch, random
-        )
+        learnt = self.learnt
+        learning.learn(learnt.header[0], learnt.atoms, learnt.weights, patches, self.recipe.passes)
 
     def example_tables(self) -> list[np.ndarray]:
         """Those with a row for each example."""

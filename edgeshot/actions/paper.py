@@ -18,7 +18,7 @@ from edgeshot.kernels.integers import LARGEST_INT8, random_state
 from edgeshot.kernels.layout import dtype_of, field, tables_in
 from edgeshot.sparse import coder, histogram
 from edgeshot.sparse.coder import ATOM_NORM
-from edgeshot.sparse.state import ATOMS, NO_CLASS, PATCH_VALUES, Header, new_workspace
+from edgeshot.sparse.state import ATOMS, NO_CLASS, PATCH_VALUES, Header
 
 SIDE = 8  # pixels along a patch's side
 MASS_SHIFT = 2  # mass = |coefficient| / 4, which is under 256, so that 512 patches fit one bin
@@ -53,7 +53,6 @@ class PaperLearner(Learner):
         dtype = dtype_of(PaperLearnt, {"CAPACITY": capacity, "PATCHES": recipe.patches})
         self.learnt = tables_in(PaperLearnt, np.zeros((), dtype))
         self.learnt.header["random"] = random_state(seed)
-        self.workspace = new_workspace()
         self.begin(training=False)
 
     def begin(self, *, training: bool) -> None:
@@ -183,4 +182,6 @@ def _histogram(codes: np.ndarray) -> np.ndarray:
     """Equation 7, over the coefficients' sizes, and normalised."""
     masses = np.maximum(np.abs(codes["coefficient"]) >> MASS_SHIFT, 1).astype(np.uint32)
     entries = codes["atom"].astype(np.uint32) << histogram.MASS_BITS | masses
-    return entries[: histogram.summarise(entries)]
+    summed = entries[: histogram.sum_rows(entries)]
+    histogram.normalise(summed)
+    return summed

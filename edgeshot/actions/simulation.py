@@ -27,7 +27,7 @@ def simulate(
         memory = Ram(board.ram_bytes).lend(plan.arena_bytes())
     core, load = Core(recipe, capacity, learnt.seed, memory), LoadCounter()
     core.fill(learnt.arrays())
-    core.scratch.conduct[:] = learnt.scratch.conduct
+    core.scratch.settings[:] = learnt.scratch.settings
     frame_pixels = recipe.frame_pixels
 
     def predict(source: Source) -> Prediction:

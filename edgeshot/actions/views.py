@@ -17,11 +17,12 @@ from edgeshot.actions.learner import WHOLE_BOX, Box, Sighting
 from edgeshot.actions.recipe import Recipe
 from edgeshot.kernels.integers import Q8_ONE
 from edgeshot.kernels.layout import tables_in
-from edgeshot.motion import following, movers, places, rigour, stream
+from edgeshot.motion import following, movers, positions, queries, stream
 from edgeshot.motion.scene import TILE, TILE_SUBPIXELS, Scene
 from edgeshot.motion.state import CELL, STRENGTH, Pools, new_front_end, scale_in
 from edgeshot.sparse import bag as bags
 from edgeshot.sparse import examples, spotting
+from edgeshot.sparse.histogram import summarise
 from edgeshot.sparse.state import DICTIONARY, NO_CLASS, Bag, Learnt, Scratch, new_workspace
 
 
@@ -72,10 +73,10 @@ class View(ABC):
     def sightings(self) -> list[Sighting]: ...
 
     def mover_ids(self) -> set[int]:
-        return {self.mover_at(place)[0] for place in range(len(self.scratch.spotters))}
+        return {self.mover_at(track)[0] for track in range(len(self.scratch.spotters))}
 
     @abstractmethod
-    def mover_at(self, place: int) -> tuple[int, Box]:
+    def mover_at(self, track: int) -> tuple[int, Box]:
         """The id and the box of the mover whose spotter this is."""
 
     @abstractmethod
@@ -95,7 +96,7 @@ class View(ABC):
 
     def _summarise(self, bag: Bag) -> np.ndarray:
         codes = bag.codes[: _kept(bag)]
-        return codes[: bags.summarise(self.workspace, codes)]
+        return codes[: summarise(self.workspace, codes)]
 
 
 class WholeFrame(View):
@@ -110,7 +111,7 @@ class WholeFrame(View):
     def begin(self, mode: int, random: int) -> None:
         self._running = len(self.scales) if mode == bags.TRAINING else 1
         for index in range(self._running):
-            stream.begin(self.scales[index])
+            stream.begin(self.scales[index].state[0])
             bags.begin(self.bags[index], bags.SAMPLING if index else mode, random)
 
     def push(self, frame: np.ndarray, time_ms: int) -> None:
@@ -118,15 +119,16 @@ class WholeFrame(View):
             stream.push(*self._sparse, bag, self.front_end, scale, frame, time_ms)
 
     def spot(self, time_ms: int) -> None:
+        spotting.clear_events(self.scratch.spotters)
         spotting.step(*self._sparse, self.bags[0], time_ms)
 
     def sightings(self) -> list[Sighting]:
         scale, state = self.scales[0], self.scales[0].state[0]
-        rows, columns, newest = state["rows"], state["columns"], state["moments"]["newest"]
+        rows, columns, newest = state["rows"], state["columns"], state["ring"]["newest"]
         flow = scale.fields[newest, : rows * columns, :STRENGTH].reshape(rows, columns, -1)
         return [Sighting(1, WHOLE_BOX, flow)]
 
-    def mover_at(self, place: int) -> tuple[int, Box]:
+    def mover_at(self, track: int) -> tuple[int, Box]:
         return 1, WHOLE_BOX
 
     def patch_counts(self) -> list[int]:
@@ -156,7 +158,7 @@ class Movers(View):
         self._time_ms, self._scored_ms = 0, self.scratch.spotters["scored_ms"]
 
     def begin(self, mode: int, random: int) -> None:
-        stream.begin(self.scale)
+        stream.begin(self.scale.state[0])
         following.begin(self.scene)
         for bag in self.bags:
             bags.begin(bag, mode, random)
@@ -167,9 +169,9 @@ class Movers(View):
 
     def spot(self, time_ms: int) -> None:
         spotting.clear_events(self.scratch.spotters)
-        for place in self._taken_places():
-            if spotting.is_due(int(self._scored_ms[place]), time_ms):  # `spot` is slow to call
-                following.spot(*self._sparse, self.bags[place], self.scene, place, time_ms)
+        for track in self._taken_tracks():
+            if spotting.is_due(int(self._scored_ms[track]), time_ms):  # `spot` is slow to call
+                following.spot(*self._sparse, self.bags[track], self.scene, track, time_ms)
 
     def warm_up(self) -> None:
         spotting.is_due(0, 0)
@@ -180,7 +182,7 @@ class Movers(View):
         for spotter, similarity in zip(self.scratch.spotters, self.scratch.similarity, strict=True):
             if spotter["open"] != NO_CLASS or (label := spotter["candidate"]) == NO_CLASS:
                 continue
-            if not spotting.is_barred(spotter, self.scratch.conduct[label], self._time_ms):
+            if not spotting.is_blocked(spotter, self.scratch, self._time_ms):
                 spotter["open"] = spotter["started"] = label
                 spotter["open_peak"] = similarity[label]
 
@@ -189,16 +191,16 @@ class Movers(View):
             return []
         return [
             Sighting(
-                *self.mover_at(place),
-                self._flow_by_tile(place),
-                movers.is_travelling(self.scene.movers[place], self._time_ms),
+                *self.mover_at(track),
+                self._flow_by_tile(track),
+                movers.is_travelling(self.scene.movers[track], self._time_ms),
             )
-            for place in self._taken_places()
-            if self.scene.movers["is_active"][place]
+            for track in self._taken_tracks()
+            if self.scene.movers["is_active"][track]
         ]
 
-    def mover_at(self, place: int) -> tuple[int, Box]:
-        mover, (rows, columns) = self.scene.movers[place], self._grid()
+    def mover_at(self, track: int) -> tuple[int, Box]:
+        mover, (rows, columns) = self.scene.movers[track], self._grid()
         left, top, right, bottom, _ = mover["box"].item()
         width, height = right - left, bottom - top
         return int(mover["id"]), (left / columns, top / rows, width / columns, height / rows)
@@ -208,42 +210,42 @@ class Movers(View):
 
     def end_clip(self, least_patches: int) -> list[Summary]:
         summaries = []
-        for place in self._by_motion():
-            bag, mover = self.bags[place], self.scene.movers[place]
+        for track in self._by_motion():
+            bag, mover = self.bags[track], self.scene.movers[track]
             if (patches := _kept(bag)) >= least_patches:
-                places.assign_zones(bag.codes[:patches], bag.places, bag.codes)
+                positions.assign_zones(bag.codes[:patches], bag.positions, bag.codes)
                 histogram = self._summarise(bag)
                 coverage = examples.coverage_of(patches, len(histogram))
                 is_travelling = movers.has_mostly_travelled(mover)
-                query = rigour.query_of(
+                query = queries.query_of(
                     self.learnt, self.workspace, mover, histogram, coverage, is_travelling
                 )
                 summaries.append(
-                    Summary([histogram], rigour.as_example(coverage), query, int(mover["id"]))
+                    Summary([histogram], queries.as_example(coverage), query, int(mover["id"]))
                 )
         return summaries
 
     def recall(self, histogram: np.ndarray, self_similarity: int) -> Summary:
         above_base = max(self_similarity - examples.SELF_SIMILARITY_BASE, 0)
         as_example = Q8_ONE * above_base // examples.SELF_SIMILARITY_SLOPE
-        coverage = (as_example + rigour.EXAMPLE_COVERAGE) // 2
-        query = rigour.staying_query(self.learnt, self.workspace, histogram, coverage, Q8_ONE)
+        coverage = (as_example + queries.EXAMPLE_COVERAGE) // 2
+        query = queries.stationary_query(self.learnt, self.workspace, histogram, coverage, Q8_ONE)
         return Summary([histogram], as_example, query)
 
-    def _taken_places(self) -> list[int]:
-        return [place for place, mover in enumerate(self.scene.movers["id"].tolist()) if mover]
+    def _taken_tracks(self) -> list[int]:
+        return [track for track, mover in enumerate(self.scene.movers["id"].tolist()) if mover]
 
     def _by_motion(self) -> list[int]:
-        return sorted(self._taken_places(), key=lambda place: -self.scene.movers["motion"][place])
+        return sorted(self._taken_tracks(), key=lambda track: -self.scene.movers["motion"][track])
 
     def _grid(self) -> tuple[int, int]:
         state = self.scale.state[0]
         return max(int(state["rows"]), 1), max(int(state["columns"]), 1)
 
-    def _flow_by_tile(self, place: int) -> np.ndarray:
+    def _flow_by_tile(self, track: int) -> np.ndarray:
         """The flow in a mover's window, laid over the tiles of the scene."""
-        mover, across = self.scene.movers[place], isqrt(len(self.scene.strengths))
-        field = self.scene.fields[place, mover["moments"]["newest"], :, :STRENGTH]
+        mover, across = self.scene.movers[track], isqrt(len(self.scene.strengths))
+        field = self.scene.fields[track, mover["ring"]["newest"], :, :STRENGTH]
         framed = np.pad(field.reshape(across, across, -1), ((1, 1), (1, 1), (0, 0)))
 
         def cells_under(tiles: int, edge: int) -> np.ndarray:

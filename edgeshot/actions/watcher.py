@@ -11,7 +11,7 @@ from edgeshot.common.checks import milliseconds
 from edgeshot.media.crop import WHOLE, Crop
 from edgeshot.media.frame import Frame
 from edgeshot.model.results import Event
-from edgeshot.sparse.examples import score_of
+from edgeshot.sparse.examples import fractional_score
 from edgeshot.sparse.state import NO_CLASS
 
 BOX_DECIMALS = 4
@@ -54,11 +54,11 @@ class ActionWatcher:
     def _events(self, kind: str, class_field: str, peak_field: str, time_ms: int) -> list[Event]:
         """One for each spotter that has a class in this field."""
         events = []
-        for place, class_id in enumerate(self._spotters[class_field].tolist()):
+        for track, class_id in enumerate(self._spotters[class_field].tolist()):
             if class_id == NO_CLASS:
                 continue
-            spotter, (mover, box) = self._spotters[place], self._core.view.mover_at(place)
-            label, score = self._labels[class_id], score_of(spotter[peak_field])
+            spotter, (mover, box) = self._spotters[track], self._core.view.mover_at(track)
+            label, score = self._labels[class_id], fractional_score(spotter[peak_field])
             events.append(
                 Event(kind, label, score, time_ms / 1000, mover=mover, box=self._uncropped(box))
             )

@@ -12,7 +12,7 @@ from edgeshot.kernels.integers import Q8_ONE
 from edgeshot.motion.blocks import SHARED_BLOCKS
 from edgeshot.motion.following import BODY_SHIFT, MOVER_WINDOW_MS, TOO_SLOW_MS
 from edgeshot.motion.framing import MAX_WINDOW_SHARE
-from edgeshot.motion.rigour import ATOM_STEPS
+from edgeshot.motion.queries import ATOM_STEPS
 from edgeshot.motion.scene import TILE
 from edgeshot.motion.shake import SAMPLE_STEP, SHAKE_STEPS
 from edgeshot.motion.state import CELL, MAX_ALLOWANCE_MS, TICK_MS
@@ -35,7 +35,7 @@ PRICES = {
     ("movers", "tiles"): (416, 168, 130),
     ("movers", "moving_tiles"): (221, 170, 74.9),
     ("movers", "shake_samples"): (67.9, 67, 77.8),
-    ("movers", "steadied_pixels"): (72.5, 55.1, 53.2),
+    ("movers", "stabilised_pixels"): (72.5, 55.1, 53.2),
     ("cut", "cut_columns"): (18.8, 9.26, 12.3),
     ("cut", "cut_pixels"): (0, 7.98, 4.47),
     ("cut", "window_cells"): (7630, 560, 634),
@@ -110,7 +110,7 @@ def _add_movers(counts: dict[str, float], recipe: Recipe) -> None:
     counts["tiles"] = TICKS * recipe.cells
     counts["moving_tiles"] = counts["tiles"] / 2  # the median tile is taken as still
     counts["shake_samples"] = TICKS * SHAKE_STEPS * pixels / SAMPLE_STEP**2
-    counts["steadied_pixels"] = TICKS * pixels
+    counts["stabilised_pixels"] = TICKS * pixels
 
     width, across = isqrt(2 * pixels), recipe.window * CELL
     summed = width * MAX_WINDOW_SHARE // Q8_ONE // across + 2  # scene pixels along a window's one
@@ -121,7 +121,7 @@ def _add_movers(counts: dict[str, float], recipe: Recipe) -> None:
     counts["moving_cells"] = counts["window_cells"] / 2
     counts["blocks"] = recipe.matches_per_second * ALLOWED_SECONDS * _blocks(recipe.reach)
     counts["blocks"] += windows * SHARED_BLOCKS * (2 * BODY_SHIFT + 2)
-    counts["steadied_pixels"] += windows * across * across / 2
+    counts["stabilised_pixels"] += windows * across * across / 2
     counts["patches"] = recipe.patches_per_second * (1 + TOO_SLOW_MS / MS_PER_SECOND)
     counts["scored_codes"] = min(
         recipe.patches_per_second * (MOVER_WINDOW_MS + SCORE_MS) / MS_PER_SECOND,

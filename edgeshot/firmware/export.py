@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -9,11 +10,23 @@ from typing import Any, NamedTuple
 from edgeshot import store
 from edgeshot.common.checks import PathLike, as_path
 from edgeshot.errors import BudgetError, EmptyModelError, InputError
-from edgeshot.firmware.generated import ARDUINO_PROPERTIES, CONFIG, blob_bytes_of, files_for
+from edgeshot.firmware.generated import (
+    ARDUINO_PROPERTIES,
+    CONFIG,
+    NOTICE_START,
+    blob_bytes_of,
+    files_for,
+)
 from edgeshot.firmware.program import PACKAGE, SHARED_SOURCES, ExportOptions, Program, part_for
 from firmware_sim import Board
 
 LIBRARY = Path(__file__).with_name("library")
+# An export of 0.2.0 had these files, with no notice. Left beside today's, they would not compile.
+RETIRED = re.compile(
+    r"(bag|blobs|blocks|change|coder|examples|flow|following|framing|histogram|learning|mirroring"
+    r"|movers|patches|places|rigour|shake|shrink|spotting|stream|window|zones)\.c"
+    r"|edgeshot_(motion|movers|sparse)\.h"
+)
 
 
 class Exported(NamedTuple):
@@ -100,10 +113,11 @@ def _write(sources: dict[str, str], folder: Path) -> None:
     for path, text in files.items():
         path.parent.mkdir(parents=True, exist_ok=True)
         store.write(path, text.encode())
-    kernels = {
-        folder / "src" / path.name
-        for path in PACKAGE.rglob("*.[ch]")
-        if LIBRARY not in path.parents
-    }
-    for of_another_kind in kernels - files.keys():
-        of_another_kind.unlink(missing_ok=True)
+    shipped = {path.name for path in PACKAGE.rglob("*.[ch]") if LIBRARY not in path.parents}
+    for stale in {*(folder / "src").glob("*.[ch]")} - files.keys():
+        if (
+            stale.name in shipped
+            or RETIRED.fullmatch(stale.name)
+            or stale.read_bytes().startswith(NOTICE_START.encode())
+        ):
+            stale.unlink()

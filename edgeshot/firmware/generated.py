@@ -13,7 +13,8 @@ from edgeshot.media.crop import WHOLE
 from edgeshot.model import chip, settings
 
 CONFIG = "edgeshot_config.h"
-NOTICE = f"/* Written by `edgeshot export` {__version__}, which will replace it. */\n"
+NOTICE_START = "/* Written by `edgeshot export`"
+NOTICE = f"{NOTICE_START} {__version__}, which will replace it. */\n"
 ARDUINO_PROPERTIES = f"""\
 name=edgeshot
 version={__version__}
@@ -43,6 +44,7 @@ def files_for(program: Program, options: ExportOptions) -> dict[str, str]:
         ),
         "edgeshot_state.h": state,
         "edgeshot_model.c": _model(program, options.camera_crops),
+        **program.kernels(),
     }
     return {name: NOTICE + text for name, text in generated.items()}
 

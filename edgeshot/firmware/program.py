@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from importlib import import_module
 from pathlib import Path
@@ -25,7 +25,7 @@ SHARED_SOURCES = [
         "kernels/edgeshot_port.h",
         "kernels/edgeshot_integers.h",
         "kernels/integers.c",
-        "motion/shrink.c",
+        "motion/shrink_tuned.c",
     )
 ]
 
@@ -69,6 +69,7 @@ class Program:
     # What fitting it to a board gave up: values, as `budget.cuts` has them, and sentences.
     cuts: dict[str, dict[str, int]] = field(default_factory=dict)
     costs: list[str] = field(default_factory=list)
+    kernels: Callable[..., dict[str, str]] = lambda **options: {}  # gives their C files, by name
     rules: Sequence[Rule] = ()  # each label's, and then the whole model's
 
 

@@ -1,4 +1,4 @@
-/* The integer arithmetic that every kind of model uses. See `sparse/integers.py`. */
+/* The integer arithmetic that every kind of model uses. See `kernels/integers.py`. */
 #ifndef EDGESHOT_INTEGERS_H
 #define EDGESHOT_INTEGERS_H
 
@@ -13,6 +13,27 @@ static inline int32_t es_abs(int32_t a) { return a < 0 ? -a : a; }
 static inline int32_t es_clamp(int32_t value, int32_t low, int32_t high) {
     return es_min(es_max(value, low), high);
 }
+
+static inline int64_t es_min64(int64_t a, int64_t b) { return a < b ? a : b; }
+static inline int64_t es_max64(int64_t a, int64_t b) { return a > b ? a : b; }
+static inline int64_t es_abs64(int64_t a) { return a < 0 ? -a : a; }
+static inline int64_t es_clamp64(int64_t value, int64_t low, int64_t high) {
+    return es_min64(es_max64(value, low), high);
+}
+
+#if ES_ARM_DSP
+static inline uint32_t es_word_at(const uint8_t *bytes) {
+    uint32_t word;
+    es_copy(&word, bytes, sizeof word);
+    return word;
+}
+
+/* Add the differences between the four bytes of two words. */
+static inline uint32_t es_add_differences(uint32_t left, uint32_t right, uint32_t total) {
+    __asm__("usada8 %0, %1, %2, %0" : "+r"(total) : "r"(left), "r"(right));
+    return total;
+}
+#endif
 
 /* The milliseconds from one time to another, on a clock that wraps. */
 static inline int32_t es_since(uint32_t now_ms, uint32_t then_ms) {
@@ -29,7 +50,7 @@ static inline uint32_t es_next_random(uint32_t state) {
 uint32_t es_isqrt(uint32_t value);
 uint32_t es_isqrt64(uint64_t value);
 
-/* motion/shrink.c: resizing a plane of bytes by area averaging, a source row at a time. */
+/* shrink_tuned.c: resizing a plane of bytes by area averaging, a source row at a time. */
 typedef struct {
     int32_t width, height; /* of the source */
     int32_t columns, rows; /* of the result */

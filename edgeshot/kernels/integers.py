@@ -17,8 +17,10 @@ LARGEST_INT32 = 0x7FFFFFFF
 UINT32_MASK = 0xFFFFFFFF
 GOLDEN_RATIO_Q32 = 0x9E3779B1  # the multiplier of Knuth's hash
 
-# Reads an element of a narrow or unsigned array as a signed 64-bit integer.
-wide: Callable[[Any], int] = np.int64  # type: ignore[assignment]
+# numba reads a narrow element of an array as unsigned, so that a difference would wrap. Here, each
+# of these gives 64 bits with a sign. In C they give an int32_t, a uint32_t and an int64_t.
+signed: Callable[[Any], int] = np.int64  # type: ignore[assignment]
+unsigned = wide = signed
 
 
 @kernel
@@ -56,6 +58,13 @@ def next_random(state: int) -> int:
 def is_picked(index: int, quota: int, total: int, phase: int) -> bool:
     """True for `quota` of any `total` consecutive indices, evenly spread. `phase` shifts which."""
     return quota >= total or (index * quota + phase) % total < quota
+
+
+@kernel
+def copy(to: np.ndarray, source: np.ndarray) -> None:
+    """Fill one row from the start of another, which it does not overlap."""
+    for index in range(len(to)):
+        to[index] = source[index]
 
 
 def random_state(seed: int) -> int:

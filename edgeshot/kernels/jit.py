@@ -24,14 +24,26 @@ def kernel(function: Function) -> Function:
     try:
         from edgeshot.kernels.cache import cached_without_allocator
 
-        return cast(Function, cached_without_allocator(function, OPTIONS))
+        dispatcher = cached_without_allocator(function, OPTIONS)
     except (ImportError, AttributeError):
-        return cast(Function, numba.njit(function, **OPTIONS))
+        dispatcher = numba.njit(function, **OPTIONS)
+    template_for = dispatcher.get_call_template
+    dispatcher.get_call_template = lambda kinds, named: template_for(_widened(kinds), named)
+    return cast(Function, dispatcher)
+
+
+def _widened(kinds):
+    return tuple(
+        numba.int64 if isinstance(each, numba.types.Integer) else numba.types.unliteral(each)
+        for each in kinds
+    )
 
 
 def inlined(function: Function) -> Function:
     """A helper pasted into the kernels that call it. Unlike a kernel, it may return a view."""
-    return cast(Function, numba.njit(function, inline="always"))
+    helper = numba.njit(function, inline="always")
+    helper.is_inlined = True
+    return cast(Function, helper)
 
 
 class _CompileListener(event.Listener):

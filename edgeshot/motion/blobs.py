@@ -2,13 +2,25 @@
 
 from __future__ import annotations
 
-from edgeshot.kernels.integers import Q8_ONE, wide
+from typing import NamedTuple
+
+from edgeshot.kernels.integers import Q8_ONE, signed
 from edgeshot.kernels.jit import kernel
 from edgeshot.motion.scene import MAX_BLOBS, Box, Scene
 
 WARM = 12  # the heat from which a tile belongs to a blob
 MIN_BLOB_HEAT = 40
 VISITED = 8  # a bit of `Scene.marks`, above those of `change`, which clears it
+
+
+class Blob(NamedTuple):
+    """A `Box` that has no room in the scene yet."""
+
+    left: int
+    top: int
+    right: int
+    bottom: int
+    heat: int
 
 
 @kernel
@@ -20,26 +32,27 @@ def find_blobs(scene: Scene, rows: int, columns: int) -> None:
     for tile in range(rows * columns):
         if scene.heat[tile] < WARM or scene.marks[tile] & VISITED:
             continue
-        left, top, right, bottom, heat = _flood(scene, rows, columns, tile)
-        if heat < MIN_BLOB_HEAT or heat <= blobs[MAX_BLOBS - 1].heat:
+        new = _flood(scene, rows, columns, tile)
+        if new.heat < MIN_BLOB_HEAT or new.heat <= blobs[MAX_BLOBS - 1].heat:
             continue
-        place = MAX_BLOBS - 1
-        while place > 0 and blobs[place - 1].heat < heat:
-            copy_box(blobs[place], blobs[place - 1])
-            place -= 1
-        blob = blobs[place]
-        blob.left, blob.top, blob.right, blob.bottom, blob.heat = left, top, right, bottom, heat
+        rank = MAX_BLOBS - 1
+        while rank > 0 and blobs[rank - 1].heat < new.heat:
+            copy_box(blobs[rank], blobs[rank - 1])
+            rank -= 1
+        box = blobs[rank]
+        box.left, box.top, box.right, box.bottom = new.left, new.top, new.right, new.bottom
+        box.heat = new.heat
 
 
 @kernel
-def _flood(scene: Scene, rows: int, columns: int, first: int) -> tuple[int, int, int, int, int]:
-    """Visit the warm tiles that are joined to this one. Returns the fields of their `Box`."""
+def _flood(scene: Scene, rows: int, columns: int, first: int) -> Blob:
+    """Visit the warm tiles that are joined to this one."""
     left, top, right, bottom, heat = columns, rows, 0, 0, 0
     scene.stack[0], waiting = first, 1
     scene.marks[first] |= VISITED
     while waiting:
         waiting -= 1
-        tile = wide(scene.stack[waiting])
+        tile = signed(scene.stack[waiting])
         row, column = tile // columns, tile % columns
         left, top = min(left, column), min(top, row)
         right, bottom = max(right, column + 1), max(bottom, row + 1)
@@ -51,7 +64,7 @@ def _flood(scene: Scene, rows: int, columns: int, first: int) -> tuple[int, int,
                     scene.marks[neighbour] |= VISITED
                     scene.stack[waiting] = neighbour
                     waiting += 1
-    return left, top, right, bottom, heat
+    return Blob(left, top, right, bottom, heat)
 
 
 @kernel

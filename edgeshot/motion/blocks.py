@@ -4,14 +4,20 @@ from __future__ import annotations
 
 from typing import Any
 
-import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic
 
+from edgeshot.kernels.annotations import tuned
 from edgeshot.kernels.integers import Q8_ONE, clamp, is_picked
 from edgeshot.kernels.jit import kernel
-from edgeshot.motion.state import CELL, Work
+from edgeshot.motion.state import (
+    CELL,
+    Frame,
+    Grid,
+    Shift,
+    Work,
+)
 from edgeshot.sparse.instruction_sets import I8, I32, I64, call
 
 BLOCK = 7  # working pixels along a block's side; a cell lies at its middle
@@ -25,13 +31,12 @@ _WORDS, _BYTES, _SUMS = ir.VectorType(I64, 8), ir.VectorType(I8, 64), ir.VectorT
 _ROW_MASK = (1 << 8 * BLOCK) - 1
 
 
+@tuned()
 @kernel
-def match(
-    before: np.ndarray, after: np.ndarray, y: int, x: int, reach: int, work: Work
-) -> tuple[int, int]:
+def match(before: Frame, after: Frame, y: int, x: int, reach: int, work: Work) -> Shift:
     """The pixels right and down that the block around the cell at (y, x) has moved."""
     height, width = after.shape
-    top, left = _block_around(y, height), _block_around(x, width)
+    top, left = block_start(y, height), block_start(x, width)
     downs = range(max(-(reach // 2), top + BLOCK - height), min(reach // 2, top) + 1)
     rights = range(max(-reach, left + BLOCK - width), min(reach, left) + 1)
     work.blocks += len(downs) * len(rights) + 1
@@ -44,23 +49,22 @@ def match(
             cost += DISTANCE_COST * (abs(down) + abs(right))
             if cost < best:
                 best, best_right, best_down = cost, right, down
-    return best_right, best_down
+    return Shift(best_right, best_down)
 
 
+@tuned()
 @kernel
 def match_all(
-    before: np.ndarray,
-    after: np.ndarray,
-    strengths: np.ndarray,
+    before: Frame,
+    after: Frame,
+    strengths: Grid,
     moving: int,
     reach: int,
     work: Work,
 ) -> int:
     """The pixels right that the `moving` cells have gone as one body, or 0 if they have not."""
-    best_right, best = (
-        0,
-        SHARED_ERROR * _shared_distance(before, after, strengths, moving, 0) // Q8_ONE,
-    )
+    unmoved = _shared_distance(before, after, strengths, moving, 0)
+    best_right, best = 0, SHARED_ERROR * unmoved // Q8_ONE
     for right in range(-reach, reach + 1):
         cost = _shared_distance(before, after, strengths, moving, right)
         if cost < best:
@@ -70,14 +74,12 @@ def match_all(
 
 
 @kernel
-def _shared_distance(
-    before: np.ndarray, after: np.ndarray, strengths: np.ndarray, moving: int, right: int
-) -> int:
+def _shared_distance(before: Frame, after: Frame, strengths: Grid, moving: int, right: int) -> int:
     (height, width), total, index = after.shape, 0, 0
     for row in range(len(strengths)):
         for column in range(strengths.shape[1]):
             if strengths[row, column] and is_picked(index, SHARED_BLOCKS, moving, 0):
-                top, left = _block_around(row * CELL, height), _block_around(column * CELL, width)
+                top, left = block_start(row * CELL, height), block_start(column * CELL, width)
                 source = clamp(left - right, 0, width - BLOCK)
                 total += _block_distance(after, top, left, before, top, source)
             index += strengths[row, column] > 0
@@ -85,7 +87,7 @@ def _shared_distance(
 
 
 @kernel
-def _block_around(cell_start: int, length: int) -> int:
+def block_start(cell_start: int, length: int) -> int:
     """Where a cell's block starts along one axis."""
     return clamp(cell_start - (BLOCK - CELL) // 2, 0, length - BLOCK)
 

@@ -8,8 +8,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-import numpy as np
-
+from edgeshot.kernels.annotations import tuned
 from edgeshot.kernels.integers import (
     LARGEST_INT8,
     Q8_BITS,
@@ -18,11 +17,24 @@ from edgeshot.kernels.integers import (
     divide,
     is_picked,
     isqrt,
+    signed,
     wide,
 )
 from edgeshot.kernels.jit import kernel
 from edgeshot.motion.blocks import match
-from edgeshot.motion.state import CELL, DOWN, RIGHT, STRENGTH, SUBPIXELS, Work
+from edgeshot.motion.state import (
+    CELL,
+    DOWN,
+    RIGHT,
+    STRENGTH,
+    SUBPIXELS,
+    Bytes,
+    Field,
+    Frame,
+    Grid,
+    Shift,
+    Work,
+)
 
 # A cell's change is half the sum of its 9 absolute differences, so a grey level is 4.5 of it.
 MAX_CHANGE = 255
@@ -49,7 +61,7 @@ class Search(NamedTuple):
 
 
 @kernel
-def find_change(before: np.ndarray, after: np.ndarray, strengths: np.ndarray) -> int:
+def find_change(before: Frame, after: Frame, strengths: Grid) -> int:
     """Write each cell's strength, 0 where it is still, to `strengths`. Returns how many move.
 
     The noise is read from the frame itself, so that grain, key frames and a change of
@@ -64,8 +76,9 @@ def find_change(before: np.ndarray, after: np.ndarray, strengths: np.ndarray) ->
     return moving
 
 
+@tuned("changes")
 @kernel
-def measure_change(before: np.ndarray, after: np.ndarray, changes: np.ndarray) -> int:
+def measure_change(before: Frame, after: Frame, changes: Grid) -> int:
     """Write each cell's change, and return the median."""
     rows, columns = changes.shape
     for row in range(rows):
@@ -75,13 +88,14 @@ def measure_change(before: np.ndarray, after: np.ndarray, changes: np.ndarray) -
                 old = before[row * CELL + y, column * CELL :]
                 new = after[row * CELL + y, column * CELL :]
                 for x in range(CELL):
-                    total += abs(wide(new[x]) - old[x])
+                    total += abs(signed(new[x]) - old[x])
             changes[row, column] = min(total // 2, MAX_CHANGE)
     return median(changes.reshape(rows * columns))
 
 
+@tuned()
 @kernel
-def median(values: np.ndarray) -> int:
+def median(values: Bytes) -> int:
     """The upper median of uint8 values, found bit by bit from the top."""
     found = 0
     for bit in range(7, -1, -1):
@@ -96,29 +110,31 @@ def median(values: np.ndarray) -> int:
 
 @kernel
 def find_flow(
-    before: np.ndarray,
-    after: np.ndarray,
-    strengths: np.ndarray,
+    before: Frame,
+    after: Frame,
+    strengths: Grid,
     moving: int,
     search: Search,
-    field: np.ndarray,
+    field: Field,
     work: Work,
 ) -> None:
     """Fill `field`, rows x columns x CHANNELS, from the strengths of its `moving` cells."""
     rows, columns = strengths.shape
-    index = right = down = drift_right = drift_down = weight = 0
+    index = drift_right = drift_down = weight = 0
+    whole = Shift(0, 0)
+    field.fill(0)
     for row in range(rows):
         for column in range(columns):
-            cell, strength = field[row, column], wide(strengths[row, column])
-            cell[RIGHT], cell[DOWN], cell[STRENGTH] = 0, 0, strength
+            strength = signed(strengths[row, column])
             if strength == 0:
                 continue
             if is_picked(index, search.matches, moving, 0):
-                right, down = match(before, after, row * CELL, column * CELL, search.reach, work)
+                whole = match(before, after, row * CELL, column * CELL, search.reach, work)
             index += 1
-            fine_right, fine_down = _normal_flow(before, after, row * CELL, column * CELL)
-            cell[RIGHT] = clamp(right * search.step + fine_right, -LARGEST_INT8, LARGEST_INT8)
-            cell[DOWN] = down * search.step + fine_down  # with half the reach, it cannot overflow
+            cell, fine = field[row, column], _normal_flow(before, after, row * CELL, column * CELL)
+            cell[RIGHT] = clamp(whole.right * search.step + fine.right, -LARGEST_INT8, LARGEST_INT8)
+            cell[DOWN] = whole.down * search.step + fine.down  # with half the reach, it always fits
+            cell[STRENGTH] = strength
             drift_right += strength * strength * cell[RIGHT]
             drift_down += strength * strength * cell[DOWN]
             weight += strength * strength
@@ -126,14 +142,20 @@ def find_flow(
     if not moving:
         return
     kept_shift = divide((Q8_ONE - search.drift_share) * search.shift * search.step, Q8_ONE)
-    drift_right = divide(search.drift_share * drift_right, Q8_ONE * weight) - kept_shift
+    drift_right = _share_of_mean(search.drift_share, drift_right, weight) - kept_shift
     # Up and down is the action itself, unless the mover is on its way, as it is on a slope.
-    drift_down = divide(search.drift_share * drift_down, Q8_ONE * weight) if search.shift else 0
+    drift_down = _share_of_mean(search.drift_share, drift_down, weight) if search.shift else 0
     _compress(field, drift_right, drift_down)
 
 
 @kernel
-def _normal_flow(before: np.ndarray, after: np.ndarray, top: int, left: int) -> tuple[int, int]:
+def _share_of_mean(share: int, total: int, weight: int) -> int:
+    """`share` is Q8."""
+    return divide(wide(share) * total, wide(weight) * Q8_ONE)
+
+
+@kernel
+def _normal_flow(before: Frame, after: Frame, top: int, left: int) -> Shift:
     """A cell's flow along its gradient: -It x grad / (|grad|^2 + It^2 + damping), in subpixels."""
     height, width = after.shape
     right = down = 0
@@ -144,21 +166,21 @@ def _normal_flow(before: np.ndarray, after: np.ndarray, top: int, left: int) -> 
             west, east = max(x - 1, 0), min(x + 1, width - 1)
             by_x = _sum_at(before, after, y, east) - _sum_at(before, after, y, west)
             by_y = _sum_at(before, after, below, x) - _sum_at(before, after, above, x)
-            by_time = DERIVATIVE_SCALE * (wide(after[y, x]) - before[y, x])
+            by_time = DERIVATIVE_SCALE * (signed(after[y, x]) - before[y, x])
             right -= by_time * by_x
             down -= by_time * by_y
             energy += by_x * by_x + by_y * by_y + by_time * by_time
     gain = GRADIENT_GAIN * SUBPIXELS
-    return divide(gain * right, energy), divide(gain * down, energy)
+    return Shift(divide(gain * right, energy), divide(gain * down, energy))
 
 
 @kernel
-def _sum_at(before: np.ndarray, after: np.ndarray, y: int, x: int) -> int:
-    return wide(before[y, x]) + after[y, x]
+def _sum_at(before: Frame, after: Frame, y: int, x: int) -> int:
+    return signed(before[y, x]) + after[y, x]
 
 
 @kernel
-def _compress(field: np.ndarray, drift_right: int, drift_down: int) -> None:
+def _compress(field: Field, drift_right: int, drift_down: int) -> None:
     """Subtract the drift, and make each vector's length its root times its strength.
 
     The root lets the slow parts of a mover count beside the fast.
@@ -166,9 +188,11 @@ def _compress(field: np.ndarray, drift_right: int, drift_down: int) -> None:
     for row in range(field.shape[0]):
         for column in range(field.shape[1]):
             cell = field[row, column]
+            if not cell[STRENGTH]:
+                continue
             right, down = cell[RIGHT] - drift_right, cell[DOWN] - drift_down
-            root = isqrt(isqrt(right * right + down * down) << Q8_BITS) if cell[STRENGTH] else 0
-            divisor = max(root, 1) * FULL_STRENGTH
+            length = isqrt(right * right + down * down)
+            divisor = max(isqrt(length << Q8_BITS), 1) * FULL_STRENGTH
             right = divide(FLOW_GAIN * cell[STRENGTH] * right, divisor)
             cell[RIGHT] = clamp(right, -LARGEST_INT8, LARGEST_INT8)
             cell[DOWN] = divide(FLOW_GAIN * cell[STRENGTH] * down, divisor)

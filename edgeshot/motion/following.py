@@ -2,33 +2,43 @@
 
 from __future__ import annotations
 
-import numpy as np
-
-from edgeshot.kernels.integers import clamp, isqrt, since, wide
+from edgeshot.kernels.annotations import U32, host_only
+from edgeshot.kernels.integers import clamp, isqrt, signed, since
 from edgeshot.kernels.jit import kernel
 from edgeshot.motion import change, flow, movers, stream, window
 from edgeshot.motion.blobs import find_blobs
 from edgeshot.motion.blocks import match_all
 from edgeshot.motion.framing import reframe
 from edgeshot.motion.patches import offer_patches
-from edgeshot.motion.places import Window, assign_zones
-from edgeshot.motion.rigour import query_of
+from edgeshot.motion.positions import Window, assign_zones
+from edgeshot.motion.queries import query_of
 from edgeshot.motion.scene import TILE, WIDE_GAP_MS, Box, Scene
-from edgeshot.motion.shake import steady
+from edgeshot.motion.shake import stabilise
 from edgeshot.motion.state import (
     CELL,
     CHANNELS,
     MAX_ALLOWANCE_MS,
     MIN_SIDE,
     SUBPIXELS,
+    Frame,
     FrontEnd,
+    Grid,
     Scale,
+    Work,
 )
 from edgeshot.motion.stream import COMPARE, MS_PER_SECOND, REPEAT_MS, RESTART
 from edgeshot.motion.zones import Zoning
 from edgeshot.sparse import bag as bags
 from edgeshot.sparse import examples, spotting
-from edgeshot.sparse.state import NO_CLASS, Bag, Learnt, Scratch, Workspace
+from edgeshot.sparse.histogram import summarise
+from edgeshot.sparse.state import (
+    NO_CLASS,
+    Bag,
+    Learnt,
+    Scratch,
+    Spotters,
+    Workspace,
+)
 
 WINDOW_DRIFT_SHARE = 160  # Q8: of a mover's drift, which is removed from its flow
 BODY_SHIFT = 10  # pixels of the window: how far a whole mover is looked for, beyond a cell's reach
@@ -48,9 +58,9 @@ PAUSE_MS = 300
 def begin(scene: Scene) -> None:
     """Forget every mover, and all that the scene has done."""
     scene.state[0].last_id = 0
-    scene.habits.fill(0)
-    for place in range(len(scene.movers)):
-        movers.forget(scene.movers[place])
+    scene.persistent_motion.fill(0)
+    for track in range(len(scene.movers)):
+        movers.forget(scene.movers[track])
 
 
 @kernel
@@ -62,47 +72,37 @@ def push(
     front_end: FrontEnd,
     scene: Scene,
     scale: Scale,
-    frame: np.ndarray,
-    time_ms: int,
+    frame: Frame,
+    time_ms: U32,
 ) -> None:
     """Take in one grey frame, and offer each mover's patches to its bag."""
-    elapsed_ms = find_movers(scene, scratch.spotters, front_end, scale, frame, time_ms)
-    for place in range(len(all_bags)):
-        if elapsed_ms and scene.movers[place].id:
-            look_at(
-                learnt,
-                scratch,
-                workspace,
-                all_bags[place],
-                front_end,
-                scene,
-                scale,
-                place,
-                elapsed_ms,
-            )
+    cells = tiles_for(scene, frame.size)
+    stream.take_frame(scale, frame, cells, time_ms, front_end.work[0])
+    elapsed_ms = find_movers(scene, scratch.spotters, front_end, scale)
+    for track in range(len(all_bags)):
+        if elapsed_ms and scene.movers[track].id:
+            bag = all_bags[track]
+            look_at(learnt, scratch, workspace, bag, front_end, scene, scale, track, elapsed_ms)
 
 
 @kernel
-def find_movers(
-    scene: Scene,
-    spotters: np.ndarray,
-    front_end: FrontEnd,
-    scale: Scale,
-    frame: np.ndarray,
-    time_ms: int,
-) -> int:
-    """Take in one grey frame, and move each mover's window.
+def tiles_for(scene: Scene, pixels: int) -> int:
+    """The most tiles for a frame of this size. One that is smaller than the scene is not enlarged."""
+    return clamp(pixels // (TILE * TILE), MIN_SIDE * MIN_SIDE, len(scene.heat))
+
+
+@kernel
+def find_movers(scene: Scene, spotters: Spotters, front_end: FrontEnd, scale: Scale) -> int:
+    """Move each mover's window, by the frame just shrunk.
 
     Returns the milliseconds since the frame that it was compared with, or 0 if it was not.
     """
     state, work = scene.state[0], front_end.work[0]
-    # A frame that is smaller than the scene is not enlarged.
-    most = clamp(frame.size // (TILE * TILE), MIN_SIDE * MIN_SIDE, len(scene.heat))
-    use = stream.take_frame(scale, frame, most, time_ms, work)
+    use, time_ms = scale.state[0].use, scale.state[0].looked_ms
     if use == RESTART:
         scale.state[0].reference = 1 - scale.state[0].reference
         state.compared_ms, state.flashes = time_ms, 0
-        movers.regrid(scene, wide(scale.state[0].rows), wide(scale.state[0].columns))
+        movers.regrid(scene, scale.state[0].rows, scale.state[0].columns)
         scene.heat.fill(0)
         scene.marks.fill(change.CHANGED_NOW)  # with no past to ask, only one frame goes unconfirmed
     if use != COMPARE:
@@ -110,36 +110,35 @@ def find_movers(
 
     reference, rows, columns = scale.state[0].reference, scale.state[0].rows, scale.state[0].columns
     before, after = stream.pixels_of(scale, reference), stream.pixels_of(scale, 1 - reference)
-    tiles = scale.strengths[: rows * columns].reshape(rows, columns)
-    was_steadied = steady(before, after, front_end.votes, work)
-    state.noise = change.find_strengths(before, after, was_steadied, tiles)
-    moving = _count_moving(tiles)
-    work.tiles += rows * columns
-    work.moving_tiles += moving
+    tiles = stream.strengths_of(scale)
+    was_stabilised = stabilise(before, after, front_end)
+    state.noise = change.find_strengths(before, after, was_stabilised, tiles)
+    _count_work(tiles, work)
     elapsed_ms = since(time_ms, state.compared_ms)
-    if state.noise == 0 and moving == 0 and elapsed_ms < REPEAT_MS:
+    if state.noise == 0 and elapsed_ms < REPEAT_MS and not _count_moving(tiles):
         return 0
     scale.state[0].reference, state.compared_ms = 1 - reference, time_ms
 
     change.drop_flashes(scene, tiles, elapsed_ms)
-    change.drop_habits_and_warm(scene, tiles, elapsed_ms)
-    find_blobs(scene, wide(rows), wide(columns))
+    change.subtract_persistent_motion(scene, tiles, elapsed_ms)
+    change.add_to_heat(scene, tiles, elapsed_ms)
+    find_blobs(scene, rows, columns)
     movers.follow(scene, spotters, time_ms)
-    for place in range(len(scene.movers)):
-        mover = scene.movers[place]
+    for track in range(len(scene.movers)):
+        mover = scene.movers[track]
         if mover.id and mover.motion == 0:  # it is new
-            stream.restart_moments(mover.moments, time_ms)
-            scene.fields[place].fill(0)
-            spotting.begin_spotter(spotters[place], time_ms)
-        if spotters[place].open != NO_CLASS:
-            _break_habits(scene.habits[: rows * columns].reshape(rows, columns), mover.box)
+            stream.restart_ring(mover.ring, time_ms)
+            scene.fields[track].fill(0)
+            spotting.begin_spotter(spotters[track], time_ms)
+        if spotters[track].open != NO_CLASS:
+            _unmask(scene, rows, columns, mover.box)
         if mover.id:
             reframe(mover, tiles, time_ms, elapsed_ms)
     return elapsed_ms
 
 
 @kernel
-def _count_moving(tiles: np.ndarray) -> int:
+def _count_moving(tiles: Grid) -> int:
     moving = 0
     for row in range(len(tiles)):
         for column in range(tiles.shape[1]):
@@ -147,11 +146,19 @@ def _count_moving(tiles: np.ndarray) -> int:
     return moving
 
 
+@host_only
 @kernel
-def _break_habits(habits: np.ndarray, box: Box) -> None:
-    """What has a label is no curtain, however long it goes on."""
-    for row in range(box.top, min(box.bottom, len(habits))):
-        habits[row, box.left : box.right].fill(0)
+def _count_work(tiles: Grid, work: Work) -> None:
+    work.tiles += tiles.size
+    work.moving_tiles += _count_moving(tiles)
+
+
+@kernel
+def _unmask(scene: Scene, rows: int, columns: int, box: Box) -> None:
+    """Keep a recognised mover out of the persistent-motion mask."""
+    for row in range(box.top, min(box.bottom, rows)):
+        for column in range(box.left, min(box.right, columns)):
+            scene.persistent_motion[row * columns + column] = 0
 
 
 @kernel
@@ -163,35 +170,29 @@ def look_at(
     front_end: FrontEnd,
     scene: Scene,
     scale: Scale,
-    place: int,
+    track: int,
     elapsed_ms: int,
 ) -> None:
     """After `find_movers`: find the flow in one mover's window, and offer its patches to `bag`.
 
     The active movers share the matches and patches of a second equally.
     """
-    mover, state, work = scene.movers[place], scale.state[0], front_end.work[0]
+    mover, state, work = scene.movers[track], scale.state[0], front_end.work[0]
     if bag.state[0].mover_id != mover.id:
-        bags.hand_over(bag, wide(mover.id))
-    across = isqrt(len(scene.strengths))
-    fields = scene.fields[place]
-    later = fields[stream.next_moment(mover.moments, scene.state[0].compared_ms)]
+        bags.hand_over(bag, mover.id)
+    across, fields = isqrt(len(scene.strengths)), scene.fields[track]
+    newest = stream.next_field(mover.ring, scene.state[0].compared_ms)
+    later = fields[newest].reshape(across, across, CHANNELS)
     if not mover.is_active or elapsed_ms > TOO_SLOW_MS:
         later.fill(0)
         return
 
-    before, after = (
-        scene.pixels[0].reshape(across * CELL, across * CELL),
-        scene.pixels[1].reshape(across * CELL, across * CELL),
-    )
-    noise = wide(scene.state[0].noise)
-    window.cut(
-        stream.pixels_of(scale, 1 - state.reference), mover, noise, before, scale.row_sums, work
-    )
-    window.cut(stream.pixels_of(scale, state.reference), mover, noise, after, scale.row_sums, work)
-    tiles = scale.strengths[: state.rows * state.columns].reshape(state.rows, state.columns)
+    side, noise, sums = across * CELL, scene.state[0].noise, scale.row_sums
+    before, after = scene.pixels[0].reshape(side, side), scene.pixels[1].reshape(side, side)
+    window.cut(stream.pixels_of(scale, 1 - state.reference), mover, noise, before, sums, work)
+    window.cut(stream.pixels_of(scale, state.reference), mover, noise, after, sums, work)
     strengths = scene.strengths.reshape(across, across)
-    moving = window.find_moving_cells(before, after, mover, tiles, strengths)
+    moving = window.find_moving_cells(before, after, mover, stream.strengths_of(scale), strengths)
     work.window_cells += across * across
 
     active = 0
@@ -205,19 +206,29 @@ def look_at(
         matches=front_end.matches_per_second * allowance_ms // (MS_PER_SECOND * active),
         reach=front_end.reach * span_ms // USUAL_MS,
         step=SUBPIXELS * USUAL_MS // span_ms,
-        drift_share=wide(WINDOW_DRIFT_SHARE),
+        drift_share=WINDOW_DRIFT_SHARE,
         shift=shift,
     )
-    field = later.reshape(across, across, CHANNELS)
-    flow.find_flow(before, after, strengths, moving, search, field, work)
+    flow.find_flow(before, after, strengths, moving, search, later, work)
     if moving:
         rate = bags.limit_rate(bag, front_end.patches_per_second // active)
-        earlier = fields[stream.earlier_moment(mover.moments)].reshape(across, across, CHANNELS)
+        older = stream.earlier_field(mover.ring)
+        earlier = fields[older].reshape(across, across, CHANNELS)
         quota = rate * elapsed_ms // MS_PER_SECOND
-        unzoned = Zoning(wide(0), wide(0), wide(0))
-        where = Window(mover.left - wide(mover.travel), wide(mover.top), wide(mover.side))
+        unzoned = Zoning(0, 0, 0)
+        where = Window(mover.left - signed(mover.travel), signed(mover.top), signed(mover.side))
         offer_patches(
-            learnt, scratch, workspace, bag, front_end, earlier, field, unzoned, where, quota
+            learnt,
+            scratch,
+            workspace,
+            bag,
+            front_end,
+            earlier,
+            later,
+            strengths,
+            unzoned,
+            where,
+            quota,
         )
 
 
@@ -228,24 +239,24 @@ def spot(
     workspace: Workspace,
     bag: Bag,
     scene: Scene,
-    place: int,
-    time_ms: int,
+    track: int,
+    time_ms: U32,
 ) -> None:
     """After each frame, while watching: score one mover's last seconds, and decide its events."""
     timing = spotting.Timing(MOVER_WINDOW_MS, MOVER_HOLD_MS, SEEN_MS, PAUSE_MS)
-    if not spotting.advance(scratch.spotters[place], bag, timing, time_ms):
+    if not spotting.advance(scratch.spotters[track], bag, timing, time_ms):
         return
-    kept, zoned = wide(bag.state[0].kept), scene.zoned
+    kept, zoned = signed(bag.state[0].kept), scene.zoned
     if kept < spotting.MIN_WINDOW_PATCHES:
-        examples.clear_similarities(scratch, place)
+        examples.clear_similarities(scratch, track)
     else:
-        assign_zones(bag.codes[:kept], bag.places, zoned)
-        bins = bags.summarise(workspace, zoned[:kept])
+        assign_zones(bag.codes[:kept], bag.positions, zoned)
+        bins = summarise(workspace, zoned[:kept])
         coverage = examples.coverage_of(kept, bins)
-        mover = scene.movers[place]
+        mover = scene.movers[track]
         # The window still holds a walk for a while after the walker has stopped.
-        age_ms = spotting.median_age(scratch.spotters[place], kept, time_ms)
+        age_ms = spotting.median_age(scratch.spotters[track], kept, time_ms)
         is_travelling = movers.was_travelling(mover, time_ms, age_ms)
         query = query_of(learnt, workspace, mover, zoned[:bins], coverage, is_travelling)
-        examples.compare(learnt, scratch, workspace, place, zoned[:bins], query)
-    spotting.decide(learnt, scratch, place, timing, time_ms)
+        examples.compare(learnt, scratch, workspace, track, zoned[:bins], query)
+    spotting.decide(learnt, scratch, track, timing, time_ms)

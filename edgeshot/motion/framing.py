@@ -2,36 +2,38 @@
 
 from __future__ import annotations
 
-import numpy as np
-
-from edgeshot.kernels.integers import Q8_ONE, clamp, isqrt, wide
+from edgeshot.kernels.annotations import I64, U32
+from edgeshot.kernels.integers import Q8_ONE, clamp, isqrt, signed, wide
 from edgeshot.kernels.jit import kernel
-from edgeshot.motion.places import COORDINATE_BITS
+from edgeshot.motion.positions import COORDINATE_BITS
 from edgeshot.motion.scene import SLOW_MS, TILE_SUBPIXELS, Mover, Spread
-from edgeshot.motion.state import SUBPIXELS
+from edgeshot.motion.state import (
+    SUBPIXELS,
+    Grid,
+)
 
 HALF_TILE = TILE_SUBPIXELS // 2
 LASTING_MS = 1500  # `Mover.lasting` fades in about this long
 RECENT_MS = 110
 WINDOW_DEVIATIONS = 6  # the window's side, in standard deviations of the mover's motion
 MIN_WINDOW = 24 * SUBPIXELS
-MAX_WINDOW = 1020 * SUBPIXELS  # the most that a place can record
+MAX_WINDOW = 1020 * SUBPIXELS  # the most that a position can record
 MAX_WINDOW_SHARE = 384  # Q8: of the scene's longer side, which bounds the work of cutting it
 # A mover that crosses the frame must not seem as wide as its path. So its variance in x counts
 # only up to that within each frame, plus this many times its variance in y.
 PATH_VARIANCES = 3
-LEASH = 300  # Q8: the deviations that a mover strays from its anchor before it drags it
-# Travel drags it by at least a deviation in this long. A leash that only shortens drags it less.
-STROLL_MS = 800
-# An insect flits: it is a speck in any one frame, and its place varies far more than that, up and
+WINDOW_DEAD_BAND = 300  # Q8: `settled_x` moves once the mover is this many deviations from it
+# A mover travels if that moves by a deviation in this long. A band that only narrows moves it less.
+SLOWEST_TRAVEL_MS = 800
+# An insect is a speck in any one frame, and its position varies far more than that, up and
 # down too. A hand is as small, but it comes with an arm.
 SPECK_DEVIATION = 10 * SUBPIXELS
-FLITTING_VARIANCES = 704  # Q8: of its centre's y, as a multiple of its variance within a frame
-TRAVEL_MASK = (SUBPIXELS << COORDINATE_BITS) - 1  # it wraps as a place does
+INSECT_VARIANCES = 704  # Q8: of its centre's y, as a multiple of its variance within a frame
+TRAVEL_MASK = (SUBPIXELS << COORDINATE_BITS) - 1  # it wraps as a position does
 
 
 @kernel
-def reframe(mover: Mover, strengths: np.ndarray, time_ms: int, elapsed_ms: int) -> None:
+def reframe(mover: Mover, strengths: Grid, time_ms: U32, elapsed_ms: int) -> None:
     """Add this frame's strengths in and just around its box, and place its window afresh."""
     is_first = mover.motion == 0
     _fade(mover.lasting, LASTING_MS, elapsed_ms)
@@ -41,11 +43,11 @@ def reframe(mover: Mover, strengths: np.ndarray, time_ms: int, elapsed_ms: int) 
         return
     lasting = mover.lasting
     x, y = _mean(lasting.x, lasting.mass), _mean(lasting.y, lasting.mass)
-    variance_y = _mean_square(lasting.yy, lasting.mass) - y * y
-    variance_x = _mean_square(lasting.xx, lasting.mass) - x * x
+    variance_y = _mean_square(lasting.yy, lasting.mass) - wide(y) * y
+    variance_x = _mean_square(lasting.xx, lasting.mass) - wide(x) * x
     within_frames = _mean_square(lasting.xx - lasting.centre_xx, lasting.mass)
     variance_x = min(variance_x, within_frames + PATH_VARIANCES * variance_y)
-    deviation = isqrt(max((variance_x + variance_y) // 2, SUBPIXELS * SUBPIXELS))
+    deviation = isqrt(max(variance_x + variance_y >> 1, SUBPIXELS * SUBPIXELS))
 
     now_x = _mean(mover.recent.x, mover.recent.mass)
     longer = max(len(strengths), strengths.shape[1]) * TILE_SUBPIXELS
@@ -54,39 +56,41 @@ def reframe(mover: Mover, strengths: np.ndarray, time_ms: int, elapsed_ms: int) 
     mover.left = clamp(x, now_x - deviation, now_x + deviation) - mover.side // 2
     mover.top = y - mover.side // 2
 
-    leash = LEASH * deviation // Q8_ONE
-    anchor = now_x if is_first else wide(mover.anchor)
-    mover.anchor = clamp(anchor, now_x - leash, now_x + leash)
+    dead_band = WINDOW_DEAD_BAND * deviation // Q8_ONE
+    last_x = now_x if is_first else signed(mover.settled_x)
+    mover.settled_x = clamp(last_x, now_x - dead_band, now_x + dead_band)
     mover.moving_ms += elapsed_ms
     mover.slow_ms += elapsed_ms if elapsed_ms > SLOW_MS else 0
-    mover.travel = mover.travel + mover.anchor - anchor & TRAVEL_MASK
-    if abs(mover.anchor - anchor) * STROLL_MS > deviation * elapsed_ms:
-        mover.dragging_ms += elapsed_ms
-        mover.dragged_ms = time_ms
+    mover.travel = mover.travel + mover.settled_x - last_x & TRAVEL_MASK
+    if abs(mover.settled_x - last_x) * SLOWEST_TRAVEL_MS > deviation * elapsed_ms:
+        mover.travelling_ms += elapsed_ms
+        mover.travelled_ms = time_ms
 
 
 @kernel
-def is_flitting(mover: Mover) -> bool:
+def is_insect_like(mover: Mover) -> bool:
     lasting = mover.lasting
     if lasting.mass == 0:
         return False
     within = lasting.xx - lasting.centre_xx + lasting.yy - lasting.centre_yy
     within_frames, y = _mean_square(within, lasting.mass), _mean(lasting.y, lasting.mass)
-    of_centre = _mean_square(lasting.centre_yy, lasting.mass) - y * y
+    of_centre = _mean_square(lasting.centre_yy, lasting.mass) - wide(y) * y
     is_speck = within_frames < SPECK_DEVIATION * SPECK_DEVIATION
-    return is_speck and Q8_ONE * of_centre > FLITTING_VARIANCES * within_frames
+    return is_speck and Q8_ONE * of_centre > INSECT_VARIANCES * within_frames
 
 
 @kernel
-def _add_frame(mover: Mover, strengths: np.ndarray) -> bool:
+def _add_frame(mover: Mover, strengths: Grid) -> bool:
     """Returns whether any of its tiles moved."""
-    box, (rows, columns) = mover.box, strengths.shape
-    mass = x = y = xx = yy = 0
+    box, rows, columns = mover.box, strengths.shape[0], strengths.shape[1]
+    mass = x = y = xx = yy = wide(0)
     for row in range(max(box.top - 1, 0), min(box.bottom + 1, rows)):
         for column in range(max(box.left - 1, 0), min(box.right + 1, columns)):
-            weight, across, down = wide(strengths[row, column]), 2 * column + 1, 2 * row + 1
+            weight, across, down = signed(strengths[row, column]), 2 * column + 1, 2 * row + 1
+            if not weight:
+                continue
             mass, x, y = mass + weight, x + weight * across, y + weight * down
-            xx, yy = xx + weight * across * across, yy + weight * down * down
+            xx, yy = xx + wide(weight * across) * across, yy + wide(weight * down) * down
     if mass == 0:
         return False
     mover.motion += mass
@@ -96,7 +100,7 @@ def _add_frame(mover: Mover, strengths: np.ndarray) -> bool:
 
 
 @kernel
-def _add(spread: Spread, mass: int, x: int, y: int, xx: int, yy: int) -> None:
+def _add(spread: Spread, mass: I64, x: I64, y: I64, xx: I64, yy: I64) -> None:
     spread.mass, spread.x, spread.y = spread.mass + mass, spread.x + x, spread.y + y
     spread.xx, spread.yy = spread.xx + xx, spread.yy + yy
     spread.centre_xx += x * x // mass
@@ -117,18 +121,18 @@ def _fade(spread: Spread, fade_ms: int, elapsed_ms: int) -> None:
 
 
 @kernel
-def _share(total: int, part: int, whole: int) -> int:
+def _share(total: I64, part: I64, whole: I64) -> I64:
     """total x part / whole, without that product, which could pass 63 bits."""
     return total // whole * part + total % whole * part // whole
 
 
 @kernel
-def _mean(total: int, mass: int) -> int:
+def _mean(total: I64, mass: I64) -> int:
     """In subpixels."""
     return total * HALF_TILE // mass
 
 
 @kernel
-def _mean_square(total: int, mass: int) -> int:
+def _mean_square(total: I64, mass: I64) -> I64:
     """In square subpixels."""
     return max(total, 0) * (HALF_TILE * HALF_TILE) // mass

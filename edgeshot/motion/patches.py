@@ -6,14 +6,27 @@ between four cells, so they overlap. A corner has the row and column of the cell
 
 from __future__ import annotations
 
-import numpy as np
-
 from edgeshot.kernels.integers import is_picked
 from edgeshot.kernels.jit import kernel
-from edgeshot.motion import places, zones
-from edgeshot.motion.state import DOWN, RIGHT, STRENGTH, FrontEnd
-from edgeshot.sparse import bag as bags
-from edgeshot.sparse.state import Bag, Learnt, Scratch, Workspace
+from edgeshot.motion import positions, zones
+from edgeshot.motion.state import (
+    DOWN,
+    RIGHT,
+    STRENGTH,
+    Field,
+    FrontEnd,
+    Grid,
+)
+from edgeshot.sparse import batch
+from edgeshot.sparse.bag import NO_SLOT, Destination, choose_slot
+from edgeshot.sparse.state import (
+    PATCH_VALUES,
+    Bag,
+    Learnt,
+    Patch,
+    Scratch,
+    Workspace,
+)
 
 PATCH_SIDE = 4  # cells
 PATCH_REACH = PATCH_SIDE // 2  # cells on each side of the corner
@@ -28,63 +41,75 @@ def offer_patches(
     workspace: Workspace,
     bag: Bag,
     front_end: FrontEnd,
-    earlier: np.ndarray,
-    later: np.ndarray,
+    earlier: Field,
+    later: Field,
+    marks: Grid,
     zoning: zones.Zoning,
-    window: places.Window,
+    window: positions.Window,
     quota: int,
 ) -> None:
     """Offer up to `quota` of the patches of two fields, evenly spread, to `bag`.
 
-    A bag that has places gets each patch's place in `window`, and any other its zone by `zoning`.
+    A bag that has positions gets each patch's position in `window`, and any other its zone by `zoning`.
+    `marks` is scratch.
     """
     rows, columns, pair = later.shape[0], later.shape[1], front_end.pair
     front_end.work[0].corners += rows * columns
-    total = 0
-    for row in range(1, rows):
-        for column in range(1, columns):
-            total += is_patch(earlier, later, row, column)
-
+    total = mark_patches(earlier, later, marks)
     index, phase = 0, bag.state[0].random & PHASE_MASK
     for row in range(1, rows):
         for column in range(1, columns):
-            if not is_patch(earlier, later, row, column):
+            if not marks[row, column]:
                 continue
             index += 1
             if not is_picked(index, quota, total, phase):
                 continue
-            slot = bags.choose_slot(bag, workspace)
-            if slot == bags.NO_SLOT:
+            slot = choose_slot(bag, batch.waiting(workspace))
+            if slot == NO_SLOT:
                 continue
             gather(earlier, later, row, column, pair[0])
             mirror(pair[0], pair[1])
-            zone = mirrored_zone = place = 0
-            if len(bag.places):
-                place = places.place_of(window, row, column, columns)
+            if len(bag.positions):
+                to = Destination(slot, 0, 0, positions.position_of(window, row, column, columns))
             else:
                 zone = zones.zone_of(zoning, row, column)
-                mirrored_zone = zones.mirror_zone(zone)
-            bags.offer(learnt, scratch, workspace, bag, slot, pair, zone, mirrored_zone, place)
-    bags.flush(learnt, scratch, workspace, bag)
+                to = Destination(slot, zone, zones.mirror_zone(zone), 0)
+            batch.offer(learnt, scratch, workspace, bag, pair, to)
+    batch.flush(learnt, scratch, workspace, bag)
 
 
 @kernel
-def is_patch(earlier: np.ndarray, later: np.ndarray, row: int, column: int) -> bool:
-    """Whether this corner has motion to code.
+def mark_patches(earlier: Field, later: Field, marks: Grid) -> int:
+    """Mark the corners that have motion to code, and return how many do.
 
     The motion must show at both moments, which a flash or a switched light does not.
     """
-    centre = 0
-    for y in range(row - 1, row + 1):
-        for x in range(column - 1, column + 1):
-            centre += earlier[y, x, STRENGTH] + later[y, x, STRENGTH]
-    if centre < MIN_CENTRE_STRENGTH:
-        return False
-    return _has_flow(earlier, row, column) and _has_flow(later, row, column)
+    rows, columns = marks.shape
+    total = 0
+    for row in range(1, rows):
+        on_left = _strength_beside(earlier, later, row, 0)
+        for column in range(1, columns):
+            on_right = _strength_beside(earlier, later, row, column)
+            is_patch = (
+                on_left + on_right >= MIN_CENTRE_STRENGTH
+                and _has_flow(earlier, row, column)
+                and _has_flow(later, row, column)
+            )
+            marks[row, column], total, on_left = is_patch, total + is_patch, on_right
+    return total
 
 
 @kernel
-def _has_flow(field: np.ndarray, row: int, column: int) -> bool:
+def _strength_beside(earlier: Field, later: Field, row: int, column: int) -> int:
+    """Of this cell and the one above it, at both moments."""
+    above = earlier[row - 1, column, STRENGTH] + later[row - 1, column, STRENGTH]
+    return above + earlier[row, column, STRENGTH] + later[row, column, STRENGTH]
+
+
+@kernel
+def _has_flow(field: Field, row: int, column: int) -> bool:
+    if field[row, column, RIGHT] or field[row, column, DOWN]:  # which is the usual case
+        return True
     for y in range(max(row - PATCH_REACH, 0), min(row + PATCH_REACH, field.shape[0])):
         for x in range(max(column - PATCH_REACH, 0), min(column + PATCH_REACH, field.shape[1])):
             if field[y, x, RIGHT] or field[y, x, DOWN]:
@@ -93,23 +118,23 @@ def _has_flow(field: np.ndarray, row: int, column: int) -> bool:
 
 
 @kernel
-def gather(earlier: np.ndarray, later: np.ndarray, row: int, column: int, out: np.ndarray) -> None:
+def gather(earlier: Field, later: Field, row: int, column: int, out: Patch) -> None:
     """Write the patch at this corner to `out`. Cells outside the frame are still."""
-    rows, columns = later.shape[:2]
-    index = 0
-    for field in (earlier, later):
-        for y in range(row - PATCH_REACH, row + PATCH_REACH):
-            for x in range(column - PATCH_REACH, column + PATCH_REACH):
-                inside = 0 <= y < rows and 0 <= x < columns
-                out[index + RIGHT] = field[y, x, RIGHT] if inside else 0
-                out[index + DOWN] = field[y, x, DOWN] if inside else 0
-                index += 2
+    out.fill(0)
+    rows, columns = later.shape[0], later.shape[1]
+    top, left = row - PATCH_REACH, column - PATCH_REACH
+    for y in range(max(top, 0), min(top + PATCH_SIDE, rows)):
+        for x in range(max(left, 0), min(left + PATCH_SIDE, columns)):
+            at = 2 * ((y - top) * PATCH_SIDE + x - left)
+            out[at + RIGHT], out[at + DOWN] = earlier[y, x, RIGHT], earlier[y, x, DOWN]
+            at += PATCH_VALUES // 2
+            out[at + RIGHT], out[at + DOWN] = later[y, x, RIGHT], later[y, x, DOWN]
 
 
 @kernel
-def mirror(patch: np.ndarray, out: np.ndarray) -> None:
+def mirror(patch: Patch, out: Patch) -> None:
     """Write the patch, or atom, that the same movement makes when left and right are swapped."""
-    for cell in range(2 * PATCH_SIDE * PATCH_SIDE):
-        opposite = cell ^ (PATCH_SIDE - 1)  # as far from the other end of the same row
-        out[2 * cell + RIGHT] = -patch[2 * opposite + RIGHT]
-        out[2 * cell + DOWN] = patch[2 * opposite + DOWN]
+    for line in range(0, PATCH_VALUES, 2 * PATCH_SIDE):  # a row of cells at one moment
+        for cell in range(PATCH_SIDE):
+            own, opposite = line + 2 * cell, line + 2 * (PATCH_SIDE - 1 - cell)
+            out[own + RIGHT], out[own + DOWN] = -patch[opposite + RIGHT], patch[opposite + DOWN]

@@ -6,14 +6,23 @@ else in subpixels of the scene.
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 import numpy as np
 
+from edgeshot.kernels.annotations import OWN_LENGTH, Shape
 from edgeshot.kernels.layout import field
-from edgeshot.motion.state import CELL, CHANNELS, HISTORY, SUBPIXELS, TICK_MS, Moments
+from edgeshot.motion.state import (
+    CELL,
+    CHANNELS,
+    HISTORY,
+    SUBPIXELS,
+    TICK_MS,
+    FieldRing,
+)
 
-TILE = 4  # scene pixels along a tile's side
+TILE_BITS = 2
+TILE = 1 << TILE_BITS  # scene pixels along a tile's side
 TILE_SUBPIXELS = TILE * SUBPIXELS
 WIDE_GAP_MS = 110  # between two frames that are compared; past it, a mover is searched for further
 # At just over a frame a tick, every other frame is skipped. Only a slow camera has wider gaps.
@@ -44,25 +53,28 @@ class Spread:
 
 
 class Mover:
-    """Something that moves, and the window on it. Its bag and spotter have the same index."""
+    """Something that moves, and the window on it. Its index, the track, is also its bag's."""
 
     lasting: Spread = field(Spread, doc="Over the last second or two, which sizes the window.")
     recent: Spread = field(Spread, doc="Over the last few frames, which says where it is now.")
     motion: int = field("<i8", doc="All the strength that it has had.")
     box: Box = field(Box, doc="Where it last moved.")
-    id: int = field("<u4", doc="From 1, and never used again in a stream; 0 for a free place.")
-    moments: Moments = field(Moments, doc="Its window's flow fields.")
+    id: int = field("<u4", doc="From 1, and never used again in a stream; 0 for a free track.")
+    ring: FieldRing = field(FieldRing, doc="Its window's flow fields.")
     seen_ms: int = field("<u4", doc="When it last had a box.")
-    dragged_ms: int = field("<u4", doc="When it last dragged its anchor.")
-    anchor: int = field("<i4", doc="An x that stays put until the mover strays from it.")
-    travel: int = field("<i4", doc="How far it has dragged the anchor to the right, wrapping.")
-    dragging_ms: int = field("<i8", doc="For how long in all it has dragged the anchor.")
+    travelled_ms: int = field("<u4", doc="When it last travelled.")
+    settled_x: int = field("<i4", doc="Its x, which changes only past a dead band.")
+    travel: int = field("<i4", doc="How far `settled_x` has moved to the right, wrapping.")
+    travelling_ms: int = field("<i8", doc="For how long in all it has travelled.")
     moving_ms: int = field("<i8", doc="For how long in all it has moved.")
     slow_ms: int = field("<i8", doc="For how much of that its frames came from a slow camera.")
     left: int = field("<i4", doc="The window's left edge.")
     top: int = field("<i4", doc="The window's top edge.")
     side: int = field("<i4", doc="The window's side.")
     is_active: int = field("<i4", doc="1 if something in its box changed in the last frame.")
+
+
+Movers = Annotated[np.ndarray, Shape(Mover, OWN_LENGTH)]
 
 
 class SceneState:
@@ -82,7 +94,9 @@ class Scene(NamedTuple):
     state: np.ndarray = field(SceneState, doc="The counts.")
     movers: np.ndarray = field(Mover, "BAGS", doc="Those that are being followed.")
     blobs: np.ndarray = field(Box, MAX_BLOBS, doc="This frame's, heaviest first.")
-    habits: np.ndarray = field("<u2", "MOST_CELLS", doc="Each tile's usual strength, Q8.")
+    persistent_motion: np.ndarray = field(
+        "<u2", "MOST_CELLS", doc="Each tile's usual strength, Q8."
+    )
     stack: np.ndarray = field("<u2", "MOST_CELLS", doc="The tiles that a flood fill has to visit.")
     heat: np.ndarray = field("u1", "MOST_CELLS", doc="Each tile's recent strength, fading.")
     marks: np.ndarray = field("u1", "MOST_CELLS", doc="Bits: in which recent frames it changed.")

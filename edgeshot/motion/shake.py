@@ -2,12 +2,21 @@
 
 from __future__ import annotations
 
-import numpy as np
-
-from edgeshot.kernels.integers import clamp, divide, wide
+from edgeshot.kernels.integers import clamp, divide, signed, wide
 from edgeshot.kernels.jit import kernel
 from edgeshot.motion.flow import DERIVATIVE_SCALE
-from edgeshot.motion.state import REGIONS, REGIONS_ACROSS, SUBPIXELS, Work
+from edgeshot.motion.state import (
+    REGIONS,
+    REGIONS_ACROSS,
+    SUBPIXEL_BITS,
+    SUBPIXELS,
+    Bytes,
+    Frame,
+    FrontEnd,
+)
+from edgeshot.sparse.state import (
+    Integers,
+)
 
 SAMPLE_STEP = 3  # pixels between those that are looked at
 SHAKE_DAMPING = 1600  # added to a region's squared gradients, so that a flat one votes for no shake
@@ -17,15 +26,13 @@ SHAKE_STEPS = 3  # of refining it, at most
 
 
 @kernel
-def steady(before: np.ndarray, after: np.ndarray, votes: np.ndarray, work: Work) -> bool:
-    """Shift `before` to where the camera pointed for `after`. Returns whether it had to.
-
-    `votes` is scratch: 2 x REGIONS.
-    """
+def stabilise(before: Frame, after: Frame, front_end: FrontEnd) -> bool:
+    """Shift `before` to where the camera pointed for `after`. Returns whether it had to."""
+    votes, work = front_end.votes, front_end.work[0]
     right = down = 0
     for _ in range(SHAKE_STEPS):
         whole_right, whole_down = _to_pixels(right), _to_pixels(down)
-        _vote(before, after, whole_right, whole_down, votes)
+        _vote(before, after, whole_right, whole_down, votes[0], votes[1])
         work.shake_samples += after.size // (SAMPLE_STEP * SAMPLE_STEP)
         right = whole_right * SUBPIXELS + _median(votes[0])
         down = whole_down * SUBPIXELS + _median(votes[1])
@@ -36,10 +43,10 @@ def steady(before: np.ndarray, after: np.ndarray, votes: np.ndarray, work: Work)
     height, width = before.shape
     pixels = before.reshape(height * width)
     for y in range(height):
-        shift_line(pixels, y * width, wide(1), width, right)
+        shift_line(pixels, y * width, 1, width, right)
     for x in range(width):
         shift_line(pixels, x, width, height, down)
-    work.steadied_pixels += before.size
+    work.stabilised_pixels += before.size
     return True
 
 
@@ -52,7 +59,9 @@ def _to_pixels(subpixels: int) -> int:
 
 
 @kernel
-def _vote(before: np.ndarray, after: np.ndarray, right: int, down: int, votes: np.ndarray) -> None:
+def _vote(
+    before: Frame, after: Frame, right: int, down: int, rights: Integers, downs: Integers
+) -> None:
     """Lucas and Kanade's estimate, for each region, of how much further than this it has moved."""
     height, width = after.shape
     margin = MAX_SHAKE + 1
@@ -67,35 +76,41 @@ def _vote(before: np.ndarray, after: np.ndarray, right: int, down: int, votes: n
             for x in range(max(left, margin), end, SAMPLE_STEP):
                 v, u = y - down, x - right
                 # Each gradient is DERIVATIVE_SCALE times the mean of the two frames'.
-                by_x = wide(after[y, x + 1]) - after[y, x - 1] + before[v, u + 1] - before[v, u - 1]
-                by_y = wide(after[y + 1, x]) - after[y - 1, x] + before[v + 1, u] - before[v - 1, u]
-                by_time = wide(after[y, x]) - before[v, u]
+                by_x = (
+                    signed(after[y, x + 1]) - after[y, x - 1] + before[v, u + 1] - before[v, u - 1]
+                )
+                by_y = (
+                    signed(after[y + 1, x]) - after[y - 1, x] + before[v + 1, u] - before[v - 1, u]
+                )
+                by_time = signed(after[y, x]) - before[v, u]
                 xx, xy, yy = xx + by_x * by_x, xy + by_x * by_y, yy + by_y * by_y
                 xt, yt = xt + by_x * by_time, yt + by_y * by_time
-        unit = (xx * yy - xy * xy) // (DERIVATIVE_SCALE * SUBPIXELS)
+        unit = (wide(xx) * yy - wide(xy) * xy) // (DERIVATIVE_SCALE * SUBPIXELS)
         limit = MAX_SHAKE * SUBPIXELS
-        votes[0, region] = clamp(divide(xy * yt - yy * xt, unit), -limit, limit)
-        votes[1, region] = clamp(divide(xy * xt - xx * yt, unit), -limit, limit)
+        rights[region] = clamp(divide(wide(xy) * yt - wide(yy) * xt, unit), -limit, limit)
+        downs[region] = clamp(divide(wide(xy) * xt - wide(xx) * yt, unit), -limit, limit)
 
 
 @kernel
-def _median(values: np.ndarray) -> int:
+def _median(values: Integers) -> int:
     """The mean of the middle two, rounded towards zero. It sorts `values`."""
     for end in range(1, len(values)):
-        while end > 0 and values[end - 1] > values[end]:
-            values[end - 1], values[end] = values[end], values[end - 1]
-            end -= 1
-    return divide(wide(values[len(values) // 2 - 1]) + values[len(values) // 2], 2)
+        at, value = end, values[end]
+        while at > 0 and values[at - 1] > value:
+            values[at] = values[at - 1]
+            at -= 1
+            values[at] = value
+    return divide(signed(values[len(values) // 2 - 1]) + values[len(values) // 2], 2)
 
 
 @kernel
-def shift_line(pixels: np.ndarray, first: int, stride: int, count: int, by: int) -> None:
+def shift_line(pixels: Bytes, first: int, stride: int, count: int, by: int) -> None:
     """Move a row or a column forwards by this many subpixels, in place, interpolating linearly."""
     if by > 0:  # walk it backwards, so that no pixel is read after it has been written
         first, stride = first + (count - 1) * stride, -stride
     whole, part = abs(by) // SUBPIXELS, abs(by) % SUBPIXELS
     for index in range(count):
-        near = wide(pixels[first + min(index + whole, count - 1) * stride])
-        far = wide(pixels[first + min(index + whole + 1, count - 1) * stride])
+        near = signed(pixels[first + min(index + whole, count - 1) * stride])
+        far = signed(pixels[first + min(index + whole + 1, count - 1) * stride])
         mixed = (SUBPIXELS - part) * near + part * far
-        pixels[first + index * stride] = (mixed + SUBPIXELS // 2) // SUBPIXELS
+        pixels[first + index * stride] = mixed + SUBPIXELS // 2 >> SUBPIXEL_BITS

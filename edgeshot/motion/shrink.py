@@ -1,20 +1,10 @@
-"""Exact area averaging of a grey frame to any size."""
+"""Exact area averaging of a grey frame to any size. `shrink_tuned.c` takes a row at a time."""
 
 from __future__ import annotations
 
 import numpy as np
 
-from edgeshot.kernels.integers import clamp, isqrt
 from edgeshot.kernels.jit import kernel
-from edgeshot.motion.state import MIN_SIDE
-
-
-@kernel
-def grid(cells: int, width: int, height: int) -> tuple[int, int]:
-    """The rows and columns of at most `cells` cells that are nearest to square on this frame."""
-    twice_columns = isqrt(4 * cells * width // height)
-    columns = clamp((twice_columns + 1) // 2, MIN_SIDE, cells // MIN_SIDE)
-    return cells // columns, columns
 
 
 @kernel

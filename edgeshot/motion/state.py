@@ -5,15 +5,21 @@ A scale is the stream as seen at one size. Its working frame is a grid of cells.
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 import numpy as np
 
+from edgeshot.kernels.annotations import OWN_LENGTH, Shape, host_only, implicit
 from edgeshot.kernels.layout import field, new_record
-from edgeshot.sparse.state import PATCH_VALUES
+from edgeshot.sparse.state import (
+    PATCH_VALUES,
+    Pair,
+    Words,
+)
 
 CELL = 3  # working pixels along a cell's side
-SUBPIXELS = 16  # units of displacement, or of position, in a pixel
+SUBPIXEL_BITS = 4
+SUBPIXELS = 1 << SUBPIXEL_BITS  # units of displacement, or of position, in a pixel
 MIN_SIDE = 4  # cells along either side of a working frame, which is one patch
 HISTORY = 3  # flow fields: the newest, and the two that a patch's earlier moment may come from
 TICK_MS = 64  # a frame is looked at when this long has passed since the last one that was
@@ -26,6 +32,18 @@ REGIONS = REGIONS_ACROSS * REGIONS_ACROSS
 RIGHT, DOWN, STRENGTH = range(3)
 CHANNELS = 3
 
+Frame = Annotated[np.ndarray, Shape("u1", "height", "width")]  # grey pixels
+Grid = Annotated[np.ndarray, Shape("u1", "rows", "columns")]  # a byte for each cell, or each tile
+Field = Annotated[np.ndarray, Shape("i1", "rows", "columns", "CHANNELS")]  # of flow
+Bytes = Annotated[np.ndarray, Shape("u1", OWN_LENGTH)]
+
+
+class Shift(NamedTuple):
+    """A displacement."""
+
+    right: int
+    down: int
+
 
 class Centre:
     """Fading sums over the moving cells, which locate the mover. x and y are in half cells."""
@@ -36,7 +54,7 @@ class Centre:
     mass_yy: int = field("<i8", doc="The same, each times y squared.")
 
 
-class Moments:
+class FieldRing:
     """A ring of the latest flow fields."""
 
     field_ms: np.ndarray = field("<u4", HISTORY, doc="When each ended.")
@@ -48,11 +66,11 @@ class ScaleState:
 
     centre: Centre = field(Centre, doc="Where the mover is.")
     looked_ms: int = field("<u4", doc="When a frame was last looked at.")
-    moments: Moments = field(Moments, doc="Its flow fields.")
+    ring: FieldRing = field(FieldRing, doc="Its flow fields.")
     rows: int = field("<i4", doc="The rows of cells; 0 before the first frame.")
     columns: int = field("<i4", doc="The columns of cells.")
     reference: int = field("<i4", doc="The working frame that the next one is compared with.")
-    use: int = field("<i4", doc="C only: SKIP, RESTART or COMPARE, for the frame that is arriving.")
+    use: int = field("<i4", doc="SKIP, RESTART or COMPARE, for the frame that is arriving.")
 
 
 class Pools(NamedTuple):
@@ -68,12 +86,13 @@ class Pools(NamedTuple):
 class Scale(NamedTuple):
     """One scale's share of the `Pools`."""
 
-    state: np.ndarray  # one `ScaleState`
+    state: Annotated[np.ndarray, Shape(ScaleState)]
     cell_side: int  # pixels
-    row_sums: np.ndarray
-    pixels: np.ndarray  # 2 x pixels: the reference working frame and the new one, in either order
-    fields: np.ndarray  # HISTORY x cells x CHANNELS
-    strengths: np.ndarray
+    row_sums: Words
+    # The reference working frame and the new one, in either order.
+    pixels: Annotated[np.ndarray, Shape("u1", 2, "most_pixels")]
+    fields: Annotated[np.ndarray, Shape("i1", "HISTORY", "cells", "CHANNELS")]
+    strengths: Bytes
 
 
 def longest_row(cells: int, cell_side: int) -> int:
@@ -93,6 +112,7 @@ def scale_in(pools: Pools, index: int, cells_by_scale: list[int], cell_side: int
     )
 
 
+@host_only
 class Work:
     """Counts of what the kernels have done, from which a board's load is estimated."""
 
@@ -107,21 +127,22 @@ class Work:
     tiles: int = field("<i8", doc="Tiles of the scene tested for movers.")
     moving_tiles: int = field("<i8", doc="Those that had changed.")
     shake_samples: int = field("<i8", doc="Pixels looked at for the camera's shake.")
-    steadied_pixels: int = field("<i8", doc="Pixels shifted to take that shake out.")
+    stabilised_pixels: int = field("<i8", doc="Pixels shifted to take that shake out.")
     cut_columns: int = field("<i8", doc="Additions of a scene pixel to a window's row.")
     cut_pixels: int = field("<i8", doc="Additions of such a sum to a window's pixel.")
     window_cells: int = field("<i8", doc="Cells of windows tested for change.")
 
 
+@implicit
 class FrontEnd(NamedTuple):
     """What C has as constants, or keeps on its stack."""
 
     reach: int  # working pixels that block matching looks sideways, and half that vertically
     matches_per_second: int
     patches_per_second: int
-    work: np.ndarray  # one `Work`
-    pair: np.ndarray  # 2 x 64: a patch and its mirror image
-    votes: np.ndarray  # 2 x REGIONS: each region's estimate of the camera's shake
+    work: Annotated[np.ndarray, Shape(Work)]
+    pair: Pair
+    votes: Annotated[np.ndarray, Shape("i4", 2, "REGIONS")]  # each region's estimate of the shake
 
 
 def new_front_end(reach: int, matches_per_second: int, patches_per_second: int) -> FrontEnd:

@@ -2,14 +2,27 @@
 
 from __future__ import annotations
 
+from typing import Annotated
+
 import numpy as np
 
-from edgeshot.kernels.integers import Q8_ONE, clamp, wide
-from edgeshot.kernels.jit import inlined, kernel
+from edgeshot.kernels.annotations import Shape
+from edgeshot.kernels.integers import Q8_ONE, clamp, signed
+from edgeshot.kernels.jit import kernel
 from edgeshot.motion.flow import FULL_STRENGTH, MIN_STRENGTH, NOISE_FLOOR, measure_change
-from edgeshot.motion.scene import TILE_SUBPIXELS, Mover
+from edgeshot.motion.scene import TILE_BITS, TILE_SUBPIXELS, Mover
 from edgeshot.motion.shake import shift_line
-from edgeshot.motion.state import SUBPIXELS, Work
+from edgeshot.motion.state import (
+    SUBPIXEL_BITS,
+    SUBPIXELS,
+    Bytes,
+    Frame,
+    Grid,
+    Work,
+)
+from edgeshot.sparse.state import (
+    Words,
+)
 
 GRAINY_NOISE = 5  # in a scene whose median tile changes by more than this,
 GRAINY_BLUR = 3 * SUBPIXELS  # a window's pixel is the mean of a square of at least this side
@@ -18,27 +31,29 @@ TYPICAL_STRENGTH = 32
 MAX_CONTRAST_GAIN = 3 * Q8_ONE
 
 
+Square = Annotated[np.ndarray, Shape("u1", "across", "across")]  # a window's pixels
+Tiles = Annotated[np.ndarray, Shape("u1", "tile_rows", "tile_columns")]  # the scene's strengths
+
+
 @kernel
-def cut(
-    frame: np.ndarray, mover: Mover, noise: int, out: np.ndarray, sums: np.ndarray, work: Work
-) -> None:
+def cut(frame: Frame, mover: Mover, noise: int, out: Square, sums: Words, work: Work) -> None:
     """Make each pixel of `out` the mean of a square of `frame` around its place in the window.
 
     A square of one pixel is linear interpolation. Past the frame's edge, the edge is repeated.
-    `sums` is uint32 scratch, as long as the frame is wide.
+    `sums` is scratch, as long as the frame is wide.
     """
-    (height, width), count = frame.shape, len(out)
+    height, width, count = frame.shape[0], frame.shape[1], len(out)
     blur = max(mover.side // count, GRAINY_BLUR if noise > GRAINY_NOISE else SUBPIXELS)
-    first = clamp(_start_of(mover.left, mover.side, 0, count, blur) // SUBPIXELS, 0, width - 1)
+    first = clamp(_start_of(mover.left, mover.side, 0, count, blur) >> SUBPIXEL_BITS, 0, width - 1)
     end = _start_of(mover.left, mover.side, count - 1, count, blur) + blur
-    last = clamp(end // SUBPIXELS, 0, width - 1)
+    last = clamp(end >> SUBPIXEL_BITS, 0, width - 1)
     for y in range(count):
         sums[first : last + 1].fill(0)
         at = _start_of(mover.top, mover.side, y, count, blur)
         stop = at + blur
         while at < stop:
-            overlap = min(SUBPIXELS - at % SUBPIXELS, stop - at)
-            source, total = frame[clamp(at // SUBPIXELS, 0, height - 1), first:], sums[first:]
+            overlap = min(SUBPIXELS - (at & SUBPIXELS - 1), stop - at)
+            source, total = frame[clamp(at >> SUBPIXEL_BITS, 0, height - 1), first:], sums[first:]
             for x in range(last + 1 - first):
                 total[x] += np.uint32(overlap * source[x])
             at += overlap
@@ -47,10 +62,8 @@ def cut(
     work.cut_pixels += count * count * (blur // SUBPIXELS + 2)
 
 
-@inlined
-def _average_along(
-    sums: np.ndarray, first: int, last: int, mover: Mover, blur: int, out: np.ndarray
-) -> None:
+@kernel
+def _average_along(sums: Words, first: int, last: int, mover: Mover, blur: int, out: Bytes) -> None:
     """Finish one row of a window from the sums of the frame's columns `first` to `last`."""
     # Dividing is slow, so each square's start follows from the last by a step and a remainder.
     count, start = len(out), _start_of(mover.left, mover.side, 0, len(out), blur)
@@ -58,8 +71,8 @@ def _average_along(
     for x in range(count):
         at, stop, mean = start, start + blur, blur * blur // 2
         while at < stop:
-            overlap = min(SUBPIXELS - at % SUBPIXELS, stop - at)
-            mean += overlap * sums[np.uint32(min(max(at // SUBPIXELS, first), last))]
+            overlap = min(SUBPIXELS - (at & SUBPIXELS - 1), stop - at)
+            mean += overlap * sums[np.uint32(min(max(at >> SUBPIXEL_BITS, first), last))]
             at += overlap
         out[x] = np.uint32(mean) // np.uint32(blur * blur)
         is_carried = owed + part >= 2 * count
@@ -73,17 +86,17 @@ def _start_of(edge: int, side: int, index: int, count: int, blur: int) -> int:
 
 
 @kernel
-def slide(pixels: np.ndarray, right: int, work: Work) -> None:
+def slide(pixels: Square, right: int, work: Work) -> None:
     """Move a window's pixels sideways, in place."""
     if right:
         for y in range(len(pixels)):
-            shift_line(pixels[y], wide(0), wide(1), len(pixels), right * SUBPIXELS)
-        work.steadied_pixels += pixels.size // 2  # that counts a move along both axes
+            shift_line(pixels[y], 0, 1, len(pixels), right * SUBPIXELS)
+        work.stabilised_pixels += pixels.size // 2  # that counts a move along both axes
 
 
 @kernel
 def find_moving_cells(
-    before: np.ndarray, after: np.ndarray, mover: Mover, tiles: np.ndarray, strengths: np.ndarray
+    before: Frame, after: Frame, mover: Mover, tiles: Tiles, strengths: Grid
 ) -> int:
     """Write each cell's strength, and return how many move.
 
@@ -102,18 +115,18 @@ def find_moving_cells(
     gain = clamp(Q8_ONE * TYPICAL_STRENGTH * changed // max(total, 1), Q8_ONE, MAX_CONTRAST_GAIN)
     cells, moving = strengths.reshape(count * count), 0
     for cell in range(len(cells)):
-        strength = min(wide(cells[cell]) * gain // Q8_ONE, FULL_STRENGTH)
+        strength = min(signed(cells[cell]) * gain // Q8_ONE, FULL_STRENGTH)
         cells[cell] = strength if strength >= MIN_STRENGTH else 0
         moving += strength >= MIN_STRENGTH
     return moving
 
 
 @kernel
-def _is_on_mover(mover: Mover, tiles: np.ndarray, row: int, column: int, count: int) -> bool:
+def _is_on_mover(mover: Mover, tiles: Tiles, row: int, column: int, count: int) -> bool:
     """Whether one of its tiles moves under this cell, or next to that."""
-    box, (rows, columns) = mover.box, tiles.shape
-    top = (mover.top + row * mover.side // count) // TILE_SUBPIXELS - 1
-    left = (mover.left + column * mover.side // count) // TILE_SUBPIXELS - 1
+    box, rows, columns = mover.box, tiles.shape[0], tiles.shape[1]
+    top = (mover.top + row * mover.side // count >> SUBPIXEL_BITS + TILE_BITS) - 1
+    left = (mover.left + column * mover.side // count >> SUBPIXEL_BITS + TILE_BITS) - 1
     span = mover.side // count // TILE_SUBPIXELS + 3
     for y in range(max(top, box.top - 1, 0), min(top + span, box.bottom + 1, rows)):
         for x in range(max(left, box.left - 1, 0), min(left + span, box.right + 1, columns)):

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-import numpy as np
-
-from edgeshot.kernels.integers import isqrt, wide
+from edgeshot.kernels.integers import isqrt, signed, wide
 from edgeshot.kernels.jit import kernel
-from edgeshot.motion.state import STRENGTH, Centre
+from edgeshot.motion.state import (
+    STRENGTH,
+    Centre,
+    Field,
+)
 
 ZONES_ACROSS = 3
 FADE_MS = 256  # the sums that locate the mover lose the elapsed time's share of this
@@ -25,7 +27,7 @@ class Zoning(NamedTuple):
 
 
 @kernel
-def track(centre: Centre, field: np.ndarray, elapsed_ms: int) -> None:
+def track(centre: Centre, field: Field, elapsed_ms: int) -> None:
     """Fade the sums that locate the mover, and add a flow field to them."""
     kept = max(FADE_MS - elapsed_ms, 0)
     centre.mass = centre.mass * kept // FADE_MS
@@ -34,11 +36,14 @@ def track(centre: Centre, field: np.ndarray, elapsed_ms: int) -> None:
     centre.mass_yy = centre.mass_yy * kept // FADE_MS
     for row in range(field.shape[0]):
         for column in range(field.shape[1]):
-            mass, x, y = wide(field[row, column, STRENGTH]) ** 2, 2 * column + 1, 2 * row + 1
+            strength = signed(field[row, column, STRENGTH])
+            if not strength:
+                continue
+            mass, x, y = strength * strength, 2 * column + 1, 2 * row + 1
             centre.mass += mass
             centre.mass_x += mass * x
             centre.mass_y += mass * y
-            centre.mass_yy += mass * y * y
+            centre.mass_yy += wide(mass * y) * y
 
 
 @kernel

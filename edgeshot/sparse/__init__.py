@@ -1,4 +1,4 @@
 """The paper's core: patches of 64 values -> sparse codes -> histograms -> scores and events.
 
-It knows nothing of video. A module with a `.c` beside it gives the same bytes on a chip.
+It knows nothing of video. Its kernels are translated to C for a chip, except those marked `tuned`.
 """

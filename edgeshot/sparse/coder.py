@@ -9,16 +9,29 @@ from __future__ import annotations
 
 import numpy as np
 
+from edgeshot.kernels.annotations import tuned
 from edgeshot.kernels.jit import kernel
 from edgeshot.sparse import instruction_sets, probing, simd
-from edgeshot.sparse.simd import INDEX_BITS, PANEL
-from edgeshot.sparse.state import ATOMS, GROUPS, PATCH_VALUES, Learnt, Workspace
+from edgeshot.sparse.simd import PANEL
+from edgeshot.sparse.state import (
+    ATOMS,
+    GROUPS,
+    INDEX_BITS,
+    PATCH_VALUES,
+    Integers,
+    Learnt,
+    Pair,
+    Patch,
+    Patches,
+    Workspace,
+)
 
 ATOM_NORM = 127
 
 
+@tuned()
 @kernel
-def dot(left: np.ndarray, right: np.ndarray) -> int:
+def dot(left: Patch, right: Patch) -> int:
     total = np.int32(0)
     for index in range(PATCH_VALUES):
         total = np.int32(total + left[index] * right[index])  # `+=` would widen it to 64 bits
@@ -37,7 +50,7 @@ def magnitude_of(key: int) -> int:
 
 
 @kernel
-def best_key(atoms: np.ndarray, first: int, count: int, patch: np.ndarray) -> int:
+def best_key(atoms: Patches, first: int, count: int, patch: Patch) -> int:
     """The largest key among `count` atoms from `first`."""
     best = 0
     for atom in range(first, first + count):
@@ -46,7 +59,7 @@ def best_key(atoms: np.ndarray, first: int, count: int, patch: np.ndarray) -> in
 
 
 @kernel
-def plain_search(atoms: np.ndarray, patches: np.ndarray, keys: np.ndarray) -> None:
+def plain_search(atoms: Patches, patches: Patches, keys: Integers) -> None:
     """`search`, for a processor with none of the known vector instructions."""
     for index in range(len(patches)):
         keys[index] = best_key(atoms, 0, len(atoms), patches[index])
@@ -54,7 +67,7 @@ def plain_search(atoms: np.ndarray, patches: np.ndarray, keys: np.ndarray) -> No
 
 @kernel
 def plain_probe(
-    atoms: np.ndarray, centroids: np.ndarray, probes: int, pair: np.ndarray, keys: np.ndarray
+    atoms: Patches, centroids: Patches, probes: int, pair: Pair, keys: Integers
 ) -> None:
     """An approximate `search` for a patch and its mirror image, the two rows of `pair`.
 
@@ -79,31 +92,41 @@ def plain_probe(
 
 INSTRUCTION_SET = next(iter(instruction_sets.supported()), None)
 if INSTRUCTION_SET is None:
-    search = plain_search
+    _search_panel = plain_search
 
     @kernel
-    def probe(learnt: Learnt, workspace: Workspace, pair: np.ndarray) -> None:
-        plain_probe(learnt.atoms, learnt.centroids, workspace.probes, pair, workspace.keys)
+    def _probe(learnt: Learnt, workspace: Workspace, pair: Pair, keys: Integers) -> None:
+        plain_probe(learnt.atoms, learnt.centroids, workspace.probes, pair, keys)
 
 else:
     _search_panel = simd.panel_search(INSTRUCTION_SET)
-    _search_pair = probing.pair_search(INSTRUCTION_SET)
+    _vector_probe = probing.pair_search(INSTRUCTION_SET)
 
     @kernel
-    def search(atoms: np.ndarray, patches: np.ndarray, keys: np.ndarray) -> None:
-        """Write each patch's best key to `keys`. The atoms number a multiple of `ATOM_BLOCK`."""
-        for start in range(0, len(patches), PANEL):
-            _search_panel(atoms, patches[start:], keys[start:])
+    def _probe(learnt: Learnt, workspace: Workspace, pair: Pair, keys: Integers) -> None:
+        _vector_probe(workspace.table, len(learnt.atoms) // GROUPS, workspace.probes, pair, keys)
 
-    @kernel
-    def probe(learnt: Learnt, workspace: Workspace, pair: np.ndarray) -> None:
-        """`plain_probe`, into `workspace.keys`. Call `prepare` whenever the atoms have changed."""
-        members = len(learnt.atoms) // GROUPS
-        _search_pair(workspace.table, members, workspace.probes, pair, workspace.keys)
+
+@tuned("keys")
+@kernel
+def search(atoms: Patches, patches: Patches, keys: Integers) -> None:
+    """Write each patch's best key to `keys`. The atoms number a multiple of `ATOM_BLOCK`."""
+    for start in range(0, len(patches), PANEL):
+        _search_panel(atoms, patches[start : start + PANEL], keys[start:])
+
+
+@tuned("keys")
+@kernel
+def search_pair(learnt: Learnt, workspace: Workspace, pair: Pair, keys: Integers) -> None:
+    """`plain_probe`, or with no probes `search`. Call `prepare` whenever the atoms have changed."""
+    if workspace.probes:
+        _probe(learnt, workspace, pair, keys)
+    else:
+        search(learnt.atoms, pair, keys)
 
 
 def prepare(learnt: Learnt, workspace: Workspace) -> None:
-    """Copy the dictionary into the form that `probe` reads."""
+    """Copy the dictionary into the form that `search_pair` reads."""
     if INSTRUCTION_SET and workspace.probes:
         table = probing.table_of(learnt.atoms, learnt.centroids, INSTRUCTION_SET)
         workspace.table[: len(table)] = table

@@ -6,11 +6,16 @@ same one with that bit flipped.
 
 from __future__ import annotations
 
-import numpy as np
+from typing import NamedTuple
 
-from edgeshot.kernels.integers import is_picked, wide
+from edgeshot.kernels.annotations import U32, host_only
+from edgeshot.kernels.integers import is_picked, signed, unsigned, wide
 from edgeshot.kernels.jit import inlined, kernel
-from edgeshot.sparse.state import Learnt
+from edgeshot.sparse.state import (
+    Learnt,
+    Words,
+    Workspace,
+)
 
 MASS_BITS = 17
 MASS_MASK = (1 << MASS_BITS) - 1
@@ -18,27 +23,55 @@ TOTAL_MASS = 65535  # of a normalised histogram, and so the intersection of two 
 MIRRORED_BIT = 1  # of a bin
 
 
-@kernel
-def entry(bin_: int, mass: int) -> int:
-    return bin_ << MASS_BITS | mass
+class Shared(NamedTuple):
+    """What two histograms have in common."""
+
+    direct: int  # as they are
+    mirrored: int  # with one of them mirrored
 
 
 @kernel
-def summarise(codes: np.ndarray) -> int:
+def entry(bin_: int, mass: int) -> U32:
+    return unsigned(bin_) << MASS_BITS | mass
+
+
+@kernel
+def bin_of(entry: U32) -> int:
+    return entry >> MASS_BITS
+
+
+@kernel
+def mass_of(entry: U32) -> int:
+    return entry & MASS_MASK
+
+
+@kernel
+def summarise(workspace: Workspace, codes: Words) -> int:
     """Turn one entry a patch into their normalised histogram, in place. Returns its length."""
+    _count_sorting(workspace, len(codes))
     length = sum_rows(codes)
     normalise(codes[:length])
     return length
 
 
+@host_only
 @kernel
-def sum_rows(entries: np.ndarray) -> int:
+def _count_sorting(workspace: Workspace, count: int) -> None:
+    """As n log2 n steps of work."""
+    halved = count
+    while halved:
+        workspace.work[0].bins += count
+        halved >>= 1
+
+
+@kernel
+def sum_rows(entries: Words) -> int:
     """Sum the masses of equal bins, in place: the paper's equation 7. Returns the bins left."""
     _heapsort(entries)
     length = 0
     for index in range(len(entries)):
-        if length and entries[length - 1] >> MASS_BITS == entries[index] >> MASS_BITS:
-            entries[length - 1] += entries[index] & MASS_MASK
+        if length and bin_of(entries[length - 1]) == bin_of(entries[index]):
+            entries[length - 1] += mass_of(entries[index])
         else:
             entries[length] = entries[index]
             length += 1
@@ -46,21 +79,24 @@ def sum_rows(entries: np.ndarray) -> int:
 
 
 @kernel
-def normalise(histogram: np.ndarray) -> None:
+def normalise(histogram: Words) -> None:
     """Scale the masses so that they sum to exactly TOTAL_MASS."""
     total = 0
     for index in range(len(histogram)):
-        total += histogram[index] & MASS_MASK
-    so_far = given = 0
+        total += mass_of(histogram[index])
+    so_far = given = due = 0
     for index in range(len(histogram)):
-        so_far += histogram[index] & MASS_MASK
-        mass = so_far * TOTAL_MASS // total - given
-        histogram[index] = entry(histogram[index] >> MASS_BITS, mass)
-        given += mass
+        so_far += mass_of(histogram[index])
+        if so_far <= TOTAL_MASS:  # a small chip is slow to divide 64 bits
+            due = signed(unsigned(so_far) * TOTAL_MASS // total)
+        else:
+            due = signed(wide(so_far) * TOTAL_MASS // total)
+        histogram[index] = entry(bin_of(histogram[index]), due - given)
+        given = due
 
 
 @kernel
-def keep_largest(histogram: np.ndarray, kept: np.ndarray) -> int:
+def keep_largest(histogram: Words, kept: Words) -> int:
     """Copy the largest bins that fit to `kept`, with ties evenly thinned. Returns how many."""
     cutoff, high = 0, MASS_MASK  # bisect for the least mass that leaves few enough bins above it
     while cutoff < high:
@@ -73,7 +109,7 @@ def keep_largest(histogram: np.ndarray, kept: np.ndarray) -> int:
     ties = _count_above(histogram, cutoff - 1) - above
     length = tie = 0
     for index in range(len(histogram)):
-        mass = histogram[index] & MASS_MASK
+        mass = mass_of(histogram[index])
         if mass > cutoff or (mass == cutoff and is_picked(tie, len(kept) - above, ties, 0)):
             kept[length] = histogram[index]
             length += 1
@@ -82,41 +118,42 @@ def keep_largest(histogram: np.ndarray, kept: np.ndarray) -> int:
 
 
 @kernel
-def intersect(left: np.ndarray, right: np.ndarray) -> tuple[int, int]:
-    """The mass that two histograms share: as they are, and with one of them mirrored."""
+def intersect(left: Words, right: Words) -> Shared:
+    """The mass that two histograms share."""
     direct = mirrored = start = 0
     for index in range(len(left)):
-        bin_, mass = wide(left[index]) >> MASS_BITS, wide(left[index]) & MASS_MASK
+        bin_, mass = bin_of(left[index]), mass_of(left[index])
         while start < len(right) and right[start] < entry(bin_ & ~MIRRORED_BIT, 0):
             start += 1
         for other in range(start, min(start + 2, len(right))):  # the bin and its mirror image
-            difference = (right[other] >> MASS_BITS) ^ bin_
-            shared = min(mass, right[other] & MASS_MASK)
+            difference = (bin_of(right[other])) ^ bin_
+            shared = min(mass, mass_of(right[other]))
             direct += shared if difference == 0 else 0
             mirrored += shared if difference == MIRRORED_BIT else 0
-    return direct, mirrored
+    return Shared(direct, mirrored)
 
 
 @kernel
-def _count_above(histogram: np.ndarray, mass: int) -> int:
+def _count_above(histogram: Words, mass: int) -> int:
     count = 0
     for index in range(len(histogram)):
-        count += (histogram[index] & MASS_MASK) > mass
+        count += mass_of(histogram[index]) > mass
     return count
 
 
 @kernel
-def _heapsort(values: np.ndarray) -> None:
+def _heapsort(values: Words) -> None:
     """Sort in place. Heapsort needs no recursion and no scratch, and has no bad case."""
     for root in range(len(values) // 2 - 1, -1, -1):
         _sift_down(values, root, len(values))
     for end in range(len(values) - 1, 0, -1):
-        values[0], values[end] = values[end], values[0]
-        _sift_down(values, wide(0), end)
+        largest = values[0]
+        values[0], values[end] = values[end], largest
+        _sift_down(values, 0, end)
 
 
 @kernel
-def _sift_down(values: np.ndarray, root: int, end: int) -> None:
+def _sift_down(values: Words, root: int, end: int) -> None:
     sinking = values[root]
     while 2 * root + 1 < end:
         child = 2 * root + 1
@@ -129,6 +166,6 @@ def _sift_down(values: np.ndarray, root: int, end: int) -> None:
 
 
 @inlined
-def stored(learnt: Learnt, example: int, scale: int) -> np.ndarray:
+def stored(learnt: Learnt, example: int, scale: int) -> Words:
     """An example's histogram at one scale."""
     return learnt.histograms[example, scale, : learnt.lengths[example, scale]]

@@ -15,8 +15,8 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 
 from edgeshot.sparse.instruction_sets import I32, I64, InstructionSet, call
-from edgeshot.sparse.simd import INDEX_BITS, Emitter, every_byte_128
-from edgeshot.sparse.state import ATOMS, GROUPS, PATCH_VALUES
+from edgeshot.sparse.simd import Emitter, every_byte_128
+from edgeshot.sparse.state import ATOMS, GROUPS, INDEX_BITS, PATCH_VALUES
 
 MOST_MEMBERS = ATOMS // 2 // GROUPS  # a smaller group is padded with zeros, which never win
 PAIRINGS = 2 * GROUPS  # of a centroid with a patch or its mirror image

@@ -17,9 +17,8 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 
 from edgeshot.sparse.instruction_sets import I8, I32, I64, InstructionSet
-from edgeshot.sparse.state import ATOMS, CACHE_LINE_BYTES, PATCH_VALUES
+from edgeshot.sparse.state import ATOMS, CACHE_LINE_BYTES, INDEX_BITS, PATCH_VALUES
 
-INDEX_BITS = 10  # a key is |dot| << INDEX_BITS | (ATOMS - 1 - atom): the largest is the best
 ATOM_BLOCK = 32  # a dictionary's size is a multiple of this
 ATOMS_AT_ONCE = 4  # whose sums are kept in registers together
 PANEL = 64  # patches transposed at a time

@@ -9,13 +9,22 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-import numpy as np
-
-from edgeshot.kernels.integers import Q8_ONE, since, wide
+from edgeshot.kernels.annotations import U32
+from edgeshot.kernels.integers import Q8_ONE, copy, signed, since
 from edgeshot.kernels.jit import kernel
 from edgeshot.sparse import examples
-from edgeshot.sparse.bag import summarise
-from edgeshot.sparse.state import NO_CLASS, Bag, Conduct, Learnt, Scratch, Spotter, Workspace
+from edgeshot.sparse.histogram import summarise
+from edgeshot.sparse.state import (
+    NO_CLASS,
+    Bag,
+    ClassSettings,
+    ClassTimers,
+    Learnt,
+    Scratch,
+    Spotter,
+    Spotters,
+    Workspace,
+)
 
 SCORE_MS = 150  # between scorings
 MIN_WINDOW_PATCHES = 40  # a window with fewer is not scored
@@ -39,7 +48,7 @@ HOLD_MS = 450
 
 
 @kernel
-def begin_spotter(spotter: Spotter, time_ms: int) -> None:
+def begin_spotter(spotter: Spotter, time_ms: U32) -> None:
     """Start with an empty window, and no event."""
     spotter.scored_ms = spotter.moved_ms = time_ms
     spotter.spans = 0
@@ -47,38 +56,37 @@ def begin_spotter(spotter: Spotter, time_ms: int) -> None:
 
 
 @kernel
-def clear_events(spotters: np.ndarray) -> None:
+def clear_events(spotters: Spotters) -> None:
     """Before each frame."""
-    for place in range(len(spotters)):
-        spotters[place].started = spotters[place].ended = NO_CLASS
+    for track in range(len(spotters)):
+        spotters[track].started = spotters[track].ended = NO_CLASS
 
 
 @kernel
-def step(learnt: Learnt, scratch: Scratch, workspace: Workspace, bag: Bag, time_ms: int) -> None:
+def step(learnt: Learnt, scratch: Scratch, workspace: Workspace, bag: Bag, time_ms: U32) -> None:
     """All of a frame's spotting, for a single bag whose codes have their zones."""
     timing = Timing(WINDOW_MS, HOLD_MS, 0, RELEASE_MS)
-    clear_events(scratch.spotters)
     if not advance(scratch.spotters[0], bag, timing, time_ms):
         return
-    kept, copy = wide(bag.state[0].kept), bag.codes[len(bag.codes) // 2 :]
+    kept = signed(bag.state[0].kept)
     if kept < MIN_WINDOW_PATCHES:
-        examples.clear_similarities(scratch, wide(0))
+        examples.clear_similarities(scratch, 0)
     else:
-        for index in range(kept):
-            copy[index] = bag.codes[index]
-        bins = summarise(workspace, copy[:kept])
+        window = bag.codes[len(bag.codes) // 2 :][:kept]
+        copy(window, bag.codes)
+        bins = summarise(workspace, window)
         query = examples.plain_query(examples.coverage_of(kept, bins))
-        examples.compare(learnt, scratch, workspace, wide(0), copy[:bins], query)
-    decide(learnt, scratch, wide(0), timing, time_ms)
+        examples.compare(learnt, scratch, workspace, 0, window[:bins], query)
+    decide(learnt, scratch, 0, timing, time_ms)
 
 
 @kernel
-def is_due(scored_ms: int, time_ms: int) -> bool:
+def is_due(scored_ms: U32, time_ms: U32) -> bool:
     return not 0 <= since(time_ms, scored_ms) < SCORE_MS
 
 
 @kernel
-def advance(spotter: Spotter, bag: Bag, timing: Timing, time_ms: int) -> bool:
+def advance(spotter: Spotter, bag: Bag, timing: Timing, time_ms: U32) -> bool:
     """Whether a scoring is due. If it is, the window has been slid up to now."""
     if not is_due(spotter.scored_ms, time_ms):
         return False
@@ -89,10 +97,10 @@ def advance(spotter: Spotter, bag: Bag, timing: Timing, time_ms: int) -> bool:
 
 
 @kernel
-def _slide(spotter: Spotter, bag: Bag, window_ms: int, time_ms: int) -> None:
+def _slide(spotter: Spotter, bag: Bag, window_ms: int, time_ms: U32) -> None:
     """Close a span with the codes that came since the last, and drop the spans that are old."""
     state = bag.state[0]
-    fresh = wide(state.kept)
+    fresh = signed(state.kept)
     for span in range(spotter.spans):
         fresh -= spotter.span_codes[span]
     if fresh:
@@ -100,7 +108,7 @@ def _slide(spotter: Spotter, bag: Bag, window_ms: int, time_ms: int) -> None:
     spotter.span_ms[spotter.spans], spotter.span_codes[spotter.spans] = time_ms, fresh
     spotter.spans += 1
 
-    all_old = spotter.is_broken or since(time_ms, spotter.moved_ms) >= RELEASE_MS
+    all_old = spotter.is_broken != 0 or since(time_ms, spotter.moved_ms) >= RELEASE_MS
     old = dropped = 0
     while old < spotter.spans and (all_old or since(time_ms, spotter.span_ms[old]) >= window_ms):
         dropped += spotter.span_codes[old]
@@ -112,14 +120,14 @@ def _slide(spotter: Spotter, bag: Bag, window_ms: int, time_ms: int) -> None:
     state.kept -= dropped
     for index in range(state.kept):
         bag.codes[index] = bag.codes[index + dropped]
-    for index in range(min(state.kept, len(bag.places))):
-        bag.places[index] = bag.places[index + dropped]
+        if len(bag.positions):
+            bag.positions[index] = bag.positions[index + dropped]
 
 
 @kernel
-def median_age(spotter: Spotter, codes: int, time_ms: int) -> int:
+def median_age(spotter: Spotter, codes: int, time_ms: U32) -> int:
     """In milliseconds, of the window's codes. `codes` is their number."""
-    span, so_far = 0, wide(spotter.span_codes[0])
+    span, so_far = 0, signed(spotter.span_codes[0])
     while 2 * so_far < codes:
         span += 1
         so_far += spotter.span_codes[span]
@@ -127,16 +135,16 @@ def median_age(spotter: Spotter, codes: int, time_ms: int) -> int:
 
 
 @kernel
-def decide(learnt: Learnt, scratch: Scratch, place: int, timing: Timing, time_ms: int) -> None:
+def decide(learnt: Learnt, scratch: Scratch, track: int, timing: Timing, time_ms: U32) -> None:
     """End a mover's open event if it has faded; then start one if a label has held.
 
     A frame has at most one start and one end, so that firmware needs no queue. Another mover's
     waits for its next scoring.
     """
-    spotter, similarity = scratch.spotters[place], scratch.similarity[place]
-    label = examples.label(learnt, scratch, place)
+    spotter, similarity = scratch.spotters[track], scratch.similarity[track]
+    label = examples.label(learnt, scratch, track)
     for class_id in range(learnt.header[0].classes):
-        _cool(scratch.conduct[class_id], time_ms)
+        _cool(scratch.timers[class_id], scratch.settings[class_id], time_ms)
     if label != spotter.candidate:
         spotter.candidate, spotter.candidate_ms = label, time_ms
     may_start = may_end = True
@@ -145,11 +153,11 @@ def decide(learnt: Learnt, scratch: Scratch, place: int, timing: Timing, time_ms
         may_end &= scratch.spotters[other].ended == NO_CLASS
 
     if spotter.open != NO_CLASS:
-        threshold = examples.threshold_of(scratch, wide(spotter.open))
-        strongest = max(threshold, wide(scratch.background_similarity[place]))
+        threshold = examples.threshold_of(scratch, signed(spotter.open))
+        strongest = max(threshold, signed(scratch.background_similarity[track]))
         for rival in range(learnt.header[0].classes):
             strongest = max(strongest, similarity[rival])
-        if Q8_ONE * wide(similarity[spotter.open]) >= WEAK_SHARE * strongest:
+        if Q8_ONE * signed(similarity[spotter.open]) >= WEAK_SHARE * strongest:
             spotter.strong_ms = time_ms
         spotter.open_peak = max(spotter.open_peak, similarity[spotter.open])
         faded_ms = max(since(time_ms, spotter.strong_ms), since(time_ms, spotter.moved_ms))
@@ -161,36 +169,37 @@ def decide(learnt: Learnt, scratch: Scratch, place: int, timing: Timing, time_ms
         may_start
         and label != NO_CLASS
         and spotter.open == NO_CLASS
-        and _is_ripe(spotter, scratch.conduct[label], timing, time_ms)
+        and not is_blocked(spotter, scratch, time_ms)
+        and _has_held(spotter, scratch.settings[label], timing, time_ms)
     ):
         spotter.open = spotter.started = label
         spotter.strong_ms, spotter.open_peak = time_ms, similarity[label]
-        scratch.conduct[label].started_ms = time_ms | 1
+        scratch.timers[label].started_ms = time_ms | 1
 
 
 @kernel
-def is_barred(spotter: Spotter, conduct: Conduct, time_ms: int) -> bool:
+def is_blocked(spotter: Spotter, scratch: Scratch, time_ms: U32) -> bool:
     """Whether the user's hold or cooldown keeps the candidate from starting."""
-    if conduct.hold_ms and since(time_ms, spotter.candidate_ms) < conduct.hold_ms:
+    hold_ms = scratch.settings[spotter.candidate].hold_ms
+    if hold_ms and since(time_ms, spotter.candidate_ms) < hold_ms:
         return True
-    return conduct.started_ms != 0
+    return scratch.timers[spotter.candidate].started_ms != 0
 
 
 @kernel
-def _cool(conduct: Conduct, time_ms: int) -> None:
+def _cool(timers: ClassTimers, settings: ClassSettings, time_ms: U32) -> None:
     """Forget a start once its cooldown is over, or the clock would wrap round to it."""
-    if not 0 <= since(time_ms | 1, conduct.started_ms) < conduct.cooldown_ms:
-        conduct.started_ms = 0
+    if not 0 <= since(time_ms | 1, timers.started_ms) < signed(settings.cooldown_ms):
+        timers.started_ms = 0
 
 
 @kernel
-def _is_ripe(spotter: Spotter, conduct: Conduct, timing: Timing, time_ms: int) -> bool:
-    if is_barred(spotter, conduct, time_ms):
-        return False
-    if conduct.hold_ms or since(time_ms, spotter.moved_ms) >= timing.pause_ms:
+def _has_held(spotter: Spotter, settings: ClassSettings, timing: Timing, time_ms: U32) -> bool:
+    """Whether the candidate has lasted long enough. The user's hold takes the place of this test."""
+    if settings.hold_ms or since(time_ms, spotter.moved_ms) >= timing.pause_ms:
         return True
     first = 0  # the window has a label, so one of its spans has codes
     while spotter.span_codes[first] == 0:
         first += 1
-    has_held = since(time_ms, spotter.candidate_ms) >= timing.hold_ms
-    return has_held and since(time_ms, spotter.span_ms[first]) >= timing.seen_ms
+    has_lasted = since(time_ms, spotter.candidate_ms) >= timing.hold_ms
+    return has_lasted and since(time_ms, spotter.span_ms[first]) >= timing.seen_ms

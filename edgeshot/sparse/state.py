@@ -5,10 +5,11 @@ A Q8 number is a fraction times 256, and a Q16 number a fraction times 65,535.
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 import numpy as np
 
+from edgeshot.kernels.annotations import OWN_LENGTH, Shape, host_only, implicit
 from edgeshot.kernels.layout import field, new_record
 
 PATCH_VALUES = 64  # int8 values in a patch, and in an atom
@@ -22,6 +23,14 @@ SPANS = 16  # that a sliding window is made of: enough for its length, and one b
 PAIRS_AT_ONCE = 16  # patches that the vector search takes together, each with its mirror image
 TABLE_BYTES = 2 * PATCH_VALUES * (GROUPS + 1) * ATOMS // 2 // GROUPS  # at 16 bits a value
 CACHE_LINE_BYTES = 64
+INDEX_BITS = 10  # a search's key is |dot| << INDEX_BITS | (ATOMS - 1 - atom): the largest is best
+
+Patch = Annotated[np.ndarray, Shape("i1", "PATCH_VALUES")]  # or an atom
+Patches = Annotated[np.ndarray, Shape("i1", OWN_LENGTH, "PATCH_VALUES")]
+Pair = Annotated[np.ndarray, Shape("i1", 2, "PATCH_VALUES")]  # a patch, then its mirror image
+Words = Annotated[np.ndarray, Shape("u4", OWN_LENGTH)]  # a histogram's entries, positions or sums
+Integers = Annotated[np.ndarray, Shape("i4", OWN_LENGTH)]
+Target = Annotated[np.ndarray, Shape("i8", "PATCH_VALUES")]  # one atom's column of the update's B
 
 
 class Header:
@@ -37,8 +46,10 @@ class Mirroring:
     """What decides whether a class's mirror image counts as that class."""
 
     one_way: int = field("<u2", doc="1 if the user has said that it never counts.")
-    twin: int = field("<u2", doc="The other class that is most like its mirror image.")
-    twin_similarity: int = field("<u2", doc="Its mirror image's similarity to the twin, Q8.")
+    mirror_class: int = field("<u2", doc="The other class that is most like its mirror image.")
+    mirror_similarity: int = field(
+        "<u2", doc="Its mirror image's similarity to the mirror class, Q8."
+    )
     runner_up: int = field("<u2", doc="Its greatest similarity to another class otherwise, Q8.")
 
 
@@ -78,7 +89,7 @@ class Bag(NamedTuple):
 
     state: np.ndarray = field(BagState, doc="Its mode and counts.")
     codes: np.ndarray = field("<u4", "SAMPLE", doc="One a patch; at a clip's end, the histogram.")
-    places: np.ndarray = field("<u4", "PLACES", doc="Where each code lay, if it has no zone yet.")
+    positions: np.ndarray = field("<u4", "POSITIONS", doc="Of the codes, if they have no zones.")
 
 
 class Spotter:
@@ -100,12 +111,20 @@ class Spotter:
     ended_peak: int = field("<u2", doc="The best similarity of the event that ended last.")
 
 
-class Conduct:
-    """What the user has set for one class, and when it last fired. Zeros are the defaults."""
+Spotters = Annotated[np.ndarray, Shape(Spotter, OWN_LENGTH)]
+
+
+class ClassSettings:
+    """What the user has set for one class. Zeros are the defaults."""
 
     threshold_shift: int = field("<i2", doc="Added to the similarity that its label needs.")
     hold_ms: int = field("<u2", doc="How long its label must last to start an event.")
     cooldown_ms: int = field("<u4", doc="From one start, before it can start again.")
+
+
+class ClassTimers:
+    """When one class last fired."""
+
     started_ms: int = field("<u4", doc="While it cools, its start with the low bit set; or 0.")
 
 
@@ -113,7 +132,8 @@ class Scratch(NamedTuple):
     """What the bags share, and a model does not save."""
 
     spotters: np.ndarray = field(Spotter, "MOVERS_SEEN", doc="One for each mover, while watching.")
-    conduct: np.ndarray = field(Conduct, "CAPACITY", doc="One for each class.")
+    settings: np.ndarray = field(ClassSettings, "CAPACITY", doc="One for each class.")
+    timers: np.ndarray = field(ClassTimers, "CAPACITY", doc="One for each class.")
     similarity: np.ndarray = field("<u2", "MOVERS_SEEN", "CAPACITY", doc="Of each to each class.")
     background_similarity: np.ndarray = field(
         "<u2", "MOVERS_SEEN", doc="Of each to the background, which a label must beat."
@@ -124,7 +144,7 @@ class Scratch(NamedTuple):
 
 
 class Update:
-    """How far a chip has got with the dictionary's update, which it makes in slices."""
+    """How far the dictionary's update has got. A chip makes it in slices, between frames."""
 
     captured: int = field("<i8", doc="The patches' energy less their squared error, in this pass.")
     previous: int = field("<i8", doc="The same in the pass before, or -1.")
@@ -135,6 +155,7 @@ class Update:
     keys: np.ndarray = field("<i4", MINI_BATCH, doc="The coder's answers for them.")
 
 
+@host_only
 class Work:
     """Counts of what the kernels have done, from which a board's load is estimated."""
 
@@ -144,35 +165,28 @@ class Work:
     bins: int = field("<i8", doc="Steps of sorting and intersecting histograms.")
 
 
-class Pending:
-    """Where the code of a patch that waits in `Workspace.pairs` will go."""
-
-    slot: int = field("<u2", doc="Its place in the bag.")
-    zone: int = field("<u2", doc="Where the patch lies on the mover.")
-    mirrored_zone: int = field("<u2", doc="Where its mirror image does.")
-    place: int = field("<u4", doc="What to keep in `Bag.places`.")
-
-
+@implicit
 class Workspace(NamedTuple):
     """What C keeps on its stack or has as a constant. A kernel cannot allocate, so it is given."""
 
     probes: int  # groups searched for a patch; 0 searches every atom
-    work: np.ndarray  # one `Work`
-    waiting: np.ndarray  # one count: of the pairs that are not coded yet
-    pairs: np.ndarray  # 2 * PAIRS_AT_ONCE x 64: each patch, then its mirror image
-    pending: np.ndarray  # a `Pending` for each pair
-    keys: np.ndarray  # MINI_BATCH answers of the coder
-    target: np.ndarray  # 64: one atom's column of the update's B
-    table: np.ndarray  # bytes: the dictionary as the vector probe reads it; see `probing`
+    work: Annotated[np.ndarray, Shape(Work)]
+    target: Target
+    # The rest is for `batch`, which C does without.
+    waiting: Integers  # one count: of the pairs that are not coded yet
+    pairs: Patches  # 2 * PAIRS_AT_ONCE: each patch, then its mirror image
+    destinations: Annotated[np.ndarray, Shape("i8", "PAIRS_AT_ONCE", 4)]  # a `bag.Destination` each
+    keys: Integers  # MINI_BATCH answers of the coder
+    table: Annotated[np.ndarray, Shape("u1", OWN_LENGTH)]  # the dictionary as `probing` reads it
 
 
 def new_workspace(probes: int = 0) -> Workspace:
     return Workspace(
         probes=int(probes),
         work=new_record(Work),
-        waiting=np.zeros(1, np.int64),
+        waiting=np.zeros(1, np.int32),
         pairs=np.zeros((2 * PAIRS_AT_ONCE, PATCH_VALUES), np.int8),
-        pending=new_record(Pending).repeat(PAIRS_AT_ONCE),
+        destinations=np.zeros((PAIRS_AT_ONCE, 4), np.int64),
         keys=np.zeros(MINI_BATCH, np.int32),
         target=np.zeros(PATCH_VALUES, np.int64),
         table=_aligned_bytes(TABLE_BYTES if probes else 0),

@@ -8,7 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from llvmlite import ir
 
+from edgeshot.kernels.layout import new_record
 from edgeshot.sparse import coder, instruction_sets, learning, probing, simd
+from edgeshot.sparse.state import Header
 from tests.reference import sparse
 
 seeds = st.integers(0, 2**32 - 1)
@@ -121,8 +123,8 @@ def test_the_probe_is_right_with_the_unsigned_atoms_of_vnni():
 
 
 def learn(atoms, weights, patches, passes, random=1):
-    scratch = np.empty(50, np.int32), np.empty(64, np.int64)
-    return learning.learn(atoms, weights, patches, passes, *scratch, random)
+    (header := new_record(Header)[0])["random"] = random
+    return learning.learn(header, atoms, weights, patches, passes), header["random"]
 
 
 @given(seeds, st.sampled_from([0, 10_000, 1 << 25]))

@@ -4,8 +4,8 @@ from hypothesis import strategies as st
 
 from edgeshot.kernels.integers import is_picked
 from edgeshot.kernels.layout import new_record
-from edgeshot.motion import flow, patches, shrink
-from edgeshot.motion.state import Work
+from edgeshot.motion import flow, patches, shrink, stream
+from edgeshot.motion.state import ScaleState, Work
 from tests.reference import motion
 
 seeds = st.integers(0, 2**32 - 1)
@@ -22,7 +22,8 @@ def test_shrinking_is_the_exact_area_mean(seed, height, width, rows, columns, st
 
 @given(st.integers(56, 7168), st.integers(1, 1 << 16), st.integers(1, 1 << 16))
 def test_any_aspect_gets_a_grid_that_fits(cells, width, height):
-    rows, columns = shrink.grid(cells, width, height)
+    stream.begin_frame(state := new_record(ScaleState)[0], cells, width, height, 0)
+    rows, columns = state["rows"], state["columns"]
     assert min(rows, columns) >= 4
     assert rows * columns <= cells
 
@@ -60,9 +61,8 @@ def test_patches_equal_the_reference(seed, row, column):
     patches.mirror(patch, image)
     assert np.array_equal(patch, motion.patch(earlier, later, row, column))
     assert np.array_equal(image, motion.mirror(patch))
-    assert patches.is_patch(earlier, later, row, column) == motion.is_patch(
-        earlier, later, row, column
-    )
+    patches.mark_patches(earlier, later, marks := np.zeros((6, 8), np.uint8))
+    assert marks[row, column] == motion.is_patch(earlier, later, row, column)
 
 
 @given(st.integers(0, 60), st.integers(1, 50), st.integers(0, 65535))

@@ -8,10 +8,10 @@ from hypothesis import strategies as st
 from edgeshot.actions.core import Core
 from edgeshot.actions.recipe import Recipe
 from edgeshot.kernels.layout import new_record
-from edgeshot.motion import blobs, blocks, change, framing, places, rigour, shake, window
+from edgeshot.motion import blobs, blocks, change, framing, positions, queries, shake, window
 from edgeshot.motion.scene import MAX_BLOBS, Mover
-from edgeshot.motion.state import REGIONS, SUBPIXELS, Work
-from edgeshot.sparse import bag, histogram
+from edgeshot.motion.state import SUBPIXELS, Work, new_front_end
+from edgeshot.sparse import codes, histogram
 from edgeshot.sparse.histogram import MASS_BITS, MASS_MASK, TOTAL_MASS
 from tests.reference import scene as reference
 
@@ -82,7 +82,7 @@ def test_a_window_is_six_deviations_wide_around_the_motion(seed):
 
 
 @given(seeds, st.sampled_from([2, 12]), st.sampled_from([0, 4]))
-def test_only_a_speck_that_roams_up_and_down_flits(seed, side, roaming):
+def test_only_a_speck_that_roams_up_and_down_is_like_an_insect(seed, side, roaming):
     random, mover = np.random.default_rng(seed), new_record(Mover)[0]
     mover["box"] = 0, 0, 20, 20, 1
     for tick in range(20):
@@ -90,16 +90,16 @@ def test_only_a_speck_that_roams_up_and_down_flits(seed, side, roaming):
         tiles[tick % 2 * roaming :][:side, random.integers(8) :][:, :side] = 50
         mover["seen_ms"] = 80 * tick
         framing.reframe(mover, tiles, 80 * tick, 80)
-    assert framing.is_flitting(mover) == ((side, roaming) == (2, 4))
+    assert framing.is_insect_like(mover) == ((side, roaming) == (2, 4))
 
 
 @given(seeds, st.floats(-2.5, 2.5), st.floats(-2.5, 2.5))
-def test_steadying_takes_out_a_shake_and_leaves_a_mover(seed, right, down):
+def test_stabilising_takes_out_a_shake_and_leaves_a_mover(seed, right, down):
     random = np.random.default_rng(seed)
     before = cv2.resize(random.integers(0, 256, (12, 16), np.uint8), (160, 120), None, 0, 0, 2)
     after = cv2.warpAffine(before, np.array([[1, 0, right], [0, 1, down]]), (160, 120))
     after[40:70, 40:60] = 255
-    shake.steady(before, after, np.zeros((2, REGIONS), np.int32), new_record(Work)[0])
+    shake.stabilise(before, after, new_front_end(0, 0, 0))
     left_over = np.abs(before.astype(int) - after)
     assert left_over[10:-10, 70:-10].mean() < 2.5
     assert left_over[40:70, 40:60].mean() > 30
@@ -112,14 +112,16 @@ def test_zones_equal_the_reference_wherever_the_coordinates_wrap(seed, origin):
     sizes = random.integers(6, 60, 50)
     x, y = ((points + origin) % 4096).T
     zoned = np.empty(50, np.uint32)
-    places.assign_zones(masses.astype(np.uint32), (sizes << 24 | y << 12 | x).astype("u4"), zoned)
+    positions.assign_zones(
+        masses.astype(np.uint32), (sizes << 24 | y << 12 | x).astype("u4"), zoned
+    )
 
     weights = masses * sizes**2
     bands = reference.bands(points, weights)
     column, row = np.digitize(bands, (-1, 1)).T
     is_clear = (np.abs(np.abs(bands) - 1) > 0.02).all(axis=1)  # of a border, where rounding decides
     assert np.array_equal(
-        (zoned >> MASS_BITS >> bag.ZONE_SHIFT)[is_clear], (3 * row + column)[is_clear]
+        (zoned >> MASS_BITS >> codes.ZONE_SHIFT)[is_clear], (3 * row + column)[is_clear]
     )
     assert np.abs((zoned & MASS_MASK) - TOTAL_MASS * weights / weights.sum()).max() < 3
 
@@ -146,13 +148,13 @@ def test_limbs_that_move_apart_are_not_matched_as_one(seed):
 
 
 @given(seeds, st.integers(1, 40))
-def test_rigour_grows_with_the_net_vertical_flow(seed, bins):
+def test_the_score_divisor_grows_with_the_net_vertical_flow(seed, bins):
     random, core = np.random.default_rng(seed), Core(Recipe(cells=100), capacity=1, seed=0)
     entries = (random.integers(0, 9 << 11, bins) << MASS_BITS | 1).astype(np.uint32)
-    entries = entries[: histogram.summarise(entries)]
-    codes = bag.decode(entries)
-    net = reference.net_vertical(core.learnt.atoms[codes.atoms], codes.signed_masses)
-    coverage = 256 - rigour.USUAL_COVERAGE
-    query = rigour.staying_query(core.learnt, core.workspace, entries, coverage, 256)
-    expected = rigour.STAYING_RIGOUR + rigour.VERTICAL_RIGOUR * net
+    entries = entries[: histogram.summarise(core.workspace, entries)]
+    parts = codes.decode(entries)
+    net = reference.net_vertical(core.learnt.atoms[parts.atoms], parts.signed_masses)
+    coverage = 256 - queries.USUAL_COVERAGE
+    query = queries.stationary_query(core.learnt, core.workspace, entries, coverage, 256)
+    expected = queries.STATIONARY_SCORE_DIVISOR + queries.VERTICAL_SCORE_DIVISOR * net
     assert expected - 1.2 < query.repeatability <= expected

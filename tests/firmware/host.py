@@ -2,11 +2,16 @@
 
 import ctypes
 import subprocess
+from functools import partial
+from pathlib import Path
+from unittest.mock import patch
 
 import edgeshot
+from edgeshot.firmware.actions import program
 from edgeshot.firmware.device import HARNESS, Device
 from tests.support import need_program
 
+CHECKED = Path(__file__).with_name("checked.h")
 WARNINGS = ("all", "extra", "conversion", "shadow", "vla", "error")
 STRICT = ["-std=c99", "-pedantic", *(f"-W{name}" for name in WARNINGS)]
 
@@ -52,11 +57,16 @@ class Host:
 
 
 def device_of(model, folder, by_rows=False, sanitized=False, **switches):
-    """Its assertions are on. With `by_rows` or `sanitized`, undefined behaviour also traps."""
+    """Its assertions are on. With `by_rows` or `sanitized`, undefined behaviour also traps.
+
+    A kernel stops the process wherever its arithmetic overflows in C, or rounds otherwise.
+    """
     flags = ["-O2", "-shared", "-fPIC"]
     flags += ["-fsanitize=undefined", "-fsanitize-undefined-trap-on-error"] * (by_rows or sanitized)
     flags += ["-DINCOMING_BYTES=400000", "-DEDGESHOT_ASSERTS"]
-    blob_bytes = edgeshot.export_c(model, folder, **switches).blob_bytes
+    flags += ["-include", CHECKED]
+    with patch.object(program, "translated", partial(program.translated, is_checked=True)):
+        blob_bytes = edgeshot.export_c(model, folder, **switches).blob_bytes
     sources = [*sources_in(folder), HARNESS]
     subprocess.check_call([need_program("gcc"), *flags, *sources, "-o", folder / "host.so"])
     return Device(Host(folder / "host.so"), blob_bytes, by_rows=by_rows)

@@ -3,7 +3,7 @@
 #define EDGESHOT_ACTIONS_H
 
 #include "edgeshot_internal.h"
-#include "edgeshot_movers.h"
+#include "edgeshot_kernels.h"
 
 /* The recipe's values, by which `edgeshot import` knows a model that was fitted to a board. */
 extern const uint32_t edgeshot_recipe[EDGESHOT_RECIPE_VALUES];
@@ -11,13 +11,23 @@ extern const uint32_t edgeshot_recipe[EDGESHOT_RECIPE_VALUES];
 /* The mode of the first scale's bag. */
 static inline int32_t es_mode(const edgeshot *es) { return es->bags[0].state.mode; }
 
+/* All that is left of one mover when a clip has ended. */
+typedef struct {
+    const uint32_t *histograms[EDGESHOT_SCALES];
+    int32_t lengths[EDGESHOT_SCALES];
+    int32_t coverage; /* of the first histogram */
+    es_query query;
+} es_summary;
+
 /* views.c */
+es_scale es_scale_in(es_pools *pools, int index);
+void es_begin_view_frame(edgeshot *es, int index); /* at one scale */
 void es_begin_view(edgeshot *es, int32_t mode);
 int es_running_scales(const edgeshot *es);
 void es_end_view_frame(edgeshot *es);
 /* Write a summary for each mover that has motion, the one that has moved most first, and return
  * how many there are. The histograms lie in the bags, and last until the next frame. */
 int es_end_view_clip(edgeshot *es, es_summary summaries[EDGESHOT_MOVERS_SEEN]);
-edgeshot_mover es_mover_at(const edgeshot *es, int place);
+edgeshot_mover es_mover_at(const edgeshot *es, int track);
 
 #endif

@@ -19,14 +19,14 @@ class ActionChip(Chip):
     """A build that only recognises takes a row at a time."""
 
     STAGES: ClassVar = {
-        "shrink": ["shrink", "edgeshot", "watching", "pixels"],
+        "shrink": ["shrink_tuned", "edgeshot", "watching", "pixels"],
         "movers": ["shake", "change", "blobs", "movers", "framing", "following", "views"],
         "cut": ["window"],
-        "flow": ["flow"],
-        "match": ["blocks"],
-        "patches": ["patches", "zones", "bag", "stream"],
-        "code": ["coder"],
-        "score": ["histogram", "examples", "mirroring", "spotting", "places", "rigour"],
+        "flow": ["flow", "flow_tuned"],
+        "match": ["blocks_tuned"],
+        "patches": ["patches", "zones", "bag", "codes", "batch_tuned", "stream"],
+        "code": ["coder_tuned"],
+        "score": ["histogram", "examples", "mirroring", "spotting", "positions", "queries"],
         "learn": ["learning", "enrolling", "teaching", "blob", "slots"],
     }
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import astuple
-from importlib import import_module
+from functools import partial
 from math import isqrt
 from typing import Any
 
@@ -12,10 +12,10 @@ from edgeshot.actions.core import Core
 from edgeshot.actions.recognizer import ActionRecognizer
 from edgeshot.firmware import c_source
 from edgeshot.firmware.actions.blob import RECIPE_BYTES, as_exported, model_id_of
+from edgeshot.firmware.actions.translation import translated
 from edgeshot.firmware.program import ExportOptions, Program, sources_in
 from edgeshot.kernels.integers import random_state
 from edgeshot.model.chip import QVGA, SENSOR_SIZES
-from edgeshot.motion import scene
 from edgeshot.sparse.state import DICTIONARY
 
 KERNEL_PACKAGES = "sparse", "motion"
@@ -30,7 +30,6 @@ def program_of(model: ActionRecognizer, options: ExportOptions) -> Program:
     sizes = arena.sizes_of(*plan)
     settings = {
         "CELLS_BY_SCALE": c_source.braced(recipe.cells_by_scale()),
-        "WINDOW": recipe.window,
         "CELL_SIDE": isqrt(sizes["CELL_PIXELS"]),
         "REACH": recipe.reach,
         "MATCHES_PER_SECOND": recipe.matches_per_second,
@@ -44,7 +43,8 @@ def program_of(model: ActionRecognizer, options: ExportOptions) -> Program:
     return Program(
         kind="actions",
         sources=sources_in(*KERNEL_PACKAGES, "firmware/actions"),
-        constants=_constants(),
+        constants={"MIN_PATCHES": learner.MIN_PATCHES},
+        kernels=partial(translated, sizes, not options.recognise_only),
         arena=arena.Arena,
         sizes=sizes,
         settings=settings,
@@ -68,14 +68,6 @@ def _frame_size(pixels: int) -> tuple[int, int]:
     sizes = [(width, height) for width, height in SENSOR_SIZES if width * height <= pixels]
     smaller = isqrt(pixels * 4 // 3), isqrt(pixels * 3 // 4)
     return max(sizes, default=smaller) if pixels else UNPLANNED_FRAME_SIZE
-
-
-def _constants() -> dict[str, int]:
-    """Those of each module that has a twin in C."""
-    kernels = [path for path in sources_in(*KERNEL_PACKAGES) if path.suffix == ".c"]
-    twins = [f"edgeshot.{path.parent.name}.{path.stem}" for path in kernels]
-    states = [f"edgeshot.{package}.state" for package in KERNEL_PACKAGES]
-    return c_source.constants_of([*map(import_module, states + twins), scene, arena, learner])
 
 
 def _learnt(core: Core) -> dict[str, Any]:

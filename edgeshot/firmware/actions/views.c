@@ -2,15 +2,47 @@
  * one of them, as in Python's `actions/views.py`. */
 #include "edgeshot_actions.h"
 
-static es_sink sink_of(edgeshot *es, int bag) {
-    const es_sink sink = {ES_LEARNT(es), &es->scratch, &es->bags[bag]};
-    return sink;
+static const int32_t cells_by_scale[EDGESHOT_SCALES] = EDGESHOT_CELLS_BY_SCALE;
+
+es_scale es_scale_in(es_pools *pools, int index) {
+    ES_ASSERT(index >= 0 && index < EDGESHOT_LIVE_SCALES);
+    const int32_t cells = cells_by_scale[index];
+    int32_t first = 0;
+    for (int earlier = 0; earlier < index && earlier < EDGESHOT_SCALES; earlier++)
+        first += cells_by_scale[earlier];
+    const es_scale scale = {
+        .state = &pools->states[index],
+        .cell_side = EDGESHOT_CELL_SIDE,
+        .row_sums = pools->row_sums + (uint32_t)first / MIN_SIDE * EDGESHOT_CELL_SIDE,
+        .row_sums_length = cells / MIN_SIDE * EDGESHOT_CELL_SIDE,
+        .pixels = (uint8_t *)(pools->pixels + first),
+        .most_pixels = cells * EDGESHOT_CELL_PIXELS,
+#if !EDGESHOT_SCENES
+        .fields = (int8_t *)(pools->fields + first),
+#endif
+        .cells = cells,
+        .strengths = pools->strengths,
+        .strengths_length = EDGESHOT_MOST_CELLS,
+    };
+    return scale;
+}
+
+void es_begin_view_frame(edgeshot *es, int index) {
+    const es_frame *frame = &es->frame;
+#if EDGESHOT_SCENES
+    const int32_t cells = es_following_tiles_for(es->scenes, frame->width * frame->height);
+#else
+    const int32_t cells = cells_by_scale[index];
+#endif
+    es_stream_begin_frame(&es->pools.states[index], cells, frame->width, frame->height,
+                          frame->time_ms);
 }
 
 #if EDGESHOT_SCENES
 void es_begin_view(edgeshot *es, int32_t mode) {
-    es_begin_following(es->scenes);
-    for (int place = 0; place < EDGESHOT_BAGS; place++) es_begin_bag(&es->bags[place], mode);
+    es_following_begin(es->scenes);
+    for (int track = 0; track < EDGESHOT_BAGS; track++)
+        es_bag_begin(&es->bags[track], mode, EDGESHOT_RANDOM_STATE);
 }
 
 int es_running_scales(const edgeshot *es) { return (void)es, 1; }
@@ -18,45 +50,47 @@ int es_running_scales(const edgeshot *es) { return (void)es, 1; }
 void es_end_view_frame(edgeshot *es) {
     es_scene *scene = es->scenes;
     const es_scale scale = es_scale_in(&es->pools, 0);
-    const uint32_t now = es->frame.time_ms;
-    const int32_t elapsed_ms = es_find_movers(scene, es->scratch.spotters, &scale, now);
-    for (int place = 0; elapsed_ms && place < EDGESHOT_BAGS; place++) {
-        const es_sink sink = sink_of(es, place);
-        if (scene->movers[place].id) es_look_at(&sink, scene, &scale, place, elapsed_ms);
+    const int32_t elapsed_ms =
+        es_following_find_movers(scene, es->scratch.spotters, &scale);
+    for (int track = 0; elapsed_ms && track < EDGESHOT_BAGS; track++) {
+        if (!scene->movers[track].id) continue;
+        es_following_look_at(ES_LEARNT(es), &es->scratch, &es->bags[track], scene, &scale, track,
+                             elapsed_ms);
     }
-    for (int place = 0; es_mode(es) == SLIDING && place < EDGESHOT_BAGS; place++) {
-        const es_sink sink = sink_of(es, place);
-        if (scene->movers[place].id) es_spot_mover(&sink, scene, place, now);
+    for (int track = 0; es_mode(es) == SLIDING && track < EDGESHOT_BAGS; track++) {
+        if (!scene->movers[track].id) continue;
+        es_following_spot(ES_LEARNT(es), &es->scratch, &es->bags[track], scene, track,
+                          es->frame.time_ms);
     }
 }
 
 /* Of the movers with enough patches to count, those that have moved more than this one. */
-static int rank_of(const edgeshot *es, int place) {
+static int rank_of(const edgeshot *es, int track) {
     const es_mover *movers = es->scenes->movers;
     int rank = 0;
     for (int other = 0; other < EDGESHOT_BAGS; other++) {
-        const int64_t lead = movers[other].motion - movers[place].motion;
-        rank += es->bags[other].state.kept >= MIN_PATCHES && (lead > 0 || (!lead && other < place));
+        const int64_t lead = movers[other].motion - movers[track].motion;
+        rank += es->bags[other].state.kept >= MIN_PATCHES && (lead > 0 || (!lead && other < track));
     }
     return rank;
 }
 
 int es_end_view_clip(edgeshot *es, es_summary summaries[EDGESHOT_MOVERS_SEEN]) {
     int count = 0;
-    for (int place = 0; place < EDGESHOT_BAGS; place++) {
-        es_bag *bag = &es->bags[place];
-        const es_mover *mover = &es->scenes->movers[place];
+    for (int track = 0; track < EDGESHOT_BAGS; track++) {
+        es_bag *bag = &es->bags[track];
+        const es_mover *mover = &es->scenes->movers[track];
         const int32_t patches = bag->state.kept;
         if (patches < MIN_PATCHES) continue;
-        es_summary *summary = &summaries[rank_of(es, place)];
-        es_assign_zones(bag, bag->codes);
-        const int32_t bins = es_summarise(bag->codes, patches);
+        es_summary *summary = &summaries[rank_of(es, track)];
+        es_positions_assign_zones(bag->codes, patches, bag->positions, bag->codes);
+        const int32_t bins = es_histogram_summarise(bag->codes, patches);
         summary->histograms[0] = bag->codes;
         summary->lengths[0] = bins;
-        const uint32_t coverage = es_coverage_of(patches, bins);
-        summary->coverage = es_as_example(coverage);
-        summary->query = es_query_of_mover(ES_LEARNT(es), mover, bag->codes, bins, coverage,
-                                           es_has_mostly_travelled(mover));
+        const int32_t coverage = es_examples_coverage_of(patches, bins);
+        summary->coverage = es_queries_as_example(coverage);
+        summary->query = es_queries_query_of(ES_LEARNT(es), mover, bag->codes, bins, coverage,
+                                             es_movers_has_mostly_travelled(mover));
         count++;
     }
     return count;
@@ -66,8 +100,8 @@ static uint16_t in_full_scale(int32_t tiles, int32_t of) {
     return (uint16_t)(EDGESHOT_FULL_SIDE * es_min(tiles, of) / es_max(of, 1));
 }
 
-edgeshot_mover es_mover_at(const edgeshot *es, int place) {
-    const es_mover *mover = &es->scenes->movers[place];
+edgeshot_mover es_mover_at(const edgeshot *es, int track) {
+    const es_mover *mover = &es->scenes->movers[track];
     const int32_t rows = es->pools.states->rows, columns = es->pools.states->columns;
     const edgeshot_mover seen = {
         mover->id, in_full_scale(mover->box.left, columns), in_full_scale(mover->box.top, rows),
@@ -77,7 +111,7 @@ edgeshot_mover es_mover_at(const edgeshot *es, int place) {
 #else
 void es_begin_view(edgeshot *es, int32_t mode) {
     for (int index = 0; index < EDGESHOT_BAGS; index++)
-        es_begin_bag(&es->bags[index], index ? SAMPLING : mode);
+        es_bag_begin(&es->bags[index], index ? SAMPLING : mode, EDGESHOT_RANDOM_STATE);
 }
 
 /* Only an example needs the scales after the first. */
@@ -88,11 +122,10 @@ int es_running_scales(const edgeshot *es) {
 void es_end_view_frame(edgeshot *es) {
     for (int index = 0; index < es_running_scales(es); index++) {
         const es_scale scale = es_scale_in(&es->pools, index);
-        const es_sink sink = sink_of(es, index);
-        es_end_frame(&scale, &es->frame, &sink);
+        es_stream_end_frame(ES_LEARNT(es), &es->scratch, &es->bags[index], &scale);
     }
     if (es_mode(es) == SLIDING)
-        es_spot(ES_LEARNT(es), &es->scratch, &es->bags[0], es->frame.time_ms);
+        es_spotting_step(ES_LEARNT(es), &es->scratch, &es->bags[0], es->frame.time_ms);
 }
 
 int es_end_view_clip(edgeshot *es, es_summary summaries[EDGESHOT_MOVERS_SEEN]) {
@@ -101,15 +134,15 @@ int es_end_view_clip(edgeshot *es, es_summary summaries[EDGESHOT_MOVERS_SEEN]) {
     for (int index = 0; index < es_running_scales(es); index++) {
         es_bag *bag = &es->bags[index];
         summaries->histograms[index] = bag->codes;
-        summaries->lengths[index] = es_summarise(bag->codes, bag->state.kept);
+        summaries->lengths[index] = es_histogram_summarise(bag->codes, bag->state.kept);
     }
-    summaries->coverage = es_coverage_of(patches, summaries->lengths[0]);
-    summaries->query = es_plain_query(summaries->coverage);
+    summaries->coverage = es_examples_coverage_of(patches, summaries->lengths[0]);
+    summaries->query = es_examples_plain_query(summaries->coverage);
     return 1;
 }
 
-edgeshot_mover es_mover_at(const edgeshot *es, int place) {
+edgeshot_mover es_mover_at(const edgeshot *es, int track) {
     const edgeshot_mover whole = {1, 0, 0, EDGESHOT_FULL_SIDE, EDGESHOT_FULL_SIDE};
-    return (void)es, (void)place, whole;
+    return (void)es, (void)track, whole;
 }
 #endif

@@ -4,22 +4,22 @@
 edgeshot_error es_take_up_model(edgeshot *es) { return (void)es, EDGESHOT_OK; }
 
 void es_clear_events(edgeshot *es) {
-    for (int place = 0; place < EDGESHOT_MOVERS_SEEN; place++)
-        es->scratch.spotters[place].started = es->scratch.spotters[place].ended = NO_CLASS;
+    es_spotting_clear_events(es->scratch.spotters, EDGESHOT_MOVERS_SEEN);
 }
 
 void es_start_afresh(edgeshot *es) {
     for (int index = 0; index < edgeshot_class_count(es); index++) {
         const es_rule *rule = es_rule_of(es, index);
         const int16_t shift = (int16_t)(THRESHOLD * USUAL_LENIENCY / rule->leniency - THRESHOLD);
-        const es_conduct conduct = {shift, rule->hold_ms, rule->cooldown_ms, 0};
-        es->scratch.conduct[index] = conduct;
+        const es_class_settings settings = {shift, rule->hold_ms, rule->cooldown_ms};
+        es->scratch.settings[index] = settings;
+        es->scratch.timers[index].started_ms = 0;
     }
     for (int index = 0; index < EDGESHOT_LIVE_SCALES; index++)
-        es_begin_stream(&es->pools.states[index]);
-    for (int place = 0; place < EDGESHOT_MOVERS_SEEN; place++) {
-        es_begin_spotter(&es->scratch.spotters[place], 0);
-        if (es->purpose == ES_WATCHING) es_clear_similarities(&es->scratch, place);
+        es_stream_begin(&es->pools.states[index]);
+    for (int track = 0; track < EDGESHOT_MOVERS_SEEN; track++) {
+        es_spotting_begin_spotter(&es->scratch.spotters[track], 0);
+        if (es->purpose == ES_WATCHING) es_examples_clear_similarities(&es->scratch, track);
     }
     es_begin_view(es, es->purpose == ES_WATCHING ? SLIDING
                       : es->purpose == ES_CLIP   ? SAMPLING
@@ -28,9 +28,8 @@ void es_start_afresh(edgeshot *es) {
 
 void es_open_frame(edgeshot *es, int last_was_cut_short) {
     for (int index = 0; index < es_running_scales(es); index++) {
-        const es_scale scale = es_scale_in(&es->pools, index);
-        if (last_was_cut_short) es_begin_stream(scale.state);
-        es_begin_frame(&scale, &es->frame);
+        if (last_was_cut_short) es_stream_begin(&es->pools.states[index]);
+        es_begin_view_frame(es, index);
     }
 }
 
@@ -42,7 +41,11 @@ void es_take_row(edgeshot *es, int32_t y, const uint8_t *row) {
         if (!grey) es_read_grey(frame->format, row, frame->left, frame->width, es->grey_row);
         if (!grey) grey = es->grey_row;
         const es_scale scale = es_scale_in(&es->pools, index);
-        es_add_row(&scale, frame, y, grey);
+        const es_scale_state *state = scale.state;
+        const es_resizing sizes = {frame->width, frame->height, state->columns * EDGESHOT_CELL_SIDE,
+                                   state->rows * EDGESHOT_CELL_SIDE};
+        uint8_t *spare = scale.pixels + (1 - state->reference) * scale.most_pixels;
+        es_shrink_row(&sizes, y, grey, scale.row_sums, spare);
     }
 }
 
@@ -58,12 +61,12 @@ typedef struct {
 
 static event event_of_frame(const edgeshot *es, int is_start) {
     event found = {EDGESHOT_NONE, {0, 0, 0, 0, 0}};
-    for (int place = 0; es_is_ready(es) && place < EDGESHOT_MOVERS_SEEN; place++) {
-        const es_spotter *spotter = &es->scratch.spotters[place];
+    for (int track = 0; es_is_ready(es) && track < EDGESHOT_MOVERS_SEEN; track++) {
+        const es_spotter *spotter = &es->scratch.spotters[track];
         const uint16_t class_id = is_start ? spotter->started : spotter->ended;
         if (class_id == NO_CLASS) continue;
         found.index = class_id;
-        found.mover = es_mover_at(es, place);
+        found.mover = es_mover_at(es, track);
     }
     return found;
 }
@@ -81,17 +84,19 @@ edgeshot_error edgeshot_end_clip(edgeshot *es, int *label) {
     edgeshot_begin_watching(es); /* which leaves the histograms where they are */
     if (count == 0) return EDGESHOT_NO_MOTION;
     const es_learnt *learnt = ES_LEARNT(es);
-    for (int place = 0; place < count; place++) {
-        const es_summary *mover = &movers[place];
-        es_compare(learnt, &es->scratch, place, mover->histograms[0], mover->lengths[0],
-                   mover->query);
+    for (int track = 0; track < count; track++) {
+        const es_summary *mover = &movers[track];
+        es_examples_compare(learnt, &es->scratch, track, mover->histograms[0], mover->lengths[0],
+                            &mover->query);
     }
-    const uint16_t found = es_label_of(learnt, &es->scratch, es_best_place(learnt, &es->scratch));
+    const int32_t found =
+        es_examples_label(learnt, &es->scratch, es_examples_best_track(learnt, &es->scratch));
     if (found != NO_CLASS) *label = found;
     return EDGESHOT_OK;
 }
 
 uint16_t edgeshot_score(const edgeshot *es, int index) {
     if (!es_is_class(es, index)) return 0;
-    return es_score_of(es->scratch.similarity[es_best_place(ES_LEARNT(es), &es->scratch)][index]);
+    return (uint16_t)es_examples_score_of(
+        es->scratch.similarity[es_examples_best_track(ES_LEARNT(es), &es->scratch)][index]);
 }

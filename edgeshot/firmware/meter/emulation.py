@@ -23,7 +23,7 @@ class MeterChip(Chip):
     """It is sent each photo in grey, with no more pixels than it was planned for."""
 
     STAGES: ClassVar = {
-        "align": ["shrink", "alignment", "edgeshot", "pixels"],
+        "align": ["shrink_tuned", "alignment", "edgeshot", "pixels"],
         "cut": ["row", "face"],
         "features": ["features", "smoothing", "gradients"],
         "network": ["network"],

@@ -21,7 +21,7 @@ class PictureChip(Chip):
     """It is sent a picture's own pixels, a row at a time; or a `CameraFrame`, whole."""
 
     STAGES: ClassVar = {
-        "shrink": ["shrink", "edgeshot", "seeing", "pixels"],
+        "shrink": ["shrink_tuned", "edgeshot", "seeing", "pixels"],
         "scene": ["comparing", "planes", "view"],
         "features": [
             "bars",

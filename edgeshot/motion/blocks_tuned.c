@@ -1,5 +1,5 @@
-/* Block matching: how far the pixels around a cell have moved. */
-#include "edgeshot_motion.h"
+/* The tuned kernels of blocks.py, which explains them. */
+#include "edgeshot_kernels.h"
 
 #if ES_ARM_DSP
 /* A row is two overlapping words; the second is shifted to lose the pixel that they share. */
@@ -41,26 +41,20 @@ ES_NOINLINE static int32_t distance(block one, const uint8_t *pixels, int32_t wi
 }
 #endif
 
-/* Where a cell's block starts along one axis. */
-static inline int32_t block_around(int32_t cell_start, int32_t length) {
-    return es_clamp(cell_start - (BLOCK - CELL) / 2, 0, length - BLOCK);
-}
-
-/* Write to `best` how many pixels the block around the cell at (y, x) has moved. */
-void es_match(const es_frame_pair *frames, int32_t y, int32_t x, int32_t reach, es_shift *best) {
-    const int32_t height = frames->rows * CELL, width = frames->columns * CELL;
+/* Apart, and with `best` in memory, so that the loop has the registers. */
+ES_NOINLINE static void search(const uint8_t *before, const uint8_t *after, int32_t height,
+                               int32_t width, int32_t y, int32_t x, int32_t reach, es_shift *best) {
     ES_ASSERT(height >= BLOCK && width >= BLOCK);
-    const int32_t top = block_around(y, height), left = block_around(x, width);
+    const int32_t top = es_blocks_block_start(y, height), left = es_blocks_block_start(x, width);
     const int32_t first_down = es_max(-(reach / 2), top + BLOCK - height);
     const int32_t first_right = es_max(-reach, left + BLOCK - width);
     const int32_t last_down = es_min(reach / 2, top);
     const int32_t last_right = es_min(reach, left);
-    const uint8_t *origin = frames->before + top * width + left;
+    const uint8_t *origin = before + top * width + left;
     block now;
-    load_block(now, frames->after + top * width + left, width);
+    load_block(now, after + top * width + left, width);
 
     int32_t best_cost = distance(now, origin, width);
-    best->right = best->down = 0; /* in memory, so that the loop has the registers */
     for (int32_t down = first_down; down <= last_down; down++) {
         for (int32_t right = first_right; right <= last_right; right++) {
             int32_t cost = distance(now, origin - (down * width + right), width);
@@ -74,22 +68,28 @@ void es_match(const es_frame_pair *frames, int32_t y, int32_t x, int32_t reach, 
     }
 }
 
+es_shift es_blocks_match(const uint8_t *before, const uint8_t *after, int32_t height, int32_t width,
+                         int32_t y, int32_t x, int32_t reach) {
+    es_shift best = {0, 0};
+    search(before, after, height, width, y, x, reach, &best);
+    return best;
+}
+
 #if EDGESHOT_SCENES
-/* The pixels right that the `moving` cells have gone as one body, or 0 if they have not. */
-int32_t es_match_all(const es_frame_pair *frames, const uint8_t *strengths, int32_t moving,
-                     int32_t reach) {
-    const int32_t height = frames->rows * CELL, width = frames->columns * CELL;
+int32_t es_blocks_match_all(const uint8_t *before, const uint8_t *after, int32_t height,
+                            int32_t width, const uint8_t *strengths, int32_t rows, int32_t columns,
+                            int32_t moving, int32_t reach) {
     int32_t all_costs[2 * MAX_SHARED_REACH + 1] = {0}, *const costs = all_costs + MAX_SHARED_REACH;
     ES_ASSERT(reach <= MAX_SHARED_REACH);
-    for (int32_t at = 0, index = 0; at < frames->rows * frames->columns; at++) {
-        if (!strengths[at] || !es_is_picked(index++, SHARED_BLOCKS, moving, 0)) continue;
-        const int32_t top = block_around(at / frames->columns * CELL, height);
-        const int32_t left = block_around(at % frames->columns * CELL, width);
+    for (int32_t at = 0, index = 0; at < rows * columns; at++) {
+        if (!strengths[at] || !es_integers_is_picked(index++, SHARED_BLOCKS, moving, 0)) continue;
+        const int32_t top = es_blocks_block_start(at / columns * CELL, height);
+        const int32_t left = es_blocks_block_start(at % columns * CELL, width);
         block now;
-        load_block(now, frames->after + top * width + left, width);
+        load_block(now, after + top * width + left, width);
         for (int32_t right = -reach; right <= reach; right++) {
             const int32_t source = es_clamp(left - right, 0, width - BLOCK);
-            costs[right] += distance(now, frames->before + top * width + source, width);
+            costs[right] += distance(now, before + top * width + source, width);
         }
     }
     int32_t best_right = 0, best = SHARED_ERROR * costs[0] / Q8_ONE;

@@ -1,5 +1,5 @@
-/* Orthogonal matching pursuit with k = 1: a patch's code is the atom with the largest |dot|. */
-#include "edgeshot_sparse.h"
+/* The tuned kernels of coder.py, which explains them. */
+#include "edgeshot_kernels.h"
 
 enum { MEMBERS = EDGESHOT_STORED_ATOMS / GROUPS, DOTS_AT_ONCE = 4 };
 enum { PAIRING_BITS = 5 };
@@ -7,7 +7,7 @@ enum { RUN = MEMBERS % DOTS_AT_ONCE ? 2 : DOTS_AT_ONCE }; /* atoms that one patc
 typedef const int8_t atom[PATCH_VALUES];
 
 /* Kept out of line: a Cortex-M0+ has just enough registers for this loop alone. */
-ES_NOINLINE int32_t es_dot(const int8_t *left, const int8_t *right) {
+ES_NOINLINE int32_t es_coder_dot(const int8_t *left, const int8_t *right) {
     int32_t total = 0;
     ES_UNROLL(64)
     for (int index = 0; index < PATCH_VALUES; index++) {
@@ -81,7 +81,8 @@ static void prepare(const int8_t *patch, prepared out) { es_copy(out, patch, PAT
 static inline void dots(atom *atoms, int atom_count, prepared *patches, int patch_count,
                         int32_t out[DOTS_AT_ONCE]) {
     for (int which = 0; which < atom_count; which++) {
-        for (int side = 0; side < patch_count; side++) *out++ = es_dot(atoms[which], patches[side]);
+        for (int side = 0; side < patch_count; side++)
+            *out++ = es_coder_dot(atoms[which], patches[side]);
     }
 }
 #endif
@@ -91,12 +92,11 @@ static inline int32_t key_of(int32_t dot, int32_t index) {
 }
 
 /* The largest key among `count` atoms from `first`. */
-ES_NOINLINE static int32_t best_key(const es_learnt *learnt, int32_t first, int32_t count,
-                                    prepared *patch) {
+ES_NOINLINE static int32_t best_key(atom *atoms, int32_t first, int32_t count, prepared *patch) {
     int32_t best = -1, best_index = 0, found[DOTS_AT_ONCE];
     ES_ASSERT(count % RUN == 0 && first + count <= EDGESHOT_STORED_ATOMS);
     for (int32_t index = first; index < first + count; index += RUN) {
-        dots(&ES_DICTIONARY(learnt)->atoms[index], RUN, patch, 1, found);
+        dots(&atoms[index], RUN, patch, 1, found);
         ES_UNROLL(4)
         for (int which = 0; which < RUN; which++) {
             if (es_abs(found[which]) > best)
@@ -106,10 +106,14 @@ ES_NOINLINE static int32_t best_key(const es_learnt *learnt, int32_t first, int3
     return key_of(best, best_index);
 }
 
-int32_t es_search(const es_learnt *learnt, const int8_t *patch) {
-    prepared ready;
-    prepare(patch, ready);
-    return best_key(learnt, 0, EDGESHOT_STORED_ATOMS, &ready);
+void es_coder_search(const int8_t *atoms, int32_t atoms_length, const int8_t *patches,
+                     int32_t patches_length, int32_t *keys, int32_t keys_length) {
+    ES_ASSERT(keys_length >= patches_length);
+    for (int32_t index = 0; index < patches_length; index++) {
+        prepared ready;
+        prepare(patches + index * PATCH_VALUES, ready);
+        keys[index] = best_key((atom *)atoms, 0, atoms_length, &ready);
+    }
 }
 
 #if EDGESHOT_PROBES
@@ -126,11 +130,13 @@ static inline void insert(int32_t best[EDGESHOT_PROBES], int32_t rank) {
 #endif
 
 /* A patch and its mirror image: in every group, or in those with the best centroids. */
-void es_search_pair(const es_learnt *learnt, es_patch pair[2], int32_t keys[2]) {
+void es_coder_search_pair(const es_learnt *learnt, const int8_t *pair, int32_t *keys,
+                          int32_t keys_length) {
+    ES_ASSERT(keys_length >= 2);
     prepared ready[2];
     int32_t found[DOTS_AT_ONCE];
-    prepare(pair[0], ready[0]);
-    prepare(pair[1], ready[1]);
+    prepare(pair, ready[0]);
+    prepare(pair + PATCH_VALUES, ready[1]);
     keys[0] = keys[1] = 0;
 #if EDGESHOT_PROBES
     /* A rank orders the pairings of a centroid with either patch, as a key orders atoms. */
@@ -144,7 +150,8 @@ void es_search_pair(const es_learnt *learnt, es_patch pair[2], int32_t keys[2]) 
     }
     for (int probe = 0; probe < EDGESHOT_PROBES; probe++) {
         const int pairing = ~ranks[probe] & (2 * GROUPS - 1), mirrored = pairing & 1;
-        const int32_t key = best_key(learnt, pairing / 2 * MEMBERS, MEMBERS, &ready[mirrored]);
+        const int32_t key = best_key(ES_DICTIONARY(learnt)->atoms, pairing / 2 * MEMBERS, MEMBERS,
+                                     &ready[mirrored]);
         keys[mirrored] = es_max(keys[mirrored], key);
     }
 #else

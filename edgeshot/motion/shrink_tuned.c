@@ -1,4 +1,4 @@
-/* Exact area averaging, a source row at a time.
+/* The exact area averaging of shrink.py, a source row at a time.
  *
  * Across a row, a source pixel is `columns` units wide and an output pixel `width`; down a column
  * they are `rows` and `height` tall. So every overlap is a whole number.
