@@ -11,32 +11,34 @@ import numba
 from numba.core import event
 
 Function = TypeVar("Function", bound=Callable[..., Any])
-OPTIONS = {"nogil": True, "error_model": "numpy"}
 log = logging.getLogger("edgeshot")
 
 
 def kernel(function: Function) -> Function:
     """Compile `function` on its first call, or load it from the cache.
 
-    Caching it and forbidding it to allocate both rest on numba's private names. Under a numba
-    that lacks them, it gives the same results, and is compiled at each start.
+    Inside a kernel, every integer argument has 64 bits and a sign. Caching it and forbidding it to
+    allocate rest on numba's private names. Without those it gives the same results, and warns.
     """
     try:
-        from edgeshot.kernels.cache import cached_without_allocator
+        from edgeshot.kernels.compiling import dispatcher_for
 
-        dispatcher = cached_without_allocator(function, OPTIONS)
+        dispatcher = dispatcher_for(function, _warn_of_no_cache)
     except (ImportError, AttributeError):
-        dispatcher = numba.njit(function, **OPTIONS)
+        dispatcher = numba.njit(function, nogil=True, error_model="numpy")
+        _warn_of_no_cache(f"numba {numba.__version__} is too new")
     template_for = dispatcher.get_call_template
-    dispatcher.get_call_template = lambda kinds, named: template_for(_widened(kinds), named)
+    dispatcher.get_call_template = lambda kinds, named: template_for([*map(_widened, kinds)], named)
     return cast(Function, dispatcher)
 
 
-def _widened(kinds):
-    return tuple(
-        numba.int64 if isinstance(each, numba.types.Integer) else numba.types.unliteral(each)
-        for each in kinds
-    )
+def _widened(kind: Any) -> Any:
+    return numba.int64 if isinstance(kind, numba.types.Integer) else numba.types.unliteral(kind)
+
+
+@cache
+def _warn_of_no_cache(cause: str) -> None:
+    log.warning("compiled code cannot be kept, so every start is slow: %s", cause)
 
 
 def inlined(function: Function) -> Function:
@@ -60,7 +62,7 @@ class _CompileListener(event.Listener):
 @cache
 def _say_compiling_once() -> None:
     log.info(
-        "compiling for this processor, which can take half a minute, or several on a small"
+        "compiling for this processor, which can take 15 seconds, or minutes on a small"
         " board; later runs reuse the result"
     )
 
