@@ -105,6 +105,7 @@ class _Callee:
         result = compiler.compile_extra(
             own.typingctx, own.targetctx, own.py_func, kinds, None, flags, {}, library
         )
+        library._ensure_finalized()  # which links its own callees into it
         description = copy.copy(result.fndesc)
         description.typemap = description.calltypes = None  # which cannot be pickled
         return result.signature, description
