@@ -15,6 +15,7 @@ from edgeshot.actions.background import calibrate
 from edgeshot.actions.core import Core
 from edgeshot.actions.explanation import Explanation, explain
 from edgeshot.actions.feed import Source, as_footage, conclude, feed
+from edgeshot.actions.kind import KIND
 from edgeshot.actions.learner import Learner
 from edgeshot.actions.paper import CANNOT, PaperLearner
 from edgeshot.actions.recipe import (
@@ -27,12 +28,13 @@ from edgeshot.actions.recipe import (
 from edgeshot.actions.simulation import simulate
 from edgeshot.actions.teaching import teach
 from edgeshot.actions.watcher import ActionWatcher
-from edgeshot.common.checks import CAPACITIES, label_key, one_of, require_model, whole_number
+from edgeshot.common.checks import CAPACITIES, label_key, one_of, whole_number
 from edgeshot.errors import BudgetError, InputError, ModelFullError
 from edgeshot.media.crop import CropLike
 from edgeshot.media.examples import each_of
 from edgeshot.model import boards
 from edgeshot.model.album import Album, Example
+from edgeshot.model.kind import kind_of
 from edgeshot.model.recognizer import RECORDED_EXAMPLES, Recognizer, Recording, changing, locked
 from edgeshot.model.results import Calibration, Prediction, Simulation
 from edgeshot.sparse.state import NO_CLASS
@@ -50,7 +52,7 @@ class ActionRecognizer(Recognizer):
     fractions of the frame. `borrow` is a model whose dictionary this one starts from.
     """
 
-    kind = "actions"
+    kind = KIND.name
 
     def __init__(
         self,
@@ -310,7 +312,8 @@ class ActionRecognizer(Recognizer):
         )
 
     def _borrow(self, lender: ActionRecognizer) -> None:
-        require_model(lender, "actions", "lend its dictionary")
+        if kind_of(lender) is not KIND:
+            raise InputError("only a model of actions can lend its dictionary")
         if lender.recipe_name != self.recipe_name:
             raise InputError(f"only a model with the {self.recipe_name} recipe can lend here")
         mine, theirs = self._learner.learnt, lender._learner.learnt

@@ -5,7 +5,7 @@ from __future__ import annotations
 from itertools import chain
 
 import edgeshot
-from edgeshot.cli.output import say, verdict
+from edgeshot.cli.output import say
 from edgeshot.cli.recognise import say_evaluation
 from edgeshot.cli.simulate import say_fit
 
@@ -75,5 +75,5 @@ def _meter() -> None:
     reader = edgeshot.MeterReader(first, marks(6, METER_DEGREES), digits=6)
     for nudge, count in enumerate(METER_COUNTS):
         photo = drums(count, degrees=METER_DEGREES, shift=4 * nudge)
-        answer = verdict(reader.predict(photo))
+        answer = reader.predict(photo).in_words()
         say(f"Drums at {count:8.1f}, camera nudged by {4 * nudge:2} pixels: {answer}")

@@ -8,11 +8,12 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 import edgeshot
-from edgeshot.cli import kinds, options
+from edgeshot.cli import options
 from edgeshot.cli.options import option
 from edgeshot.cli.output import count, kib, say, say_cuts, say_json, tell
 from edgeshot.common.checks import CAPACITIES
 from edgeshot.errors import InputError
+from edgeshot.model.kind import require
 
 if TYPE_CHECKING:
     from edgeshot.firmware.export import Exported
@@ -50,7 +51,7 @@ def export(
         raise typer.BadParameter("only --float goes with --onnx; the other options go with --c DIR")
     model: Any = edgeshot.load(path)
     if onnx:
-        kinds.require(model, "--onnx")
+        require(model, "onnx", "--onnx")
         model.export_onnx(onnx, quantize=not as_float)
         size = onnx.stat().st_size
         if json:

@@ -8,10 +8,18 @@ from typing import Annotated, Any
 import typer
 
 import edgeshot
-from edgeshot.cli import kinds, options
+from edgeshot.cli import options
 from edgeshot.cli.output import count, say, say_json, say_table, tell
-from edgeshot.cli.sources import files_of, is_recorded, progress_bar, reading, recording_of
+from edgeshot.cli.sources import (
+    files_of,
+    is_recorded,
+    opener_for,
+    progress_bar,
+    reading,
+    recording_of,
+)
 from edgeshot.cli.teach import resize
+from edgeshot.model.kind import has, kind_of, require
 
 BACKGROUND_SECONDS = 30
 BACKGROUND_PICTURES = 30  # from a recording
@@ -31,7 +39,7 @@ def generalize(
     files, taken = files_of(sources or []), {}
     model: Any
     with edgeshot.editing(path) as model, progress_bar("Generalizing") as show:
-        kinds.require(model, "generalize")
+        require(model, "generalization", "generalize")
         if undo:
             model.undo_generalize()
         else:
@@ -40,7 +48,7 @@ def generalize(
         say_json({"pictures": len(files), "taken": taken})
     elif undo:
         say("Back to the labelled examples alone.")
-    elif not model.has_classes:
+    elif has(model, "readings"):
         say_table(["digit", "cells kept"], taken.items())
     else:
         say_table(["class", "pictures taken"], taken.items())
@@ -90,14 +98,14 @@ def calibrate(
         files = files_of(sources)
     with (
         edgeshot.editing(path) as model,
-        reading("Calibrating", len(files), kinds.opener_for(model, fps, size)) as open_file,
+        reading("Calibrating", len(files), opener_for(model, fps, size)) as open_file,
     ):
         resize(model, capacity)
         result = model.calibrate(map(open_file, files))
     if json:
         say_json(asdict(result))
         return
-    seen = count(result.background, kinds.KINDS[model.kind].background_noun)
+    seen = count(result.background, kind_of(model).words.background)
     say(
         f"Of {seen} of background, {result.labelled_before} got a label;"
         f" now {result.labelled_after} do."

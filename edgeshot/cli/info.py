@@ -8,7 +8,7 @@ from typing import Annotated, Any
 import typer
 
 import edgeshot
-from edgeshot.cli import kinds, options
+from edgeshot.cli import options
 from edgeshot.cli.options import option
 from edgeshot.cli.output import (
     kib,
@@ -18,6 +18,7 @@ from edgeshot.cli.output import (
     say_table,
     settings_in_words,
 )
+from edgeshot.model.kind import require
 
 NO_MOVERS = (
     "It sees the whole frame as one mover: it needs one actor, at about the taught distance."
@@ -44,7 +45,7 @@ def info(
 
     model: Any = edgeshot.load(path)
     if atoms:
-        kinds.require(model, "--atoms")
+        require(model, "dictionary", "--atoms")
     if plot or atoms:
         _draw(model, plot, atoms)
     if examples:

@@ -20,6 +20,7 @@ from edgeshot.cli.options import option
 from edgeshot.cli.output import place_of, say, tell
 from edgeshot.cli.printer import Line, Printer, messages_in_background
 from edgeshot.errors import ModelFileError
+from edgeshot.model.kind import has
 
 if TYPE_CHECKING:
     from edgeshot.model.results import Event
@@ -104,7 +105,7 @@ def serve(
     if capacity and path.exists():
         model: Any
         with suppress(ModelFileError), edgeshot.editing(path) as model:  # the page tells of damage
-            if model.kind == "actions":  # it is never lowered, since the page may have made room
+            if has(model, "capacity"):  # it is never lowered, since the page may have made room
                 model.capacity = max(capacity, model.capacity)
     if (crop or board) and path.exists():
         tell(f"{path} exists, so it keeps its own crop and budget")

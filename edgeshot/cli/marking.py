@@ -8,9 +8,10 @@ from typing import Annotated, Any
 import typer
 
 import edgeshot
-from edgeshot.cli import kinds, options
+from edgeshot.cli import options
 from edgeshot.cli.options import option
-from edgeshot.cli.output import count, record_of, say, say_json, tell, verdict
+from edgeshot.cli.output import count, record_of, say, say_json, tell
+from edgeshot.model.kind import require
 
 
 def _row(text: str) -> tuple[float, ...]:
@@ -45,14 +46,14 @@ def meter(
         path, lambda: edgeshot.MeterReader(picture, row, digits, budget=board, **scale)
     ) as model:
         if not is_new:
-            kinds.require(model, "meter")
+            require(model, "readings", "meter")
             model.mark(picture, row, digits=digits, **scale)
             model.board = model.fitted(board).board if board else model.board
     reading = model.predict(picture)
     if json:
         say_json(record_of(str(picture), reading))
         return
-    say(f"{picture}: {verdict(reading)}")
+    say(f"{picture}: {reading.in_words()}")
     tell(
         "Compare that with the meter. If it differs, check the boxes with `predict --explain`, and"
         " then `enroll` this photo's reading."
@@ -79,7 +80,7 @@ def region(
     with edgeshot.editing(
         path, None if remove else lambda: edgeshot.ImageRecognizer(recipe=recipe)
     ) as model:
-        kinds.require(model, "region")
+        require(model, "regions", "region")
         before = model.boxes
         if remove:
             model.remove_region(name)

@@ -12,6 +12,7 @@ import typer
 from edgeshot.common.checks import CAPACITIES, one_of, whole_number
 from edgeshot.errors import EdgeshotError, InputError
 from edgeshot.model import boards
+from edgeshot.model.kind import kinds
 from firmware_sim import BOARDS, Board, custom_board
 
 if TYPE_CHECKING:
@@ -53,9 +54,7 @@ def _size(text: str) -> tuple[int, int]:
 
 
 def _kind(text: str) -> str:
-    from edgeshot.model.loading import EMPTY_KINDS
-
-    return one_of("the kind", text, {name: name for name in EMPTY_KINDS})
+    return one_of("the kind", text, kinds("classes")).name
 
 
 def within(allowed: range) -> Callable[[str], int]:
@@ -94,7 +93,9 @@ Regions = Annotated[
     list[str] | None,
     option("--region", "NAME", "Only this region of each picture. It may be repeated."),
 ]
-Kind = Annotated[Any, option("--kind", "KIND", "actions or images, for a new model.", _kind)]
+Kind = Annotated[
+    Any, option("--kind", "KIND", f"{' or '.join(kinds('classes'))}, for a new model.", _kind)
+]
 Capacity = Annotated[
     int | None,
     option("--capacity", "N", "Actions: the examples it can hold.", within(CAPACITIES)),

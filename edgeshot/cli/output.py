@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 from edgeshot.common.text import printable
 
 if TYPE_CHECKING:
-    from edgeshot.model.results import Outcome, Prediction
+    from edgeshot.model.results import Outcome
 
 UNLIMITED_WIDTH = 1 << 20  # columns, so that rich never wraps a table
 
@@ -83,13 +83,3 @@ def place_of(tags: dict[str, Any]) -> str:
     if "region" in tags:
         return f" [{tags['region']}]"
     return f" [crop {tags['crop']}]" if "crop" in tags else ""
-
-
-def verdict(prediction: Prediction) -> str:
-    if problem := getattr(prediction, "problem", None):  # a meter's
-        return f"unknown ({problem}{f'; closest is {prediction.best}' if prediction.best else ''})"
-    if prediction.best is None:
-        return "no motion"
-    if prediction.label is None:
-        return f"unknown (closest is {prediction.best}, {prediction.score:.2f})"
-    return f"{prediction.label} ({prediction.score:.2f})"

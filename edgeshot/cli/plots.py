@@ -133,13 +133,6 @@ def explain_meter(seen: meters.Explanation, path: Path) -> None:
     _save(figure, path)
 
 
-EXPLAINERS: dict[str, Any] = {
-    "actions": explain_action,
-    "images": explain_picture,
-    "meter": explain_meter,
-}
-
-
 def confusion(result: Evaluation, path: Path) -> None:
     classes = len(result.labels)
     side = min(3 + 0.42 * classes, 16)

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 import edgeshot
-from edgeshot.cli import kinds, options
+from edgeshot.cli import options
 from edgeshot.cli.options import option
 from edgeshot.cli.output import (
     complain,
@@ -19,13 +19,13 @@ from edgeshot.cli.output import (
     say,
     say_json,
     say_table,
-    verdict,
 )
-from edgeshot.cli.sources import Opener, files_of, reading, snapshot_of
+from edgeshot.cli.sources import Opener, files_of, opener_for, reading, snapshot_of
 from edgeshot.common.checks import as_path
 from edgeshot.common.text import is_url, without_secrets
 from edgeshot.errors import InputError, MediaError
 from edgeshot.media import folders
+from edgeshot.model.kind import has, kind_of
 from edgeshot.model.results import Outcome, Prediction, outcome_of
 
 if TYPE_CHECKING:
@@ -61,7 +61,7 @@ def predict(
     model = _open(path, provider)
     tags, crops = _parts(model, crops, regions)
     if not explain:
-        lines = _predicted(model, sources, crops, kinds.opener_for(model, fps, size), ca_file)
+        lines = _predicted(model, sources, crops, opener_for(model, fps, size), ca_file)
     elif len(crops) == 1:
         lines = _explained(model, files, crops, explain, fps, size)
     else:
@@ -73,7 +73,7 @@ def predict(
         if json:
             say_json(record_of(source, outcome) | tags[crop])
         elif not isinstance(outcome, MediaError):
-            say(f"{source}{place_of(tags[crop])}: {verdict(outcome)}")
+            say(f"{source}{place_of(tags[crop])}: {outcome.in_words()}")
     raise typer.Exit(int(failure is not None))
 
 
@@ -95,7 +95,7 @@ def _predicted(
     names, examples = [], []
     for source in sources:
         try:
-            if is_url(source) and getattr(model, "kind", None) != "actions":
+            if is_url(source) and not has(model, "clips"):
                 examples.append(snapshot_of(source, ca_file))
                 names.append(without_secrets(source))
             else:
@@ -103,7 +103,7 @@ def _predicted(
                 names += files
         except MediaError as error:  # an empty folder, or a camera that is down
             yield without_secrets(source), 0, error
-    if len(crops) > 1 and hasattr(model, "predict_crops"):
+    if len(crops) > 1 and has(model, "regions"):
         with reading("Recognising", len(names), opener) as open_file:
             for name, example in zip(names, examples, strict=True):
                 yield from _in_each_crop(model, name, open_file(example), crops)
@@ -127,16 +127,16 @@ def _explained(
 ) -> Lines:
     from edgeshot.cli import plots
 
-    if not hasattr(model, "explain"):
+    if not isinstance(model, edgeshot.Recognizer):
         raise InputError("--explain needs the model itself, not its export")
     plots.check_path(drawing, files)
 
     def explain(example: Any) -> Prediction:
         seen = model.explain(example, crop=crops[0])
-        plots.EXPLAINERS[model.kind](seen, drawing)
+        getattr(plots, kind_of(model).plot)(seen, drawing)
         return seen.prediction
 
-    with reading("Recognising", 1, kinds.opener_for(model, fps, size)) as open_file:
+    with reading("Recognising", 1, opener_for(model, fps, size)) as open_file:
         yield files[0], 0, outcome_of(explain, open_file(files[0]))
 
 
@@ -156,7 +156,7 @@ def evaluate(
 
         plots.check_path(plot, files)
     model = _open(path, None)
-    with reading("Evaluating", len(files), kinds.opener_for(model, fps, size)) as open_file:
+    with reading("Evaluating", len(files), opener_for(model, fps, size)) as open_file:
         result = edgeshot.evaluate(
             model, {name: map(open_file, files) for name, files in classes.items()}
         )

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 import edgeshot
-from edgeshot.cli import kinds, options
+from edgeshot.cli import options
 from edgeshot.cli.options import option
 from edgeshot.cli.output import (
     complain,
@@ -17,9 +17,8 @@ from edgeshot.cli.output import (
     say,
     say_json,
     say_table,
-    verdict,
 )
-from edgeshot.cli.sources import files_of, reading
+from edgeshot.cli.sources import files_of, opener_for, reading
 from edgeshot.common.checks import as_path
 from edgeshot.media import folders
 
@@ -65,7 +64,7 @@ def simulate(
     classes = folders.classes_in(enroll) if enroll else {}
     empty = files_of([background]) if background else []
     total = len(files) + len(empty) + sum(map(len, classes.values()))
-    with reading("Simulating", total, kinds.opener_for(model, fps, size)) as open_file:
+    with reading("Simulating", total, opener_for(model, fps, size)) as open_file:
         to_enroll = {label: [*map(open_file, each)] for label, each in classes.items()}
         clips = map(open_file, files)
         if emulate:
@@ -107,7 +106,7 @@ def simulate(
         say()
         for file, prediction in outcomes:
             if not isinstance(prediction, Exception):
-                say(f"{file}: {verdict(prediction)}")
+                say(f"{file}: {prediction.in_words()}")
         say_fit(result)
     for error in result.errors:
         complain(error)

@@ -13,6 +13,7 @@ from edgeshot.cli.output import tell
 from edgeshot.common.text import is_url, without_secrets
 from edgeshot.errors import InputError
 from edgeshot.media import folders
+from edgeshot.model.kind import has, kinds
 
 COUNTDOWN_SECONDS = 3
 # Turns a file into an example, which reports the share of it that has been read.
@@ -29,10 +30,26 @@ def files_of(sources: Iterable[str]) -> list[str]:
     return files
 
 
-def kind_of(file: str | Path) -> str:
+def kind_for(file: str | Path) -> str:
+    """The kind of a new model whose first example is this file."""
     from edgeshot.media.photo import is_picture
 
-    return "images" if is_picture(file) else "actions"
+    is_clip = not is_picture(file)
+    return next(name for name in kinds("classes") if (name in kinds("clips")) == is_clip)
+
+
+def opener_for(model: object, fps: Any, size: Any) -> Opener:
+    """`fps` and `size` are for clips."""
+
+    def open_file(file: Any, progress: Callable[[float], object]) -> Any:
+        if has(model, "clips") and isinstance(file, str | Path):
+            from edgeshot.media.video import Video
+
+            return Video(file, fps, size, progress)
+        progress(0)
+        return file
+
+    return open_file
 
 
 def is_recorded(sources: list[str], seconds: float | None) -> bool:

@@ -9,14 +9,23 @@ from typing import Annotated, Any
 import typer
 
 import edgeshot
-from edgeshot.cli import kinds, options
+from edgeshot.cli import options
 from edgeshot.cli.options import option
 from edgeshot.cli.output import count, say, say_json, tell
-from edgeshot.cli.sources import files_of, is_recorded, kind_of, recording_of
+from edgeshot.cli.sources import (
+    files_of,
+    is_recorded,
+    kind_for,
+    opener_for,
+    progress_bar,
+    reading,
+    recording_of,
+)
 from edgeshot.common.checks import SEEDS, as_path, label_key
 from edgeshot.errors import InputError
 from edgeshot.media import folders
 from edgeshot.model import boards
+from edgeshot.model.kind import has, require
 
 RECORDING_SECONDS = 3
 MOST_COMPARED = 100  # when more classes than this are enrolled at once, look-alikes are not sought
@@ -80,13 +89,13 @@ def enroll(
         if not kind and not classes and not Path(first).is_file():
             raise typer.BadParameter("a new model needs --kind actions or --kind images to record")
         sized = {"capacity": capacity} if capacity else {}
-        return loading.create(kind or kind_of(first), **asked, **sized)
+        return loading.create(kind or kind_for(first), **asked, **sized)
 
     def prepare(model: edgeshot.Recognizer) -> None:
         if one_way:
-            kinds.require(model, "--one-way")
+            require(model, "mirroring", "--one-way")
         if regions:
-            kinds.require(model, "--region")
+            require(model, "regions", "--region")
         if path.exists():
             _require_same(model, path, asked | {"kind": kind or model.kind})
         resize(model, capacity)
@@ -106,7 +115,13 @@ def enroll(
         flags = {
             name: value for name, value in (("one_way", one_way), ("regions", regions)) if value
         }
-        kinds.KINDS[model.kind].enroll(model, classes, kinds.opener_for(model, fps, size), **flags)
+        if has(model, "training"):
+            with progress_bar("Enrolling") as show:
+                model.enroll_many(classes, progress=show, **flags)
+        else:
+            total = sum(map(len, classes.values()))
+            with reading("Enrolling", total, opener_for(model, fps, size)) as open_file:
+                model.enroll_many({k: map(open_file, v) for k, v in classes.items()}, **flags)
     _report(
         model,
         {name: len(files) * (len(set(regions or ())) or 1) for name, files in classes.items()},
@@ -116,7 +131,7 @@ def enroll(
 
 def resize(model: Any, capacity: int | None) -> None:
     if capacity:
-        kinds.require(model, "--capacity")
+        require(model, "capacity", "--capacity")
         model.capacity = capacity
 
 

@@ -17,7 +17,6 @@ Choice = TypeVar("Choice")
 PathLike = str | os.PathLike[str]
 MAX_LABEL_LENGTH = 255  # as long as a folder's name can be
 SEEDS = range(1 << 32)
-KIND_NOUNS = {"actions": "actions", "images": "pictures", "meter": "a meter"}  # in messages
 CAPACITIES = range(1, 4097)  # the examples that a model of actions may be given room for
 
 
@@ -75,12 +74,3 @@ def as_path(path: object) -> Path:
 def _missing_part_of(path: Path) -> str:
     found = (each for each in (path, *path.parents) if os.path.lexists(each))
     return str(path.relative_to(next(found, path.anchor)))
-
-
-def require_model(model: object, kind: str | None = None, job: str = "") -> None:
-    if not hasattr(model, "predict") or not hasattr(model, "kind"):
-        raise InputError(
-            f"a model is wanted, not this {type(model).__name__}; open a file with edgeshot.load"
-        )
-    if kind and kind != model.kind:
-        raise InputError(f"only a model of {KIND_NOUNS[kind]} can {job}")

@@ -16,6 +16,7 @@ from edgeshot.firmware.device import HARNESS, Device
 from edgeshot.firmware.program import ExportOptions, part_for
 from edgeshot.media.examples import each_of
 from edgeshot.model import boards
+from edgeshot.model.kind import has
 from edgeshot.model.results import Outcome, Prediction, Simulation, outcome_of
 from firmware_sim import Board, LoadCounter
 
@@ -86,7 +87,7 @@ class Chip(ABC):
 
     def calibrate(self, example: Any) -> None:
         """Show it the empty scene."""
-        if not self.model.has_classes:
+        if not has(self.model, "classes"):
             raise InputError("a meter needs no background")
         self.device.begin_empty_scene()
         self.show(example)
@@ -135,7 +136,7 @@ def emulate(
     ]
     if (enrollments or empty) and recognise_only:
         raise BudgetError("a build that only recognises cannot enroll")
-    room = len(enrollments) + len(empty) if model.kind != "actions" else 0
+    room = 0 if has(model, "capacity") else len(enrollments) + len(empty)
     options = ExportOptions(board if fit else None, room or None, recognise_only)
     chip = kind.for_examples(model, board, options, shown + empty + [e for _, e in enrollments])
     for example in empty:

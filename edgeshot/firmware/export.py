@@ -11,6 +11,7 @@ from edgeshot.common.checks import PathLike, as_path
 from edgeshot.errors import BudgetError, EmptyModelError, InputError
 from edgeshot.firmware.generated import ARDUINO_PROPERTIES, CONFIG, blob_bytes_of, files_for
 from edgeshot.firmware.program import PACKAGE, SHARED_SOURCES, ExportOptions, Program, part_for
+from edgeshot.model.kind import has
 from firmware_sim import Board
 
 LIBRARY = Path(__file__).with_name("library")
@@ -65,7 +66,7 @@ def export_c(
 
 def program_of(model: Any, options: ExportOptions) -> Program:
     program: Program = part_for(model, "program").program_of(model, options)
-    if options.recognise_only and model.has_classes and not program.labels:
+    if options.recognise_only and has(model, "classes") and not program.labels:
         raise EmptyModelError("the model has no classes, and such a chip cannot learn; enroll one")
     flash = options.board.flash_bytes if options.board and options.capacity else None
     needed = program.flash_bytes + 2 * blob_bytes_of(program) * (not options.recognise_only)

@@ -7,10 +7,11 @@ from typing import Any
 
 from edgeshot import __version__
 from edgeshot.firmware import blob, c_source
-from edgeshot.firmware.program import KINDS, ExportOptions, Program
+from edgeshot.firmware.program import ExportOptions, Program
 from edgeshot.kernels.layout import dtype_of
 from edgeshot.media.crop import WHOLE
 from edgeshot.model import chip, settings
+from edgeshot.model.kind import kinds
 
 CONFIG = "edgeshot_config.h"
 NOTICE = f"/* Written by `edgeshot export` {__version__}, which will replace it. */\n"
@@ -60,7 +61,9 @@ def _config(program: Program, switches: dict[str, bool], state: str) -> str:
     layout = zlib.crc32(repr((program.sizes, switches, state)).encode())
     sections: dict[str, Any] = {
         "The release that exported it.": {"VERSION": c_source.string(__version__.encode())},
-        "The model's kind.": {kind.upper(): int(kind == program.kind) for kind in KINDS.values()},
+        "The model's kind.": {
+            k.firmware.upper(): int(k.firmware == program.kind) for k in kinds().values()
+        },
         "The camera's mode that was planned for.": dict(
             zip(("FRAME_WIDTH", "FRAME_HEIGHT"), program.frame_size, strict=True)
         ),

@@ -8,16 +8,17 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from edgeshot.common.checks import CAPACITIES, require_model, whole_number
+from edgeshot.common.checks import CAPACITIES, whole_number
 from edgeshot.errors import InputError
 from edgeshot.media.crop import Crop
 from edgeshot.model import boards
+from edgeshot.model.kind import kind_of
 from edgeshot.model.lineage import State
+from edgeshot.model.recognizer import Recognizer
 from edgeshot.model.settings import Rule
 from firmware_sim import Board
 
 PACKAGE = Path(__file__).parents[1]
-KINDS = {"actions": "actions", "images": "pictures", "meter": "meter"}  # each one's package here
 # The C that every kind has, besides the library's own.
 SHARED_SOURCES = [
     PACKAGE / name
@@ -50,7 +51,7 @@ class ExportOptions(NamedTuple):
 class Program:
     """One model's firmware, before it is written."""
 
-    kind: str  # its package here
+    kind: str  # its `Kind.firmware`
     sources: list[Path]
     constants: Mapping[str, int]  # private to the library
     arena: type  # a struct of `layout`
@@ -74,10 +75,10 @@ class Program:
 
 def part_for(model: Any, module: str) -> Any:
     """A module of the model's own kind. Only that kind's dependencies are loaded."""
-    require_model(model)
-    if not hasattr(model, "states"):
+    package = kind_of(model).firmware
+    if not isinstance(model, Recognizer):
         raise InputError("an ONNX export cannot go to a chip; use the model that it was made from")
-    return import_module(f"edgeshot.firmware.{KINDS[model.kind]}.{module}")
+    return import_module(f"edgeshot.firmware.{package}.{module}")
 
 
 def sources_in(*folders: str) -> list[Path]:

@@ -30,6 +30,7 @@ from edgeshot.images.classes import (
 )
 from edgeshot.images.explanation import Explanation, explain
 from edgeshot.images.framing import Framing
+from edgeshot.images.kind import KIND
 from edgeshot.images.reader import Reader
 from edgeshot.images.recipe import RECIPES, Recipe
 from edgeshot.images.regions import checked, cut_from, named, to_teach
@@ -72,7 +73,7 @@ class ImageRecognizer(Scorer, Recognizer):
     `firmware_sim.Board`, and the model then takes no more classes than fit it.
     """
 
-    kind = "images"
+    kind = KIND.name
 
     def __init__(
         self,

@@ -12,12 +12,13 @@ import time
 import uuid
 from contextlib import suppress
 from math import inf, isfinite
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 from urllib.parse import unquote, urlsplit
 
 from edgeshot.errors import InputError, missing_extra
 from edgeshot.live.discovery import MAX_LABELS, PREFIX, Device, Part, sighting_id, state_topic
 from edgeshot.live.sources.address import with_password
+from edgeshot.model.kind import has
 from edgeshot.model.results import Event
 
 try:
@@ -26,8 +27,6 @@ try:
 except ImportError:
     raise missing_extra("--mqtt", "mqtt") from None
 
-if TYPE_CHECKING:
-    from edgeshot.model.recognizer import Recognizer
 
 log = logging.getLogger("edgeshot")
 PORTS = {"mqtt": 1883, "mqtts": 8883}
@@ -124,11 +123,11 @@ class Publisher:
         """In doubt, a label that is not on is unknown. A door is not shut because it is unseen."""
         self._outbox.put(is_in_doubt)
 
-    def follow(self, model: Recognizer) -> None:
+    def follow(self, model: Any) -> None:
         """Have the sensors and the triggers that this model needs, and no others."""
-        scale = getattr(model, "scale", None)
+        scale = model.scale if has(model, "readings") else None
         parts, labels = ([], []) if scale else (self._parts(list(model.regions)), model.labels)
-        device = Device(self._device.name, parts, labels, model.kind == "images", scale)
+        device = Device(self._device.name, parts, labels, has(model, "states"), scale)
         with self._lock:
             if device == self._device:
                 return

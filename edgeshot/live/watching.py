@@ -21,6 +21,7 @@ from edgeshot.live.sources.opening import open_source
 from edgeshot.media.clip import Clip
 from edgeshot.media.crop import CropLike
 from edgeshot.media.frame import Frame
+from edgeshot.model.kind import has
 from edgeshot.model.loading import load
 from edgeshot.model.recognizer import Recognizer, Watcher
 from edgeshot.model.results import Event
@@ -235,12 +236,12 @@ class Monitor:
         }
         crops = crops or {_Part(region=name): crop for name, crop in model.regions.items()}
         watchers = {}
-        if model.labels or not (allow_untaught and model.has_classes):
+        if model.labels or not (allow_untaught and has(model, "classes")):
             watchers = {
                 part: model.watcher(crop=crop) for part, crop in (crops or {_Part(): None}).items()
             }
-        for watcher in watchers.values():
-            if hasattr(watcher, "resume"):
+        if has(model, "readings"):
+            for watcher in watchers.values():
                 self.last_reading.attach(watcher)
         self._watchers = watchers
         self._pairings = {part: Pairing() for part in watchers} | self._pairings

@@ -22,6 +22,7 @@ from edgeshot.media.examples import each_of
 from edgeshot.media.picture import Picture, stretched
 from edgeshot.meters import chip, learning, saved
 from edgeshot.meters.face import Face, Sight, grey_of, judged, photo_of
+from edgeshot.meters.kind import KIND
 from edgeshot.meters.learning import LabelledCells
 from edgeshot.meters.reading import Reading, combined, digits_of
 from edgeshot.meters.row import Row, as_marks
@@ -58,8 +59,7 @@ class MeterReader(Recognizer):
     are the enrolled readings. `budget` is a board that it must fit.
     """
 
-    kind = "meter"
-    has_classes = False
+    kind = KIND.name
 
     def __init__(
         self,

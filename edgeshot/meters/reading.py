@@ -77,6 +77,10 @@ class Reading(Prediction):
         """For a photo in which the row was not found."""
         return cls(None, None, 0.0, {}, None, [Digit(None, "0", 0.0)] * places, problem)
 
+    def in_words(self) -> str:
+        closest = f"; closest is {self.best}" if self.best else ""
+        return f"unknown ({self.problem}{closest})" if self.problem else super().in_words()
+
 
 def value_of(label: str, decimals: int) -> float:
     return int(label) / 10**decimals if decimals else int(label)

@@ -8,9 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from edgeshot.common.checks import PathLike, as_path, label_indices, label_key, require_model
+from edgeshot.common.checks import PathLike, as_path, label_indices, label_key
 from edgeshot.errors import InputError, MediaError
 from edgeshot.media.folders import classes_in
+from edgeshot.model.kind import kind_of
 from edgeshot.model.recognizer import Recognizer
 
 
@@ -39,8 +40,7 @@ class Evaluation:
 
 def evaluate(model: Recognizer, classes: PathLike | Mapping[str, Iterable[Any]]) -> Evaluation:
     """`classes` is a folder with one subfolder for each class, or each label's examples."""
-    require_model(model)
-    if not getattr(model, "has_classes", True):
+    if "classes" not in kind_of(model).abilities:
         raise InputError("a meter has no classes to evaluate; `predict` reads a folder of photos")
     if not isinstance(classes, Mapping):
         classes = classes_in(as_path(classes))

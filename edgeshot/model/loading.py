@@ -6,22 +6,19 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from inspect import signature
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import Any
 
-import edgeshot
 from edgeshot import store
 from edgeshot.common.checks import PathLike, as_path, one_of
 from edgeshot.errors import BudgetError, InputError, ModelFileError
+from edgeshot.model.kind import kinds
 from edgeshot.model.recognizer import Recognizer
-
-# By name, so that only the kind in use is imported.
-EMPTY_KINDS = {"actions": "ActionRecognizer", "images": "ImageRecognizer"}  # can start from nothing
-KINDS = EMPTY_KINDS | {"meter": "MeterReader"}
 
 
 def create(kind: str, **options: Any) -> Recognizer:
     """A new model of this kind. `options` go to its constructor."""
-    recognizer = getattr(edgeshot, one_of("the kind", kind, EMPTY_KINDS))
+    recognizer = resolve_name(one_of("the kind", kind, kinds("classes")).recognizer)
     if unknown := options.keys() - signature(recognizer).parameters.keys():
         raise InputError(
             f"a model of {kind} takes no {' or '.join(sorted(unknown))}; leave that option out"
@@ -38,9 +35,8 @@ def from_packed(packed: bytes, path: Path) -> Recognizer:
     """The model in bytes that `store.read` gave for this path."""
     try:
         contents = store.contents_of(packed)
-        model: Recognizer = getattr(edgeshot, KINDS[contents.facts["kind"]])._from_contents(
-            contents
-        )
+        recognizer = resolve_name(kinds()[contents.facts["kind"]].recognizer)
+        model: Recognizer = recognizer._from_contents(contents)
     except (*store.MALFORMED, BudgetError) as error:
         raise ModelFileError(f"{path}: the model is damaged ({error})") from None
     model._checksums[path.resolve()] = store.checksum_of(packed)

@@ -23,6 +23,7 @@ from edgeshot.media.crop import WHOLE, Crop, CropLike, as_crop
 from edgeshot.media.examples import each_of, flattened
 from edgeshot.model import boards, lineage
 from edgeshot.model.album import Album, Example
+from edgeshot.model.kind import has
 from edgeshot.model.results import Calibration, Event, Outcome, Prediction, Simulation, outcome_of
 from edgeshot.model.settings import Rule, Settings, SettingsTable
 from firmware_sim import Board
@@ -89,7 +90,6 @@ class Recognizer(ABC):
     """Threads may share a model: its calls take turns."""
 
     kind: ClassVar[str]
-    has_classes: ClassVar[bool] = True  # whether it answers only with labels that were enrolled
 
     def __init__(self, seed: int, crop: CropLike, budget: str | Board | None = None) -> None:
         self.board = None if budget is None else boards.find(budget)
@@ -194,9 +194,9 @@ class Recognizer(ABC):
         given = {name: value for name, value in given.items() if value is not None}
         if not given:
             return
-        if not self.has_classes or self.recipe_name.startswith("paper"):
+        if not has(self, "classes") or self.recipe_name.startswith("paper"):
             raise InputError("a meter, or a model of a paper's recipe, has no settings")
-        if closest is not None and (label is not None or self.kind != "images"):
+        if closest is not None and (label is not None or not has(self, "states")):
             raise InputError("only a whole model of pictures can always give the closest label")
         self._settings = self._settings.changed(self._settings_key(label), given)
 

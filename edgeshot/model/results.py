@@ -42,6 +42,14 @@ class Prediction:
     def of_nothing(cls, labels: Sequence[str]) -> Prediction:
         return cls(None, None, 0.0, dict.fromkeys(labels, 0.0))
 
+    def in_words(self) -> str:
+        """As `edgeshot predict` prints it."""
+        if self.best is None:
+            return "no motion"
+        if self.label is None:
+            return f"unknown (closest is {self.best}, {self.score:.2f})"
+        return f"{self.label} ({self.score:.2f})"
+
 
 Outcome = Prediction | MediaError
 

@@ -11,6 +11,7 @@ import numpy as np
 from edgeshot.common.checks import PathLike, as_path, one_of
 from edgeshot.errors import InputError, ModelFileError
 from edgeshot.images import regions
+from edgeshot.images.kind import KIND
 from edgeshot.images.scorer import Scorer
 from edgeshot.media.crop import Crop, as_crop
 from edgeshot.media.picture import Picture, working_picture
@@ -37,7 +38,7 @@ class OnnxModel(Scorer):
     uses all cores.
     """
 
-    kind = "images"
+    kind = KIND.name
 
     def __init__(self, path: PathLike, provider: str | None = None, threads: int = 1) -> None:
         path, provider = as_path(path), provider or CPU

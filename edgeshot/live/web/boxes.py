@@ -12,6 +12,7 @@ from edgeshot.actions.recipe import Recipe
 from edgeshot.actions.recognizer import ActionRecognizer
 from edgeshot.actions.watcher import ActionWatcher
 from edgeshot.live.sources.camera import SourceUpdate
+from edgeshot.model.kind import has
 
 VIEWER_SECONDS = 2.0  # boxes are worked out only so long after a page last asked
 BOX_MS = 300  # a box stays on show for this long
@@ -28,10 +29,10 @@ class Boxes:
         self._viewed = time.monotonic()
         return self._boxes
 
-    def follow(self, model: object, watchers: list[Any], update: SourceUpdate) -> None:
+    def follow(self, model: Any, watchers: list[Any], update: SourceUpdate) -> None:
         """Call this after the model's watchers have seen `update`."""
         is_viewed = time.monotonic() - self._viewed < VIEWER_SECONDS
-        if not (is_viewed and isinstance(model, ActionRecognizer)):
+        if not (is_viewed and has(model, "movers")):
             watchers = []
         elif not watchers and update.frame and (finder := self._finder_of(model)):
             finder.push(update.frame, update.time_ms)

@@ -9,8 +9,8 @@ from typing import Any
 
 import cv2
 
-from edgeshot.actions.recognizer import ActionRecognizer
 from edgeshot.errors import EdgeshotError, InputError, MediaError
+from edgeshot.images.watcher import PictureWatcher
 from edgeshot.live.sources.address import Address
 from edgeshot.live.sources.camera import SourceUpdate
 from edgeshot.live.sources.opening import is_file, open_source, replay
@@ -21,9 +21,10 @@ from edgeshot.live.web.editor import Editor, NeedsConfirmationError, can_grow
 from edgeshot.live.web.journal import MAX_EVENTS, Journal
 from edgeshot.live.web.takes import NO_PICTURES, Recorder
 from edgeshot.meters.face import MOVED, RESHAPED
-from edgeshot.meters.reader import MeterReader
+from edgeshot.meters.watcher import MeterWatcher
 from edgeshot.model.album import Example
-from edgeshot.model.recognizer import Recognizer
+from edgeshot.model.kind import has, kinds
+from edgeshot.model.recognizer import Recognizer, Watcher
 from edgeshot.model.results import Event
 
 PREVIEW_WIDTH, ZOOMED_WIDTH, PREVIEW_JPEG_QUALITY = 640, 1920, 80
@@ -86,6 +87,7 @@ class PageController:
         return {
             "name": self.path.name,
             "model": None if monitor.trouble else facts,
+            "kinds": [kind.as_json() for kind in kinds().values()],
             "trouble": monitor.trouble and ("unreadable" if signature else "gone"),
             "file_bytes": signature.st_size if signature else 0,
             "newest_example": examples[-1].id if examples else 0,
@@ -107,11 +109,11 @@ class PageController:
 
     def subject(self) -> bytes | None:
         """Return what a model of pictures makes out in the newest frame, as a PNG."""
-        frame, watchers = self._latest.frame, self.monitor.watchers
-        model = getattr(watchers[0], "model", None) if watchers else None
-        if not frame or getattr(model, "kind", None) != "images":
+        frame, watcher = self._latest.frame, self._first_watcher()
+        if not frame or not isinstance(watcher, PictureWatcher):
             return None
-        return _as_png(model.explain(frame.shown()).picture)  # type: ignore[union-attr]
+        model: Any = watcher.model
+        return _as_png(model.explain(frame.shown()).picture)
 
     def examples(self, label: str | None) -> list[dict[str, Any]]:
         own = [each for each in self._facts()[1] if each.label == label]
@@ -184,16 +186,20 @@ class PageController:
             raise MediaError(NO_PICTURES)
         return self._latest.frame
 
+    def _first_watcher(self) -> Watcher | None:
+        return next(iter(self.monitor.watchers), None)
+
     def _reading(self) -> dict[str, Any] | None:
         """What a meter's newest photo reads, or why it has no reading."""
-        model, watchers = self.model, self.monitor.watchers
-        reading = getattr(watchers[0], "reading", None) if watchers else None
-        if not isinstance(model, MeterReader) or not reading:
+        model: Any = self.model
+        watcher = self._first_watcher()
+        is_meter = has(model, "readings")
+        if not (is_meter and isinstance(watcher, MeterWatcher) and (reading := watcher.reading)):
             return None
         digits = "".join(each.label or "?" for each in reading.digits)
         remedy = ". If it stays so, tap the row again" * (reading.problem in (MOVED, RESHAPED))
         problem = reading.problem and reading.problem + remedy
-        if held_back := getattr(watchers[0], "held_back", None):
+        if held_back := watcher.held_back:
             problem = f"held back, since {held_back.replace('enroll', 'teach')}"
         return {"shown": model.scale.shown(reading.label or digits), "problem": problem}
 
@@ -211,7 +217,7 @@ class PageController:
         events = self.monitor.process(update)
         for event in events:
             on_event(event)
-        if is_clip := isinstance(self.model, ActionRecognizer):
+        if is_clip := has(self.model, "clips"):
             self.journal.remember(update)
         self._boxes.follow(self.model, self.monitor.watchers, update)
         for event in [each for each in events if each.event != "end"][-MAX_EVENTS:]:

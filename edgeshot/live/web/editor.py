@@ -15,16 +15,16 @@ from typing import Any
 
 import numpy as np
 
-import edgeshot
 from edgeshot import store
-from edgeshot.common.checks import KIND_NOUNS, label_key
+from edgeshot.common.checks import label_key
 from edgeshot.errors import EdgeshotError, InputError, ModelFileError, ModelFullError
 from edgeshot.live.sources.recording import Recording
 from edgeshot.live.web.history import History
 from edgeshot.media.crop import Crop
-from edgeshot.meters.reader import UNNAMED_PHOTO
+from edgeshot.meters.reader import UNNAMED_PHOTO, MeterReader
 from edgeshot.meters.scale import Scale
 from edgeshot.model import loading
+from edgeshot.model.kind import has, kind_of, kinds
 from edgeshot.model.results import Calibration
 
 log = logging.getLogger("edgeshot")
@@ -64,16 +64,14 @@ class Editor:
     def create(self, kind: str, confirmed: bool = False) -> str:
         """Make a model of this kind, in the place of none, or of one that has learnt nothing."""
         self._replace(kind, lambda: loading.create(kind, **self._options), confirmed)
-        return f"Made a model of {KIND_NOUNS[kind]}."
+        return f"Made a model of {kinds()[kind].words.noun}."
 
     def mark_meter(self, photo: np.ndarray, row: Any, scale: Any, confirmed: bool) -> str:
         """`scale` has the fields of a `Scale`, by name."""
         if not isinstance(scale, dict) or scale.keys() != {each.name for each in fields(Scale)}:
             raise InputError("Say how many digits it has, and what they mean.")
-        make = partial(
-            edgeshot.MeterReader, photo, row, budget=self._options.get("budget"), **scale
-        )
-        if not self._replace("meter", make, confirmed):
+        make = partial(MeterReader, photo, row, budget=self._options.get("budget"), **scale)
+        if not self._replace(MeterReader.kind, make, confirmed):
             with self._editing("marking the row") as model:
                 model.mark(photo, row, **scale)
         reader: Any = loading.load(self.path)
@@ -104,7 +102,7 @@ class Editor:
     def learn(self, recording: Recording, label: str, region: str | None, confirmed: bool) -> str:
         with self._editing(f"teaching {label}") as model, _remarks() as remarks:
             label, examples = _spelt_as_in(model.labels, label), model.examples_in(recording)
-            if model.kind == "actions":
+            if has(model, "clips"):
                 spans: list[str] = []
                 model.enroll_many(
                     {label: examples},
@@ -114,19 +112,19 @@ class Editor:
             else:
                 model.enroll(label, examples, **_within(model, region))
                 learnt = f"Learnt {label}."
-            if self.empty_scene and model.kind == "images":
+            if self.empty_scene and has(model, "scenes"):
                 model.calibrate(model.examples_in(self.empty_scene, BACKGROUND_PICTURES))
             if _is_ignored(model, examples[0], region):
                 _ask(confirmed, f"“{label}” looks like what it was told to ignore. Ignore nothing?")
                 model.forget_background()
         self.empty_scene = None
-        if model.has_classes and (alike := model.confusable_with(label)):
+        if has(model, "classes") and (alike := model.confusable_with(label)):
             remarks.append(f"It is easily confused with {', '.join(alike)}.")
         return " ".join([learnt, *remarks])
 
     def ignore(self, recording: Recording, region: str | None, confirmed: bool) -> str:
         """Learn background, once the user has been told what that costs each class."""
-        if not (own := loading.load(self.path)).labels and own.kind == "images":
+        if not (own := loading.load(self.path)).labels and has(own, "scenes"):
             self.empty_scene = recording
             return "That is the empty scene. Now show it something."
         with self._editing("ignoring that") as model:
@@ -179,7 +177,7 @@ class Editor:
         if len(by_name) < len(regions):
             raise InputError("Give each box a name of its own.")
         with self._editing("the regions") as model:
-            if model.kind != "images":
+            if not has(model, "regions"):
                 raise InputError("Only a model of pictures has regions.")
             before = model.boxes
             _set_regions(model, by_name)
@@ -194,7 +192,7 @@ class Editor:
                 try:
                     yield model
                 except ModelFullError as error:  # whose remedies are those of a terminal
-                    raise InputError(FULL if model.kind == "actions" else str(error)) from None
+                    raise InputError(FULL if has(model, "capacity") else str(error)) from None
                 before = self.history.copy_of_file()
             self.history.note(what, before)
 
@@ -212,8 +210,10 @@ class Editor:
             if old and old.kind == kind:
                 return False
             if old and old.examples():
-                raise InputError(f"{self.path.name} is a model of {KIND_NOUNS[old.kind]} already.")
-            if old and (not old.has_classes or old.regions):
+                raise InputError(
+                    f"{self.path.name} is a model of {kind_of(old).words.noun} already."
+                )
+            if old and (has(old, "readings") or old.regions):
                 _ask(confirmed, "That loses what has been marked on the picture. Start again?")
             make().save(self.path, overwrite=True)
             self.empty_scene = None
@@ -262,7 +262,7 @@ def _is_ignored(model: Any, example: Any, region: str | None) -> bool:
 
 
 def can_grow(model: Any) -> bool:
-    return bool(model.kind == "actions" and model.could_hold(model.capacity + 1))
+    return has(model, "capacity") and model.could_hold(model.capacity + 1)
 
 
 def _costs(result: Calibration) -> str:

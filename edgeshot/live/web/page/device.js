@@ -75,3 +75,6 @@ export function place(element, box) {
   Object.assign(element.style, { left, top, width, height });
   return element;
 }
+
+// Whether a kind, as the state describes it, has one of the abilities in model/kind.py.
+export const has = (kind, ability) => Boolean(kind?.abilities.includes(ability));

@@ -1,5 +1,5 @@
 // What it has learnt, and what it has seen.
-import { $, act, actOnce, ask, count, get, whenChanged } from "./device.js";
+import { $, act, actOnce, ask, count, get, has, whenChanged } from "./device.js";
 
 const copyOf = (id) => $(id).content.firstElementChild.cloneNode(true);
 const dateOf = (when) => new Date(when).toLocaleString([], { dateStyle: "medium", timeStyle: "medium" });
@@ -62,7 +62,7 @@ $("background").ontoggle = () => fill($("background")).catch(() => {});
 $("clear").onclick = () => actOnce("clear");
 $("sensitivity").onchange = () => act("sensitivity", { sensitivity: $("sensitivity").valueAsNumber });
 
-export function showLists({ model, scores, seeing, events, newest_example }) {
+export function showLists({ model, scores, seeing, events, newest_example }, kind) {
   const classes = model.labels.map((label) => [label, model.examples[label]]);
   whenChanged("classes", [classes, model.background, newest_example], () => {
     $("classes").replaceChildren(...classes.map(classRow));
@@ -77,10 +77,9 @@ export function showLists({ model, scores, seeing, events, newest_example }) {
     row.querySelector("output").textContent = scoreOf.get(label)?.toFixed(2) ?? "";
     row.classList.toggle("seeing", seeing.some(([seen]) => seen === label));
   });
-  const isMeter = model.kind === "meter";
-  $("taught").textContent = isMeter ? "Readings that it was taught" : "Classes";
-  $("classes").dataset.empty = isMeter ? "None. It needs one only if it misreads." : "None yet. Name one, and hold the button while you show it.";
-  $("sensing").hidden = isMeter || !classes.length;
+  $("taught").textContent = kind.words.labels;
+  $("classes").dataset.empty = kind.words.no_labels;
+  $("sensing").hidden = !has(kind, "classes") || !classes.length;
   const shared = model.settings?.find((own) => own.label === null);
   whenChanged("sensitivity", shared?.sensitivity ?? 0.5, (value) => ($("sensitivity").value = value));
   $("level").value = $("sensitivity").valueAsNumber.toFixed(2);

@@ -1,5 +1,5 @@
 // Where it looks: a crop or named regions, in fractions of the picture; and the zoom.
-import { $, act, place, say, whenChanged } from "./device.js";
+import { $, act, has, place, say, whenChanged } from "./device.js";
 
 const WHOLE = [0, 0, 1, 1];
 const SMALLEST = 0.01;
@@ -123,13 +123,13 @@ $("crop").onsubmit = (event) => {
   saveBoxes();
 };
 
-export function showMarks(model, wantsMeter) {
-  isMeter = wantsMeter || model?.kind === "meter";
-  $("marking").hidden = !model && !isMeter;
-  $("marking").querySelector("summary").textContent = isMeter ? "The meter's row" : model?.kind === "images" ? "Crop and regions" : "Crop";
+export function showMarks(model, kind) {
+  isMeter = has(kind, "readings");
+  $("marking").hidden = !kind;
+  $("marking").querySelector("summary").textContent = kind?.words.marks ?? "";
   $("crop").hidden = isMeter;
   $("meter").hidden = !isMeter;
-  $("naming").hidden = model?.kind !== "images";
+  $("naming").hidden = !has(kind, "regions");
   const regions = Object.entries(model?.regions ?? {}).map(([name, edges]) => ({ name, edges }));
   whenChanged("boxes", regions.length || !model?.crop ? regions : [{ name: "", edges: model.crop }], (own) => {
     saved = own;

@@ -1,5 +1,5 @@
 // Keeps the page showing the device's state and its picture.
-import { $, act, actOnce, count, get, place, say, sleep, troubleOf, whenChanged } from "./device.js";
+import { $, act, actOnce, count, get, has, place, say, sleep, troubleOf, whenChanged } from "./device.js";
 import { showLists } from "./lists.js";
 import { showMarks } from "./marks.js";
 import { showMeter } from "./meter.js";
@@ -8,7 +8,6 @@ import { heldBy, showTeaching } from "./teach.js";
 const STATE_POLL_MS = 200;
 const PICTURE_POLL_MS = 80;
 const SUBJECT_POLL_MS = 600;
-const KINDS = { actions: "actions", images: "pictures", meter: "a meter" };
 const INVITATIONS = {
   gone: "The model's file has been deleted. Start again with:",
   unreadable: "The model's file is damaged. Start again with:",
@@ -16,7 +15,7 @@ const INVITATIONS = {
 const kib = (bytes) => `${Math.round(bytes / 1024).toLocaleString()} KiB`;
 
 let latest = null; // the state on show
-let wantsMeter = false; // a meter's model is made only once its row has been tapped
+let pending = null; // a kind whose model is made only once the picture has been marked
 let findsSubjects = false;
 
 async function repeat(ms, task, onFailure = () => {}) {
@@ -38,11 +37,25 @@ function showBudget(model, fileBytes) {
   Object.assign($("budget"), { hidden: !model.capacity, max: model.capacity ?? 1, value: heldBy(model) });
 }
 
+function kindButton(kind) {
+  const { noun, such_as } = kind.words;
+  const button = document.createElement("button");
+  button.append(noun[0].toUpperCase() + noun.slice(1), Object.assign(document.createElement("small"), { textContent: such_as }));
+  button.onclick = () => {
+    pending = has(kind, "readings") ? kind : null;
+    $("marking").open = Boolean(pending);
+    showState(latest); // now, since the next tap may come before the next state
+    if (!pending) act("create", { kind: kind.name }, "Start again");
+  };
+  return button;
+}
+
 function showState(state) {
-  const { name, model, trouble, loss, seeing, reading, boxes } = (latest = state);
-  wantsMeter &&= model?.kind !== "meter";
-  findsSubjects = model?.kind === "images" && model.labels.length > 0 && !loss;
-  $("name").textContent = model ? `${name} · ${KINDS[model.kind]}` : name;
+  const { name, model, kinds, trouble, loss, seeing, reading, boxes } = (latest = state);
+  const kind = kinds.find((each) => each.name === model?.kind);
+  if (pending?.name === kind?.name) pending = null;
+  findsSubjects = has(kind, "scenes") && model.labels.length > 0 && !loss;
+  $("name").textContent = model ? `${name} · ${kind.words.noun}` : name;
   if (loss) showBanner(`No picture: ${loss}`, "lost");
   else if (reading?.problem) showBanner(`${reading.shown}: ${reading.problem}`, "");
   else if (reading && model) showBanner(reading.shown, "seeing");
@@ -51,14 +64,15 @@ function showState(state) {
   $("movers").replaceChildren(...boxes.map((box) => place(document.createElement("div"), box)));
   $("choose").hidden = Boolean(model?.labels.length);
   $("invitation").textContent = INVITATIONS[trouble] ?? (model ? "Or start again with another kind" : "What should it learn?");
-  for (const button of $("choose").querySelectorAll("button")) button.hidden = button.dataset.kind === (wantsMeter ? "meter" : model?.kind);
+  whenChanged("kinds", kinds, () => $("kinds").replaceChildren(...kinds.map(kindButton)));
+  kinds.forEach((each, index) => ($("kinds").children[index].hidden = each.name === (pending ?? kind)?.name));
   Object.assign($("undo"), { hidden: !state.undo, textContent: state.undo });
-  $("teach").hidden = $("learnt").hidden = !model || wantsMeter;
-  showMarks(model, wantsMeter);
+  $("teach").hidden = $("learnt").hidden = !model || Boolean(pending);
+  showMarks(model, pending ?? kind);
   showMeter(model);
   if (!model) return;
-  showTeaching(state);
-  showLists(state);
+  showTeaching(state, kind);
+  showLists(state, kind);
   showBudget(model, state.file_bytes);
 }
 
@@ -70,13 +84,6 @@ async function refresh(image, path) {
   await image.decode().finally(() => URL.revokeObjectURL(old));
 }
 
-for (const button of $("choose").querySelectorAll("button")) {
-  button.onclick = () => {
-    wantsMeter = $("marking").open = button.dataset.kind === "meter";
-    showState(latest); // now, since the next tap may come before the next state
-    if (!wantsMeter) act("create", { kind: button.dataset.kind }, "Start again");
-  };
-}
 $("message").onclick = () => say("");
 $("undo").onclick = () => actOnce("undo");
 $("picture").onload = () => $("frame").style.setProperty("--aspect", $("picture").naturalWidth / $("picture").naturalHeight);

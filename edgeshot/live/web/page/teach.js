@@ -1,15 +1,15 @@
 // Recording an example: while a button is held, or for a time after a countdown.
-import { $, act, say, sleep } from "./device.js";
+import { $, act, has, say, sleep } from "./device.js";
 import { saveBoxes } from "./marks.js";
 
 const LONGEST_SECONDS = 30;
 const COUNTDOWN_SECONDS = 5;
-const TIMED_SECONDS = { actions: 4, images: 1, meter: 1 };
 const SCROLL_PIXELS = 40; // a finger that slides this far meant to scroll
 const TICK_MS = 100;
 const FULL = "It has no room for another example.";
 
 let model = null;
+let kind = null;
 let current = null; // the recording under way: { isOver, keeps, ended, take }
 let isHeld = false; // whether that lasts as long as the button is held
 let skipsEmptyScene = false;
@@ -55,7 +55,7 @@ function end(keeps) {
 function teach(timing) {
   const label = $("label").value.trim();
   if (label) return record(label, timing);
-  say(model.kind === "meter" ? "Type the reading first." : "Name the class first.", true);
+  say(kind.words.label_missing, true);
   $("label").focus();
 }
 
@@ -87,9 +87,9 @@ Object.assign($("record"), {
   onblur: () => release(false),
   oncontextmenu: (event) => event.preventDefault(),
 });
-const timing = (countdown) => ({ countdown, seconds: TIMED_SECONDS[model.kind] });
+const timing = (countdown) => ({ countdown, seconds: kind.hands_free_seconds });
 $("timed").onclick = () => (current ? end(false) : teach(timing(COUNTDOWN_SECONDS)));
-$("ignore").onclick = () => record(null, timing(model.kind === "actions" ? COUNTDOWN_SECONDS : 0));
+$("ignore").onclick = () => record(null, timing(has(kind, "clips") ? COUNTDOWN_SECONDS : 0));
 $("empty").onclick = () => record(null, timing(0));
 $("skip").onclick = () => (skipsEmptyScene = true);
 $("room").onclick = () => act("room");
@@ -104,15 +104,15 @@ function reasonToWait({ is_learning, loss }) {
   return model.can_grow ? FULL : "It holds all the examples that fit. Open a class below, and remove one.";
 }
 
-export function showTeaching(state) {
-  model = state.model;
+export function showTeaching(state, ownKind) {
+  [model, kind] = [state.model, ownKind];
   const reason = reasonToWait(state);
-  const needsEmptyScene = model.kind === "images" && !model.labels.length && !state.has_empty_scene && !skipsEmptyScene;
+  const needsEmptyScene = has(kind, "scenes") && !model.labels.length && !state.has_empty_scene && !skipsEmptyScene;
   $("first").hidden = !needsEmptyScene;
   $("lesson").hidden = needsEmptyScene;
   Object.assign($("barred"), { hidden: !reason, textContent: reason });
   $("room").hidden = reason !== FULL;
   for (const id of ["record", "timed", "ignore", "empty"]) $(id).disabled = Boolean(reason) && !isHeld;
-  $("ignore").hidden = model.kind === "meter" || !model.labels.length;
-  $("label").placeholder = model.kind === "meter" ? "Its reading" : "Its name";
+  $("ignore").hidden = !has(kind, "classes") || !model.labels.length;
+  $("label").placeholder = kind.words.label;
 }

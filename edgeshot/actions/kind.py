@@ -1,0 +1,13 @@
+"""Actions, as a kind of model."""
+
+from edgeshot.model.kind import Kind, Wording
+
+KIND = Kind(
+    name="actions",
+    recognizer="edgeshot.actions.recognizer:ActionRecognizer",
+    firmware="actions",
+    plot="explain_action",
+    abilities=("classes", "clips", "movers", "capacity", "dictionary", "mirroring"),
+    words=Wording("actions", such_as="a wave, a swipe", background="passage", marks="Crop"),
+    hands_free_seconds=4,
+)

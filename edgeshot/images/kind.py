@@ -1,0 +1,14 @@
+"""Pictures, as a kind of model."""
+
+from edgeshot.model.kind import Kind, Wording
+
+KIND = Kind(
+    name="images",
+    recognizer="edgeshot.images.recognizer:ImageRecognizer",
+    firmware="pictures",
+    plot="explain_picture",
+    abilities=("classes", "states", "regions", "scenes", "training", "generalization", "onnx"),
+    words=Wording(
+        "pictures", such_as="a part, an open door", background="picture", marks="Crop and regions"
+    ),
+)
