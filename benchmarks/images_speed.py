@@ -10,7 +10,8 @@ import numpy as np
 from benchmarks import pictures, race
 from benchmarks.images_size import sessions
 from edgeshot import ImageRecognizer
-from edgeshot.images import features, training, vae
+from edgeshot.images.methods.method import OUTPUT_VARIANCE
+from edgeshot.images.whole import features, training, vae
 
 RECIPE = pictures.DEFAULT
 Runners = dict[str, Callable[[], object]]
@@ -36,9 +37,7 @@ def train_with_torch(rows: np.ndarray, start: vae.Network) -> None:
             mean, log_variance = posterior(encoder(batch).clamp(min=minimums)).chunk(2, 1)
             latent = mean + (log_variance / 2).exp() * torch.randn_like(mean)
             rebuilt = decoder(expander(latent).clamp(min=minimums))
-            error = (
-                torch.nn.functional.mse_loss(rebuilt, batch, reduction="sum") / vae.OUTPUT_VARIANCE
-            )
+            error = torch.nn.functional.mse_loss(rebuilt, batch, reduction="sum") / OUTPUT_VARIANCE
             loss = error + (mean.square() + log_variance.exp() - log_variance).sum()
             optimizer.zero_grad()
             (loss / (2 * len(batch))).backward()

@@ -10,10 +10,10 @@ import numpy as np
 
 from benchmarks import data
 from edgeshot import ImageRecognizer
-from edgeshot.images import features
-from edgeshot.images.batches import BATCH, stacked
+from edgeshot.common.batches import BATCH, stacked
 from edgeshot.images.recipe import RECIPES, Recipe
-from edgeshot.images.vae import scores_of
+from edgeshot.images.whole import features
+from edgeshot.images.whole.vae import scores_of
 from edgeshot.media.picture import working_picture
 
 DEFAULT = RECIPES["default"]

@@ -12,7 +12,7 @@ from benchmarks import data, pictures, weizmann
 from benchmarks.harness import arguments, percent, print_table, run_draws
 from benchmarks.images_accuracy import NAMES
 from edgeshot import ImageRecognizer, Prediction
-from edgeshot.images.vae import scores_of
+from edgeshot.images.whole.vae import scores_of
 
 
 def strangers_draw(seed: int) -> float:

@@ -3,6 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from edgeshot.common.version import __version__ as __version__
 from edgeshot.errors import (
     BudgetError,
     EdgeshotError,
@@ -31,8 +32,6 @@ if TYPE_CHECKING:
     from edgeshot.model.loading import editing, load
     from edgeshot.model.recognizer import Recognizer
     from edgeshot.model.results import Event, Prediction
-
-__version__ = "0.3.0"
 
 # Imported on first use, since numba alone takes longer to load than `--help` should.
 _HOMES = {

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 import edgeshot
 from edgeshot import ActionRecognizer, ImageRecognizer
 from edgeshot.actions.recipe import Recipe
-from edgeshot.images.classes import TrainingSet
+from edgeshot.images.whole.classes import TrainingSet
 from edgeshot.sparse import mirroring
 from edgeshot.synthetic.marks import draw
 from tests.pins import FIXTURES, clips

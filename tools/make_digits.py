@@ -8,7 +8,7 @@ from __future__ import annotations
 import numpy as np
 from joblib import Parallel, delayed
 
-from edgeshot.images.blas import one_thread
+from edgeshot.common.blas import one_thread
 from edgeshot.meters import network, practice
 
 PARTS, CELLS_A_PART = 30, 5000

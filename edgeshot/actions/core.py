@@ -220,9 +220,6 @@ class Core(Learner):
         alike = np.flatnonzero(means >= examples.TYPICAL_SIMILARITY).tolist()
         return [other for other in alike if other != class_id]
 
-    def as_core(self, job: str) -> Core:
-        return self
-
     def sketch(self, example: int) -> np.ndarray:
         """Which ways it moves in each zone."""
         learnt = self.learnt

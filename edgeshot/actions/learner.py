@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, TypeVar
+from typing import Any, ClassVar, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -12,9 +12,6 @@ from edgeshot.kernels.layout import plain_arrays
 from edgeshot.model.settings import Rule
 from edgeshot.sparse import learning
 from edgeshot.sparse.state import NO_CLASS, Workspace
-
-if TYPE_CHECKING:
-    from edgeshot.actions.core import Core
 
 MIN_PATCHES = 8  # a clip with fewer has no motion
 Same = TypeVar("Same", bound="Learner")
@@ -120,10 +117,6 @@ class Learner(ABC):
     @abstractmethod
     def confusable_with(self, class_id: int) -> list[int]:
         """The other classes that this one's examples could well be taken for."""
-
-    @abstractmethod
-    def as_core(self, job: str) -> Core:
-        """Itself, if it is the default core. Otherwise it raises that it cannot do `job`."""
 
     @abstractmethod
     def sketch(self, example: int) -> np.ndarray:

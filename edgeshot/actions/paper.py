@@ -6,14 +6,13 @@ docs/method.md says how each unclear place in the paper is read.
 
 from __future__ import annotations
 
-from typing import NamedTuple, NoReturn
+from typing import NamedTuple
 
 import numpy as np
 
 from edgeshot.actions import drawing
 from edgeshot.actions.learner import WHOLE_BOX, Answer, Learner, Sighting
 from edgeshot.actions.recipe import PaperRecipe
-from edgeshot.errors import InputError
 from edgeshot.kernels.integers import LARGEST_INT8, random_state
 from edgeshot.kernels.layout import dtype_of, field, tables_in
 from edgeshot.sparse import coder, histogram
@@ -134,9 +133,6 @@ class PaperLearner(Learner):
         patches = np.resize(self._rebuild(self._codes(example)), (across, across, SIDE, SIDE))
         mosaic = patches.swapaxes(1, 2).reshape(drawing.SIDE, drawing.SIDE, 1)
         return (mosaic.astype(int) + LARGEST_INT8).astype(np.uint8).repeat(3, axis=2)
-
-    def as_core(self, job: str) -> NoReturn:
-        raise InputError(CANNOT.format(job))
 
     def is_sound(self, classes: int) -> bool:
         return super().is_sound(classes) and bool(

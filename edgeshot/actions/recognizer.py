@@ -167,7 +167,7 @@ class ActionRecognizer(Recognizer):
     @changing
     def calibrate(self, *background: Source) -> Calibration:
         clips = map(as_footage, self._background_in(background))
-        core = self._learner.as_core("calibrate").copy()
+        core = self._core_for("calibrate").copy()
         core.obey(self.rules())
         report, old_rows, drawings = calibrate(core, self._labels, clips, self.crop)
         self._learner = core
@@ -177,7 +177,7 @@ class ActionRecognizer(Recognizer):
     @locked
     def check_can_calibrate(self) -> None:
         super().check_can_calibrate()
-        self._learner.as_core("calibrate")
+        self._core_for("calibrate")
         if sum(self.example_counts().values()) == self.capacity:
             remedy = self._remedy(self.capacity + 1)
             raise ModelFullError(f"the model is full, and background needs room too; {remedy}")
@@ -211,20 +211,20 @@ class ActionRecognizer(Recognizer):
     @locked
     def watcher(self, *, crop: CropLike = None) -> ActionWatcher:
         self._require_classes()
-        core = self._learner.as_core("watch").copy()
+        core = self._core_for("watch").copy()
         core.obey(self.rules())
         return ActionWatcher(core, self.labels, self._crop_or_own(crop))
 
     def mover_finder(self) -> ActionWatcher:
         """A watcher that is only for its `boxes`, and so needs no classes."""
         with self._lock:  # which is not held while the watcher compiles
-            core, labels = self._learner.as_core("watch").copy(), self.labels
+            core, labels = self._core_for("watch").copy(), self.labels
         return ActionWatcher(core, labels, self.crop)
 
     @locked
     def simulate(self, examples: Iterable[Source], board: str | Board) -> Simulation:
         self._require_classes()
-        core = self._learner.as_core("run in a budget")
+        core = self._core_for("run in a budget")
         core.obey(self.rules())
         return simulate(core, self._labels, self.crop, each_of(examples), boards.find(board))
 
@@ -241,7 +241,7 @@ class ActionRecognizer(Recognizer):
     @locked
     def snapshot(self, job: str) -> saved.Snapshot:
         """A copy of all that a chip is given. `job` names what the paper's recipe cannot do."""
-        core = self._learner.as_core(job).copy()
+        core = self._core_for(job).copy()
         return saved.Snapshot(
             core, self.labels, self._album, self.states(), self._next_id, self.crop, self.board
         )
@@ -310,6 +310,11 @@ class ActionRecognizer(Recognizer):
             f"forget some examples or background, or raise its capacity with --capacity {needed}"
             f" (in Python, model.capacity = {needed})"
         )
+
+    def _core_for(self, job: str) -> Core:
+        if not isinstance(self._learner, Core):
+            raise InputError(CANNOT.format(job))
+        return self._learner
 
     def _borrow(self, lender: ActionRecognizer) -> None:
         if kind_of(lender) is not KIND:

@@ -14,7 +14,7 @@ import numpy as np
 
 from edgeshot.common.text import printable
 from edgeshot.errors import InputError, missing_extra
-from edgeshot.images.edges import CELLS, FEATURES, ORIENTATIONS
+from edgeshot.images.descriptors.edges import CELLS, FEATURES, ORIENTATIONS
 
 try:
     from matplotlib.axes import Axes
@@ -29,7 +29,7 @@ except ImportError:
 
 if TYPE_CHECKING:
     from edgeshot.actions import explanation as actions
-    from edgeshot.images import explanation as images
+    from edgeshot.images.whole import explanation as images
     from edgeshot.meters import reader as meters
     from edgeshot.model.album import Example
     from edgeshot.model.evaluation import Evaluation

@@ -10,7 +10,14 @@ from edgeshot import store
 from edgeshot.common.checks import PathLike, as_path
 from edgeshot.errors import BudgetError, EmptyModelError, InputError
 from edgeshot.firmware.generated import ARDUINO_PROPERTIES, CONFIG, blob_bytes_of, files_for
-from edgeshot.firmware.program import PACKAGE, SHARED_SOURCES, ExportOptions, Program, part_for
+from edgeshot.firmware.program import (
+    PACKAGE,
+    SHARED_SOURCES,
+    ExportOptions,
+    Program,
+    part_for,
+    sources_in,
+)
 from edgeshot.model.kind import has
 from firmware_sim import Board
 
@@ -80,7 +87,8 @@ def program_of(model: Any, options: ExportOptions) -> Program:
 
 def write(program: Program, options: ExportOptions, folder: Path) -> None:
     files = files_for(program, options)
-    files |= {path.name: path.read_text() for path in [*SHARED_SOURCES, *program.sources]}
+    sources = [*SHARED_SOURCES, *sources_in("media"), *program.sources]
+    files |= {path.name: path.read_text() for path in sources}
     try:
         _write(files, folder)
     except OSError as error:

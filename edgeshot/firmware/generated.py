@@ -5,7 +5,7 @@ from __future__ import annotations
 import zlib
 from typing import Any
 
-from edgeshot import __version__
+from edgeshot.common.version import __version__
 from edgeshot.firmware import blob, c_source
 from edgeshot.firmware.program import ExportOptions, Program
 from edgeshot.kernels.layout import dtype_of

@@ -1,4 +1,4 @@
-"""The tables of `images/edgeshot_stills.h`, which pictures and meters share."""
+"""The tables of `images/chip/edgeshot_stills.h`, which pictures and meters share."""
 
 from __future__ import annotations
 
@@ -6,10 +6,10 @@ import numpy as np
 
 from edgeshot.firmware.c_source import constant, fixed
 from edgeshot.firmware.program import PACKAGE
-from edgeshot.images.arrays import logarithm
+from edgeshot.images.descriptors.arrays import logarithm
 
 SOURCES = [
-    PACKAGE / "images" / name
+    PACKAGE / "images/chip" / name
     for name in ("edgeshot_stills.h", "fixed.c", "gradients.c", "smoothing.c")
 ]
 TAPS = 5  # the zones along each axis that a gradient votes in; further ones get next to nothing

@@ -8,11 +8,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from edgeshot.images import pools
-from edgeshot.images.blas import one_thread
-from edgeshot.images.framing import Framing
+from edgeshot.common.blas import one_thread
+from edgeshot.images.scene.framing import Framing
 from edgeshot.images.scene.ground import could_be_scene
 from edgeshot.images.scene.planes import FRAME_SIDE
+from edgeshot.images.whole import pools
 from edgeshot.media.crop import Crop
 from edgeshot.media.picture import Picture, WorkingPicture, shown_pixels, stretched
 from edgeshot.model.album import Album

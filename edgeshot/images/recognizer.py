@@ -11,36 +11,39 @@ from typing import Any
 import numpy as np
 
 from edgeshot import store
+from edgeshot.common.batches import reservoir_sample
+from edgeshot.common.blas import one_thread
 from edgeshot.common.checks import PathLike, as_path, label_key, one_of
 from edgeshot.errors import InputError, ModelFullError
-from edgeshot.images import chip, features, pools, saved
-from edgeshot.images.background import (
-    MAX_BACKGROUND,
-    shares_kept,
-    worth_keeping,
-)
-from edgeshot.images.batches import reservoir_sample
-from edgeshot.images.blas import one_thread
-from edgeshot.images.classes import (
-    Draft,
-    PictureClass,
-    Progress,
-    class_seed,
-    replay,
-)
-from edgeshot.images.explanation import Explanation, explain
-from edgeshot.images.framing import Framing
+from edgeshot.images import saved
+from edgeshot.images.chip import costs
 from edgeshot.images.kind import KIND
 from edgeshot.images.reader import Reader
 from edgeshot.images.recipe import RECIPES, Recipe
 from edgeshot.images.regions import checked, cut_from, named, to_teach
 from edgeshot.images.retraining import Learnt, Trainer
 from edgeshot.images.scene.finding import Scene
+from edgeshot.images.scene.framing import Framing
 from edgeshot.images.scorer import Scorer
 from edgeshot.images.simulation import require_able, simulate
-from edgeshot.images.thresholds import eased
-from edgeshot.images.vae import Network, scores_of, weight_count
 from edgeshot.images.watcher import PictureWatcher
+from edgeshot.images.whole import features, pools
+from edgeshot.images.whole.background import (
+    MAX_BACKGROUND,
+    shares_kept,
+    worth_keeping,
+)
+from edgeshot.images.whole.classes import (
+    Draft,
+    PictureClass,
+    Progress,
+    class_seed,
+    replay,
+)
+from edgeshot.images.whole.explanation import Explanation, explain
+from edgeshot.images.whole.generalization import algorithm_1, self_train
+from edgeshot.images.whole.thresholds import eased
+from edgeshot.images.whole.vae import Network, scores_of, weight_count
 from edgeshot.media.crop import Crop, CropLike
 from edgeshot.media.examples import each_of, flattened
 from edgeshot.media.picture import Picture, WorkingPicture, shown_pixels, stretched
@@ -215,7 +218,7 @@ class ImageRecognizer(Scorer, Recognizer):
                 self._trainer.training_set(Draft.of(each, each.album)) for each in classes
             ]
             pool = pool if plan.is_used.all() else pool[plan.is_used]
-            networks, taken = self.recipe.method.generalize(
+            networks, taken = (algorithm_1 if self.recipe.paper else self_train)(
                 training_sets, networks, pool, _after_reading(progress)
             )
         self._become(
@@ -307,7 +310,7 @@ class ImageRecognizer(Scorer, Recognizer):
     @locked
     def fitted(self, board: str | Board) -> ImageRecognizer:
         """A copy for a board, as `export_c` makes it. Any recipe but a chip's is `relearnt`."""
-        model = deepcopy(self) if chip.can_run(self.recipe) else self.relearnt()
+        model = deepcopy(self) if costs.can_run(self.recipe) else self.relearnt()
         model.board = boards.find(board)
         model._require_fit(len(self._labels))
         return model
@@ -471,7 +474,7 @@ class ImageRecognizer(Scorer, Recognizer):
         """With room for a ground and for background, which may come later."""
         if self.board and self.board.is_microcontroller:
             require_able(self.board, self.recipe)
-            chip.Plan(classes, chip.MAX_BACKGROUND, has_ground=True).require_fit(self.board)
+            costs.Plan(classes, costs.MAX_BACKGROUND, has_ground=True).require_fit(self.board)
 
     def _fingerprint(self) -> Iterable[np.ndarray]:
         classes = [(each.network.checksum, each.threshold) for each in self._classes]

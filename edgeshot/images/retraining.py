@@ -8,9 +8,11 @@ from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
-from edgeshot.images import features
-from edgeshot.images.background import closest_first
-from edgeshot.images.classes import (
+from edgeshot.images.recipe import Recipe
+from edgeshot.images.scene.framing import Framing
+from edgeshot.images.whole import features
+from edgeshot.images.whole.background import closest_first
+from edgeshot.images.whole.classes import (
     ClassSeed,
     Draft,
     PictureClass,
@@ -18,9 +20,7 @@ from edgeshot.images.classes import (
     TrainingSet,
     train_all,
 )
-from edgeshot.images.framing import Framing
-from edgeshot.images.recipe import Recipe
-from edgeshot.images.thresholds import threshold_of
+from edgeshot.images.whole.thresholds import threshold_of
 from edgeshot.model.album import Album
 
 log = logging.getLogger("edgeshot")

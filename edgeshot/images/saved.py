@@ -9,14 +9,14 @@ from typing import NamedTuple
 import numpy as np
 
 from edgeshot.common.checks import whole_number
-from edgeshot.images.chip import Plan
-from edgeshot.images.classes import PictureClass
-from edgeshot.images.framing import Framing
+from edgeshot.images.chip.costs import Plan
 from edgeshot.images.recipe import Recipe
 from edgeshot.images.scene.finding import Scene
+from edgeshot.images.scene.framing import Framing
 from edgeshot.images.scene.planes import FRAME_SIDE, GRID
 from edgeshot.images.scene.view import Window
-from edgeshot.images.vae import Network, weight_count
+from edgeshot.images.whole.classes import PictureClass
+from edgeshot.images.whole.vae import Network, weight_count
 from edgeshot.media.crop import Crop
 from edgeshot.model.album import Album
 from edgeshot.model.lineage import State

@@ -8,8 +8,8 @@ from itertools import islice
 
 import numpy as np
 
+from edgeshot.common.batches import stacked
 from edgeshot.errors import MediaError
-from edgeshot.images.batches import stacked
 from edgeshot.media.crop import Crop, CropLike, as_crop
 from edgeshot.media.examples import each_of
 from edgeshot.media.picture import Picture, WorkingPicture, decoded_once

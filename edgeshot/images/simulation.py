@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from edgeshot.errors import BudgetError
-from edgeshot.images import chip
+from edgeshot.images.chip import costs
 from edgeshot.images.recipe import Recipe
 from edgeshot.images.saved import Snapshot
 from edgeshot.model.results import Outcome, Simulation
@@ -21,9 +21,9 @@ FLOAT_COST = 2  # NEON multiplies half as many floats at a time as 16-bit intege
 
 
 def require_able(board: Board, recipe: Recipe) -> None:
-    if board.is_microcontroller and not chip.can_run(recipe):
+    if board.is_microcontroller and not costs.can_run(recipe):
         raise BudgetError(
-            f"{chip.CANNOT_RUN}; `export --board` and `simulate --fit` learn its examples again"
+            f"{costs.CANNOT_RUN}; `export --board` and `simulate --fit` learn its examples again"
         )
 
 
@@ -33,8 +33,8 @@ def simulate(model: Snapshot, outcomes: Iterable[Outcome], board: Board) -> Simu
     if not board.is_microcontroller:
         return _in_python(model, list(outcomes), board)
     plan = model.plan()
-    costs = plan.ledger(), plan.flash_bytes(), dict(plan.stages(board))
-    return replace(Simulation.of(board, *costs, list(outcomes)), period="a picture")
+    needs = plan.ledger(), plan.flash_bytes(), dict(plan.stages(board))
+    return replace(Simulation.of(board, *needs, list(outcomes)), period="a picture")
 
 
 def _in_python(model: Snapshot, outcomes: list[Outcome], board: Board) -> Simulation:

@@ -3,6 +3,7 @@
 #ifndef EDGESHOT_METER_H
 #define EDGESHOT_METER_H
 
+#include "edgeshot_problem.h"
 #include "edgeshot_stills.h"
 
 typedef uint8_t es_cell[HEIGHT][WIDTH];

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from edgeshot.common.blas import one_thread
 from edgeshot.errors import InputError
-from edgeshot.images.blas import one_thread
 from edgeshot.media.clip import to_grey
 from edgeshot.media.picture import Picture, WorkingPicture, shown_pixels
 from edgeshot.meters import features, network

@@ -6,7 +6,13 @@ from __future__ import annotations
 
 import numpy as np
 
-from edgeshot.images.arrays import TINY, gaussian, gradients, logarithm, orientation_filters
+from edgeshot.images.descriptors.arrays import (
+    TINY,
+    gaussian,
+    gradients,
+    logarithm,
+    orientation_filters,
+)
 from edgeshot.synthetic.cells import HEIGHT, WIDTH
 
 ROWS, COLUMNS = 32, 20  # of gradients

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from edgeshot.images.blas import one_thread
+from edgeshot.common.blas import one_thread
 from edgeshot.meters import features, network, practice
 from edgeshot.meters.face import judged, views_of_cell
 from edgeshot.meters.network import POSITIONS, offsets_from

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 
-from edgeshot.images.vae import dense
+from edgeshot.images.whole.vae import dense
 from edgeshot.meters.features import FEATURES
 
 LOWEST_LOGIT = -30  # below the largest; any lower would give slow denormal floats

@@ -77,7 +77,7 @@ static int likeliest(const es_outcomes outcomes) {
 
 static es_digit digit_of(char best, es_q16 score, es_q16 offset) {
     const es_digit digit = {.offset = offset,
-                            .score = (uint16_t)es_clamp(score, 0, EDGESHOT_FULL_SCORE),
+                            .score = (uint16_t)es_clamp(score, 0, UINT16_MAX),
                             .best = best,
                             .is_sure = score >= SURE_Q16};
     return digit;

@@ -160,3 +160,11 @@ def test_every_export_names_this_release_and_c_has_its_licence(picture_model, tm
     assert (tmp_path / "LICENSE").read_text() == (ROOT / "LICENSE").read_text()
     picture_model.export_onnx(tmp_path / "m.onnx")
     assert onnx.load(tmp_path / "m.onnx").producer_version == version
+
+
+def test_no_c_outside_firmware_includes_a_header_of_firmware():
+    package = Path(edgeshot.__file__).parent
+    above = [f'#include "{path.name}"' for path in (package / "firmware").rglob("*.h")]
+    for path in package.rglob("*.[ch]"):
+        if not path.is_relative_to(package / "firmware"):
+            assert not [line for line in above if line in path.read_text()], path

@@ -14,7 +14,7 @@ from benchmarks.chip_stills import Shot, scene_problem, set_problem
 from edgeshot import ImageRecognizer, from_blob, to_blob
 from edgeshot.firmware.blob import head_of, start_of
 from edgeshot.firmware.device import CameraFrame, Format, Status
-from edgeshot.images import chip as layout
+from edgeshot.images.chip import costs
 from edgeshot.synthetic.marks import draw
 from tests.firmware.host import device_of, erased
 from tests.pins import FIXTURES
@@ -349,7 +349,7 @@ def test_a_model_for_a_board_takes_only_the_classes_that_fit_its_flash():
         model.enroll_many({str(index): [draw("tick")] for index in range(16)})
     with pytest.raises(edgeshot.BudgetError, match="default recipe"):
         ImageRecognizer(recipe="paper", budget="esp32")
-    assert layout.CLASS_BYTES <= 32 * 1024
+    assert costs.CLASS_BYTES <= 32 * 1024
 
 
 def test_a_class_that_the_chip_forgot_stays_forgotten_under_its_old_label(chip, picture_model):

@@ -1,6 +1,6 @@
 from threadpoolctl import threadpool_limits
 
-from edgeshot.images import blas
+from edgeshot.common import blas
 
 
 def threads():

@@ -9,8 +9,9 @@ from hypothesis import strategies as st
 import edgeshot
 from benchmarks import troubles
 from edgeshot import ImageRecognizer
-from edgeshot.images import bars, features, light
+from edgeshot.images.descriptors import bars, light
 from edgeshot.images.recipe import Recipe
+from edgeshot.images.whole import features
 from tests.support import MARKS, marks
 
 seeds = st.integers(0, 2**32 - 1)

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from edgeshot.images import propagation
+from edgeshot.images.whole import propagation
 
 
 @given(st.integers(0, 2**32 - 1), st.integers(2, 30))

@@ -9,9 +9,9 @@ import pytest
 
 import edgeshot
 from edgeshot import ImageRecognizer
-from edgeshot.images import paper
-from edgeshot.images.classes import TrainingSet
 from edgeshot.images.recipe import RECIPES
+from edgeshot.images.whole import generalization
+from edgeshot.images.whole.classes import TrainingSet
 from edgeshot.synthetic.marks import draw
 from tests.support import MARKS, marks, python, state
 
@@ -117,12 +117,12 @@ def test_generalizing_takes_its_own_and_can_be_undone(picture_model, tmp_path):
 def test_line_17_leaves_out_what_another_class_ranks_high(monkeypatch):
     recipe = replace(QUICK_PAPER, rounds=1, psi=4)
     scores = np.array([[9, 8, 7, 6, 0, 0, 0, 0], [0, 5, 0, 0, 9, 8, 7, 0]], float).T
-    monkeypatch.setattr(paper, "scores_of", lambda networks, pool: scores)
+    monkeypatch.setattr(generalization, "scores_of", lambda networks, pool: scores)
     monkeypatch.setattr(
-        paper, "train_all", lambda jobs, _: [job[1].ravel().tolist() for job in jobs]
+        generalization, "train_all", lambda jobs, _: [job[1].ravel().tolist() for job in jobs]
     )
     training_sets = [TrainingSet(recipe, (0, 0), None)] * 2
-    chosen, counts = recipe.method.generalize(
+    chosen, counts = generalization.algorithm_1(
         training_sets, [None] * 2, np.arange(8)[:, None], print
     )
     assert (chosen, counts) == ([[0], [4, 5]], [1, 2])

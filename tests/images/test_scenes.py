@@ -11,8 +11,7 @@ from hypothesis import strategies as st
 import edgeshot
 from benchmarks import troubles
 from edgeshot import ImageRecognizer
-from edgeshot.images import framing
-from edgeshot.images.scene import comparing, planes
+from edgeshot.images.scene import comparing, framing, planes
 from tests.support import MARKS, marks, state
 
 seeds = st.integers(0, 2**32 - 1)

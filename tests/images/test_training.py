@@ -6,8 +6,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from edgeshot.images import pca, training, vae, warp
+from edgeshot.images.descriptors import warp
+from edgeshot.images.methods.method import OUTPUT_VARIANCE
 from edgeshot.images.recipe import RECIPES
+from edgeshot.images.whole import pca, training, vae
 from tests.reference import vae as reference
 
 SMALL = [
@@ -32,7 +34,7 @@ def test_gradients_match_finite_differences(recipe):
             losses = []
             for step in (1e-5, -2e-5):
                 layer[place] += step
-                losses.append(reference.loss(layers, batch, noise, recipe, vae.OUTPUT_VARIANCE))
+                losses.append(reference.loss(layers, batch, noise, recipe, OUTPUT_VARIANCE))
             layer[place] += 1e-5
             assert gradient[place] == pytest.approx(
                 (losses[0] - losses[1]) / 2e-5, rel=1e-4, abs=1e-4

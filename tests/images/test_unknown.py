@@ -5,7 +5,7 @@ import pytest
 
 from benchmarks import troubles
 from edgeshot import ImageRecognizer, Prediction
-from edgeshot.images import background
+from edgeshot.images.whole import background
 from tests.support import MARKS, marks, state
 
 

@@ -3,6 +3,7 @@
  * A chip cannot train the network. It keeps a taught photo's cells for `edgeshot import`, and goes
  * on from that photo's reading. The blob's trailer is those photos.
  */
+#include "edgeshot_internal.h"
 #include "edgeshot_meter.h"
 
 #ifdef EDGESHOT_RECOGNISE_ONLY

@@ -114,7 +114,7 @@ def _constants() -> dict[str, int]:
 
 
 def _tables() -> str:
-    text = '#include "edgeshot_meter.h"\n\n'
+    text = '#include "edgeshot_internal.h"\n#include "edgeshot_meter.h"\n\n'
     text += stills.tables(POOLING, features.LIGHT, LIGHT_RANK, features.ORIENTATION_FILTERS)
     for way, fine, around in zip(("down", "across"), features.FINE, features.AROUND, strict=True):
         taps = stills.taps_of(fine, FINE_TAPS)

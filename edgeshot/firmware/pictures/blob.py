@@ -15,7 +15,7 @@ from edgeshot.firmware.blob import BlobHead, Contents
 from edgeshot.firmware.pictures import records
 from edgeshot.firmware.pictures.program import as_exported, model_id_of, plan_of
 from edgeshot.firmware.program import ExportOptions
-from edgeshot.images import chip
+from edgeshot.images.chip import costs, layout
 from edgeshot.images.recognizer import ImageRecognizer
 from edgeshot.images.saved import Snapshot
 from edgeshot.images.scene.planes import FRAME_SIDE
@@ -41,7 +41,7 @@ def to_blob(model: ImageRecognizer, options: ExportOptions) -> bytes:
     snapshot = as_exported(model, options)
     plan, all_records = plan_of(snapshot, options), records.records_of(snapshot)
     rows, trailer = plan.sizes()["CAPACITY"], b"".join(each.data for each in all_records)
-    if (needed := ceil(len(trailer) / chip.TAUGHT_BYTES)) > plan.capacity:
+    if (needed := ceil(len(trailer) / costs.TAUGHT_BYTES)) > plan.capacity:
         raise BudgetError(
             f"this model's blob needs an export with a capacity of {needed}, not {plan.capacity}"
         )
@@ -55,27 +55,29 @@ def read(exported: ImageRecognizer, head: BlobHead, body: bytes) -> Taught:
     model = exported.snapshot()
     blob.require_same(head.model_id, model_id_of(model))
     parted = blob.parting_of(model.states, head, body)
-    learnt_dtype = dtype_of(chip.Learnt, {"CAPACITY": min(head.capacity, MAX_ENTRIES)})
+    learnt_dtype = dtype_of(layout.Learnt, {"CAPACITY": min(head.capacity, MAX_ENTRIES)})
     learnt, labels, trailer = blob.unpack(body, blob.start_of(head), learnt_dtype)
     entries = learnt["entries"][: learnt["header"]["entries"]]
-    if set(entries["class_id"][entries["kind"] == chip.CLASS_ENTRY]) != set(range(len(labels))):
+    if set(entries["class_id"][entries["kind"] == layout.CLASS_ENTRY]) != set(range(len(labels))):
         raise ValueError("its entries and labels disagree")
 
     labels = _as_the_model_has(blob.usable(labels), entries, model)
-    is_exported = (entries["kind"] == chip.CLASS_ENTRY) & (entries["is_taught"] == 0)
+    is_exported = (entries["kind"] == layout.CLASS_ENTRY) & (entries["is_taught"] == 0)
     kept = {label_key(labels[each]) for each in entries["class_id"][is_exported]}
     taught, offset = Taught({label: [] for label in labels}, [], None, kept, parted), 0
-    for entry in entries[entries["flash_offset"] == chip.IN_BLOB]:
+    for entry in entries[entries["flash_offset"] == layout.IN_BLOB]:
         data = trailer[offset : (offset := offset + records.size_of(entry))]
         if not entry["is_taught"]:
             continue
-        if entry["kind"] == chip.GROUND_ENTRY:
-            ground = stretched(records.picture_in(data, chip.SceneFrame), FRAME_SIDE)
+        if entry["kind"] == layout.GROUND_ENTRY:
+            ground = stretched(records.picture_in(data, layout.SceneFrame), FRAME_SIDE)
             taught = taught._replace(ground=ground)
         else:
-            is_class = entry["kind"] == chip.CLASS_ENTRY
+            is_class = entry["kind"] == layout.CLASS_ENTRY
             pictures = taught.classes[labels[entry["class_id"]]] if is_class else taught.background
-            pictures.append(stretched(records.picture_in(data, chip.Thumbnail), model.recipe.side))
+            pictures.append(
+                stretched(records.picture_in(data, layout.Thumbnail), model.recipe.side)
+            )
     if offset != len(trailer):
         raise ValueError("its records and entries disagree")
     return taught
@@ -115,6 +117,6 @@ def _as_the_model_has(labels: list[str], entries: np.ndarray, model: Snapshot) -
     by_example = {id_: label for label, each in rows for id_ in each.album.ids.tolist()}
     spelt = {label_key(label): label for label in model.labels}
     labels = [spelt.get(label_key(label), label) for label in labels]
-    for entry in entries[entries["kind"] == chip.CLASS_ENTRY]:
+    for entry in entries[entries["kind"] == layout.CLASS_ENTRY]:
         labels[entry["class_id"]] = by_example.get(entry["example_id"], labels[entry["class_id"]])
     return labels

@@ -2,6 +2,7 @@
 #ifndef EDGESHOT_ENTRIES_H
 #define EDGESHOT_ENTRIES_H
 
+#include "edgeshot_internal.h"
 #include "edgeshot_pictures.h"
 
 extern const uint32_t edgeshot_exported_records[EDGESHOT_EXPORTED_BYTES / 4 + 1];

@@ -8,7 +8,7 @@ from typing import Any, ClassVar
 
 from edgeshot.firmware.device import CameraFrame
 from edgeshot.firmware.emulation import Chip
-from edgeshot.images import chip
+from edgeshot.images.chip import layout
 from edgeshot.images.scene.planes import FRAME_SIDE
 from edgeshot.media.picture import shown_pixels, stretched
 from edgeshot.model.chip import QVGA, ROW_PIXELS
@@ -41,7 +41,7 @@ class PictureChip(Chip):
         self.emulator.take_counts()
         self.device.by_rows = not isinstance(example, CameraFrame)
         if self.device.by_rows:
-            example = shown_pixels(example, self.model.crop, chip.SIDE)
+            example = shown_pixels(example, self.model.crop, layout.SIDE)
             height, width = example.shape[:2]
             if height * width > MOST_PIXELS or width > ROW_PIXELS:
                 example = stretched(example, FRAME_SIDE)

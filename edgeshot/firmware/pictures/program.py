@@ -9,29 +9,20 @@ from edgeshot.firmware import blob, c_source, stills
 from edgeshot.firmware.c_source import constant, fixed
 from edgeshot.firmware.pictures.records import learnt_of, records_of
 from edgeshot.firmware.program import ExportOptions, Program, sources_in
-from edgeshot.images import (
-    arrays,
-    bars,
-    chip,
-    colour,
-    default,
-    edges,
-    light,
-    subject,
-    thresholds,
-    vae,
-    warp,
-    watcher,
-)
+from edgeshot.images import watcher
+from edgeshot.images.chip import costs, layout
+from edgeshot.images.descriptors import arrays, bars, colour, edges, light, subject, warp
+from edgeshot.images.methods import default
 from edgeshot.images.recognizer import ImageRecognizer
 from edgeshot.images.saved import Snapshot
 from edgeshot.images.scene import comparing, planes, view
+from edgeshot.images.whole import thresholds, vae
 from edgeshot.media.crop import WHOLE
 
 LIGHT_RANK = 9  # the light's blur is then right to two thousandths
 BAND_REACH = 6  # rows; four of `light.BAND_BLUR`
 POOLING = edges.CELL_POOLING, edges.CELL_POOLING
-LIGHT = (light.smoothers(chip.SIDE)[1],) * 2
+LIGHT = (light.smoothers(layout.SIDE)[1],) * 2
 RELEARNT = (
     "Its classes are learnt again from their examples, by the default recipe, which is the one that"
     " a chip runs. What `generalize` added is left out."
@@ -39,14 +30,16 @@ RELEARNT = (
 
 
 def as_exported(model: ImageRecognizer, options: ExportOptions) -> Snapshot:
-    if chip.can_run(model.recipe):
+    if costs.can_run(model.recipe):
         return model.snapshot()
     if not options.board:
-        raise BudgetError(f"{chip.CANNOT_RUN}; add --board NAME, and its examples are learnt again")
+        raise BudgetError(
+            f"{costs.CANNOT_RUN}; add --board NAME, and its examples are learnt again"
+        )
     return model.relearnt().snapshot()._replace(states=model.states())
 
 
-def plan_of(model: Snapshot, options: ExportOptions) -> chip.Plan:
+def plan_of(model: Snapshot, options: ExportOptions) -> costs.Plan:
     plan = model.plan()._replace(recognise_only=options.recognise_only)
     if options.capacity:
         return plan._replace(capacity=options.capacity)
@@ -55,7 +48,7 @@ def plan_of(model: Snapshot, options: ExportOptions) -> chip.Plan:
 
 
 def model_id_of(model: Snapshot) -> int:
-    return blob.crc_of_words(chip.INPUTS, model.seed, *(model.crop or WHOLE).in_millionths())
+    return blob.crc_of_words(layout.INPUTS, model.seed, *(model.crop or WHOLE).in_millionths())
 
 
 def program_of(model: ImageRecognizer, options: ExportOptions) -> Program:
@@ -66,7 +59,7 @@ def program_of(model: ImageRecognizer, options: ExportOptions) -> Program:
     records = records_of(snapshot)
     learnt = learnt_of(snapshot, records, max(len(records), 1), in_flash=True)
     data = b"".join(record.data for record in records)
-    room = plan.capacity * chip.TAUGHT_BYTES
+    room = plan.capacity * costs.TAUGHT_BYTES
     settings = {
         "IS_CLOSEST": int(model.settings().closest),
         "REGIONS": len(snapshot.regions),
@@ -74,15 +67,15 @@ def program_of(model: ImageRecognizer, options: ExportOptions) -> Program:
         "RECORD_ROOM": room,
         "RANDOM_STATE": blob.crc_of_words(snapshot.seed) | 1,
     }
-    costs = [] if chip.can_run(model.recipe) else [RELEARNT]
-    if plan.capacity < chip.DEFAULT_CAPACITY and not (options.capacity or options.recognise_only):
-        costs.append(f"The flash has room for the chip to be taught {plan.capacity} pictures.")
+    given_up = [] if costs.can_run(model.recipe) else [RELEARNT]
+    if plan.capacity < costs.DEFAULT_CAPACITY and not (options.capacity or options.recognise_only):
+        given_up.append(f"The flash has room for the chip to be taught {plan.capacity} pictures.")
     words = [*np.frombuffer(data, "<u4").tolist(), 0]
     return Program(
         kind="pictures",
-        sources=sources_in("images", "images/scene", "firmware/pictures"),
+        sources=sources_in("images/chip", "firmware/pictures"),
         constants=_constants(),
-        arena=chip.Arena,
+        arena=layout.Arena,
         sizes=plan.sizes(),
         settings=settings,
         learnt={name: learnt[name] for name in ("header", "entries")},
@@ -92,15 +85,15 @@ def program_of(model: ImageRecognizer, options: ExportOptions) -> Program:
         model_id=model_id_of(snapshot),
         state=snapshot.states[-1],
         trailer_room=room,
-        frame_size=chip.FRAME_SIZE,
+        frame_size=costs.FRAME_SIZE,
         ram=plan.ledger(),
         flash_bytes=plan.flash_bytes(),
-        costs=costs,
+        costs=given_up,
     )
 
 
 def _constants() -> dict[str, int]:
-    recipe, method = chip.RECIPE, chip.RECIPE.method
+    recipe, method = layout.RECIPE, layout.RECIPE.method
     numbers = {name: getattr(recipe, name) for name in ("shift", "zoom", "shear")}
     numbers |= {
         name: getattr(recipe, name) for name in ("elastic", "jitter", "rigidity", "symmetry")
@@ -111,7 +104,20 @@ def _constants() -> dict[str, int]:
     }
     numbers |= {"rotation": float(np.radians(recipe.rotation)), "fill_pixels": planes.FILL_PIXELS}
     numbers |= {"band_reach": BAND_REACH, "light_step_count": len(comparing.LIGHT_STEPS)}
-    modules = bars, chip, colour, default, edges, light, subject, thresholds, vae, warp, watcher
+    modules = [
+        bars,
+        costs,
+        layout,
+        colour,
+        default,
+        edges,
+        light,
+        subject,
+        thresholds,
+        vae,
+        warp,
+        watcher,
+    ]
     scene = c_source.constants_of([comparing, view])
     return (
         c_source.constants_of(modules)
@@ -123,7 +129,7 @@ def _constants() -> dict[str, int]:
 
 def _tables() -> str:
     bands = np.exp(-np.square(np.arange(BAND_REACH + 1) / light.BAND_BLUR) / 2)
-    steps = np.multiply(comparing.LIGHT_STEPS, (chip.CELLS_ACROSS / planes.GRID, 1))
+    steps = np.multiply(comparing.LIGHT_STEPS, (layout.CELLS_ACROSS / planes.GRID, 1))
     tables = {
         "es_q16 edgeshot_luma[]": fixed(arrays.LUMA.ravel(), 16),
         "uint16_t edgeshot_band_weights[]": fixed(bands, 12),

@@ -7,14 +7,15 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+from edgeshot.common.blas import one_thread
 from edgeshot.firmware.c_source import fixed
-from edgeshot.images import chip, features
-from edgeshot.images.blas import one_thread
-from edgeshot.images.classes import replay
+from edgeshot.images.chip import costs, layout
 from edgeshot.images.saved import Snapshot
 from edgeshot.images.scene.planes import GRID
-from edgeshot.images.thresholds import are_of_ground
-from edgeshot.images.vae import Network
+from edgeshot.images.whole import features
+from edgeshot.images.whole.classes import replay
+from edgeshot.images.whole.thresholds import are_of_ground
+from edgeshot.images.whole.vae import Network
 from edgeshot.kernels.layout import dtype_of, new_record
 
 FULL = 0xFFFF  # stands for 1 in sixteen bits
@@ -23,7 +24,7 @@ SAMPLES = 256  # of a VAE's reconstructions, by which its decoder's main axes ar
 
 
 class Record(NamedTuple):
-    entry: np.ndarray  # one `chip.Entry`, which does not say where it is
+    entry: np.ndarray  # one `layout.Entry`, which does not say where it is
     data: bytes
 
 
@@ -31,53 +32,53 @@ def records_of(model: Snapshot) -> list[Record]:
     """Its ground, its classes, and some of its background."""
     scene, records = model.framing.scene_in_use, []
     if scene:
-        kind = chip.GROUND_ENTRY if model.framing.scene else chip.STAND_IN_ENTRY
-        records.append(_record(_planes_of(scene.ground, chip.SCENE_SIDE), kind=kind))
+        kind = layout.GROUND_ENTRY if model.framing.scene else layout.STAND_IN_ENTRY
+        records.append(_record(_planes_of(scene.ground, layout.SCENE_SIDE), kind=kind))
     ground = features.of_pictures(model.framing.ground_views(), model.recipe)
     for class_id, each in enumerate(model.classes):
-        shows = chip.SHOWS_THING | chip.SHOWS_GROUND
+        shows = layout.SHOWS_THING | layout.SHOWS_GROUND
         if model.framing.scene and not model.framing.scene.window:
             is_ground = are_of_ground(each, ground)
-            shows = chip.SHOWS_THING * (not all(is_ground)) | chip.SHOWS_GROUND * any(is_ground)
+            shows = layout.SHOWS_THING * (not all(is_ground)) | layout.SHOWS_GROUND * any(is_ground)
         with one_thread():
             data = _class_record(each.network)
         facts = {"example_id": each.album.ids[0], "threshold": round(FULL * each.threshold)}
         records.append(
-            _record(data, kind=chip.CLASS_ENTRY, class_id=class_id, shows=shows, **facts)
+            _record(data, kind=layout.CLASS_ENTRY, class_id=class_id, shows=shows, **facts)
         )
     background = model.background.pictures
-    picks = np.linspace(0, len(background) - 1, min(len(background), chip.MAX_BACKGROUND))
+    picks = np.linspace(0, len(background) - 1, min(len(background), costs.MAX_BACKGROUND))
     for row in features.of_pictures(background[picks.astype(int)], model.recipe):
-        records.append(_record(_in_16_bits(row, 15).tobytes(), kind=chip.BACKGROUND_ENTRY))
+        records.append(_record(_in_16_bits(row, 15).tobytes(), kind=layout.BACKGROUND_ENTRY))
     return records
 
 
 def learnt_of(model: Snapshot, records: list[Record], rows: int, *, in_flash: bool) -> np.ndarray:
-    """The `chip.Learnt` of these records, with no axes."""
-    learnt = np.zeros((), dtype_of(chip.Learnt, {"CAPACITY": rows}))
+    """The `layout.Learnt` of these records, with no axes."""
+    learnt = np.zeros((), dtype_of(layout.Learnt, {"CAPACITY": rows}))
     header, offset = learnt["header"], 0
     header["entries"], header["classes"] = len(records), len(model.labels)
     if model.framing.scene and (window := model.framing.scene.window):
         from_corner = np.add(window, (0.5, 0.5, 0, 0))
-        header["window"] = fixed(from_corner * chip.SCENE_SIDE / GRID, 16)
+        header["window"] = fixed(from_corner * layout.SCENE_SIDE / GRID, 16)
     for index, record in enumerate(records):
         learnt["entries"][index] = record.entry[0]
-        learnt["entries"]["flash_offset"][index] = offset if in_flash else chip.IN_BLOB
+        learnt["entries"]["flash_offset"][index] = offset if in_flash else layout.IN_BLOB
         offset += len(record.data)
     return learnt
 
 
 def size_of(entry: np.void) -> int:
     """The bytes of its record."""
-    if entry["kind"] == chip.CLASS_ENTRY:
-        return chip.TAUGHT_BYTES if entry["is_taught"] else chip.CLASS_BYTES
-    if entry["kind"] == chip.BACKGROUND_ENTRY:
-        return chip.TAUGHT_BACKGROUND_BYTES if entry["is_taught"] else chip.BACKGROUND_BYTES
-    return chip.GROUND_BYTES
+    if entry["kind"] == layout.CLASS_ENTRY:
+        return costs.TAUGHT_BYTES if entry["is_taught"] else costs.CLASS_BYTES
+    if entry["kind"] == layout.BACKGROUND_ENTRY:
+        return costs.TAUGHT_BACKGROUND_BYTES if entry["is_taught"] else costs.BACKGROUND_BYTES
+    return costs.GROUND_BYTES
 
 
 def picture_in(data: bytes, struct: type) -> np.ndarray:
-    """The RGB of the `chip.Thumbnail` or `chip.SceneFrame` that `data` begins with."""
+    """The RGB of the `layout.Thumbnail` or `layout.SceneFrame` that `data` begins with."""
     luma, chroma = np.frombuffer(data, dtype_of(struct), 1)[0].item()
     planes = [luma, *(cv2.resize(each, luma.shape) for each in chroma)]
     return cv2.cvtColor(np.dstack(planes), cv2.COLOR_YCrCb2RGB)
@@ -91,8 +92,8 @@ def _planes_of(rgb: np.ndarray, side: int) -> bytes:
     )
 
 
-def _record(data: bytes, class_id: int = chip.NO_CLASS, **facts: int) -> Record:
-    entry = new_record(chip.Entry)
+def _record(data: bytes, class_id: int = layout.NO_CLASS, **facts: int) -> Record:
+    entry = new_record(layout.Entry)
     for name, value in (facts | {"class_id": class_id}).items():
         entry[name] = value
     return Record(entry, data)
@@ -103,9 +104,9 @@ def _class_record(network: Network) -> bytes:
     encoder, posterior, expander, decoder = (layer.astype(float) for layer in network.layers)
     mean = decoder[-1]
     deviations = replay(network, SAMPLES, np.random.default_rng(0)) - mean
-    axes = np.linalg.svd(deviations, full_matrices=False)[2][: chip.EXPORTED_AXES]
+    axes = np.linalg.svd(deviations, full_matrices=False)[2][: layout.EXPORTED_AXES]
 
-    record = np.zeros((), dtype_of(chip.ExportedClass))
+    record = np.zeros((), dtype_of(layout.ExportedClass))
     record["centre"]["mean"] = _in_16_bits(mean, 15)
     values = np.rint(LARGEST_INT8 * axes / np.abs(axes).max(axis=1, keepdims=True))
     steps = 1 / np.linalg.norm(values, axis=1)
@@ -122,7 +123,7 @@ def _class_record(network: Network) -> bytes:
         (decoder[:-1] @ axes.T, np.zeros(len(axes))),
     ]
     for index, (weights, biases) in enumerate(layers):
-        padded = np.zeros((chip.HIDDEN, chip.HIDDEN + 1))
+        padded = np.zeros((layout.HIDDEN, layout.HIDDEN + 1))
         padded[: len(biases), : len(weights)], padded[: len(biases), -1] = weights.T, biases
         bits = int(np.clip(np.log2(LARGEST_INT16 / max(np.abs(padded).max(), 1)), 0, 15))
         record["layers"][index] = bits, _in_16_bits(padded, bits)

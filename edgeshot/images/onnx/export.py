@@ -11,11 +11,11 @@ from onnx import helper
 
 from edgeshot import store
 from edgeshot.errors import InputError
-from edgeshot.images.arrays import resizer
-from edgeshot.images.onnx.tracing import INT8_MAX, MIN_SCALE, Graph, Tensor, quantized
+from edgeshot.images.descriptors.arrays import resizer
+from edgeshot.images.graph.tracing import INT8_MAX, MIN_SCALE, Graph, Tensor, quantized
 from edgeshot.images.scene.finding import Scene
 from edgeshot.images.scene.planes import FRAME_SIDE
-from edgeshot.images.vae import Layers, Network, Sums, activation_minimums, similarity
+from edgeshot.images.whole.vae import Layers, Network, Sums, activation_minimums, similarity
 
 
 def export(

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import os
 from collections.abc import Iterable
 
 import numpy as np
@@ -11,24 +10,12 @@ import numpy as np
 from edgeshot.common.checks import PathLike, as_path, one_of
 from edgeshot.errors import InputError, ModelFileError
 from edgeshot.images import regions
+from edgeshot.images.graph.session import CPU, onnxruntime, open_session
 from edgeshot.images.kind import KIND
 from edgeshot.images.scorer import Scorer
 from edgeshot.media.crop import Crop, as_crop
 from edgeshot.media.picture import Picture, working_picture
 from edgeshot.model.results import Prediction
-
-os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # it is read as the library loads
-import onnxruntime
-
-CPU = "CPUExecutionProvider"
-
-
-def open_session(graph: bytes, provider: str, threads: int) -> onnxruntime.InferenceSession:
-    """Load a graph quietly, with threads that sleep while they wait."""
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads, options.log_severity_level = threads, 4
-    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-    return onnxruntime.InferenceSession(graph, options, [provider])
 
 
 class OnnxModel(Scorer):

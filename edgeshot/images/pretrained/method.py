@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import numpy as np
 
-from edgeshot.images import edges, features, warp
-from edgeshot.images.arrays import resizer, unit_length
-from edgeshot.images.default import DefaultMethod
-from edgeshot.images.method import Augmenter
+from edgeshot.images.descriptors import edges, warp
+from edgeshot.images.descriptors.arrays import resizer, to_float_rgb, unit_length
+from edgeshot.images.methods.default import DefaultMethod
+from edgeshot.images.methods.method import Augmenter
 from edgeshot.images.pretrained import weights
 
 POOLED = 576  # the network's features. One more says whether the picture shows anything at all,
@@ -49,7 +49,7 @@ class PretrainedMethod(DefaultMethod):
         """Warp the whole picture."""
 
         def distorted(indices: np.ndarray) -> np.ndarray:
-            rgb = features.to_float_rgb(pictures[indices])
+            rgb = to_float_rgb(pictures[indices])
             return self.features(warp.distorted(rgb, self.recipe, random))
 
         return distorted

@@ -12,8 +12,8 @@ from typing import Any
 
 import numpy as np
 
-from edgeshot.images.onnx.model import CPU, open_session
-from edgeshot.images.onnx.tracing import Graph, Tensor
+from edgeshot.images.graph.session import CPU, open_session
+from edgeshot.images.graph.tracing import Graph, Tensor
 from edgeshot.images.pretrained.weights import weights
 
 MEAN = np.array([0.485, 0.456, 0.406], np.float32).reshape(3, 1, 1)  # of ImageNet's RGB

@@ -1,6 +1,6 @@
 """Where a frame differs from the ground, once a nudge and a change of light are allowed for.
 
-This uses only what `onnx.tracing.Tensor` has. Planes are (frames, 1 or 3, GRID, GRID), and lengths
+This uses only what `graph.tracing.Tensor` has. Planes are (frames, 1 or 3, GRID, GRID), and lengths
 are in pixels of the grid. The constants are empirical, and `benchmarks.scenes` measures them.
 """
 
@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from edgeshot.images.arrays import TINY, grey, logarithm, ramp, resampler
+from edgeshot.images.descriptors.arrays import TINY, grey, logarithm, ramp, resampler
 from edgeshot.images.scene.planes import GRID, POSITIONS, blur, detail, doubled, filled
 
 # A nudge is found by phase correlation, over the lower frequencies.

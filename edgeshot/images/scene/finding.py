@@ -5,20 +5,18 @@ from __future__ import annotations
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations
-from typing import TYPE_CHECKING
 
 import numpy as np
 
-from edgeshot.images import features
-from edgeshot.images.bars import without_bars
-from edgeshot.images.blas import one_thread
+from edgeshot.common.blas import one_thread
+from edgeshot.images.descriptors.arrays import to_float_rgb
+from edgeshot.images.descriptors.bars import without_bars
+from edgeshot.images.recipe import Recipe
 from edgeshot.images.scene import view
 from edgeshot.images.scene.comparing import compare
 from edgeshot.images.scene.ground import ground_of
 from edgeshot.images.scene.planes import GRID, halved
-
-if TYPE_CHECKING:
-    from edgeshot.images.recipe import Recipe
+from edgeshot.images.whole import features
 
 GROUND_EXAMPLES = 5  # the most that the ground is pieced together from
 # Two classes whose subjects correlate more than this differ only in where those lie, as two doors
@@ -40,7 +38,7 @@ class Scene:
     def view_of(self, frame: np.ndarray, side: int) -> np.ndarray:
         """Turn one uint8 frame into the uint8 picture, (side, side, 3), that the networks see."""
         with one_thread():
-            seen = self.views(features.to_float_rgb(frame[None]), side)[0]
+            seen = self.views(to_float_rgb(frame[None]), side)[0]
         return np.rint(255 * seen.transpose(1, 2, 0)).astype(np.uint8)
 
     def views(self, frames: np.ndarray, side: int) -> np.ndarray:
@@ -60,7 +58,7 @@ class Scene:
 
     @cached_property
     def _rgb(self) -> np.ndarray:
-        return features.to_float_rgb(self.ground[None])
+        return to_float_rgb(self.ground[None])
 
 
 def find_scene(
@@ -83,7 +81,7 @@ def find_scene(
 
 
 def _changed_share(frame: np.ndarray, other: np.ndarray) -> float:
-    grids = halved(features.to_float_rgb(np.stack([frame, other])))
+    grids = halved(to_float_rgb(np.stack([frame, other])))
     return float(compare(grids[:1], grids[1:]).changed.mean())
 
 
@@ -95,8 +93,8 @@ def _tells_apart(scene: Scene, examples: list[np.ndarray], recipe: Recipe) -> bo
 
 def _window_on_differences(scene: Scene, examples: np.ndarray) -> view.Window:
     """In the ground's own coordinates. With no difference at all, it is the whole frame."""
-    ground = halved(features.to_float_rgb(scene.ground[None]))
-    frames = halved(features.to_float_rgb(examples))
+    ground = halved(to_float_rgb(scene.ground[None]))
+    frames = halved(to_float_rgb(examples))
     changed = np.max([compare(ground, frame[None]).changed for frame in frames], axis=0)
     x, y, length, _ = (float(each.item()) for each in view.window_around(changed))
     length = min(max(length, MIN_WINDOW), GRID)

@@ -1,6 +1,6 @@
 """Blurring, moving and resizing planes, each as a product of matrices.
 
-Like `images.arrays`, this uses only what `onnx.tracing.Tensor` has. A plane is (..., rows,
+Like `images.arrays`, this uses only what `graph.tracing.Tensor` has. A plane is (..., rows,
 columns), and positions are in its pixels, from the middle of the first.
 """
 
@@ -10,7 +10,7 @@ from functools import cache
 
 import numpy as np
 
-from edgeshot.images.arrays import gaussian, ramp
+from edgeshot.images.descriptors.arrays import gaussian, ramp
 
 FRAME_SIDE = 224  # a frame is stretched to this square
 GRID = FRAME_SIDE // 2  # and compared with the ground at this one

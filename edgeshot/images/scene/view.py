@@ -1,6 +1,6 @@
 """A frame -> the small picture that the networks see of it.
 
-This uses only what `onnx.tracing.Tensor` has. Frames and the ground are RGB from 0 to 1,
+This uses only what `graph.tracing.Tensor` has. Frames and the ground are RGB from 0 to 1,
 (frames or 1, 3, FRAME_SIDE, FRAME_SIDE), and lengths are in pixels of the grid. The constants are
 empirical, and `benchmarks.scenes` measures their effect.
 """
@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from edgeshot.images.arrays import TINY, grey, ramp, resampler
+from edgeshot.images.descriptors.arrays import TINY, grey, ramp, resampler
 from edgeshot.images.scene.comparing import Comparison, compare, is_elsewhere, peak_of, total
 from edgeshot.images.scene.planes import (
     FRAME_SIDE,

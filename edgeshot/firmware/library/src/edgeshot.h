@@ -18,6 +18,7 @@
 #ifndef EDGESHOT_H
 #define EDGESHOT_H
 
+#include "edgeshot_frame.h"
 #include "edgeshot_state.h"
 
 #ifdef __cplusplus
@@ -54,22 +55,7 @@ void edgeshot_init(edgeshot *es);
 void EDGESHOT_LINK_CHECK(void);
 #define edgeshot_init(es) (EDGESHOT_LINK_CHECK(), edgeshot_init(es))
 
-/* ---- Frames. They may have any aspect, and the clock may wrap. */
-
-typedef enum {
-    EDGESHOT_GREY,
-    EDGESHOT_RGB565,            /* as the processor reads a uint16_t */
-    EDGESHOT_RGB565_BIG_ENDIAN, /* red's byte first, as an ESP32's camera gives it */
-    EDGESHOT_YUYV,              /* 4:2:2 over the full range of a byte, with an even width */
-    EDGESHOT_RGB888
-} edgeshot_format;
-
-typedef struct {
-    const void *pixels;
-    edgeshot_format format;
-    int width, height;
-    int stride; /* bytes from one row to the next; 0 if the rows are packed */
-} edgeshot_frame;
+/* ---- Frames, as edgeshot_frame.h has them. They may have any aspect, and the clock may wrap. */
 
 edgeshot_error edgeshot_push_frame(edgeshot *es, const edgeshot_frame *frame, uint32_t time_ms);
 /* The same for grey with its rows packed. */
@@ -131,13 +117,7 @@ const char *edgeshot_region_name(int index); /* NULL if there is none */
 #endif
 
 #if EDGESHOT_METER
-typedef enum {
-    EDGESHOT_READ,
-    EDGESHOT_UNSURE,  /* of some digit */
-    EDGESHOT_MOVED,   /* the camera has moved too far, or the meter is hidden */
-    EDGESHOT_DARK,    /* the photo is too dark or too blurred, or none has come yet */
-    EDGESHOT_RESHAPED /* it has another shape than the first */
-} edgeshot_problem;
+#include "edgeshot_problem.h"
 /* What the last photo shows: every digit, with leading zeros and no point. NULL if there was a
  * problem. Unlike `edgeshot_announced`, it is not checked against the readings before it. */
 const char *edgeshot_reading(const edgeshot *es);

@@ -1,0 +1,1 @@
+"""Pictures on a microcontroller: the structs, what they cost, and the method in C."""
