@@ -35,8 +35,9 @@ from edgeshot.media.examples import each_of
 from edgeshot.model import boards
 from edgeshot.model.album import Album, Example
 from edgeshot.model.kind import kind_of
-from edgeshot.model.recognizer import RECORDED_EXAMPLES, Recognizer, Recording, changing, locked
+from edgeshot.model.recognizer import RECORDED_EXAMPLES, Recognizer, Recording
 from edgeshot.model.results import Calibration, Prediction, Simulation
+from edgeshot.model.stored import changing, locked
 from edgeshot.sparse.state import NO_CLASS
 from edgeshot.store import Contents
 from firmware_sim import Board

@@ -10,14 +10,7 @@ import typer
 import edgeshot
 from edgeshot.cli import options
 from edgeshot.cli.options import option
-from edgeshot.cli.output import (
-    kib,
-    say,
-    say_cuts,
-    say_json,
-    say_table,
-    settings_in_words,
-)
+from edgeshot.cli.output import kib, say, say_cuts, say_json, say_table, settings_in_words
 from edgeshot.model.kind import require
 
 NO_MOVERS = (

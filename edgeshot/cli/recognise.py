@@ -11,15 +11,7 @@ import typer
 import edgeshot
 from edgeshot.cli import options
 from edgeshot.cli.options import option
-from edgeshot.cli.output import (
-    complain,
-    count,
-    place_of,
-    record_of,
-    say,
-    say_json,
-    say_table,
-)
+from edgeshot.cli.output import complain, count, place_of, record_of, say, say_json, say_table
 from edgeshot.cli.sources import Opener, files_of, opener_for, reading, snapshot_of
 from edgeshot.common.checks import as_path
 from edgeshot.common.text import is_url, without_secrets

@@ -10,14 +10,7 @@ import typer
 import edgeshot
 from edgeshot.cli import options
 from edgeshot.cli.options import option
-from edgeshot.cli.output import (
-    complain,
-    kib,
-    record_of,
-    say,
-    say_json,
-    say_table,
-)
+from edgeshot.cli.output import complain, kib, record_of, say, say_json, say_table
 from edgeshot.cli.sources import files_of, opener_for, reading
 from edgeshot.common.checks import as_path
 from edgeshot.media import folders

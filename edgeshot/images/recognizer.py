@@ -14,44 +14,34 @@ from edgeshot import store
 from edgeshot.common.batches import reservoir_sample
 from edgeshot.common.blas import one_thread
 from edgeshot.common.checks import PathLike, as_path, label_key, one_of
-from edgeshot.errors import InputError, ModelFullError
+from edgeshot.errors import InputError
 from edgeshot.images import saved
 from edgeshot.images.chip import costs
 from edgeshot.images.kind import KIND
 from edgeshot.images.reader import Reader
 from edgeshot.images.recipe import RECIPES, Recipe
 from edgeshot.images.regions import checked, cut_from, named, to_teach
-from edgeshot.images.retraining import Learnt, Trainer
+from edgeshot.images.retraining import Learnt, Trainer, labelled_only
 from edgeshot.images.scene.finding import Scene
 from edgeshot.images.scene.framing import Framing
 from edgeshot.images.scorer import Scorer
 from edgeshot.images.simulation import require_able, simulate
 from edgeshot.images.watcher import PictureWatcher
 from edgeshot.images.whole import features, pools
-from edgeshot.images.whole.background import (
-    MAX_BACKGROUND,
-    shares_kept,
-    worth_keeping,
-)
-from edgeshot.images.whole.classes import (
-    Draft,
-    PictureClass,
-    Progress,
-    class_seed,
-    replay,
-)
+from edgeshot.images.whole.background import MAX_BACKGROUND, shares_kept, worth_keeping
+from edgeshot.images.whole.classes import Draft, PictureClass, Progress, class_seed
 from edgeshot.images.whole.explanation import Explanation, explain
-from edgeshot.images.whole.generalization import algorithm_1, self_train
 from edgeshot.images.whole.thresholds import eased
-from edgeshot.images.whole.vae import Network, scores_of, weight_count
+from edgeshot.images.whole.vae import Network, scores_of
 from edgeshot.media.crop import Crop, CropLike
 from edgeshot.media.examples import each_of, flattened
 from edgeshot.media.picture import Picture, WorkingPicture, shown_pixels, stretched
 from edgeshot.model import boards
 from edgeshot.model.album import Album, Example, stack_of
-from edgeshot.model.recognizer import RECORDED_EXAMPLES, Recognizer, Recording, changing, locked
+from edgeshot.model.recognizer import RECORDED_EXAMPLES, Recognizer, Recording
 from edgeshot.model.results import Calibration, Prediction, Simulation
 from edgeshot.model.settings import USUAL_LENIENCY
+from edgeshot.model.stored import changing, locked
 from firmware_sim import Board
 
 # A class is confusable with another if the mean score of its first examples there is at least
@@ -186,7 +176,8 @@ class ImageRecognizer(Scorer, Recognizer):
             else:
                 drafts[index] = Draft(album, class_seed(labels[index]))
             progress(READING_SHARE * len(drafts) / len(additions))
-        self._become(self._with(drafts), framing=reader.framing, progress=_after_reading(progress))
+        changed = dict(enumerate(self._classes)) | drafts
+        self._become(changed.values(), framing=reader.framing, progress=_after_reading(progress))
         self._labels, self._next_id = labels, next_id
 
     @changing
@@ -211,27 +202,17 @@ class ImageRecognizer(Scorer, Recognizer):
         plan = pools.plan(self._pooled, digests)
         classes = self._classes
         if plan.starts_afresh:
-            classes = self._trainer.trained(self._labelled_only(), _quietly)
-        networks, taken = [each.network for each in classes], [0] * len(classes)
-        if plan.is_used.any():
-            training_sets = [
-                self._trainer.training_set(Draft.of(each, each.album)) for each in classes
-            ]
-            pool = pool if plan.is_used.all() else pool[plan.is_used]
-            networks, taken = (algorithm_1 if self.recipe.paper else self_train)(
-                training_sets, networks, pool, _after_reading(progress)
-            )
-        self._become(
-            replace(old, network=new, teacher=new, adopted=old.adopted + count) if count else old
-            for old, new, count in zip(classes, networks, taken, strict=True)
-        )
+            classes = self._trainer.trained(labelled_only(classes), _quietly)
+        pool = pool if plan.is_used.all() else pool[plan.is_used]
+        classes, taken = self._trainer.generalized(classes, pool, _after_reading(progress))
+        self._become(classes)
         self._pooled = plan.remembered
         return dict(zip(self._labels, taken, strict=True))
 
     @changing
     def undo_generalize(self) -> None:
         """Return to the labelled examples alone."""
-        self._become(self._labelled_only())
+        self._become(labelled_only(self._classes))
 
     @changing
     def calibrate(self, *background: Picture, regions: Sequence[str] | str = ()) -> Calibration:
@@ -432,13 +413,6 @@ class ImageRecognizer(Scorer, Recognizer):
     def _trainer(self) -> Trainer:
         return Trainer(self.recipe, self.seed)
 
-    def _with(self, changed: Mapping[int, PictureClass | Draft]) -> list[PictureClass | Draft]:
-        """The classes, with some replaced or appended."""
-        return list((dict(enumerate(self._classes)) | dict(changed)).values())
-
-    def _labelled_only(self) -> list[PictureClass | Draft]:
-        return [Draft(each.album, each.seed) if each.teacher else each for each in self._classes]
-
     def _become(
         self,
         classes: Iterable[PictureClass | Draft],
@@ -462,13 +436,7 @@ class ImageRecognizer(Scorer, Recognizer):
         """Refuse a model that would be too large to save, before the work of training it."""
         self._require_fit(classes)
         examples += sum(self.example_counts().values())
-        counted = self.recipe.method.weights_must_fit_file
-        weights = np.float32().nbytes * weight_count(self.recipe) * classes if counted else 0
-        if 3 * self.recipe.side**2 * examples + weights > store.MAX_UNPACKED_BYTES:
-            raise ModelFullError(
-                f"{examples:,} examples of {classes:,} classes are over the limit of"
-                f" {store.MAX_UNPACKED_BYTES >> 20:,} MiB a model; enroll fewer, and generalize"
-            )
+        saved.require_room(self.recipe, classes, examples)
 
     def _require_fit(self, classes: int) -> None:
         """With room for a ground and for background, which may come later."""
@@ -499,14 +467,4 @@ class ImageRecognizer(Scorer, Recognizer):
         self._become(classes, rest_of(self._background))
 
     def _merge(self, source: int, target: int) -> None:
-        """What either class learnt from unlabelled pictures is kept too."""
-        giver, taker = self._classes[source], self._classes[target]
-        draft = Draft.of(taker, (taker.album + giver.album).in_order())
-        classes = self._with({target: draft})
-        if giver.teacher:
-            pool = replay(giver.teacher, giver.adopted, np.random.default_rng(self.seed))
-            network = self._trainer.training_set(draft).train(pool)
-            draft = draft._replace(teacher=network, adopted=taker.adopted + giver.adopted)
-            classes[target] = draft.with_network(network)
-        del classes[source]
-        self._become(classes)
+        self._become(self._trainer.merged(self._classes, source, target))

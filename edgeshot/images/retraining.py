@@ -8,6 +8,8 @@ from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
+import numpy as np
+
 from edgeshot.images.recipe import Recipe
 from edgeshot.images.scene.framing import Framing
 from edgeshot.images.whole import features
@@ -18,8 +20,10 @@ from edgeshot.images.whole.classes import (
     PictureClass,
     Progress,
     TrainingSet,
+    replay,
     train_all,
 )
+from edgeshot.images.whole.generalization import algorithm_1, self_train
 from edgeshot.images.whole.thresholds import threshold_of
 from edgeshot.model.album import Album
 
@@ -59,6 +63,32 @@ class Trainer(NamedTuple):
         )
         return [c.with_network(next(networks)) if isinstance(c, Draft) else c for c in classes]
 
+    def generalized(
+        self, classes: list[PictureClass], pool: np.ndarray, progress: Progress
+    ) -> tuple[list[PictureClass], list[int]]:
+        """The classes once they have shared out a pool's features, and how many rows each took."""
+        if not len(pool):
+            return classes, [0] * len(classes)
+        share_out = algorithm_1 if self.recipe.paper else self_train
+        training_sets = [self.training_set(Draft.of(each, each.album)) for each in classes]
+        networks, taken = share_out(training_sets, [c.network for c in classes], pool, progress)
+        return [
+            replace(old, network=new, teacher=new, adopted=old.adopted + count) if count else old
+            for old, new, count in zip(classes, networks, taken, strict=True)
+        ], taken
+
+    def merged(self, classes: list[PictureClass], source: int, target: int) -> Drafts:
+        """The classes with two made one. What either learnt from unlabelled pictures is kept."""
+        giver, taker = classes[source], classes[target]
+        draft = Draft.of(taker, (taker.album + giver.album).in_order())
+        both: PictureClass | Draft = draft
+        if giver.teacher:
+            pool = replay(giver.teacher, giver.adopted, np.random.default_rng(self.seed))
+            network = self.training_set(draft).train(pool)
+            draft = draft._replace(teacher=network, adopted=taker.adopted + giver.adopted)
+            both = draft.with_network(network)
+        return [both if i == target else each for i, each in enumerate(classes) if i != source]
+
     def retrained(
         self,
         before: Learnt,
@@ -92,6 +122,11 @@ class Trainer(NamedTuple):
         ]
         ids = closest_first(background, rejected, judged, settled.frames)
         return Learnt(judged, background, settled.trimmed([each.album for each in judged], ids))
+
+
+def labelled_only(classes: Drafts) -> Drafts:
+    """The classes without what they have learnt from unlabelled pictures."""
+    return [Draft(each.album, each.seed) if each.teacher else each for each in classes]
 
 
 def _redrafted(classes: Drafts, framing: Framing, keep_teachers: bool) -> Drafts:

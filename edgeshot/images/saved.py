@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from edgeshot.common.checks import whole_number
+from edgeshot.errors import ModelFullError
 from edgeshot.images.chip.costs import Plan
 from edgeshot.images.recipe import Recipe
 from edgeshot.images.scene.finding import Scene
@@ -20,7 +21,7 @@ from edgeshot.images.whole.vae import Network, weight_count
 from edgeshot.media.crop import Crop
 from edgeshot.model.album import Album
 from edgeshot.model.lineage import State
-from edgeshot.store import Contents
+from edgeshot.store import MAX_UNPACKED_BYTES, Contents
 from firmware_sim import Board
 
 FIXED = "fixed."  # begins the name of each of the method's own arrays
@@ -48,6 +49,16 @@ class Snapshot(NamedTuple):
 
     def plan(self) -> Plan:
         return Plan(len(self.classes), len(self.background), bool(self.framing.scene_in_use))
+
+
+def require_room(recipe: Recipe, classes: int, examples: int) -> None:
+    counted = recipe.method.weights_must_fit_file
+    weights = np.float32().nbytes * weight_count(recipe) * classes if counted else 0
+    if 3 * recipe.side**2 * examples + weights > MAX_UNPACKED_BYTES:
+        raise ModelFullError(
+            f"{examples:,} examples of {classes:,} classes are over the limit of"
+            f" {MAX_UNPACKED_BYTES >> 20:,} MiB a model; enroll fewer, and generalize"
+        )
 
 
 def contents_of(

@@ -32,8 +32,9 @@ from edgeshot.meters.units import is_level
 from edgeshot.meters.watcher import MeterWatcher, Typed
 from edgeshot.model import boards
 from edgeshot.model.album import Album, Example
-from edgeshot.model.recognizer import RECORDED_EXAMPLES, Recognizer, Recording, changing, locked
+from edgeshot.model.recognizer import RECORDED_EXAMPLES, Recognizer, Recording
 from edgeshot.model.results import Simulation
+from edgeshot.model.stored import changing, locked
 from firmware_sim import Board
 
 log = logging.getLogger("edgeshot")

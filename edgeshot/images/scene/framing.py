@@ -14,12 +14,7 @@ import numpy as np
 from edgeshot.common.blas import one_thread
 from edgeshot.images.recipe import Recipe
 from edgeshot.images.scene.finding import GROUND_EXAMPLES, Scene, find_scene
-from edgeshot.images.scene.ground import (
-    emptiest,
-    is_emptier,
-    largest_group,
-    share_a_scene,
-)
+from edgeshot.images.scene.ground import emptiest, is_emptier, largest_group, share_a_scene
 from edgeshot.images.scene.planes import FRAME_SIDE
 from edgeshot.media.picture import stretched
 from edgeshot.model.album import Album, stack_of

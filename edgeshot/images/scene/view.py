@@ -13,15 +13,7 @@ import numpy as np
 
 from edgeshot.images.descriptors.arrays import TINY, grey, ramp, resampler
 from edgeshot.images.scene.comparing import Comparison, compare, is_elsewhere, peak_of, total
-from edgeshot.images.scene.planes import (
-    FRAME_SIDE,
-    GRID,
-    POSITIONS,
-    blur,
-    doubled,
-    filled,
-    halved,
-)
+from edgeshot.images.scene.planes import FRAME_SIDE, GRID, POSITIONS, blur, doubled, filled, halved
 
 SPECK_BLUR = 1.5  # change counts where, over this blur, SPECK_SHARE has changed too
 SPECK_SHARE, SPECK_WIDTH = 0.4, 0.2
