@@ -13,7 +13,7 @@ from av.container import InputContainer
 
 from edgeshot.common.checks import PathLike, as_path
 from edgeshot.errors import MediaError
-from edgeshot.media import animation, transport_stream
+from edgeshot.media import animation
 from edgeshot.media.clip import TimedFrame, check_fps, check_size, drop_close_frames
 from edgeshot.media.containers import (
     TOO_LARGE,
@@ -86,7 +86,7 @@ class Video:
         with self.path.open("rb") as file, self._open(file) as container:
             stream, length = video_stream_of(container), os.fstat(file.fileno()).st_size
             if container.format.name == "mpegts":
-                frames = self._decode_despite_losses(file, container, stream)
+                frames = self._decode_despite_losses(container, stream)
             else:
                 frames = self._decode_whole(container, stream)
             for time_ms, frame in drop_close_frames(self._timed(container, frames), gap_ms):
@@ -145,32 +145,23 @@ class Video:
             raise self._error(f"the video is cut short: it ends at {end:.1f} s of {stated:.1f} s")
 
     def _decode_despite_losses(
-        self, file: BufferedReader, container: InputContainer, stream: av.VideoStream
+        self, container: InputContainer, stream: av.VideoStream
     ) -> Iterator[av.VideoFrame]:
         """Yield what decodes of a transport stream, which is made to survive lost packets.
 
-        Damage is logged. `MediaError` is raised if the file is cut short, or nothing decodes.
+        Damage is logged. `MediaError` is raised if nothing decodes.
         """
-        decoder, frame_count = Decoder(stream), 0
-        last_error: int | None = None  # the index of the packet at which decoding last went wrong
-        for index, packet in enumerate(packets_of(container, stream)):
+        decoder, frame_count, damaged = Decoder(stream), 0, False
+        for packet in packets_of(container, stream):
             try:
                 frames = decoder.decode(packet)
             except DAMAGED_PACKET_ERRORS:
-                frames, last_error = [], index
-            if any(frame.is_corrupt for frame in frames):
-                last_error = index
+                frames, damaged = [], True
+            damaged |= packet.is_corrupt or any(frame.is_corrupt for frame in frames)
             frame_count += len(frames)
             yield from frames
         yield from decoder.flush()
 
-        losses = transport_stream.find_losses(file)
-        damaged = losses.anywhere or last_error is not None
-        # The last packet only drains the decoder, so the last frame is in the one before it.
-        last_frame_failed = last_error is not None and last_error >= index - 1
-        damaged_at_end = losses.pids_at_end | ({stream.id} if last_frame_failed else set())
-        if transport_stream.is_cut_short(file, damaged_at_end):
-            raise self._error("the video is cut short")
         if damaged and frame_count < 2:
             raise self._error("the video is too damaged to decode")
         if damaged and not self._damage_reported:

@@ -100,7 +100,7 @@ def test_after_a_refused_label_it_is_watching_again(chip, model, label):
     [
         (("push", 1, 0, 0, 0), Status.BAD_ARGUMENT),
         (("push", 0, 180, 144, 0), Status.BAD_ARGUMENT),
-        (("begin_frame", 5000, 5000, 0), Status.BAD_ARGUMENT),
+        (("begin_rows", 0, 5000, 5000, 0), Status.BAD_ARGUMENT),
         (("push_row", 1), Status.BAD_ORDER),
     ],
     ids=str,
@@ -125,7 +125,7 @@ def test_no_call_before_init_does_harm(chip, model, leftovers):
     for begin in ("begin_watching", "begin_clip"):
         chip.call(begin)
         for call in (
-            ("begin_frame", 96, 72, 0),
+            ("begin_rows", 0, 96, 72, 0),
             ("push_row", machine.storage),
             ("end_clip", machine.storage),
             ("begin_enrolling",),

@@ -83,13 +83,15 @@ def test_a_packet_garbled_into_a_new_stream_is_only_damage(encode, caplog):
 
 
 @pytest.mark.parametrize("extra_bytes", [0, 1, 100, 187])
-def test_a_recording_cut_inside_a_frame_is_refused(stream, extra_bytes, caplog):
+def test_a_recording_cut_inside_a_frame_is_only_damage(model, stream, extra_bytes, caplog):
     frame = max(stream.frames[20:], key=len)
     index = frame[len(frame) // 2]
     path = stream.with_packets([*stream.packets[:index], stream.packets[index][:extra_bytes]])
-    with pytest.raises(edgeshot.MediaError, match="cut short"):
-        times_of(edgeshot.Video(path))
-    assert caplog.messages == []
+    result = model.predict(path)
+    assert caplog.messages == [f"{path}: the video is damaged; using the frames that decode"]
+    between_frames = model.predict(stream.with_packets(stream.packets[: frame[0]]))
+    assert result.label == between_frames.label
+    assert result.score == pytest.approx(between_frames.score, abs=0.12)
 
 
 def test_a_recording_that_lost_its_only_keyframe_is_refused(encode):

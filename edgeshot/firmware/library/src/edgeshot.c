@@ -72,10 +72,6 @@ edgeshot_error edgeshot_begin_rows(edgeshot *es, edgeshot_format format, int wid
     return EDGESHOT_OK;
 }
 
-edgeshot_error edgeshot_begin_frame(edgeshot *es, int width, int height, uint32_t time_ms) {
-    return edgeshot_begin_rows(es, EDGESHOT_GREY, width, height, time_ms);
-}
-
 /* Take the next `count` rows of the frame, which lie `stride` bytes apart. */
 static edgeshot_error take_rows(edgeshot *es, const uint8_t *rows, int32_t count, size_t stride) {
     es_frame *frame = &es->frame;

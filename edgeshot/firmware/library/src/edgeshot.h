@@ -64,10 +64,9 @@ edgeshot_error edgeshot_push(edgeshot *es, const uint8_t *frame, int width, int 
 
 #if !EDGESHOT_METER
 /* A camera that hands over a row at a time needs no frame buffer: begin the frame, then push each
- * of its `height` rows. `edgeshot_begin_frame` is for grey. */
+ * of its `height` rows. */
 edgeshot_error edgeshot_begin_rows(edgeshot *es, edgeshot_format format, int width, int height,
                                    uint32_t time_ms);
-edgeshot_error edgeshot_begin_frame(edgeshot *es, int width, int height, uint32_t time_ms);
 edgeshot_error edgeshot_push_row(edgeshot *es, const uint8_t *row);
 #endif
 
