@@ -16,7 +16,7 @@ from benchmarks import data, scenes, troubles
 from benchmarks.harness import print_table
 from edgeshot import MeterReader
 from edgeshot.meters import learning
-from edgeshot.meters.face import grey_of, judged, views_of_cell
+from edgeshot.meters.face import classified, grey_of, views_of_cell
 from edgeshot.meters.reading import Digit, combined, digits_of
 from edgeshot.synthetic.meters import positions_of
 
@@ -38,10 +38,10 @@ def one_meter() -> tuple[np.ndarray, np.ndarray]:
 
 def single_digits(crops: Sequence[np.ndarray] | np.ndarray, weights: np.ndarray) -> list[Digit]:
     """Each crop is read as a drum whose right neighbour rests at 0."""
-    at_rest = np.eye(1, judged(views_of_cell(grey_of(crops[0])), weights).shape[-1])
+    at_rest = np.eye(1, classified(views_of_cell(grey_of(crops[0])), weights).shape[-1])
     answers = []
     for views in map(views_of_cell, map(grey_of, crops)):
-        probabilities = np.concatenate([combined(judged(views, weights)), at_rest])
+        probabilities = np.concatenate([combined(classified(views, weights)), at_rest])
         answers.append(digits_of(probabilities, views[:2, 0])[0])
     return answers
 
@@ -174,7 +174,8 @@ def between() -> str:
     crops = [grey_of(path) for path in paths]
     beside_0 = np.mean([each.label is not None for each in single_digits(crops, learning.prior())])
     alone = [
-        digits_of(combined(judged(v, learning.prior())), v[0])[0] for v in map(views_of_cell, crops)
+        digits_of(combined(classified(v, learning.prior())), v[0])[0]
+        for v in map(views_of_cell, crops)
     ]
     last = np.mean([each.label is not None for each in alone])
     return f"`meter-digits-between` gets a digit: {beside_0:.1%} beside a 0, {last:.1%} as the last"

@@ -19,7 +19,7 @@ from benchmarks import data, pictures, troubles
 from benchmarks.harness import arguments, percent, print_table, run_draws
 from edgeshot import ImageRecognizer, Prediction, Video
 from edgeshot.images.recipe import Recipe
-from edgeshot.images.scene.staying import STAY_MS
+from edgeshot.images.scene.stillness import STAY_MS
 
 SCENES = {
     "Tuning": ("campus", "office", "tree", "s01_4m", "s03_6m", "s06_1m"),

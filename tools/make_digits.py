@@ -9,7 +9,7 @@ import numpy as np
 from joblib import Parallel, delayed
 
 from edgeshot.common.blas import one_thread
-from edgeshot.meters import network, practice
+from edgeshot.meters import network, training_data
 
 PARTS, CELLS_A_PART = 30, 5000
 EPOCHS, LEARNING_RATE = 14, 0.003
@@ -17,7 +17,7 @@ EPOCHS, LEARNING_RATE = 14, 0.003
 
 def part(number: int) -> tuple[np.ndarray, np.ndarray]:
     with one_thread():
-        features, targets = practice.drawn(CELLS_A_PART, np.random.default_rng([0, number]))
+        features, targets = training_data.drawn(CELLS_A_PART, np.random.default_rng([0, number]))
     return features.astype(np.float16), targets
 
 

@@ -18,7 +18,7 @@ from edgeshot.media.picture import at_most
 from edgeshot.model.results import Prediction
 
 Source = Footage | str | os.PathLike[str]
-EVER = range(-(1 << 62), 1 << 62)
+ALL_TIME = range(-(1 << 62), 1 << 62)
 
 
 def as_footage(source: object) -> Footage:
@@ -64,7 +64,7 @@ def feed(
     crop: Crop | None,
     *,
     training: bool = False,
-    during_ms: range = EVER,
+    during_ms: range = ALL_TIME,
 ) -> Iterator[TimedFrame]:
     """Begin a clip and push its frames, pausing after each."""
     learner.begin(training=training)

@@ -23,7 +23,7 @@ from edgeshot.model.kind import has, kind_of, require
 
 BACKGROUND_SECONDS = 30
 BACKGROUND_PICTURES = 30  # from a recording
-WORRYING_SHARE = 0.5  # if a class would keep its label less often, the user is told how to undo
+MIN_KEPT_SHARE = 0.5  # if a class would keep its label less often, the user is told how to undo
 Sources = Annotated[list[str] | None, typer.Argument(metavar="SOURCE", help="Files or folders.")]
 
 
@@ -117,7 +117,7 @@ def calibrate(
         for label, share in result.kept_before.items()
     )
     say_table(["class", "before", "now"], rows)
-    if min(result.kept_after.values()) < WORRYING_SHARE:
+    if min(result.kept_after.values()) < MIN_KEPT_SHARE:
         tell(
             "If the background showed a class itself, remove that part with"
             " `forget --example`, or all of it with `calibrate --undo`."

@@ -56,7 +56,7 @@ def watch(
 
     address = Address(source, fps, size, every, ca_file)
     job = Job(name, path, address, crops or [], mqtt, mqtt_ca)
-    with _unattended() as (stop, printer):
+    with _until_stopped() as (stop, printer):
         job.run(stop, lambda event: printer.add(_line_of(event, json)))
 
 
@@ -68,7 +68,7 @@ def run(
     from edgeshot.live import cameras_file, service
 
     jobs = cameras_file.jobs_in(settings)
-    with _unattended() as (stop, printer):
+    with _until_stopped() as (stop, printer):
         is_well = service.run_all(
             jobs, stop, lambda name, event: printer.add(_line_of(event, json, camera=name))
         )
@@ -110,7 +110,7 @@ def serve(
     if (crop or board) and path.exists():
         tell(f"{path} exists, so it keeps its own crop and budget")
     address = Address(source, fps, size, every, ca_file, outlasts_writer=True)
-    with _unattended() as (stop, printer):
+    with _until_stopped() as (stop, printer):
         camera = camera_key(name or (path.stem if mqtt else None), address)
         controller = PageController(path, address, asked, camera)
         if kind and not controller.monitor.trouble:
@@ -131,7 +131,7 @@ def serve(
 
 
 @contextmanager
-def _unattended() -> Iterator[tuple[threading.Event, Printer]]:
+def _until_stopped() -> Iterator[tuple[threading.Event, Printer]]:
     """Gives the event that a signal or a closed stdout sets, and what to print with."""
     stop = threading.Event()
     last_resort = threading.Timer(STOPPING_SECONDS, os._exit, [0])

@@ -31,7 +31,7 @@ from edgeshot.images.whole import features, pools
 from edgeshot.images.whole.background import MAX_BACKGROUND, shares_kept, worth_keeping
 from edgeshot.images.whole.classes import Draft, PictureClass, Progress, class_seed
 from edgeshot.images.whole.explanation import Explanation, explain
-from edgeshot.images.whole.thresholds import eased
+from edgeshot.images.whole.thresholds import with_leniency
 from edgeshot.images.whole.vae import Network, scores_of
 from edgeshot.media.crop import Crop, CropLike
 from edgeshot.media.examples import each_of, flattened
@@ -51,7 +51,7 @@ COMPARED_EXAMPLES = 32
 READING_SHARE = 0.5  # of a progress bar, for reading the pictures; training takes the rest
 
 
-def _quietly(share: float) -> None:
+def _no_progress(share: float) -> None:
     pass
 
 
@@ -105,7 +105,7 @@ class ImageRecognizer(Scorer, Recognizer):
         if self.settings().closest:
             return [0.0] * len(self._classes)
         pairs = zip(self._classes, self.rules(), strict=False)  # they differ during a change
-        return [eased(each.threshold, rule.leniency) for each, rule in pairs]
+        return [with_leniency(each.threshold, rule.leniency) for each, rule in pairs]
 
     @property
     def margin(self) -> float:
@@ -155,7 +155,7 @@ class ImageRecognizer(Scorer, Recognizer):
         classes: Mapping[str, Iterable[Picture]],
         *,
         regions: Sequence[str] | str = (),
-        progress: Progress = _quietly,
+        progress: Progress = _no_progress,
     ) -> None:
         """The classes train in parallel, through joblib."""
         if taught := to_teach(self._regions, regions):
@@ -177,12 +177,12 @@ class ImageRecognizer(Scorer, Recognizer):
                 drafts[index] = Draft(album, class_seed(labels[index]))
             progress(READING_SHARE * len(drafts) / len(additions))
         changed = dict(enumerate(self._classes)) | drafts
-        self._become(changed.values(), framing=reader.framing, progress=_after_reading(progress))
+        self._retrain(changed.values(), framing=reader.framing, progress=_after_reading(progress))
         self._labels, self._next_id = labels, next_id
 
     @changing
     def generalize(
-        self, unlabelled: Iterable[Picture], *, progress: Progress = _quietly
+        self, unlabelled: Iterable[Picture], *, progress: Progress = _no_progress
     ) -> dict[str, int]:
         """Learn from pictures that have no labels. Returns how many each class took."""
         self._require_classes()
@@ -202,17 +202,17 @@ class ImageRecognizer(Scorer, Recognizer):
         plan = pools.plan(self._pooled, digests)
         classes = self._classes
         if plan.starts_afresh:
-            classes = self._trainer.trained(labelled_only(classes), _quietly)
+            classes = self._trainer.trained(labelled_only(classes), _no_progress)
         pool = pool if plan.is_used.all() else pool[plan.is_used]
         classes, taken = self._trainer.generalized(classes, pool, _after_reading(progress))
-        self._become(classes)
+        self._retrain(classes)
         self._pooled = plan.remembered
         return dict(zip(self._labels, taken, strict=True))
 
     @changing
     def undo_generalize(self) -> None:
         """Return to the labelled examples alone."""
-        self._become(labelled_only(self._classes))
+        self._retrain(labelled_only(self._classes))
 
     @changing
     def calibrate(self, *background: Picture, regions: Sequence[str] | str = ()) -> Calibration:
@@ -231,7 +231,7 @@ class ImageRecognizer(Scorer, Recognizer):
         labelled_before = self._count_labelled(new)
         kept_before = shares_kept(self._labels, before, self.thresholds)
         kept = worth_keeping(self._background + new, before, reader.framing.frames)
-        self._become(before, kept, reader.framing)
+        self._retrain(before, kept, reader.framing)
         self._next_id += len(new)
         still_new = self._background[np.isin(self._background.ids, new.ids)]
         return Calibration(
@@ -247,7 +247,7 @@ class ImageRecognizer(Scorer, Recognizer):
 
     @changing
     def forget_background(self) -> None:
-        self._become(self._classes, Album.empty(self.side))
+        self._retrain(self._classes, Album.empty(self.side))
 
     def examples_in(self, recording: Recording, most: int = RECORDED_EXAMPLES) -> list[Any]:
         return list(recording.pictures(most))
@@ -308,7 +308,7 @@ class ImageRecognizer(Scorer, Recognizer):
         model._labels, model._regions, model._next_id = self.labels, self.regions, self._next_id
         drafts = [Draft(resized(each.album), each.seed) for each in self._classes]
         framing = replace(self._framing, recipe=model.recipe)
-        model._become(drafts, resized(self._background), framing)
+        model._retrain(drafts, resized(self._background), framing)
         model.take_settings(self)
         return model
 
@@ -322,7 +322,7 @@ class ImageRecognizer(Scorer, Recognizer):
         )
 
     @changing
-    def take_over(
+    def import_from_chip(
         self,
         classes: Mapping[str, list[np.ndarray]],
         background: list[np.ndarray],
@@ -341,7 +341,7 @@ class ImageRecognizer(Scorer, Recognizer):
             views.append(WorkingPicture(self._framing.view_of(ground), ground))
         if classes:
             self._enroll(
-                {name: map(WorkingPicture, each) for name, each in classes.items()}, _quietly
+                {name: map(WorkingPicture, each) for name, each in classes.items()}, _no_progress
             )
         if background or (views and self._labels):  # a ground alone needs no class
             self._require_classes()
@@ -396,7 +396,7 @@ class ImageRecognizer(Scorer, Recognizer):
     def _reader(self, *, keep_frames: bool = False) -> Reader:
         """Regions are cut out before they are read. Two or more of them share no scene."""
         crop = None if self._regions else self.crop
-        framing = replace(self._framing, stand_in=None) if keep_frames else self._framing
+        framing = replace(self._framing, provisional=None) if keep_frames else self._framing
         return Reader(framing, crop, keep_frames=keep_frames and len(self._regions) < 2)
 
     def _working_picture(self, example: Picture, crop: Crop | None) -> np.ndarray:
@@ -406,19 +406,21 @@ class ImageRecognizer(Scorer, Recognizer):
 
     def _learn_ground(self, pixels: np.ndarray) -> None:
         """Take what a stream's frame, once cropped, shows of the empty scene. It is never saved."""
-        if framing := self._framing.shown_live([each.album for each in self._classes], pixels):
-            self._become(self._classes, framing=framing)
+        if framing := self._framing.with_live_ground(
+            [each.album for each in self._classes], pixels
+        ):
+            self._retrain(self._classes, framing=framing)
 
     @property
     def _trainer(self) -> Trainer:
         return Trainer(self.recipe, self.seed)
 
-    def _become(
+    def _retrain(
         self,
         classes: Iterable[PictureClass | Draft],
         background: Album | None = None,
         framing: Framing | None = None,
-        progress: Progress = _quietly,
+        progress: Progress = _no_progress,
     ) -> None:
         """Make any change to what has been learnt. What is None stays as it is."""
         self._classes, self._background, self._framing = self._trainer.retrained(
@@ -464,7 +466,7 @@ class ImageRecognizer(Scorer, Recognizer):
 
         albums = [(each, rest_of(each.album)) for each in self._classes]
         classes = [c if rest is c.album else Draft.of(c, rest) for c, rest in albums if len(rest)]
-        self._become(classes, rest_of(self._background))
+        self._retrain(classes, rest_of(self._background))
 
     def _merge(self, source: int, target: int) -> None:
-        self._become(self._trainer.merged(self._classes, source, target))
+        self._retrain(self._trainer.merged(self._classes, source, target))

@@ -1,4 +1,4 @@
-"""Every change to what a model of pictures has learnt: settle the scene, train, set thresholds."""
+"""Every change to what a model of pictures has learnt: find the scene, train, set thresholds."""
 
 from __future__ import annotations
 
@@ -99,29 +99,31 @@ class Trainer(NamedTuple):
         progress: Progress,
     ) -> Learnt:
         """What follows from these examples. `before` stays as it is, so a failure loses nothing."""
-        settled = framing.settled([each.album for each in classes], background, first_new_id)
-        if settled.scene is not framing.scene:
-            background = settled.seen_afresh(background)
-            classes = _redrafted(classes, settled, framing.sees_like(settled.scene))
-        after = Learnt(self.trained(classes, progress), background, settled)
+        updated = framing.updated_for([each.album for each in classes], background, first_new_id)
+        if updated.scene is not framing.scene:
+            background = updated.with_new_views(background)
+            classes = _as_drafts(classes, updated, framing.sees_like(updated.scene))
+        after = Learnt(self.trained(classes, progress), background, updated)
 
         # A class that is the same object as before keeps its threshold, if nothing else moves that.
         is_as_before = background is before.background and after.is_strict == before.is_strict
         unchanged = set(map(id, before.classes)) if is_as_before else set()
         rejected, ground = (
             features.of_pictures(pictures, self.recipe)
-            for pictures in (background.pictures, settled.ground_views())
+            for pictures in (background.pictures, updated.ground_views())
         )
-        cuts_out = bool(settled.scene and not settled.scene.window)
+        cuts_out = bool(updated.scene and not updated.scene.window)
         threshold = partial(threshold_of, is_strict=after.is_strict, cuts_out=cuts_out)
-        judged = [
+        thresholded = [
             each
             if id(each) in unchanged
             else replace(each, threshold=threshold(each, rejected, ground))
             for each in after.classes
         ]
-        ids = closest_first(background, rejected, judged, settled.frames)
-        return Learnt(judged, background, settled.trimmed([each.album for each in judged], ids))
+        ids = closest_first(background, rejected, thresholded, updated.frames)
+        return Learnt(
+            thresholded, background, updated.trimmed([each.album for each in thresholded], ids)
+        )
 
 
 def labelled_only(classes: Drafts) -> Drafts:
@@ -129,9 +131,9 @@ def labelled_only(classes: Drafts) -> Drafts:
     return [Draft(each.album, each.seed) if each.teacher else each for each in classes]
 
 
-def _redrafted(classes: Drafts, framing: Framing, keep_teachers: bool) -> Drafts:
+def _as_drafts(classes: Drafts, framing: Framing, keep_teachers: bool) -> Drafts:
     """Return the classes as a new framing sees them."""
     if not keep_teachers and any(each.teacher for each in classes):
         log.warning("the model now looks at %s, so run generalize again", framing.described())
         classes = [Draft(each.album, each.seed) for each in classes]
-    return [Draft(framing.seen_afresh(c.album), c.seed, c.teacher, c.adopted) for c in classes]
+    return [Draft(framing.with_new_views(c.album), c.seed, c.teacher, c.adopted) for c in classes]

@@ -33,7 +33,7 @@ def simulate(model: Snapshot, outcomes: Iterable[Outcome], board: Board) -> Simu
     if not board.is_microcontroller:
         return _in_python(model, list(outcomes), board)
     plan = model.plan()
-    needs = plan.ledger(), plan.flash_bytes(), dict(plan.stages(board))
+    needs = plan.ram_usage(), plan.flash_bytes(), dict(plan.stages(board))
     return replace(Simulation.of(board, *needs, list(outcomes)), period="a picture")
 
 

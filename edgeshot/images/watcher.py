@@ -10,7 +10,7 @@ import numpy as np
 from edgeshot.common.checks import milliseconds
 from edgeshot.common.stopwatch import Stopwatch
 from edgeshot.images.scene.planes import FRAME_SIDE
-from edgeshot.images.scene.staying import Stillness
+from edgeshot.images.scene.stillness import StillnessDetector
 from edgeshot.media.crop import Crop
 from edgeshot.media.frame import Frame
 from edgeshot.media.photo import Photo
@@ -87,8 +87,8 @@ class PictureWatcher:
         events = []
         if self._state is not None:
             self._peak = max(self._peak, prediction.scores[self._state])
-            is_upheld = label == self._state if is_still else self._is_upheld(prediction, now)
-            if is_established or not is_upheld:
+            is_confirmed = label == self._state if is_still else self._is_confirmed(prediction, now)
+            if is_established or not is_confirmed:
                 events += self._end(time_ms)
         if is_established:
             self._state, self._peak, self._started_ms[label] = label, prediction.score, now
@@ -96,7 +96,7 @@ class PictureWatcher:
             events.append(Event("start", label, prediction.score, time_ms / 1000))
         return events
 
-    def _is_upheld(self, prediction: Prediction, now: int) -> bool:
+    def _is_confirmed(self, prediction: Prediction, now: int) -> bool:
         """Take note of a frame of video, and return whether the state still stands."""
         if prediction.label == self._state:
             self._labelled_ms = self._confirmed_ms = now
@@ -111,7 +111,7 @@ class PictureWatcher:
         time_ms = milliseconds(time_ms)
         self.scores = dict.fromkeys(self.model.labels, 0.0)
         self._started_ms: dict[str | None, int] = {}  # by label
-        self._stillness: Stillness = Stillness()
+        self._stillness: StillnessDetector = StillnessDetector()
         self._stopwatch: Stopwatch = Stopwatch()  # the times of the state and the candidate are its
         self._predicted_ms = self._candidate = None
         self._candidate_ms = self._labelled_ms = self._confirmed_ms = 0

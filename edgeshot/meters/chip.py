@@ -26,7 +26,7 @@ PATCH_SIDE = RADIUS + 1  # of a landmark, at half of Python's size
 BOX_REACH = 5  # the light is the mean of the square that reaches this far
 DETAIL_BITS = 7
 MOST_TRIED_PLACES = 3  # by which a row on a plain face is centred
-VIEWS_BESIDE = 2  # from which the places beside it are then judged
+VIEWS_BESIDE = 2  # from which the places beside it are then classified
 TEXT_BYTES = 4 * ceil(PLACES.stop / 4)  # for a reading, with its final zero
 
 DEFAULT_CAPACITY = 4  # photos that a chip has room in its blob to be taught
@@ -118,8 +118,8 @@ class Aligning:
     detail: np.ndarray = field("i1", "DETAIL_ROWS", "DETAIL_COLUMNS", doc="See `detail_of`.")
 
 
-class Judging:
-    """The work of judging one cell."""
+class Classifying:
+    """The work of classifying one cell."""
 
     histograms: np.ndarray = field("<u4", ORIENTATIONS, ZONE_ROWS, ZONE_COLUMNS, doc="Q26.")
     units: np.ndarray = field("<i2", 2, FEATURES, doc="Each layer's inputs, in turn.")
@@ -139,7 +139,7 @@ class Place:
 class Reading:
     """The work of reading the row."""
 
-    judging: Judging = field(Judging, doc="One cell.")
+    classifying: Classifying = field(Classifying, doc="One cell.")
     places: Place = field(Place, "DIGITS", doc="From the left.")
     photo: Photo = field(Photo, doc="In case it is taught.", for_learning=True)
 
@@ -196,11 +196,11 @@ class Plan(NamedTuple):
             "OWN_HISTORIES": int(self.recognise_only),
         }
 
-    def ledger(self) -> dict[str, int]:
+    def ram_usage(self) -> dict[str, int]:
         arena = dtype_of(Arena, self.sizes(), learning=not self.recognise_only)
         work = arena["work"].itemsize
-        ledger = {"landmarks and cells": work, "other state": arena.itemsize - work}
-        return ledger | {"stack": STACK_BYTES, "incoming frame": FRAME_BYTES}
+        usage = {"landmarks and cells": work, "other state": arena.itemsize - work}
+        return usage | {"stack": STACK_BYTES, "incoming frame": FRAME_BYTES}
 
     def stages(self, board: Board) -> Counter[str]:
         """The instructions of one reading."""
@@ -213,7 +213,7 @@ class Plan(NamedTuple):
         return Counter({"align": finding, "read": view * places * len(VIEWS)})
 
     def require_fit(self, board: Board) -> None:
-        ram = sum(self.ledger().values())
+        ram = sum(self.ram_usage().values())
         if ram > board.ram_bytes or (board.flash_bytes or FLASH_BYTES) < FLASH_BYTES:
             raise BudgetError(
                 f"this meter does not fit {board.name}; it needs {ceil(ram / 1024)}K of RAM and"

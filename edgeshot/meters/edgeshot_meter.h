@@ -48,8 +48,8 @@ extern const uint16_t edgeshot_fine_down[ROWS + 2][1 + FINE_TAPS];
 extern const uint16_t edgeshot_fine_across[COLUMNS + 2][1 + FINE_TAPS];
 extern const uint16_t edgeshot_around_down[ZONE_ROWS][ZONE_ROWS];
 extern const uint16_t edgeshot_around_across[ZONE_COLUMNS][ZONE_COLUMNS];
-void es_describe_cell(es_judging *work);
-void es_judge_features(es_judging *work, es_outcomes outcomes);
+void es_describe_cell(es_classifying *work);
+void es_classify_features(es_classifying *work, es_outcomes outcomes);
 
 /* reading.c */
 typedef struct {

@@ -1,22 +1,22 @@
 /* A photo -> its row's cells -> their digits. */
 #include "edgeshot_meter.h"
 
-static void judge(const edgeshot_frame *photo, const es_row *row, int place, es_judging *work,
-                  es_outcomes outcomes) {
+static void classify(const edgeshot_frame *photo, const es_row *row, int place,
+                     es_classifying *work, es_outcomes outcomes) {
     es_cut_cell(photo, row, place, work->cell);
     es_describe_cell(work);
-    es_judge_features(work, outcomes);
+    es_classify_features(work, outcomes);
 }
 
 /* Judge a place from the first `count` views. The cell itself then stays in `work`. */
-static void judge_from_views(const edgeshot_frame *photo, const es_row *row, int place, int count,
-                             es_judging *work, es_outcomes outcomes) {
+static void classify_views(const edgeshot_frame *photo, const es_row *row, int place, int count,
+                           es_classifying *work, es_outcomes outcomes) {
     es_combining views;
     es_fill(&views, 0, sizeof views);
     for (int view = count - 1; view >= 0; view--) {
         const es_row shifted = es_shifted(row, edgeshot_views[view][0], 0);
         const es_row seen = es_scaled(&shifted, edgeshot_views[view][1], edgeshot_views[view][2]);
-        judge(photo, &seen, place, work, outcomes);
+        classify(photo, &seen, place, work, outcomes);
         es_add_view(&views, outcomes);
     }
     es_combine(&views, outcomes);
@@ -42,8 +42,8 @@ static es_row centred(const edgeshot_frame *photo, const es_row *row, int is_dow
         const es_row tried = es_shifted(row, is_downward ? 0 : shift, is_downward ? shift : 0);
         odds[index] = 0;
         for (int each = 0; each < TRIED_PLACES; each++) {
-            judge(photo, &tried, (2 * each + 1) * EDGESHOT_DIGITS / (2 * TRIED_PLACES),
-                  &work->judging, outcomes);
+            classify(photo, &tried, (2 * each + 1) * EDGESHOT_DIGITS / (2 * TRIED_PLACES),
+                     &work->classifying, outcomes);
             odds[index] += es_clarity(outcomes) * EDGESHOT_DIGITS / TRIED_PLACES;
         }
         best = es_max(best, odds[index]);
@@ -64,8 +64,8 @@ static edgeshot_problem find_row(const edgeshot_frame *photo, es_work *whole, es
     *row = centred(photo, &level, 0, work);
     for (int side = 0; side < 2; side++) {
         if (EDGESHOT_DIGITS_BESIDE >> side & 1) continue;
-        judge_from_views(photo, row, side ? EDGESHOT_DIGITS : -1, VIEWS_BESIDE, &work->judging,
-                         work->places[0].outcomes);
+        classify_views(photo, row, side ? EDGESHOT_DIGITS : -1, VIEWS_BESIDE, &work->classifying,
+                       work->places[0].outcomes);
         if (es_clarity(work->places[0].outcomes) > es_log(DIGIT_BESIDE_Q16)) return EDGESHOT_MOVED;
     }
     return EDGESHOT_READ;
@@ -92,13 +92,13 @@ edgeshot_problem es_read_face(const edgeshot_frame *photo, es_work *work, es_cel
         return EDGESHOT_MOVED;
 
     es_place *places = work->reading.places;
-    es_judging *judging = &work->reading.judging;
+    es_classifying *classifying = &work->reading.classifying;
     int glared = 0, unsure = 0;
     for (int place = 0; place < EDGESHOT_DIGITS; place++) {
-        judge_from_views(photo, &row, place, VIEW_COUNT, judging, places[place].outcomes);
-        es_measure_cell(judging->cell, &places[place]);
+        classify_views(photo, &row, place, VIEW_COUNT, classifying, places[place].outcomes);
+        es_measure_cell(classifying->cell, &places[place]);
         glared += places[place].has_glare != 0;
-        if (cells) es_copy(cells[place], judging->cell, sizeof judging->cell);
+        if (cells) es_copy(cells[place], classifying->cell, sizeof classifying->cell);
     }
     es_read_digits(places, digits);
     for (int place = 0; place < EDGESHOT_DIGITS; place++) {

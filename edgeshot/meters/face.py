@@ -16,8 +16,8 @@ from edgeshot.meters.reading import blanks_in, clarity, combined, glare_in
 from edgeshot.meters.row import Marks, Row, cells_of, centred, fitted
 from edgeshot.synthetic.cells import HEIGHT, WIDTH
 
-# A cell is judged from several views, of which the first is the cell itself. Each is a shift along
-# the row, a width and a height, in cells.
+# A cell is classified from several views, of which the first is the cell itself. Each is a shift
+# along the row, a width and a height, in cells.
 VIEWS = [
     (0, 1, 1),
     *((shift, 0.8, 1) for shift in (-0.08, 0, 0.08)),
@@ -32,7 +32,7 @@ DARK = "the photo is too dark or too blurred"
 RESHAPED = "the photo has another shape than the first"
 
 
-class Sight(NamedTuple):
+class Detection(NamedTuple):
     """What was found in one photo."""
 
     row: Row
@@ -48,7 +48,7 @@ class Sight(NamedTuple):
         """Return the cells to learn from: those that are neither hidden nor leading blanks."""
         if self.problem:
             return self.cells
-        blanks = len(blanks_in(combined(judged(self.views, weights)), self.cells))
+        blanks = len(blanks_in(combined(classified(self.views, weights)), self.cells))
         return self.cells[blanks:][np.logical_not(self.is_hidden[blanks:])]
 
 
@@ -61,19 +61,19 @@ class Face:
 
     @classmethod
     def marked(cls, grey: np.ndarray, marks: Marks, places: int, weights: np.ndarray) -> Face:
-        found = fitted(grey, marks, places, lambda cells: clarity(judged(cells, weights)))
+        found = fitted(grey, marks, places, lambda cells: clarity(classified(cells, weights)))
         cells = cells_of(grey, [found])[0]
         if not has_detail(np.hstack(list(cells))):
             raise InputError(f"no digits show between those marks, or {DARK}")
         return cls(shrunk(grey), found, bool(glare_in(cells).any()))
 
-    def sight_of(self, grey: np.ndarray, weights: np.ndarray) -> Sight:
+    def detect(self, grey: np.ndarray, weights: np.ndarray) -> Detection:
         """Find the row in a photo, or say why it cannot be found."""
         (height, width), (own_height, own_width) = grey.shape, self.landmarks.reference.shape
         if abs(height / width * own_width - own_height) > MAX_ASPECT_CHANGE * own_height + 1:
             return self._lost(RESHAPED)
         if not self.landmarks.are_enough:
-            found = centred(grey, self.row, lambda cells: clarity(judged(cells, weights)))
+            found = centred(grey, self.row, lambda cells: clarity(classified(cells, weights)))
             before = digits_beside(self.landmarks.reference, self.row, weights)
             if np.any(digits_beside(grey, found, weights) & ~before):
                 return self._lost(MOVED)
@@ -86,16 +86,16 @@ class Face:
         views = views_of(grey, found)
         glare = glare_in(views[0])
         is_glare_telling = not (self.is_white or glare.all())
-        return Sight(found, views, None, tuple(glare & is_glare_telling))
+        return Detection(found, views, None, tuple(glare & is_glare_telling))
 
-    def _lost(self, problem: str) -> Sight:
-        return Sight(self.row, np.empty((len(VIEWS), 0, HEIGHT, WIDTH), np.uint8), problem)
+    def _lost(self, problem: str) -> Detection:
+        return Detection(self.row, np.empty((len(VIEWS), 0, HEIGHT, WIDTH), np.uint8), problem)
 
 
 def digits_beside(grey: np.ndarray, row: Row, weights: np.ndarray) -> np.ndarray:
     """Return whether there is a digit just before the row, and just after it."""
     beside = row._replace(first=row.first - row.pitch, last=row.last + row.pitch, places=2)
-    seen = combined(judged(views_of(grey, beside), weights))
+    seen = combined(classified(views_of(grey, beside), weights))
     return clarity(seen[:, None]) > np.log(DIGIT_BESIDE)
 
 
@@ -122,7 +122,7 @@ def grey_of(picture: Picture) -> np.ndarray:
     return to_grey(photo_of(picture))
 
 
-def judged(cells: np.ndarray, weights: np.ndarray) -> np.ndarray:
+def classified(cells: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """Turn cells, (..., HEIGHT, WIDTH), into probabilities, (..., OUTCOMES)."""
     with one_thread():
         rows = features.of_cells(cells.reshape(-1, *cells.shape[-2:]))

@@ -12,7 +12,7 @@ static ES_INLINE int32_t blurred(const uint16_t *taps, const int16_t *values, in
     return es_round_shift(sum, WEIGHT_BITS);
 }
 
-static void find_histograms(es_judging *work) {
+static void find_histograms(es_classifying *work) {
     es_light light = {{0}};
     for (int y = 0; y < HEIGHT; y++) {
         int16_t row[WIDTH];
@@ -60,7 +60,7 @@ static uint32_t find_strengths(es_histograms histograms, uint32_t around[ZONE_RO
     return total / (ZONE_ROWS * ZONE_COLUMNS);
 }
 
-void es_describe_cell(es_judging *work) {
+void es_describe_cell(es_classifying *work) {
     uint32_t around[ZONE_ROWS][ZONE_COLUMNS];
     find_histograms(work);
     const uint32_t shared = find_strengths(work->histograms, around) + MIN_STRENGTH_Q16;

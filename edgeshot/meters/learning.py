@@ -9,8 +9,8 @@ import cv2
 import numpy as np
 
 from edgeshot.common.blas import one_thread
-from edgeshot.meters import features, network, practice
-from edgeshot.meters.face import judged, views_of_cell
+from edgeshot.meters import features, network, training_data
+from edgeshot.meters.face import classified, views_of_cell
 from edgeshot.meters.network import POSITIONS, offsets_from
 from edgeshot.meters.reading import EARLY_OFFSET, HIGHEST_LAST_OFFSET, PLAY, blanks_in, combined
 from edgeshot.synthetic.cells import HEIGHT, WIDTH, worn
@@ -23,7 +23,7 @@ MAX_SHIFT, MAX_ZOOM, MAX_TURN = 0.1, 0.12, 0.06  # along the row in cells; as a 
 AT_REST_PRIOR = 0.02  # a typed digit that the network cannot see is taken to stand true
 
 # An unlabelled cell is adopted if the network puts it this surely within PLAY of one position.
-ADOPTION = 0.9
+MIN_PSEUDO_LABEL_CONFIDENCE = 0.9
 MAX_ADOPTED_A_DIGIT = 40
 
 
@@ -53,7 +53,7 @@ def of_reading(cells: np.ndarray, label: str) -> LabelledCells:
     unlit = zeros if label.startswith("-") else min(zeros, len(blanks_in(probabilities, cells)))
     for place, (sign, right) in enumerate(zip(signs, [*signs[1:], None], strict=True)):
         highest = HIGHEST_LAST_OFFSET if right in (None, "9") else EARLY_OFFSET
-        offsets, at_rest = offsets_from(int(sign)), practice.target_at(int(sign))
+        offsets, at_rest = offsets_from(int(sign)), training_data.target_at(int(sign))
         weights = (probabilities[place] + AT_REST_PRIOR * at_rest)[: len(POSITIONS)]
         weights = weights * ((offsets > -PLAY) & (offsets < highest))
         positions.append(int(sign) + np.average(offsets, weights=weights))
@@ -73,7 +73,7 @@ def learnt(
 
 def _seen(cells: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """Return (cells, OUTCOMES), from several views of each."""
-    return np.concatenate([combined(judged(views_of_cell(each), weights)) for each in cells])
+    return np.concatenate([combined(classified(views_of_cell(each), weights)) for each in cells])
 
 
 def _adopted(cells: np.ndarray, weights: np.ndarray) -> LabelledCells:
@@ -82,13 +82,15 @@ def _adopted(cells: np.ndarray, weights: np.ndarray) -> LabelledCells:
     modes = POSITIONS[probabilities.argmax(axis=1)]
     offsets = offsets_from(modes)
     near = probabilities * (np.abs(offsets) < PLAY)
-    sureness = near.sum(axis=1)
-    positions = modes + (near * offsets).sum(axis=1) / sureness
+    confidence = near.sum(axis=1)
+    positions = modes + (near * offsets).sum(axis=1) / confidence
     chosen = []
     for digit in range(10):
-        own = np.flatnonzero((np.rint(positions) % 10 == digit) & (sureness >= ADOPTION))
+        own = np.flatnonzero(
+            (np.rint(positions) % 10 == digit) & (confidence >= MIN_PSEUDO_LABEL_CONFIDENCE)
+        )
         places = np.linspace(0, len(own) - 1, min(len(own), MAX_ADOPTED_A_DIGIT)).astype(int)
-        chosen += own[np.argsort(sureness[own], kind="stable")][places].tolist()
+        chosen += own[np.argsort(confidence[own], kind="stable")][places].tolist()
     return LabelledCells(cells[chosen], positions[chosen])
 
 
@@ -102,7 +104,7 @@ def _fine_tuned(own: LabelledCells, seed: int) -> np.ndarray:
         copies = features.of_cells(
             np.stack([_distorted(each, random) for each in own.cells[picks]])
         )
-        targets = np.stack([practice.target_at(each) for each in own.positions])[picks]
+        targets = np.stack([training_data.target_at(each) for each in own.positions])[picks]
         rows, targets = map(np.concatenate, zip((copies, targets), _drawn(), strict=True))
         weights = network.trained(prior(), rows, targets, EPOCHS, LEARNING_RATE, random)
     return weights.astype(np.float16).astype(np.float32)  # as a model file holds them
@@ -111,7 +113,7 @@ def _fine_tuned(own: LabelledCells, seed: int) -> np.ndarray:
 @cache
 def _drawn() -> tuple[np.ndarray, np.ndarray]:
     """The features of drawn cells, and what the prior says of them."""
-    rows, _ = practice.drawn(DRAWN, np.random.default_rng(1))
+    rows, _ = training_data.drawn(DRAWN, np.random.default_rng(1))
     return rows, network.probabilities(prior(), rows)
 
 

@@ -29,7 +29,7 @@ static es_q16 output_of(const es_layer *layer, int unit, int32_t dot, int input_
            layer->biases[unit];
 }
 
-void es_judge_features(es_judging *work, es_outcomes outcomes) {
+void es_classify_features(es_classifying *work, es_outcomes outcomes) {
     es_q16 highest = INT32_MIN;
     for (int index = 0; index < LAYERS; index++) {
         const es_layer *layer = &edgeshot_layers[index];

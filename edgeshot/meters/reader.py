@@ -21,7 +21,7 @@ from edgeshot.media.crop import Crop, CropLike, as_crop
 from edgeshot.media.examples import each_of
 from edgeshot.media.picture import Picture, stretched
 from edgeshot.meters import chip, learning, saved
-from edgeshot.meters.face import Face, Sight, grey_of, judged, photo_of
+from edgeshot.meters.face import Detection, Face, classified, grey_of, photo_of
 from edgeshot.meters.kind import KIND
 from edgeshot.meters.learning import LabelledCells
 from edgeshot.meters.reading import Reading, combined, digits_of
@@ -143,7 +143,7 @@ class MeterReader(Recognizer):
         self._add(*self._assign_classes(by_reading, self._cells_in))
 
     @changing
-    def take_over(self, photos: Mapping[str, list[np.ndarray]]) -> None:
+    def import_from_chip(self, photos: Mapping[str, list[np.ndarray]]) -> None:
         """Learn the cells that a chip kept for each reading, but for those that it holds."""
         held = {cells.tobytes() for cells in self._taught.cells}
         new = {
@@ -160,7 +160,7 @@ class MeterReader(Recognizer):
                 f"a meter keeps at most {MAX_EXAMPLES:,} photos; generalize instead"
             )
         class_ids = np.repeat(list(additions), [len(cells) for cells in additions.values()])
-        self._warn_of_slips(new, [labels[each] for each in class_ids])
+        self._warn_of_typos(new, [labels[each] for each in class_ids])
         album = old.album + Album.numbered(
             self._next_id, [_thumbnail(each) for each in new], THUMBNAIL_SIDE
         )
@@ -186,15 +186,15 @@ class MeterReader(Recognizer):
 
         def hold(picture: Picture) -> Any:
             """A path is kept as it is. Pixels are read now, since a camera may reuse its buffer."""
-            return self._sight_in(picture) if isinstance(picture, np.ndarray) else picture
+            return self._detect_in(picture) if isinstance(picture, np.ndarray) else picture
 
         random, cells = np.random.default_rng(self.seed), [self._taught.unlabelled]
         pool = reservoir_sample(each_of(unlabelled), MAX_POOL, random, hold)
         if not pool:
             raise InputError("generalizing needs at least one picture")
         for done, each in enumerate(pool):
-            sight = each if isinstance(each, Sight) else self._sight_in(each)
-            cells.append(sight.usable_cells(self._taught.weights))
+            detection = each if isinstance(each, Detection) else self._detect_in(each)
+            cells.append(detection.usable_cells(self._taught.weights))
             progress(done / len(pool))
         if not sum(map(len, cells[1:])):
             raise InputError("none of those photos shows the digits; `predict` says why")
@@ -232,15 +232,17 @@ class MeterReader(Recognizer):
     def explain(self, example: Picture, *, crop: CropLike = None) -> Explanation:
         self._checked_crop(crop)
         photo = photo_of(example)
-        sight = self._sight_in(photo)
-        if sight.problem:
+        detection = self._detect_in(photo)
+        if detection.problem:
             return Explanation(
-                Reading.of_problem(sight.problem, self.scale.digits), photo, sight.row
+                Reading.of_problem(detection.problem, self.scale.digits), photo, detection.row
             )
-        probabilities = combined(judged(sight.views, self._taught.weights))
-        digits = digits_of(probabilities, sight.cells)
-        digits = [d.hidden() if hid else d for d, hid in zip(digits, sight.is_hidden, strict=True)]
-        return Explanation(Reading.of_digits(digits, self.scale.decimals), photo, sight.row)
+        probabilities = combined(classified(detection.views, self._taught.weights))
+        digits = digits_of(probabilities, detection.cells)
+        digits = [
+            d.hidden() if hid else d for d, hid in zip(digits, detection.is_hidden, strict=True)
+        ]
+        return Explanation(Reading.of_digits(digits, self.scale.decimals), photo, detection.row)
 
     def confusable_with(self, label: str) -> list[str]:
         return []
@@ -256,7 +258,7 @@ class MeterReader(Recognizer):
     def simulate(self, examples: Iterable[Picture], board: str | Board) -> Simulation:
         """The cost is that of the C export, on any board."""
         plan, board = chip.Plan(self._face), boards.find(board)
-        costs = plan.ledger(), chip.FLASH_BYTES, dict(plan.stages(board))
+        costs = plan.ram_usage(), chip.FLASH_BYTES, dict(plan.stages(board))
         result = Simulation.of(board, *costs, list(self.outcomes(examples)))
         return replace(result, period="a reading", seconds=chip.PLANNED_SECONDS)
 
@@ -309,19 +311,19 @@ class MeterReader(Recognizer):
             raise InputError("a meter looks at its row of digits, and takes no crop")
         return None
 
-    def _sight_in(self, picture: Picture) -> Sight:
-        return self._face.sight_of(grey_of(picture), self._taught.weights)
+    def _detect_in(self, picture: Picture) -> Detection:
+        return self._face.detect(grey_of(picture), self._taught.weights)
 
     def _cells_in(self, picture: Picture) -> np.ndarray:
-        sight = self._sight_in(picture)
-        if sight.problem or any(sight.is_hidden):
+        detection = self._detect_in(picture)
+        if detection.problem or any(detection.is_hidden):
             name = picture if isinstance(picture, str | os.PathLike) else UNNAMED_PHOTO
-            raise InputError(f"{name}: {sight.problem or 'glare hides a digit'}")
-        return sight.cells
+            raise InputError(f"{name}: {detection.problem or 'glare hides a digit'}")
+        return detection.cells
 
-    def _warn_of_slips(self, rows: np.ndarray, typed: list[str]) -> None:
+    def _warn_of_typos(self, rows: np.ndarray, typed: list[str]) -> None:
         for cells, label in zip(rows, typed, strict=True):
-            digits = digits_of(judged(cells, self._taught.weights), cells)
+            digits = digits_of(classified(cells, self._taught.weights), cells)
             if (read := Reading.of_digits(digits, 0).label) not in (None, label):
                 log.warning("it read %s there; if %s was a slip, rename or forget it", read, label)
 

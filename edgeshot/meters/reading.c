@@ -79,7 +79,7 @@ static es_digit digit_of(char best, es_q16 score, es_q16 offset) {
     const es_digit digit = {.offset = offset,
                             .score = (uint16_t)es_clamp(score, 0, UINT16_MAX),
                             .best = best,
-                            .is_sure = score >= SURE_Q16};
+                            .is_sure = score >= MIN_CONFIDENCE_Q16};
     return digit;
 }
 

@@ -14,7 +14,7 @@ from edgeshot.images.descriptors.arrays import TINY, logarithm, ramp
 from edgeshot.meters.network import BLANK, MINUS, POSITIONS, STEPS, offsets_from
 from edgeshot.model.results import Prediction
 
-SURE = 0.75  # the probability that a digit needs
+MIN_CONFIDENCE = 0.75  # the probability that a digit needs
 VIEW_SHARPNESS = 6  # a view's weight is the probability of its own answer, to this power
 OFFSETS = offsets_from(np.arange(10))  # (digits, positions)
 
@@ -158,4 +158,6 @@ def blanks_in(probabilities: np.ndarray, cells: np.ndarray) -> list[Digit]:
 
 
 def _digit(best: str, score: float, offset: float = 0.0) -> Digit:
-    return Digit(best if score >= SURE else None, best, min(float(score), 1.0), round(offset, 2))
+    return Digit(
+        best if score >= MIN_CONFIDENCE else None, best, min(float(score), 1.0), round(offset, 2)
+    )

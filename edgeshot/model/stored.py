@@ -32,22 +32,22 @@ def locked(method: Method) -> Method:
     """A model's method that waits for other threads' calls, and so never sees half a change."""
 
     @wraps(method)
-    def in_turn(model: StoredModel, *arguments: Any, **options: Any) -> Any:
+    def with_lock(model: StoredModel, *arguments: Any, **options: Any) -> Any:
         with model._lock:
             return method(model, *arguments, **options)
 
-    return cast(Method, in_turn)
+    return cast(Method, with_lock)
 
 
 def changing(method: Method) -> Method:
     """A `locked` method that changes what has been learnt."""
 
     @wraps(method)
-    def as_a_change(model: StoredModel, *arguments: Any, **options: Any) -> Any:
+    def with_change_noted(model: StoredModel, *arguments: Any, **options: Any) -> Any:
         with model._changing():
             return method(model, *arguments, **options)
 
-    return cast(Method, as_a_change)
+    return cast(Method, with_change_noted)
 
 
 class StoredModel(ABC):
@@ -72,10 +72,10 @@ class StoredModel(ABC):
     @locked
     def states(self) -> list[lineage.State]:
         """Those that it has been through, oldest first. The last is the present one."""
-        return [*self._earlier, self._present()]
+        return [*self._earlier, self._current_state()]
 
     @locked
-    def follow_on_from(self, later: StoredModel) -> None:
+    def continue_lineage_of(self, later: StoredModel) -> None:
         """Take the place of a later state of itself, whose ids are then never used again."""
         self._next_id, self._earlier = max(self._next_id, later._next_id), later.states()
 
@@ -83,12 +83,12 @@ class StoredModel(ABC):
     def _changing(self) -> Iterator[None]:
         """Every change to what has been learnt is made inside this, which notes the old state."""
         with self._lock:
-            before, earlier = self._present(), self._earlier
+            before, earlier = self._current_state(), self._earlier
             yield
-            if self._present().checksum != before.checksum:
+            if self._current_state().checksum != before.checksum:
                 self._earlier = [*earlier, before]
 
-    def _present(self) -> lineage.State:
+    def _current_state(self) -> lineage.State:
         checksum = zlib.crc32(ascii(self._labels).encode())
         for array in self._fingerprint():
             checksum = zlib.crc32(array.ravel().view(np.uint8).data, checksum)

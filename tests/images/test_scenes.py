@@ -284,7 +284,7 @@ def test_a_nudge_is_measured_to_a_fraction_of_a_pixel(seed, right, down):
     size = (planes.GRID,) * 2
     ground = cv2.resize(np.random.default_rng(seed).random((50, 50), np.float32), size)
     frame = cv2.warpAffine(ground, np.array([[1, 0, right], [0, 1, down]]), size, borderValue=0.5)
-    found = comparing.find_nudge(frame[None, None], ground[None, None])
+    found = comparing.find_shift(frame[None, None], ground[None, None])
     assert np.ravel(found) == pytest.approx([right, down], abs=0.3)
 
 

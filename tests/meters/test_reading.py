@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 import edgeshot
 from benchmarks import meters, troubles
 from edgeshot import InputError, MeterReader
-from edgeshot.meters import face, network, practice
+from edgeshot.meters import face, network, training_data
 from edgeshot.meters.reading import digits_of
 from edgeshot.meters.scale import Scale
 from edgeshot.synthetic.meters import display, drums, marks, positions_of
@@ -84,13 +84,15 @@ def test_a_drum_between_two_digits_is_the_lower(reader, count):
 @given(st.integers(0, 9999), st.sampled_from([0, 0.2, 0.4, 0.6]), st.integers(0, 3))
 def test_exact_positions_give_the_count(whole, fraction, nines):
     whole = whole - whole % 10**nines + 10**nines - 1
-    probabilities = np.stack([practice.target_at(p) for p in positions_of(whole + fraction, 4)])
+    probabilities = np.stack(
+        [training_data.target_at(p) for p in positions_of(whole + fraction, 4)]
+    )
     digits = digits_of(probabilities, np.zeros((4, 64, 40), np.uint8))
     assert [digit.label for digit in digits] == list(f"{whole:04}")
 
 
 def test_a_drum_that_is_half_way_for_no_reason_is_unknown():
-    probabilities = np.stack([practice.target_at(position) for position in (3.5, 2)])
+    probabilities = np.stack([training_data.target_at(position) for position in (3.5, 2)])
     assert [d.label for d in digits_of(probabilities, np.zeros((2, 64, 40), np.uint8))] == [
         None,
         "2",
@@ -150,7 +152,7 @@ def test_nothing_gets_no_reading():
 def test_the_gradient_equals_finite_differences():
     random = np.random.default_rng(0)
     weights = network.initial_weights(random).astype(float)
-    rows, targets = practice.drawn(2, random)
+    rows, targets = training_data.drawn(2, random)
     slope = network.gradient(weights, rows - network.TYPICAL_FEATURE, targets)
     direction = random.normal(size=len(weights)) * 1e-7
     before, after = (

@@ -42,5 +42,5 @@ def read(exported: MeterReader, head: BlobHead, body: bytes) -> Photos:
 
 def imported(exported: MeterReader, photos: Photos) -> MeterReader:
     model = deepcopy(exported)
-    model.take_over(photos)
+    model.import_from_chip(photos)
     return model

@@ -70,7 +70,7 @@ def program_of(model: MeterReader, options: ExportOptions) -> Program:
         state=snapshot.states[-1],
         trailer_room=plan.capacity * dtype_of(chip.Photo, plan.sizes()).itemsize,
         frame_size=chip.FRAME_SIZE,
-        ram=plan.ledger(),
+        ram=plan.ram_usage(),
         flash_bytes=chip.FLASH_BYTES,
         costs=_shape_warning(columns, rows),
     )

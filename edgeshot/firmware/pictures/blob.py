@@ -107,7 +107,7 @@ def imported(exported: ImageRecognizer, taught: Taught) -> ImageRecognizer:
             "the chip cuts things out of its scene, and the model has since learnt whole pictures;"
             " import with a copy of the model that has forgotten those"
         )
-    model.take_over(classes, background, taught.ground, forgotten)
+    model.import_from_chip(classes, background, taught.ground, forgotten)
     return model
 
 

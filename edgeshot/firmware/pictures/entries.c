@@ -2,7 +2,8 @@
 #include "edgeshot_entries.h"
 
 uint32_t es_record_bytes(const es_entry *entry) {
-    if (entry->kind == GROUND_ENTRY || entry->kind == STAND_IN_ENTRY) return sizeof(es_scene_frame);
+    if (entry->kind == GROUND_ENTRY || entry->kind == PROVISIONAL_ENTRY)
+        return sizeof(es_scene_frame);
     const uint32_t start =
         (uint32_t)sizeof(es_centre) + (entry->is_taught ? sizeof(es_thumbnail) : 0);
     if (entry->kind == BACKGROUND_ENTRY) return start;
@@ -28,8 +29,9 @@ int es_last_entry(const edgeshot *es, int kind) {
 
 int es_ground_entry(const edgeshot *es) {
     const int ground = es_last_entry(es, GROUND_ENTRY);
-    const int may_stand_in = es->purpose <= ES_CLIP && edgeshot_class_count(es) == 1;
-    return ground == EDGESHOT_NONE && may_stand_in ? es_last_entry(es, STAND_IN_ENTRY) : ground;
+    const int may_be_provisional = es->purpose <= ES_CLIP && edgeshot_class_count(es) == 1;
+    return ground == EDGESHOT_NONE && may_be_provisional ? es_last_entry(es, PROVISIONAL_ENTRY)
+                                                         : ground;
 }
 
 static uint32_t centre_offset(const es_entry *entry) {
@@ -65,14 +67,14 @@ static int reject(edgeshot *es, int background) {
     int16_t *features = es->small.describing.features;
     if (es_fetch(es, background, centre_offset(own), features, INPUTS * sizeof *features)) return 1;
     es_rescale(features, INPUTS, ES_ONE);
-    const es_q16 credit = es_credit_of(features);
+    const es_q16 factor = es_score_factor(features);
     for (int entry = 0; entry < learnt->header.entries; entry++) {
         es_q16 score;
         if (learnt->entries[entry].kind != CLASS_ENTRY ||
             !(own->is_taught || learnt->entries[entry].is_taught))
             continue;
         if (es_score_entry(es, entry, &score)) return 1;
-        es->thresholds[entry] = (uint16_t)es_clamp(es_mul(score, credit) + BACKGROUND_MARGIN_Q16,
+        es->thresholds[entry] = (uint16_t)es_clamp(es_mul(score, factor) + BACKGROUND_MARGIN_Q16,
                                                    es->thresholds[entry], UINT16_MAX);
     }
     return 0;

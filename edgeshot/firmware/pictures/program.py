@@ -86,7 +86,7 @@ def program_of(model: ImageRecognizer, options: ExportOptions) -> Program:
         state=snapshot.states[-1],
         trailer_room=room,
         frame_size=costs.FRAME_SIZE,
-        ram=plan.ledger(),
+        ram=plan.ram_usage(),
         flash_bytes=plan.flash_bytes(),
         costs=given_up,
     )

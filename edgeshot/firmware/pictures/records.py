@@ -32,7 +32,7 @@ def records_of(model: Snapshot) -> list[Record]:
     """Its ground, its classes, and some of its background."""
     scene, records = model.framing.scene_in_use, []
     if scene:
-        kind = layout.GROUND_ENTRY if model.framing.scene else layout.STAND_IN_ENTRY
+        kind = layout.GROUND_ENTRY if model.framing.scene else layout.PROVISIONAL_ENTRY
         records.append(_record(_planes_of(scene.ground, layout.SCENE_SIDE), kind=kind))
     ground = features.of_pictures(model.framing.ground_views(), model.recipe)
     for class_id, each in enumerate(model.classes):

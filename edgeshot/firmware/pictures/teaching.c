@@ -134,8 +134,8 @@ edgeshot_error es_erase_class(edgeshot *es, int index) {
     es_learnt *learnt = &es->learnt;
     for (int entry = learnt->header.entries - 1; entry >= 0; entry--) {
         es_entry *own = &learnt->entries[entry];
-        const int is_its_stand_in = own->kind == STAND_IN_ENTRY && index == 0;
-        if (own->class_id == index || is_its_stand_in)
+        const int is_its_provisional = own->kind == PROVISIONAL_ENTRY && index == 0;
+        if (own->class_id == index || is_its_provisional)
             drop_entry(es, entry);
         else if (own->kind == CLASS_ENTRY && own->class_id > index)
             own->class_id--;
@@ -184,7 +184,7 @@ int es_is_sound(const es_learnt *learnt, uint32_t trailer_bytes) {
     for (int entry = 0; entry < header->entries; entry++) {
         const es_entry *own = &learnt->entries[entry];
         const uint64_t end = (uint64_t)own->flash_offset + es_record_bytes(own);
-        if (own->kind > STAND_IN_ENTRY ||
+        if (own->kind > PROVISIONAL_ENTRY ||
             (own->flash_offset != IN_BLOB && end > EDGESHOT_EXPORTED_BYTES))
             return 0;
         if (own->kind == CLASS_ENTRY ? own->class_id >= header->classes : own->class_id != NO_CLASS)

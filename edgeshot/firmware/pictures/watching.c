@@ -19,13 +19,13 @@ static edgeshot_error score_frame(edgeshot *es) {
     const edgeshot_error error = es_make_view(es);
     if (error) return error;
     es_make_features(es);
-    const es_q16 credit = es_credit_of(es->small.describing.features);
+    const es_q16 factor = es_score_factor(es->small.describing.features);
     for (int entry = 0; entry < learnt->header.entries; entry++) {
         const es_entry *own = &learnt->entries[entry];
         es_q16 score;
         if (own->kind != CLASS_ENTRY) continue;
         if (es_score_entry(es, entry, &score)) return EDGESHOT_IO_FAILED;
-        score = es_min(es_mul(score, credit), EDGESHOT_FULL_SCORE);
+        score = es_min(es_mul(score, factor), EDGESHOT_FULL_SCORE);
         if (score < es->scores[own->class_id]) continue;
         es->scores[own->class_id] = (uint16_t)score;
         const int may_be = own->shows & (es->is_empty ? SHOWS_GROUND : SHOWS_THING);
@@ -55,7 +55,7 @@ static int label_of(const edgeshot *es) {
 }
 
 /* Take note of a frame, and return whether the state still stands. */
-static int is_upheld(edgeshot *es, int label) {
+static int is_confirmed(edgeshot *es, int label) {
     es_watch *watch = &es->watch;
     const uint32_t now = watch->now_ms;
     if (label == watch->state) {
@@ -86,7 +86,7 @@ edgeshot_error es_watch_frame(edgeshot *es) {
     const int is_established = label != EDGESHOT_NONE && label != watch->state &&
                                now - watch->candidate_ms >= (hold_ms ? hold_ms : HOLD_MS) &&
                                !watch->started_ms[label];
-    if (watch->state != EDGESHOT_NONE && (is_established || !is_upheld(es, label))) {
+    if (watch->state != EDGESHOT_NONE && (is_established || !is_confirmed(es, label))) {
         watch->ended = watch->state;
         watch->state = EDGESHOT_NONE;
     }

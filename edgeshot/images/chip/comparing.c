@@ -1,4 +1,4 @@
-/* Where a frame differs from the ground, once a nudge and a change of light are allowed for.
+/* Where a frame differs from the ground, once a shift and a change of light are allowed for.
  *
  * It takes Python's steps by cheaper means. All but the last work on points, which are the halved
  * planes' pixels, and the light has one value for each cell. Logarithms are Q12.
@@ -8,7 +8,7 @@
 enum {
     POINTS = SCENE_SIDE / 2, /* along a side */
     CELL_POINTS = POINTS / CELLS_ACROSS,
-    NUDGE_REACH = SCENE_MAX_NUDGE * POINTS / SCENE_GRID + 1,
+    SHIFT_REACH = SCENE_MAX_SHIFT * POINTS / SCENE_GRID + 1,
     GAIN_BITS = 10,
     SMALL_SHIFT = 6, /* from Q12 to the Q6 of a logarithm that is kept in a byte */
     FULL_WEIGHT = 256,
@@ -47,22 +47,22 @@ static void find_detail(uint8_t points[POINTS][POINTS], int32_t limit, int8_t ou
 static int32_t correlation(int8_t one[POINTS][POINTS], int8_t other[POINTS][POINTS], int right,
                            int down, int step) {
     int32_t sum = 0;
-    for (int y = NUDGE_REACH + 1; y < POINTS - NUDGE_REACH - 1; y += step) {
-        const int8_t *own = one[y] + NUDGE_REACH + 1,
-                     *moved = other[y - down] + NUDGE_REACH + 1 - right;
+    for (int y = SHIFT_REACH + 1; y < POINTS - SHIFT_REACH - 1; y += step) {
+        const int8_t *own = one[y] + SHIFT_REACH + 1,
+                     *moved = other[y - down] + SHIFT_REACH + 1 - right;
         ES_UNROLL(19)
-        for (int x = 0; x < POINTS - 2 * NUDGE_REACH - 2; x++) sum += own[x] * moved[x];
+        for (int x = 0; x < POINTS - 2 * SHIFT_REACH - 2; x++) sum += own[x] * moved[x];
     }
     return sum;
 }
 
-static es_comparison find_nudge(es_grids *grids) {
+static es_comparison find_shift(es_grids *grids) {
     int8_t (*frame)[POINTS] = grids->first, (*ground)[POINTS] = grids->second;
     find_detail(grids->frame, DETAIL_LIMIT, frame);
     find_detail(grids->ground, DETAIL_LIMIT, ground);
     int32_t best = correlation(frame, ground, 0, 0, 3), right = 0, down = 0;
-    for (int y = -NUDGE_REACH; y <= NUDGE_REACH; y++) {
-        for (int x = -NUDGE_REACH; x <= NUDGE_REACH; x++) {
+    for (int y = -SHIFT_REACH; y <= SHIFT_REACH; y++) {
+        for (int x = -SHIFT_REACH; x <= SHIFT_REACH; x++) {
             const int32_t found = correlation(frame, ground, x, y, 3);
             if (found > best) best = found, right = x, down = y;
         }
@@ -294,7 +294,7 @@ es_comparison es_compare_with_ground(es_finding *work, es_grids *grids) {
     es_scene_frame *ground = &work->other.ground;
     halve(work->frame.luma, grids->frame);
     halve(ground->luma, grids->ground);
-    const es_comparison seen = find_nudge(grids);
+    const es_comparison seen = find_shift(grids);
     if (seen.is_elsewhere) return seen;
     move_plane(ES_FLAT(uint8_t, ground->luma), SCENE_SIDE, seen);
     halve(ground->luma, grids->ground);

@@ -58,11 +58,11 @@ class Plan(NamedTuple):
         entries = self.classes + MAX_BACKGROUND + 1 + max(self.capacity, DEFAULT_CAPACITY)
         return {"CAPACITY": ENTRY_BLOCK * ceil(entries / ENTRY_BLOCK), "ROW_PIXELS": ROW_PIXELS}
 
-    def ledger(self) -> dict[str, int]:
+    def ram_usage(self) -> dict[str, int]:
         arena = dtype_of(layout.Arena, self.sizes(), learning=not self.recognise_only)
         work = arena["small"].itemsize + arena["large"].itemsize
-        ledger = {"pictures and features": work, "tables and labels": arena.itemsize - work}
-        return ledger | {"stack": STACK_BYTES, "incoming frame": FRAME_BYTES}
+        usage = {"pictures and features": work, "tables and labels": arena.itemsize - work}
+        return usage | {"stack": STACK_BYTES, "incoming frame": FRAME_BYTES}
 
     def flash_bytes(self) -> int:
         background = BACKGROUND_BYTES * min(self.background, MAX_BACKGROUND)
@@ -79,7 +79,7 @@ class Plan(NamedTuple):
         return self._replace(capacity=max(min(self.capacity, spare // 2 // TAUGHT_BYTES - 1), 0))
 
     def require_fit(self, board: Board) -> None:
-        ram, flash = sum(self.ledger().values()), self.flash_bytes()
+        ram, flash = sum(self.ram_usage().values()), self.flash_bytes()
         if ram > board.ram_bytes or flash > (board.flash_bytes or flash):
             raise BudgetError(
                 f"{self.classes} classes of pictures do not fit {board.name}; they need"

@@ -107,8 +107,8 @@ void es_describe(const es_subject *subject, es_warp *warp, es_describing *work) 
             (int16_t)es_min(es_ratio(subject->appearance[index], 2 * length), LARGEST_FEATURE);
 }
 
-/* `DefaultMethod.credit`, from `edges.structure`. */
-es_q16 es_credit_of(const int16_t *features) {
+/* `DefaultMethod.score_factor`, from `edges.structure`. */
+es_q16 es_score_factor(const int16_t *features) {
     int64_t totals[ORIENTATIONS] = {0}, rest = es_energy_of(features, FEATURES);
     es_q16 shared[ORIENTATIONS];
     for (int index = 0; index < FEATURES; index++) totals[index / ZONES] += features[index];
@@ -120,6 +120,6 @@ es_q16 es_credit_of(const int16_t *features) {
         rest -= (along >> 8) * (along >> 8) >> 16;
     }
     const es_q16 structure = rest > 0 ? (es_q16)es_isqrt64((uint64_t)rest << 2) : 0;
-    return es_mix(NOTHING_CREDIT_Q16, ES_ONE,
+    return es_mix(BLANK_SCORE_FACTOR_Q16, ES_ONE,
                   es_ramp(structure, MIN_STRUCTURE_Q16, STRUCTURE_WIDTH_Q16));
 }

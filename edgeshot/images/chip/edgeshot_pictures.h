@@ -33,7 +33,7 @@ void es_sample_row(const es_subject *subject, const es_warp *aimed, int y, int16
 void es_describe(const es_subject *subject, es_warp *warp, es_describing *work);
 int64_t es_energy_of(const int16_t *values, int count);
 void es_rescale(int16_t *values, int count, es_q16 length); /* unless they are all zero */
-es_q16 es_credit_of(const int16_t *features);
+es_q16 es_score_factor(const int16_t *features);
 
 /* vae.c. A score takes its class's centre, then each axis, and then any layers, in turn. */
 typedef struct {

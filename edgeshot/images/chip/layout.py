@@ -27,12 +27,12 @@ TAUGHT_GAP_SHARE = 0.88
 SCENE_SIDE, CELLS_ACROSS = 96, 16
 MAX_LIGHT = 3  # the logarithm of the most that the light may have changed by
 MAX_BOX_REACH = 2
-DETAIL_LIMIT = 12  # Q8: of the logarithm; a stronger edge counts no more in finding a nudge
+DETAIL_LIMIT = 12  # Q8: of the logarithm; a stronger edge counts no more in finding a shift
 MIN_GROUND_DETAIL = 12  # its mean square, under which the ground is too bare to be recognised
 MISALIGNMENT = 0.5  # the share of the ground's detail that is not taken for change
 GREY_LEVELS = 3  # of chroma, which noise alone gives
 
-CLASS_ENTRY, BACKGROUND_ENTRY, GROUND_ENTRY, STAND_IN_ENTRY = range(4)
+CLASS_ENTRY, BACKGROUND_ENTRY, GROUND_ENTRY, PROVISIONAL_ENTRY = range(4)
 SHOWS_THING, SHOWS_GROUND = 1, 2
 NO_CLASS, IN_BLOB = 0xFFFF, 0xFFFFFFFF
 

@@ -18,7 +18,7 @@ LIGHT_BLUR = 9  # what varies more slowly than this is taken for light
 MARGIN = 6
 BAND_BLUR = 1.5  # an edge across the picture that is sharper than this is kept, like a shutter's
 
-# The ranges that `worsened` draws from. Its positions run from -1 to 1 across the picture.
+# The ranges that `randomly_relit` draws from. Its positions run from -1 to 1 across the picture.
 SHADOW_DEPTH, SHADOW_OFFSET = (0.2, 0.65), (-0.6, 0.6)
 LOG_SHADOW_STEEPNESS = 0.5, 2.8  # from a slope over the whole picture to an edge of a few pixels
 BAND_DEPTH, BAND_FREQUENCY = (0.1, 0.25), (3, 18)
@@ -52,7 +52,7 @@ def smoothers(side: int) -> tuple[np.ndarray, np.ndarray]:
     return gaussian(pixels, pixels, BAND_BLUR), line_fit
 
 
-def worsened(rgb: np.ndarray, random: np.random.Generator) -> np.ndarray:
+def randomly_relit(rgb: np.ndarray, random: np.random.Generator) -> np.ndarray:
     """Put each of (pictures, 3, side, side) into the next of four bad lights, drawn at random."""
     across, draw = centres(rgb.shape[-1]), random.uniform
     down = across[:, None]

@@ -21,7 +21,9 @@ LIGHTS = 8  # how many bad lights a class's copies are shared among
 # A covered lens, static and a bare wall have an `edges.structure` of under 0.19. Of the barest
 # things that were measured, empty parking spaces, 99% have over 0.2.
 MIN_STRUCTURE, STRUCTURE_WIDTH = 0.19, 0.01
-NOTHING_CREDIT = 0.5  # the share of its scores that such a picture gets, which no threshold passes
+BLANK_SCORE_FACTOR = (
+    0.5  # the share of its scores that such a picture gets, which no threshold passes
+)
 
 
 class DefaultMethod(Method):
@@ -50,10 +52,10 @@ class DefaultMethod(Method):
         bounds[-len(SOLIDITY_LOWER_BOUNDS) :] = SOLIDITY_LOWER_BOUNDS
         return bounds
 
-    def credit(self, features: np.ndarray) -> np.ndarray:
+    def score_factor(self, features: np.ndarray) -> np.ndarray:
         """Halve the scores of a picture that shows nothing. Its closest class stays the same."""
         is_something = ramp(self.structure(features), MIN_STRUCTURE, STRUCTURE_WIDTH)
-        return NOTHING_CREDIT + (1 - NOTHING_CREDIT) * is_something
+        return BLANK_SCORE_FACTOR + (1 - BLANK_SCORE_FACTOR) * is_something
 
     def structure(self, features: np.ndarray) -> np.ndarray:
         """Return each picture's `edges.structure`."""
@@ -63,7 +65,9 @@ class DefaultMethod(Method):
         """Find each subject once in each light, and distort only the grid of its window."""
         recipe, rgb = self.recipe, to_float_rgb(pictures)
         if recipe.relit:
-            rgb = np.concatenate([rgb, light.worsened(rgb[np.arange(LIGHTS) % len(rgb)], random)])
+            rgb = np.concatenate(
+                [rgb, light.randomly_relit(rgb[np.arange(LIGHTS) % len(rgb)], random)]
+            )
         subjects = find_subject(rgb, recipe.any_light)
 
         def distorted(indices: np.ndarray) -> np.ndarray:

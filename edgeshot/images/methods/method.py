@@ -83,7 +83,7 @@ class Method(ABC):
         if arrays:
             raise ValueError("it has weights that its recipe does not use")
 
-    def credit(self, features: np.ndarray) -> np.ndarray:
+    def score_factor(self, features: np.ndarray) -> np.ndarray:
         """Return what the scores of (pictures, inputs) are multiplied by, (pictures, 1).
 
         The ONNX graph is traced from this too.

@@ -33,7 +33,7 @@ def export(
     rgb = _stretched(image.astype(np.float32).transpose(0, 3, 1, 2), side) / 255
     features = recipe.method.features(scene.views(rgb, recipe.side) if scene else rgb)
     scores = _scores(features, networks, _Int8() if quantize else _Float())
-    scores = scores * recipe.method.credit(features)
+    scores = scores * recipe.method.score_factor(features)
     model = graph.model(image, ["N", "H", "W", 3], scores, "scores")
     facts = facts | {"side": side}
     helper.set_model_props(model, {key: json.dumps(value) for key, value in facts.items()})

@@ -1,4 +1,4 @@
-"""Where a frame differs from the ground, once a nudge and a change of light are allowed for.
+"""Where a frame differs from the ground, once a shift and a change of light are allowed for.
 
 This uses only what `graph.tracing.Tensor` has. Planes are (frames, 1 or 3, GRID, GRID), and lengths
 are in pixels of the grid. The constants are empirical, and `benchmarks.scenes` measures them.
@@ -13,12 +13,12 @@ import numpy as np
 from edgeshot.images.descriptors.arrays import TINY, grey, logarithm, ramp, resampler
 from edgeshot.images.scene.planes import GRID, POSITIONS, blur, detail, doubled, filled
 
-# A nudge is found by phase correlation, over the lower frequencies.
-MAX_NUDGE = 9
+# A shift is found by phase correlation, over the lower frequencies.
+MAX_SHIFT = 9
 BORDER_WIDTH = 0.1  # a pixel that is more than this share outside the ground is not compared
-NUDGES = np.linspace(-MAX_NUDGE, MAX_NUDGE, 8 * MAX_NUDGE + 1, dtype=np.float32)
+SHIFTS = np.linspace(-MAX_SHIFT, MAX_SHIFT, 8 * MAX_SHIFT + 1, dtype=np.float32)
 FREQUENCIES = np.arange(-GRID // 3 + 1, GRID // 3, dtype=np.float32) * np.float32(2 * np.pi / GRID)
-PEAK_SHARPNESS = 40  # a nudge counts exp(this x (its correlation / the highest - 1))
+PEAK_SHARPNESS = 40  # a shift counts exp(this x (its correlation / the highest - 1))
 _TAPER = np.sqrt(np.hanning(GRID)).astype(np.float32)
 
 # The light is a mean of the log ratio around each place, outside any outline. Each step has a blur,
@@ -60,7 +60,7 @@ class Comparison(NamedTuple):
 
 def compare(frames: np.ndarray, ground: np.ndarray) -> Comparison:
     """Compare frames with one ground. Both are RGB from 0 to 1."""
-    right, down = find_nudge(logarithm(grey(frames)), logarithm(grey(ground)))
+    right, down = find_shift(logarithm(grey(frames)), logarithm(grey(ground)))
     inside = moved(np.ones((1, 1, GRID, GRID), np.float32), right, down)
     ground = _faded(moved(ground, right, down) / (inside + TINY), frames)
     inside = ramp(inside, 1 - BORDER_WIDTH / 2, BORDER_WIDTH)
@@ -104,14 +104,14 @@ def moved(planes: np.ndarray, right: np.ndarray, down: np.ndarray) -> np.ndarray
     return by_row @ planes @ by_column.transpose(0, 1, 3, 2)
 
 
-def find_nudge(frames: np.ndarray, ground: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def find_shift(frames: np.ndarray, ground: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Return how far right and down the ground lies in each grey frame."""
     (a, b), (c, d) = _spectrum(frames), _spectrum(ground)
     real, imaginary = a * c + b * d, b * c - a * d
     size = np.sqrt(real * real + imaginary * imaginary) + TINY
-    correlation, _ = _transform(real / size, imaginary / size, NUDGES[:, None] * FREQUENCIES)
+    correlation, _ = _transform(real / size, imaginary / size, SHIFTS[:, None] * FREQUENCIES)
     weights = peak_of(correlation, PEAK_SHARPNESS)
-    return total(weights * NUDGES), total(weights * NUDGES[:, None])
+    return total(weights * SHIFTS), total(weights * SHIFTS[:, None])
 
 
 def peak_of(planes: np.ndarray, sharpness: float) -> np.ndarray:

@@ -34,17 +34,19 @@ class Framing:
     # In its place, the emptiest view of a stream. Only a watcher's copy of a model has one.
     live_ground: np.ndarray | None = None
     # A lone class with no scene takes its example for the ground, or any picture of that place
-    # would pass for it. Such a stand-in serves only to recognise; examples are still seen whole.
-    stand_in: Scene | None = None
+    # would pass for it. That scene serves only to recognise; examples are still seen whole.
+    provisional: Scene | None = None
 
     @property
     def scene_in_use(self) -> Scene | None:
-        return self.scene or self.stand_in
+        return self.scene or self.provisional
 
     def described(self) -> str:
         """What it looks at, for `info`."""
         if not self.scene:
-            return "the whole picture" + (", until shown its empty scene" if self.stand_in else "")
+            return "the whole picture" + (
+                ", until shown its empty scene" if self.provisional else ""
+            )
         return "where its classes differ" if self.scene.window else "what is new in its scene"
 
     def view_of(self, pixels: np.ndarray) -> np.ndarray:
@@ -58,7 +60,9 @@ class Framing:
         views = [self.view_of(self.scene.ground)] if self.scene else []
         return stack_of(views, self.recipe.side)
 
-    def settled(self, classes: Sequence[Album], background: Album, first_new_id: int) -> Framing:
+    def updated_for(
+        self, classes: Sequence[Album], background: Album, first_new_id: int
+    ) -> Framing:
         """Return the framing that suits these examples. If its scene is equal, it is `self.scene`.
 
         Background with an id under `first_new_id` has been tried as the empty scene already.
@@ -79,16 +83,16 @@ class Framing:
         return Framing(self.recipe, scene, frames, empty_id, self.live_ground).for_classes(classes)
 
     def for_classes(self, classes: Sequence[Album]) -> Framing:
-        """Return this framing with a stand-in for its scene, if it needs one."""
+        """Return this framing with a provisional scene, if it needs one."""
         frames = self._frames_of(classes[0]) if len(classes) == 1 and not self.scene else []
-        return replace(self, stand_in=Scene(frames[0]) if frames else None)
+        return replace(self, provisional=Scene(frames[0]) if frames else None)
 
     @property
     def can_learn_ground(self) -> bool:
         """Whether the examples have a scene, or a lone class may, and no background shows it."""
         return bool(self.scene_in_use) and self.empty_id is None
 
-    def shown_live(self, classes: Sequence[Album], pixels: np.ndarray) -> Framing | None:
+    def with_live_ground(self, classes: Sequence[Album], pixels: np.ndarray) -> Framing | None:
         """Return this framing with a stream's view for its ground, or None unless that is empty."""
         frame = stretched(pixels, FRAME_SIDE)
         with one_thread():
@@ -121,7 +125,7 @@ class Framing:
         ids = [each for each in best_first if each is not None][:MAX_KEPT_FRAMES]
         return replace(self, frames={each: self.frames[each] for each in ids})
 
-    def seen_afresh(self, album: Album) -> Album:
+    def with_new_views(self, album: Album) -> Album:
         """Return the album with new pictures for the examples that have frames."""
         pictures = album.pictures.copy()
         for row, example_id in enumerate(album.ids.tolist()):

@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 
 from edgeshot.images.descriptors.arrays import grey, logarithm, to_float_rgb
-from edgeshot.images.scene.comparing import DETAIL_BLUR, MIN_DETAIL, compare, find_nudge, moved
+from edgeshot.images.scene.comparing import DETAIL_BLUR, MIN_DETAIL, compare, find_shift, moved
 from edgeshot.images.scene.planes import FRAME_SIDE, GRID, blur, detail, doubled, halved
 from edgeshot.images.scene.view import MIN_AREA, without_specks
 
@@ -22,12 +22,12 @@ MIN_CORRELATION = 0.75
 MIN_SHARED_BLOCKS = 0.4
 MAX_GROUPED = 8
 
-# Each place of the ground comes mostly from the frame that is least in doubt there.
-DOUBT_BLURS = 3.0, 10.0
-MIN_DOUBT = 0.01
+# Each place of the ground comes mostly from the frame with the lowest foreground cost there.
+COST_BLURS = 3.0, 10.0
+MIN_COST = 0.01
 OUTLINE_WEIGHT = 20
-BACKGROUND_DOUBT = 0.2  # a frame that was given as background has only this share of its doubt
-CHOICE_SHARPNESS = 4  # a frame's weight is its doubt to the power of minus this
+BACKGROUND_COST = 0.2  # a frame that was given as background has only this share of its cost
+CHOICE_SHARPNESS = 4  # a frame's weight is its cost to the power of minus this
 STRAY_SHARE = (
     0.15  # so much of a thing may seem to be in the other frame, by the ground's own edges
 )
@@ -43,7 +43,7 @@ def share_a_scene(frame: np.ndarray, other: np.ndarray) -> bool:
     this, that = _brightness(frame[None]), _brightness(other[None])
     this, that = (
         detail(this, DETAIL_BLUR),
-        moved(detail(that, DETAIL_BLUR), *find_nudge(this, that)),
+        moved(detail(that, DETAIL_BLUR), *find_shift(this, that)),
     )
     own, others = np.sqrt(_by_block(this * this)), np.sqrt(_by_block(that * that))
     is_alike = _by_block(this * that) > MIN_CORRELATION * own * others
@@ -56,9 +56,9 @@ def ground_of(frames: np.ndarray, is_first_empty: bool) -> np.ndarray:
     It `is_first_empty`, most likely, if that one is of no class.
     """
     aligned = _aligned(frames)
-    doubts = _doubts(halved(aligned.transpose(0, 3, 1, 2)))
-    doubts[0] *= BACKGROUND_DOUBT if is_first_empty else 1
-    weights = (doubts.min(axis=0) / doubts) ** CHOICE_SHARPNESS
+    costs = _costs(halved(aligned.transpose(0, 3, 1, 2)))
+    costs[0] *= BACKGROUND_COST if is_first_empty else 1
+    weights = (costs.min(axis=0) / costs) ** CHOICE_SHARPNESS
     weights = doubled(weights / weights.sum(axis=0)).transpose(0, 2, 3, 1)
     return np.rint(255 * (weights * aligned).sum(axis=0)).astype(np.uint8)
 
@@ -110,8 +110,8 @@ def _aligned(frames: np.ndarray) -> np.ndarray:
     rgb = to_float_rgb(frames)
     seen = compare(halved(rgb), halved(rgb[:1]))
     relit = seen.relit(rgb).transpose(0, 2, 3, 1)
-    nudges = 2 * np.concatenate([seen.right, seen.down], axis=1).reshape(-1, 2)
-    return np.stack([_moved_back(*pair) for pair in zip(relit, nudges, strict=True)])
+    shifts = 2 * np.concatenate([seen.right, seen.down], axis=1).reshape(-1, 2)
+    return np.stack([_moved_back(*pair) for pair in zip(relit, shifts, strict=True)])
 
 
 def _brightness(frames: np.ndarray) -> np.ndarray:
@@ -123,12 +123,12 @@ def _by_block(plane: np.ndarray) -> np.ndarray:
     return plane.reshape(GRID // BLOCK, BLOCK, -1, BLOCK).mean(axis=(1, 3))[IS_ALONG_EDGE]
 
 
-def _moved_back(frame: np.ndarray, nudge: np.ndarray) -> np.ndarray:
-    move = np.column_stack([np.eye(2), -nudge])
+def _moved_back(frame: np.ndarray, shift: np.ndarray) -> np.ndarray:
+    move = np.column_stack([np.eye(2), -shift])
     return cv2.warpAffine(frame, move, (FRAME_SIDE, FRAME_SIDE), borderMode=cv2.BORDER_REPLICATE)
 
 
-def _doubts(grids: np.ndarray) -> np.ndarray:
+def _costs(grids: np.ndarray) -> np.ndarray:
     """How likely each frame is to have a thing at each place, (frames, 1, GRID, GRID).
 
     A thing is where a frame agrees with no other. Where two frames differ and no third decides, it
@@ -141,7 +141,7 @@ def _doubts(grids: np.ndarray) -> np.ndarray:
         alone[index] = np.minimum(alone[index], changed.min(axis=0))
     outline = _steepness(blur(alone, 1)) * _steepness(logarithm(grey(grids)))
     evidence = alone + OUTLINE_WEIGHT * outline
-    return np.sum([blur(evidence, deviation) for deviation in DOUBT_BLURS], axis=0) + MIN_DOUBT
+    return np.sum([blur(evidence, deviation) for deviation in COST_BLURS], axis=0) + MIN_COST
 
 
 def _steepness(planes: np.ndarray) -> np.ndarray:

@@ -30,12 +30,12 @@ FIRST_QUOTA_DIVISOR = 8  # in a small pool, the first quota is instead the large
 QUOTA_GROWTH = 1.22  # the quota is multiplied by this in each round
 MAX_FAIR_SHARE = 0.9  # the largest quota, as a fraction of pictures / classes
 
-# A picture is foreign, and is never taken, if its error under every starting network is at least
-# FOREIGN_ERROR x min(shots, FOREIGN_MAX_SHOTS) ** -FOREIGN_DECAY. `shots` is the mean number of
+# A picture is an outlier, and is never taken, if its error under every starting network is at least
+# OUTLIER_ERROR x min(shots, OUTLIER_MAX_SHOTS) ** -OUTLIER_DECAY. `shots` is the mean number of
 # examples in a class.
-FOREIGN_ERROR = 0.3
-FOREIGN_MAX_SHOTS = 20
-FOREIGN_DECAY = 0.2
+OUTLIER_ERROR = 0.3
+OUTLIER_MAX_SHOTS = 20
+OUTLIER_DECAY = 0.2
 
 # A picture's cost under a class is log(error + ERROR_OFFSET), blended between the class's present
 # surrogate and its starting network. Its margin is its second-lowest cost minus its lowest.
@@ -94,9 +94,11 @@ def _choose(
     recipe, classes = training_sets[0].recipe, len(training_sets)
     shots = fmean(len(each.examples) for each in training_sets)
     shortlists, first_errors = _shortlists(networks, pool)
-    foreign_error = FOREIGN_ERROR * min(shots, FOREIGN_MAX_SHOTS) ** -FOREIGN_DECAY
-    shows_something = np.concatenate([recipe.method.credit(each) for each in chunks(pool)]) == 1
-    eligible = (first_errors.min(axis=1) < foreign_error) & shows_something[:, 0]
+    outlier_error = OUTLIER_ERROR * min(shots, OUTLIER_MAX_SHOTS) ** -OUTLIER_DECAY
+    shows_something = (
+        np.concatenate([recipe.method.score_factor(each) for each in chunks(pool)]) == 1
+    )
+    eligible = (first_errors.min(axis=1) < outlier_error) & shows_something[:, 0]
     anchor_weight = MAX_ANCHOR_WEIGHT * (1 - shots**-0.5)
 
     axes = _pool_axes(networks, pool, training_sets[0].seed.model)

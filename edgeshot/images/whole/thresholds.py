@@ -10,7 +10,9 @@ from edgeshot.images.whole.vae import scores_of
 from edgeshot.model.settings import USUAL_LENIENCY
 
 BACKGROUND_MARGIN = 0.005  # a threshold lies this far above the background's highest score
-IS_THE_GROUND = 0.99  # an example whose features have this cosine with the empty scene's is of it
+MIN_GROUND_COSINE = (
+    0.99  # an example whose features have this cosine with the empty scene's is of it
+)
 GROUND_CLEARANCE = 0.4  # any other class must close this share of the empty scene's gap to 1
 SAME_VIEW_TOLERANCE = 0.02  # allows for an export's rounding
 DECIMALS = 4
@@ -45,7 +47,7 @@ def threshold_of(
     return round(float(threshold), DECIMALS)
 
 
-def eased(threshold: float, leniency: int) -> float:
+def with_leniency(threshold: float, leniency: int) -> float:
     """Return a threshold whose gap to 1 is widened or narrowed by the user's sensitivity."""
     return round(max(1 - (1 - threshold) * leniency / USUAL_LENIENCY, 0), DECIMALS)
 
@@ -53,4 +55,4 @@ def eased(threshold: float, leniency: int) -> float:
 def are_of_ground(picture_class: PictureClass, ground: np.ndarray) -> np.ndarray:
     """Return whether each of a class's examples is of the empty scene, which has these features."""
     examples = features.of_pictures(picture_class.examples, picture_class.network.recipe)
-    return examples @ ground.T >= IS_THE_GROUND
+    return examples @ ground.T >= MIN_GROUND_COSINE

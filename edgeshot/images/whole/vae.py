@@ -164,4 +164,4 @@ def scores_of(networks: list[Network], features: np.ndarray) -> np.ndarray:
     """Score `features`, (rows, inputs), with every network, giving (rows, networks)."""
     sums = Sums.of(features)
     scores = np.stack([network.scores(features, sums) for network in networks], axis=1)
-    return scores * networks[0].recipe.method.credit(features)
+    return scores * networks[0].recipe.method.score_factor(features)

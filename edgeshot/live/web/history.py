@@ -54,7 +54,7 @@ class History:
             raise InputError("The model has been changed since, so there is nothing to undo.")
         last.before.seek(0)
         earlier, before = loading.from_packed(last.before.read(), self._path), self.copy_of_file()
-        earlier.follow_on_from(loading.load(self._path))
+        earlier.continue_lineage_of(loading.load(self._path))
         earlier.save(self._path, overwrite=True)
         self.note(last.what, before, not last.is_undone)
         return f"{'Redid' if last.is_undone else 'Undid'} {last.what}."

@@ -14,7 +14,7 @@ MIN_CHANGE = 0.1  # of the logarithm of a pixel's brightness
 MIN_CHANGED_PIXELS = 8  # a thing of a sixth of the frame's height covers about 20
 
 
-class Stillness:
+class StillnessDetector:
     """Picks a stream's first frame, and then one frame of each view that stays for STAY_MS."""
 
     def __init__(self) -> None:
