@@ -13,7 +13,6 @@ from edgeshot.cli.output import count, say, say_json, say_table, tell
 from edgeshot.cli.sources import (
     files_of,
     is_recorded,
-    opener_for,
     progress_bar,
     reading,
     recording_of,
@@ -98,7 +97,7 @@ def calibrate(
         files = files_of(sources)
     with (
         edgeshot.editing(path) as model,
-        reading("Calibrating", len(files), opener_for(model, fps, size)) as open_file,
+        reading("Calibrating", len(files), model, fps, size) as open_file,
     ):
         resize(model, capacity)
         result = model.calibrate(map(open_file, files))

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from json import dumps
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
@@ -21,9 +21,7 @@ from edgeshot.cli.output import place_of, say, tell
 from edgeshot.cli.printer import Line, Printer, messages_in_background
 from edgeshot.errors import ModelFileError
 from edgeshot.model.kind import has
-
-if TYPE_CHECKING:
-    from edgeshot.model.results import Event
+from edgeshot.model.results import Event
 
 STOPPING_SECONDS = 8.0  # after a signal, the process ends this soon even if its output is stuck
 Source = Annotated[

@@ -6,12 +6,10 @@ import json
 import sys
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from edgeshot.common.text import printable
-
-if TYPE_CHECKING:
-    from edgeshot.model.results import Outcome
+from edgeshot.model.results import Outcome
 
 UNLIMITED_WIDTH = 1 << 20  # columns, so that rich never wraps a table
 

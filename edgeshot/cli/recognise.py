@@ -12,7 +12,7 @@ import edgeshot
 from edgeshot.cli import options
 from edgeshot.cli.options import option
 from edgeshot.cli.output import complain, count, place_of, record_of, say, say_json, say_table
-from edgeshot.cli.sources import Opener, files_of, opener_for, reading, snapshot_of
+from edgeshot.cli.sources import files_of, reading, snapshot_of
 from edgeshot.common.checks import as_path
 from edgeshot.common.text import is_url, without_secrets
 from edgeshot.errors import InputError, MediaError
@@ -53,7 +53,7 @@ def predict(
     model = _open(path, provider)
     tags, crops = _parts(model, crops, regions)
     if not explain:
-        lines = _predicted(model, sources, crops, opener_for(model, fps, size), ca_file)
+        lines = _predicted(model, sources, crops, fps, size, ca_file)
     elif len(crops) == 1:
         lines = _explained(model, files, crops, explain, fps, size)
     else:
@@ -82,7 +82,7 @@ def _parts(model: Any, crops: Any, names: Any) -> tuple[list[dict[str, Any]], li
 
 
 def _predicted(
-    model: Any, sources: list[str], crops: list[Any], opener: Opener, ca_file: str | None
+    model: Any, sources: list[str], crops: list[Any], fps: Any, size: Any, ca_file: str | None
 ) -> Lines:
     names, examples = [], []
     for source in sources:
@@ -96,11 +96,11 @@ def _predicted(
         except MediaError as error:  # an empty folder, or a camera that is down
             yield without_secrets(source), 0, error
     if len(crops) > 1 and has(model, "regions"):
-        with reading("Recognising", len(names), opener) as open_file:
+        with reading("Recognising", len(names), model, fps, size) as open_file:
             for name, example in zip(names, examples, strict=True):
                 yield from _in_each_crop(model, name, open_file(example), crops)
         return
-    with reading("Recognising", len(names) * len(crops), opener) as open_file:
+    with reading("Recognising", len(names) * len(crops), model, fps, size) as open_file:
         by_crop = [model.outcomes(map(open_file, examples), crop=crop) for crop in crops]
         for name, *outcomes in zip(names, *by_crop, strict=True):
             yield from ((name, index, outcome) for index, outcome in enumerate(outcomes))
@@ -128,7 +128,7 @@ def _explained(
         getattr(plots, kind_of(model).plot)(seen, drawing)
         return seen.prediction
 
-    with reading("Recognising", 1, opener_for(model, fps, size)) as open_file:
+    with reading("Recognising", 1, model, fps, size) as open_file:
         yield files[0], 0, outcome_of(explain, open_file(files[0]))
 
 
@@ -148,7 +148,7 @@ def evaluate(
 
         plots.check_path(plot, files)
     model = _open(path, None)
-    with reading("Evaluating", len(files), opener_for(model, fps, size)) as open_file:
+    with reading("Evaluating", len(files), model, fps, size) as open_file:
         result = edgeshot.evaluate(
             model, {name: map(open_file, files) for name, files in classes.items()}
         )

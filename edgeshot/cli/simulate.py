@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
@@ -11,12 +11,10 @@ import edgeshot
 from edgeshot.cli import options
 from edgeshot.cli.options import option
 from edgeshot.cli.output import complain, kib, record_of, say, say_json, say_table
-from edgeshot.cli.sources import files_of, opener_for, reading
+from edgeshot.cli.sources import files_of, reading
 from edgeshot.common.checks import as_path
 from edgeshot.media import folders
-
-if TYPE_CHECKING:
-    from edgeshot.model.results import Simulation
+from edgeshot.model.results import Simulation
 
 
 def simulate(
@@ -57,7 +55,7 @@ def simulate(
     classes = folders.classes_in(enroll) if enroll else {}
     empty = files_of([background]) if background else []
     total = len(files) + len(empty) + sum(map(len, classes.values()))
-    with reading("Simulating", total, opener_for(model, fps, size)) as open_file:
+    with reading("Simulating", total, model, fps, size) as open_file:
         to_enroll = {label: [*map(open_file, each)] for label, each in classes.items()}
         clips = map(open_file, files)
         if emulate:

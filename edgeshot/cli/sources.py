@@ -16,8 +16,6 @@ from edgeshot.media import folders
 from edgeshot.model.kind import has, kinds
 
 COUNTDOWN_SECONDS = 3
-# Turns a file into an example, which reports the share of it that has been read.
-Opener = Callable[[Any, Callable[[float], object]], Any]
 
 
 def files_of(sources: Iterable[str]) -> list[str]:
@@ -36,20 +34,6 @@ def kind_for(file: str | Path) -> str:
 
     is_clip = not is_picture(file)
     return next(name for name in kinds("classes") if (name in kinds("clips")) == is_clip)
-
-
-def opener_for(model: object, fps: Any, size: Any) -> Opener:
-    """`fps` and `size` are for clips."""
-
-    def open_file(file: Any, progress: Callable[[float], object]) -> Any:
-        if has(model, "clips") and isinstance(file, str | Path):
-            from edgeshot.media.video import Video
-
-            return Video(file, fps, size, progress)
-        progress(0)
-        return file
-
-    return open_file
 
 
 def is_recorded(sources: list[str], seconds: float | None) -> bool:
@@ -97,13 +81,20 @@ def progress_bar(doing: str) -> Iterator[Callable[[float], None]]:
 
 
 @contextmanager
-def reading(doing: str, total: int, opener: Opener) -> Iterator[Callable[[Any], Any]]:
-    """Gives a function that opens each of `total` files in turn, and moves a progress bar."""
+def reading(
+    doing: str, total: int, model: object, fps: Any, size: Any
+) -> Iterator[Callable[[Any], Any]]:
+    """Gives a function that opens each of `total` files for a model, and moves a progress bar."""
     indices = count()
 
     def open_file(file: Any) -> Any:
         index = next(indices)
-        return opener(file, lambda share: show((index + share) / total))
+        if has(model, "clips") and isinstance(file, str | Path):
+            from edgeshot.media.video import Video
+
+            return Video(file, fps, size, lambda share: show((index + share) / total))
+        show(index / total)
+        return file
 
     with progress_bar(doing) as show:
         yield open_file

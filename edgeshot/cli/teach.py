@@ -16,7 +16,6 @@ from edgeshot.cli.sources import (
     files_of,
     is_recorded,
     kind_for,
-    opener_for,
     progress_bar,
     reading,
     recording_of,
@@ -120,7 +119,7 @@ def enroll(
                 model.enroll_many(classes, progress=show, **flags)
         else:
             total = sum(map(len, classes.values()))
-            with reading("Enrolling", total, opener_for(model, fps, size)) as open_file:
+            with reading("Enrolling", total, model, fps, size) as open_file:
                 model.enroll_many({k: map(open_file, v) for k, v in classes.items()}, **flags)
     _report(
         model,

@@ -62,7 +62,7 @@ class Chip(ABC):
 
     @abstractmethod
     def show(self, example: Any) -> None:
-        """Push an example's frames, and charge `meter` with their work."""
+        """Push an example's frames, and charge `load` with their work."""
 
     @abstractmethod
     def predict(self, example: Any) -> Prediction: ...

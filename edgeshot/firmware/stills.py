@@ -6,7 +6,7 @@ import numpy as np
 
 from edgeshot.firmware.c_source import constant, fixed
 from edgeshot.firmware.program import PACKAGE
-from edgeshot.images.descriptors.arrays import logarithm
+from edgeshot.images.arrays import logarithm
 
 SOURCES = [
     PACKAGE / "images/chip" / name

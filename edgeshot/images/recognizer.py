@@ -358,8 +358,8 @@ class ImageRecognizer(Scorer, Recognizer):
                 "thresholds": self.thresholds,
                 "margin": self.margin,
                 "crop": self.crop,
+                "regions": self._regions,
             }
-            metadata["regions"] = self._regions
             export(self.networks, self._framing.scene_in_use, metadata, as_path(path), quantize)
 
     def _state(self) -> store.Contents:
@@ -437,8 +437,7 @@ class ImageRecognizer(Scorer, Recognizer):
     def _require_room(self, classes: int, examples: int) -> None:
         """Refuse a model that would be too large to save, before the work of training it."""
         self._require_fit(classes)
-        examples += sum(self.example_counts().values())
-        saved.require_room(self.recipe, classes, examples)
+        saved.require_room(self.recipe, classes, examples + sum(self.example_counts().values()))
 
     def _require_fit(self, classes: int) -> None:
         """With room for a ground and for background, which may come later."""

@@ -8,7 +8,7 @@ from __future__ import annotations
 import cv2
 import numpy as np
 
-from edgeshot.images.descriptors.arrays import logarithm
+from edgeshot.images.arrays import logarithm
 from edgeshot.meters.row import Move, Row
 
 LONG_SIDE = 320

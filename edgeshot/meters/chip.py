@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 
 from edgeshot.errors import BudgetError
-from edgeshot.images.descriptors.arrays import logarithm
+from edgeshot.images.arrays import logarithm
 from edgeshot.kernels.layout import Overlaid, dtype_of, field
 from edgeshot.meters.alignment import RADIUS
 from edgeshot.meters.face import VIEWS, Face

@@ -6,13 +6,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from edgeshot.images.descriptors.arrays import (
-    TINY,
-    gaussian,
-    gradients,
-    logarithm,
-    orientation_filters,
-)
+from edgeshot.images.arrays import TINY, gaussian, gradients, logarithm, orientation_filters
 from edgeshot.synthetic.cells import HEIGHT, WIDTH
 
 ROWS, COLUMNS = 32, 20  # of gradients

@@ -193,8 +193,8 @@ class MeterReader(Recognizer):
         if not pool:
             raise InputError("generalizing needs at least one picture")
         for done, each in enumerate(pool):
-            detection = each if isinstance(each, Detection) else self._detect_in(each)
-            cells.append(detection.usable_cells(self._taught.weights))
+            found = each if isinstance(each, Detection) else self._detect_in(each)
+            cells.append(found.usable_cells(self._taught.weights))
             progress(done / len(pool))
         if not sum(map(len, cells[1:])):
             raise InputError("none of those photos shows the digits; `predict` says why")
@@ -232,17 +232,15 @@ class MeterReader(Recognizer):
     def explain(self, example: Picture, *, crop: CropLike = None) -> Explanation:
         self._checked_crop(crop)
         photo = photo_of(example)
-        detection = self._detect_in(photo)
-        if detection.problem:
+        found = self._detect_in(photo)
+        if found.problem:
             return Explanation(
-                Reading.of_problem(detection.problem, self.scale.digits), photo, detection.row
+                Reading.of_problem(found.problem, self.scale.digits), photo, found.row
             )
-        probabilities = combined(classified(detection.views, self._taught.weights))
-        digits = digits_of(probabilities, detection.cells)
-        digits = [
-            d.hidden() if hid else d for d, hid in zip(digits, detection.is_hidden, strict=True)
-        ]
-        return Explanation(Reading.of_digits(digits, self.scale.decimals), photo, detection.row)
+        probabilities = combined(classified(found.views, self._taught.weights))
+        digits = digits_of(probabilities, found.cells)
+        digits = [d.hidden() if hid else d for d, hid in zip(digits, found.is_hidden, strict=True)]
+        return Explanation(Reading.of_digits(digits, self.scale.decimals), photo, found.row)
 
     def confusable_with(self, label: str) -> list[str]:
         return []
@@ -293,10 +291,8 @@ class MeterReader(Recognizer):
         model.scale = scale = Scale.checked(**contents.facts["choices"])
         if any(scale.label_of(label) != label for label in contents.facts["labels"]):
             raise ValueError("a label is no reading")
-        model._face, model._taught = (
-            saved.face_in(contents, scale.digits),
-            saved.taught_in(contents, scale.digits),
-        )
+        model._face = saved.face_in(contents, scale.digits)
+        model._taught = saved.taught_in(contents, scale.digits)
         model._marking = saved.marking_in(contents)
         return model
 
@@ -315,11 +311,11 @@ class MeterReader(Recognizer):
         return self._face.detect(grey_of(picture), self._taught.weights)
 
     def _cells_in(self, picture: Picture) -> np.ndarray:
-        detection = self._detect_in(picture)
-        if detection.problem or any(detection.is_hidden):
+        found = self._detect_in(picture)
+        if found.problem or any(found.is_hidden):
             name = picture if isinstance(picture, str | os.PathLike) else UNNAMED_PHOTO
-            raise InputError(f"{name}: {detection.problem or 'glare hides a digit'}")
-        return detection.cells
+            raise InputError(f"{name}: {found.problem or 'glare hides a digit'}")
+        return found.cells
 
     def _warn_of_typos(self, rows: np.ndarray, typed: list[str]) -> None:
         for cells, label in zip(rows, typed, strict=True):
@@ -337,15 +333,6 @@ class MeterReader(Recognizer):
         self._taught = replace(taught, weights=weights, unlabelled=adopted.cells)
         return adopted
 
-    def _only(self, is_kept: np.ndarray) -> Taught:
-        old = self._taught
-        return replace(
-            old,
-            album=old.album[is_kept],
-            class_ids=old.class_ids[is_kept],
-            cells=old.cells[is_kept],
-        )
-
     def _index(self, label: str) -> int:
         return super()._index(self.label_of(label))
 
@@ -356,7 +343,9 @@ class MeterReader(Recognizer):
         return self._taught.album.examples(self._labels[each] for each in self._taught.class_ids)
 
     def _remove(self, example_ids: np.ndarray) -> None:
-        self._learn(self._only(~np.isin(self._taught.album.ids, example_ids)), self._labels)
+        old, kept = self._taught, ~np.isin(self._taught.album.ids, example_ids)
+        rest = replace(old, album=old.album[kept], cells=old.cells[kept])
+        self._learn(replace(rest, class_ids=old.class_ids[kept]), self._labels)
         self._renumber(self._taught.class_ids)
 
     def _merge(self, source: int, target: int) -> None:

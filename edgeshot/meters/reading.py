@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from edgeshot.images.descriptors.arrays import TINY, logarithm, ramp
+from edgeshot.images.arrays import TINY, logarithm, ramp
 from edgeshot.meters.network import BLANK, MINUS, POSITIONS, STEPS, offsets_from
 from edgeshot.model.results import Prediction
 

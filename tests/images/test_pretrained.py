@@ -8,7 +8,7 @@ import pytest
 import edgeshot
 from benchmarks import troubles
 from edgeshot import store
-from edgeshot.images.descriptors.arrays import to_float_rgb
+from edgeshot.images.arrays import to_float_rgb
 from edgeshot.images.pretrained import mobilenet, weights
 from tests.reference import mobilenet as reference
 from tests.support import MARKS, marks, need_weights, python

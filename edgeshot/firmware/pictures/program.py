@@ -9,9 +9,9 @@ from edgeshot.firmware import blob, c_source, stills
 from edgeshot.firmware.c_source import constant, fixed
 from edgeshot.firmware.pictures.records import learnt_of, records_of
 from edgeshot.firmware.program import ExportOptions, Program, sources_in
-from edgeshot.images import watcher
+from edgeshot.images import arrays, watcher
 from edgeshot.images.chip import costs, layout
-from edgeshot.images.descriptors import arrays, bars, colour, edges, light, subject, warp
+from edgeshot.images.descriptors import bars, colour, edges, light, subject, warp
 from edgeshot.images.methods import default
 from edgeshot.images.recognizer import ImageRecognizer
 from edgeshot.images.saved import Snapshot
@@ -94,30 +94,14 @@ def program_of(model: ImageRecognizer, options: ExportOptions) -> Program:
 
 def _constants() -> dict[str, int]:
     recipe, method = layout.RECIPE, layout.RECIPE.method
-    numbers = {name: getattr(recipe, name) for name in ("shift", "zoom", "shear")}
-    numbers |= {
-        name: getattr(recipe, name) for name in ("elastic", "jitter", "rigidity", "symmetry")
-    }
-    numbers |= {
-        name: getattr(method, name)
-        for name in ("plain_tolerance", "busy_tolerance", "widest_margin")
-    }
+    distortions = "shift", "zoom", "shear", "elastic", "jitter", "rigidity", "symmetry"
+    tolerances = "plain_tolerance", "busy_tolerance", "widest_margin"
+    numbers = {name: getattr(recipe, name) for name in distortions}
+    numbers |= {name: getattr(method, name) for name in tolerances}
     numbers |= {"rotation": float(np.radians(recipe.rotation)), "fill_pixels": planes.FILL_PIXELS}
     numbers |= {"band_reach": BAND_REACH, "light_step_count": len(comparing.LIGHT_STEPS)}
-    modules = [
-        bars,
-        costs,
-        layout,
-        colour,
-        default,
-        edges,
-        light,
-        subject,
-        thresholds,
-        vae,
-        warp,
-        watcher,
-    ]
+    descriptors = bars, colour, edges, light, subject, warp
+    modules = *descriptors, costs, layout, default, thresholds, vae, watcher
     scene = c_source.constants_of([comparing, view])
     return (
         c_source.constants_of(modules)

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from edgeshot.images.descriptors.arrays import grey, ramp, resampler
+from edgeshot.images.arrays import grey, ramp, resampler
 
 BLACK = 0.035  # no pixel of a bar is brighter
 MAX_BAR = 0.24  # of the side; a 16:9 picture in a square has bars of 0.22

@@ -8,15 +8,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from edgeshot.images.descriptors.arrays import (
-    LUMA,
-    TINY,
-    corner_mean,
-    cosines,
-    plane_sums,
-    ramp,
-    unit_length,
-)
+from edgeshot.images.arrays import LUMA, TINY, corner_mean, cosines, plane_sums, ramp, unit_length
 from edgeshot.images.descriptors.warp import centres
 
 HUES = 6

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from edgeshot.images.descriptors.arrays import (
+from edgeshot.images.arrays import (
     TINY,
     centre_weights,
     gradients,

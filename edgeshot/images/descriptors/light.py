@@ -10,7 +10,7 @@ from functools import cache
 
 import numpy as np
 
-from edgeshot.images.descriptors.arrays import gaussian, logarithm
+from edgeshot.images.arrays import gaussian, logarithm
 from edgeshot.images.descriptors.warp import centres
 
 LIGHT_BLUR = 9  # what varies more slowly than this is taken for light

@@ -11,8 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from edgeshot.images.descriptors import light
-from edgeshot.images.descriptors.arrays import (
+from edgeshot.images.arrays import (
     LUMA,
     TINY,
     centre_weights,
@@ -21,6 +20,7 @@ from edgeshot.images.descriptors.arrays import (
     plane_sums,
     unit_length,
 )
+from edgeshot.images.descriptors import light
 from edgeshot.images.descriptors.bars import without_bars
 from edgeshot.images.descriptors.colour import colours
 from edgeshot.images.descriptors.warp import centres

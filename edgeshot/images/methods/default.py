@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import numpy as np
 
+from edgeshot.images.arrays import ramp, to_float_rgb
 from edgeshot.images.descriptors import colour, edges, light, warp
-from edgeshot.images.descriptors.arrays import ramp, to_float_rgb
 from edgeshot.images.descriptors.subject import SOLIDITY_LOWER_BOUNDS, Subject, find_subject
 from edgeshot.images.methods.method import OUTPUT_VARIANCE, Augmenter, Likelihood, Method
 

@@ -8,8 +8,8 @@ from __future__ import annotations
 
 import numpy as np
 
+from edgeshot.images.arrays import LUMA, to_float_rgb
 from edgeshot.images.descriptors import warp
-from edgeshot.images.descriptors.arrays import LUMA, to_float_rgb
 from edgeshot.images.methods.method import Augmenter, Likelihood, Method
 
 

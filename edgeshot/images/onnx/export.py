@@ -11,7 +11,7 @@ from onnx import helper
 
 from edgeshot import store
 from edgeshot.errors import InputError
-from edgeshot.images.descriptors.arrays import resizer
+from edgeshot.images.arrays import resizer
 from edgeshot.images.graph.tracing import INT8_MAX, MIN_SCALE, Graph, Tensor, quantized
 from edgeshot.images.scene.finding import Scene
 from edgeshot.images.scene.planes import FRAME_SIDE

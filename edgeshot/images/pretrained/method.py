@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import numpy as np
 
+from edgeshot.images.arrays import resizer, to_float_rgb, unit_length
 from edgeshot.images.descriptors import edges, warp
-from edgeshot.images.descriptors.arrays import resizer, to_float_rgb, unit_length
 from edgeshot.images.methods.default import DefaultMethod
 from edgeshot.images.methods.method import Augmenter
 from edgeshot.images.pretrained import weights

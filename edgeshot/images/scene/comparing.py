@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from edgeshot.images.descriptors.arrays import TINY, grey, logarithm, ramp, resampler
+from edgeshot.images.arrays import TINY, grey, logarithm, ramp, resampler
 from edgeshot.images.scene.planes import GRID, POSITIONS, blur, detail, doubled, filled
 
 # A shift is found by phase correlation, over the lower frequencies.

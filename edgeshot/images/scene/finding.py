@@ -9,7 +9,7 @@ from itertools import combinations
 import numpy as np
 
 from edgeshot.common.blas import one_thread
-from edgeshot.images.descriptors.arrays import to_float_rgb
+from edgeshot.images.arrays import to_float_rgb
 from edgeshot.images.descriptors.bars import without_bars
 from edgeshot.images.recipe import Recipe
 from edgeshot.images.scene import view

@@ -9,7 +9,7 @@ from __future__ import annotations
 import cv2
 import numpy as np
 
-from edgeshot.images.descriptors.arrays import grey, logarithm, to_float_rgb
+from edgeshot.images.arrays import grey, logarithm, to_float_rgb
 from edgeshot.images.scene.comparing import DETAIL_BLUR, MIN_DETAIL, compare, find_shift, moved
 from edgeshot.images.scene.planes import FRAME_SIDE, GRID, blur, detail, doubled, halved
 from edgeshot.images.scene.view import MIN_AREA, without_specks

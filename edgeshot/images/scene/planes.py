@@ -10,7 +10,7 @@ from functools import cache
 
 import numpy as np
 
-from edgeshot.images.descriptors.arrays import gaussian, ramp
+from edgeshot.images.arrays import gaussian, ramp
 
 FRAME_SIDE = 224  # a frame is stretched to this square
 GRID = FRAME_SIDE // 2  # and compared with the ground at this one

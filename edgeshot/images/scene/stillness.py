@@ -5,7 +5,7 @@ from __future__ import annotations
 import cv2
 import numpy as np
 
-from edgeshot.images.descriptors.arrays import logarithm
+from edgeshot.images.arrays import logarithm
 from edgeshot.media.picture import stretched
 
 STAY_MS = 2000

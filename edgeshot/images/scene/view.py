@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from edgeshot.images.descriptors.arrays import TINY, grey, ramp, resampler
+from edgeshot.images.arrays import TINY, grey, ramp, resampler
 from edgeshot.images.scene.comparing import Comparison, compare, is_elsewhere, peak_of, total
 from edgeshot.images.scene.planes import FRAME_SIDE, GRID, POSITIONS, blur, doubled, filled, halved
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from edgeshot.images.descriptors.arrays import to_float_rgb
+from edgeshot.images.arrays import to_float_rgb
 from edgeshot.images.recipe import Recipe
 
 CHUNK = 16  # pictures at a time, so that the work stays in the processor's cache
