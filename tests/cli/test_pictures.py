@@ -78,7 +78,7 @@ def test_simulate_and_explain(run, path, pictures, tmp_path):
 @pytest.mark.parametrize(
     ("library", "module", "call", "extra"),
     [
-        ("matplotlib.axes", "plots", "predict room.edgeshot a.png --explain b.png", "plot"),
+        ("matplotlib.axes", "cli.plots", "predict room.edgeshot a.png --explain b.png", "plot"),
         ("paho.mqtt", "live.mqtt", "watch room.edgeshot a.mp4 --mqtt mqtt://127.0.0.1", "mqtt"),
         ("uvicorn", "live.web", "serve m a.mp4", "web"),
     ],

@@ -51,7 +51,7 @@ class FakeWatcher:
 def path(tmp_path, monkeypatch):
     """The file of a model whose watchers are fake."""
     model = SimpleNamespace(
-        kind="fake",
+        kind="images",
         labels=["wave"],
         regions={},
         watcher=lambda crop: FakeWatcher(),
