@@ -14,10 +14,10 @@ from edgeshot.cli.output import count, kib, say, say_cuts, say_json, tell
 from edgeshot.common.checks import CAPACITIES
 from edgeshot.errors import InputError
 from edgeshot.model.kind import require
+from firmware_sim import Board
 
 if TYPE_CHECKING:
     from edgeshot.firmware.export import Exported
-    from firmware_sim import Board
 
 MOST_BLOB_BYTES = 64 << 20  # more than any blob has; the rest of a larger dump is not read
 

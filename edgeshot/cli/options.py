@@ -97,8 +97,7 @@ Kind = Annotated[
     Any, option("--kind", "KIND", f"{' or '.join(kinds('classes'))}, for a new model.", _kind)
 ]
 Capacity = Annotated[
-    int | None,
-    option("--capacity", "N", "Actions: the examples it can hold.", within(CAPACITIES)),
+    int | None, option("--capacity", "N", "Actions: the examples it can hold.", within(CAPACITIES))
 ]
 Seconds = Annotated[
     float | None, option("--seconds", "N", "How long to record from a camera.", _seconds)

@@ -165,7 +165,9 @@ class ImageRecognizer(Scorer, Recognizer):
     def _enroll(self, classes: Mapping[str, Iterable[Picture]], progress: Progress) -> None:
         reader = self._reader(keep_frames=True)
         labels, additions = self._assign_classes(classes, reader.hold)
-        self._require_room(len(labels), sum(map(len, additions.values())))
+        self._require_fit(len(labels))
+        examples = sum(self.example_counts().values()) + sum(map(len, additions.values()))
+        saved.require_room(self.recipe, len(labels), examples)
         self.recipe.method.fixed_weights()  # any download is done once, before the workers start
         next_id, drafts = self._next_id, {}
         for index, sources in additions.items():
@@ -433,11 +435,6 @@ class ImageRecognizer(Scorer, Recognizer):
         )
         if not any(each.teacher for each in self._classes):
             self._pooled = pools.NO_DIGESTS
-
-    def _require_room(self, classes: int, examples: int) -> None:
-        """Refuse a model that would be too large to save, before the work of training it."""
-        self._require_fit(classes)
-        saved.require_room(self.recipe, classes, examples + sum(self.example_counts().values()))
 
     def _require_fit(self, classes: int) -> None:
         """With room for a ground and for background, which may come later."""

@@ -52,6 +52,7 @@ class Snapshot(NamedTuple):
 
 
 def require_room(recipe: Recipe, classes: int, examples: int) -> None:
+    """Refuse a model that would be too large to save, before the work of training it."""
     counted = recipe.method.weights_must_fit_file
     weights = np.float32().nbytes * weight_count(recipe) * classes if counted else 0
     if 3 * recipe.side**2 * examples + weights > MAX_UNPACKED_BYTES:
