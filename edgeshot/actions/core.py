@@ -35,10 +35,6 @@ from edgeshot.store import NOTES
 
 PRIOR = Path(__file__).with_name("prior.npy")  # for each group: its centroid, then its atoms
 PRIOR_WEIGHT = 1 << 26  # what about two thousand patches would give an atom
-STORED_NAMES = {
-    "classes.mirror_class": "classes.twin",
-    "classes.mirror_similarity": "classes.twin_similarity",
-}  # in a model file
 
 # A core that follows movers also sees each example as a small board would; see `refitting`.
 SPARE_RECIPE = replace(WHOLE_FRAME, scales=1, passes=0, sample=2048, frame_pixels=160 * 120)
@@ -226,9 +222,6 @@ class Core(Learner):
         alike = np.flatnonzero(means >= examples.TYPICAL_SIMILARITY).tolist()
         return [other for other in alike if other != class_id]
 
-    def as_core(self, job: str) -> Core:
-        return self
-
     def sketch(self, example: int) -> np.ndarray:
         """Which ways it moves in each zone."""
         learnt = self.learnt
@@ -245,8 +238,7 @@ class Core(Learner):
         return [*super().example_tables(), *self._spare_arrays().values()]
 
     def arrays(self) -> dict[str, np.ndarray]:
-        own = {STORED_NAMES.get(name, name): array for name, array in super().arrays().items()}
-        return own | self._spare_arrays()
+        return super().arrays() | self._spare_arrays()
 
     def _spare_arrays(self) -> dict[str, np.ndarray]:
         return {

@@ -4,19 +4,16 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, TypeVar
+from typing import Any, ClassVar, NamedTuple, TypeVar
 
 import numpy as np
 
-from edgeshot.kernels.layout import plain_arrays
 from edgeshot.model.settings import Rule
 from edgeshot.sparse import learning
 from edgeshot.sparse.state import NO_CLASS
 
-if TYPE_CHECKING:
-    from edgeshot.actions.core import Core
-
 MIN_PATCHES = 8  # a clip with fewer has no motion
+STORED_NAMES = {"mirror_class": "twin", "mirror_similarity": "twin_similarity"}
 Same = TypeVar("Same", bound="Learner")
 
 Box = tuple[float, float, float, float]  # x, y, width and height, in fractions of the frame
@@ -38,6 +35,15 @@ class Answer(NamedTuple):
     scores: list[float]  # for each class
     is_known: bool  # whether the best of them earns its label
     mover: int = 1
+
+
+def stored_arrays(tables: Any) -> dict[str, np.ndarray]:
+    """Views of a NamedTuple's arrays, by their names in a model file: a field's is "table.field"."""
+    arrays: dict[str, np.ndarray] = {}
+    for name, table in tables._asdict().items():
+        fields = table.dtype.names or ()
+        arrays |= {f"{name}.{STORED_NAMES.get(f, f)}": table[f] for f in fields} or {name: table}
+    return arrays
 
 
 class Learner(ABC):
@@ -121,10 +127,6 @@ class Learner(ABC):
         """The other classes that this one's examples could well be taken for."""
 
     @abstractmethod
-    def as_core(self, job: str) -> Core:
-        """Itself, if it is the default core. Otherwise it raises that it cannot do `job`."""
-
-    @abstractmethod
     def sketch(self, example: int) -> np.ndarray:
         """A drawing of an example from its codes alone, for one that came without a drawing."""
 
@@ -186,7 +188,7 @@ class Learner(ABC):
 
     def arrays(self) -> dict[str, np.ndarray]:
         """All that has been learnt, as live views."""
-        return plain_arrays(self.learnt)
+        return stored_arrays(self.learnt)
 
     def fill(self, arrays: Mapping[str, np.ndarray]) -> None:
         """Take over another learner's `arrays`. Its capacity may differ, if the examples fit."""

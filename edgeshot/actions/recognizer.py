@@ -15,6 +15,7 @@ from edgeshot.actions.background import calibrate
 from edgeshot.actions.core import Core
 from edgeshot.actions.explanation import Explanation, explain
 from edgeshot.actions.feed import Source, as_footage, conclude, feed
+from edgeshot.actions.kind import KIND
 from edgeshot.actions.learner import Learner
 from edgeshot.actions.paper import CANNOT, PaperLearner
 from edgeshot.actions.recipe import (
@@ -27,14 +28,16 @@ from edgeshot.actions.recipe import (
 from edgeshot.actions.simulation import simulate
 from edgeshot.actions.teaching import teach
 from edgeshot.actions.watcher import ActionWatcher
-from edgeshot.common.checks import CAPACITIES, label_key, one_of, require_model, whole_number
+from edgeshot.common.checks import CAPACITIES, label_key, one_of, whole_number
 from edgeshot.errors import BudgetError, InputError, ModelFullError
 from edgeshot.media.crop import CropLike
 from edgeshot.media.examples import each_of
 from edgeshot.model import boards
 from edgeshot.model.album import Album, Example
-from edgeshot.model.recognizer import RECORDED_EXAMPLES, Recognizer, Recording, changing, locked
+from edgeshot.model.kind import kind_of
+from edgeshot.model.recognizer import RECORDED_EXAMPLES, Recognizer, Recording
 from edgeshot.model.results import Calibration, Prediction, Simulation
+from edgeshot.model.stored import changing, locked
 from edgeshot.sparse.state import NO_CLASS
 from edgeshot.store import Contents
 from firmware_sim import Board
@@ -50,7 +53,7 @@ class ActionRecognizer(Recognizer):
     fractions of the frame. `borrow` is a model whose dictionary this one starts from.
     """
 
-    kind = "actions"
+    kind = KIND.name
 
     def __init__(
         self,
@@ -165,7 +168,7 @@ class ActionRecognizer(Recognizer):
     @changing
     def calibrate(self, *background: Source) -> Calibration:
         clips = map(as_footage, self._background_in(background))
-        core = self._learner.as_core("calibrate").copy()
+        core = self._core_for("calibrate").copy()
         core.obey(self.rules())
         report, old_rows, drawings = calibrate(core, self._labels, clips, self.crop)
         self._learner = core
@@ -175,7 +178,7 @@ class ActionRecognizer(Recognizer):
     @locked
     def check_can_calibrate(self) -> None:
         super().check_can_calibrate()
-        self._learner.as_core("calibrate")
+        self._core_for("calibrate")
         if sum(self.example_counts().values()) == self.capacity:
             remedy = self._remedy(self.capacity + 1)
             raise ModelFullError(f"the model is full, and background needs room too; {remedy}")
@@ -209,20 +212,20 @@ class ActionRecognizer(Recognizer):
     @locked
     def watcher(self, *, crop: CropLike = None) -> ActionWatcher:
         self._require_classes()
-        core = self._learner.as_core("watch").copy()
+        core = self._core_for("watch").copy()
         core.obey(self.rules())
         return ActionWatcher(core, self.labels, self._crop_or_own(crop))
 
     def mover_finder(self) -> ActionWatcher:
         """A watcher that is only for its `boxes`, and so needs no classes."""
         with self._lock:  # which is not held while the watcher compiles
-            core, labels = self._learner.as_core("watch").copy(), self.labels
+            core, labels = self._core_for("watch").copy(), self.labels
         return ActionWatcher(core, labels, self.crop)
 
     @locked
     def simulate(self, examples: Iterable[Source], board: str | Board) -> Simulation:
         self._require_classes()
-        core = self._learner.as_core("run in a budget")
+        core = self._core_for("run in a budget")
         core.obey(self.rules())
         return simulate(core, self._labels, self.crop, each_of(examples), boards.find(board))
 
@@ -239,7 +242,7 @@ class ActionRecognizer(Recognizer):
     @locked
     def snapshot(self, job: str) -> saved.Snapshot:
         """A copy of all that a chip is given. `job` names what the paper's recipe cannot do."""
-        core = self._learner.as_core(job).copy()
+        core = self._core_for(job).copy()
         return saved.Snapshot(
             core, self.labels, self._album, self.states(), self._next_id, self.crop, self.board
         )
@@ -309,8 +312,14 @@ class ActionRecognizer(Recognizer):
             f" (in Python, model.capacity = {needed})"
         )
 
+    def _core_for(self, job: str) -> Core:
+        if not isinstance(self._learner, Core):
+            raise InputError(CANNOT.format(job))
+        return self._learner
+
     def _borrow(self, lender: ActionRecognizer) -> None:
-        require_model(lender, "actions", "lend its dictionary")
+        if kind_of(lender) is not KIND:
+            raise InputError("only a model of actions can lend its dictionary")
         if lender.recipe_name != self.recipe_name:
             raise InputError(f"only a model with the {self.recipe_name} recipe can lend here")
         mine, theirs = self._learner.learnt, lender._learner.learnt

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from json import dumps
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
@@ -20,9 +20,8 @@ from edgeshot.cli.options import option
 from edgeshot.cli.output import place_of, say, tell
 from edgeshot.cli.printer import Line, Printer, messages_in_background
 from edgeshot.errors import ModelFileError
-
-if TYPE_CHECKING:
-    from edgeshot.model.results import Event
+from edgeshot.model.kind import has
+from edgeshot.model.results import Event
 
 STOPPING_SECONDS = 8.0  # after a signal, the process ends this soon even if its output is stuck
 Source = Annotated[
@@ -55,7 +54,7 @@ def watch(
 
     address = Address(source, fps, size, every, ca_file)
     job = Job(name, path, address, crops or [], mqtt, mqtt_ca)
-    with _unattended() as (stop, printer):
+    with _until_stopped() as (stop, printer):
         job.run(stop, lambda event: printer.add(_line_of(event, json)))
 
 
@@ -67,7 +66,7 @@ def run(
     from edgeshot.live import cameras_file, service
 
     jobs = cameras_file.jobs_in(settings)
-    with _unattended() as (stop, printer):
+    with _until_stopped() as (stop, printer):
         is_well = service.run_all(
             jobs, stop, lambda name, event: printer.add(_line_of(event, json, camera=name))
         )
@@ -104,12 +103,12 @@ def serve(
     if capacity and path.exists():
         model: Any
         with suppress(ModelFileError), edgeshot.editing(path) as model:  # the page tells of damage
-            if model.kind == "actions":  # it is never lowered, since the page may have made room
+            if has(model, "capacity"):  # it is never lowered, since the page may have made room
                 model.capacity = max(capacity, model.capacity)
     if (crop or board) and path.exists():
         tell(f"{path} exists, so it keeps its own crop and budget")
     address = Address(source, fps, size, every, ca_file, outlasts_writer=True)
-    with _unattended() as (stop, printer):
+    with _until_stopped() as (stop, printer):
         camera = Camera.of(name or (path.stem if mqtt else None), address)
         controller = PageController(path, address, asked, camera)
         if kind and not controller.monitor.trouble:
@@ -130,7 +129,7 @@ def serve(
 
 
 @contextmanager
-def _unattended() -> Iterator[tuple[threading.Event, Printer]]:
+def _until_stopped() -> Iterator[tuple[threading.Event, Printer]]:
     """Gives the event that a signal or a closed stdout sets, and what to print with."""
     stop = threading.Event()
     last_resort = threading.Timer(STOPPING_SECONDS, os._exit, [0])

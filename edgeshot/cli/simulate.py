@@ -3,28 +3,18 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
 import edgeshot
-from edgeshot.cli import kinds, options
+from edgeshot.cli import options
 from edgeshot.cli.options import option
-from edgeshot.cli.output import (
-    complain,
-    kib,
-    record_of,
-    say,
-    say_json,
-    say_table,
-    verdict,
-)
+from edgeshot.cli.output import complain, kib, record_of, say, say_json, say_table
 from edgeshot.cli.sources import files_of, reading
 from edgeshot.common.checks import as_path
 from edgeshot.media import folders
-
-if TYPE_CHECKING:
-    from edgeshot.model.results import Simulation
+from edgeshot.model.results import Simulation
 
 
 def simulate(
@@ -65,7 +55,7 @@ def simulate(
     classes = folders.classes_in(enroll) if enroll else {}
     empty = files_of([background]) if background else []
     total = len(files) + len(empty) + sum(map(len, classes.values()))
-    with reading("Simulating", total, kinds.opener_for(model, fps, size)) as open_file:
+    with reading("Simulating", total, model, fps, size) as open_file:
         to_enroll = {label: [*map(open_file, each)] for label, each in classes.items()}
         clips = map(open_file, files)
         if emulate:
@@ -107,7 +97,7 @@ def simulate(
         say()
         for file, prediction in outcomes:
             if not isinstance(prediction, Exception):
-                say(f"{file}: {verdict(prediction)}")
+                say(f"{file}: {prediction.in_words()}")
         say_fit(result)
     for error in result.errors:
         complain(error)

@@ -13,10 +13,9 @@ from edgeshot.cli.output import tell
 from edgeshot.common.text import is_url, without_secrets
 from edgeshot.errors import InputError
 from edgeshot.media import folders
+from edgeshot.model.kind import has, kinds
 
 COUNTDOWN_SECONDS = 3
-# Turns a file into an example, which reports the share of it that has been read.
-Opener = Callable[[Any, Callable[[float], object]], Any]
 
 
 def files_of(sources: Iterable[str]) -> list[str]:
@@ -29,10 +28,12 @@ def files_of(sources: Iterable[str]) -> list[str]:
     return files
 
 
-def kind_of(file: str | Path) -> str:
+def kind_for(file: str | Path) -> str:
+    """The kind of a new model whose first example is this file."""
     from edgeshot.media.photo import is_picture
 
-    return "images" if is_picture(file) else "actions"
+    is_clip = not is_picture(file)
+    return next(name for name in kinds("classes") if (name in kinds("clips")) == is_clip)
 
 
 def is_recorded(sources: list[str], seconds: float | None) -> bool:
@@ -80,13 +81,20 @@ def progress_bar(doing: str) -> Iterator[Callable[[float], None]]:
 
 
 @contextmanager
-def reading(doing: str, total: int, opener: Opener) -> Iterator[Callable[[Any], Any]]:
-    """Gives a function that opens each of `total` files in turn, and moves a progress bar."""
+def reading(
+    doing: str, total: int, model: object, fps: Any, size: Any
+) -> Iterator[Callable[[Any], Any]]:
+    """Gives a function that opens each of `total` files for a model, and moves a progress bar."""
     indices = count()
 
     def open_file(file: Any) -> Any:
         index = next(indices)
-        return opener(file, lambda share: show((index + share) / total))
+        if has(model, "clips") and isinstance(file, str | Path):
+            from edgeshot.media.video import Video
+
+            return Video(file, fps, size, lambda share: show((index + share) / total))
+        show(index / total)
+        return file
 
     with progress_bar(doing) as show:
         yield open_file

@@ -17,7 +17,15 @@ from edgeshot.firmware.generated import (
     blob_bytes_of,
     files_for,
 )
-from edgeshot.firmware.program import PACKAGE, SHARED_SOURCES, ExportOptions, Program, part_for
+from edgeshot.firmware.program import (
+    PACKAGE,
+    SHARED_SOURCES,
+    ExportOptions,
+    Program,
+    part_for,
+    sources_in,
+)
+from edgeshot.model.kind import has
 from firmware_sim import Board
 
 LIBRARY = Path(__file__).with_name("library")
@@ -78,7 +86,7 @@ def export_c(
 
 def program_of(model: Any, options: ExportOptions) -> Program:
     program: Program = part_for(model, "program").program_of(model, options)
-    if options.recognise_only and model.has_classes and not program.labels:
+    if options.recognise_only and has(model, "classes") and not program.labels:
         raise EmptyModelError("the model has no classes, and such a chip cannot learn; enroll one")
     flash = options.board.flash_bytes if options.board and options.capacity else None
     needed = program.flash_bytes + 2 * blob_bytes_of(program) * (not options.recognise_only)
@@ -92,7 +100,8 @@ def program_of(model: Any, options: ExportOptions) -> Program:
 
 def write(program: Program, options: ExportOptions, folder: Path) -> None:
     files = files_for(program, options)
-    files |= {path.name: path.read_text() for path in [*SHARED_SOURCES, *program.sources]}
+    sources = [*SHARED_SOURCES, *sources_in("media"), *program.sources]
+    files |= {path.name: path.read_text() for path in sources}
     try:
         _write(files, folder)
     except OSError as error:

@@ -1,6 +1,6 @@
 """Array operations that the features share.
 
-`onnx.tracing.Tensor` runs through these functions, and through the features, to write the ONNX
+`graph.tracing.Tensor` runs through these functions, and through the features, to write the ONNX
 graph. So they use only the operations that a `Tensor` has. A plane is one channel of a picture, and
 the first axis is always the pictures.
 """
@@ -114,3 +114,8 @@ def resizer(pixels: np.ndarray, length: float | np.ndarray, side: int) -> np.nda
     return resampler(
         (np.arange(side, dtype=np.float32)[:, None] + 0.5) * pitch - 0.5, pitch, pixels
     )
+
+
+def to_float_rgb(pictures: np.ndarray) -> np.ndarray:
+    """Turn uint8 (pictures, side, side, 3) into float32 (pictures, 3, side, side), from 0 to 1."""
+    return np.divide(pictures.transpose(0, 3, 1, 2), np.float32(255), dtype=np.float32, order="C")

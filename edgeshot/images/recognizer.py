@@ -11,43 +11,37 @@ from typing import Any
 import numpy as np
 
 from edgeshot import store
+from edgeshot.common.batches import reservoir_sample
+from edgeshot.common.blas import one_thread
 from edgeshot.common.checks import PathLike, as_path, label_key, one_of
-from edgeshot.errors import InputError, ModelFullError
-from edgeshot.images import chip, features, pools, saved
-from edgeshot.images.background import (
-    MAX_BACKGROUND,
-    shares_kept,
-    worth_keeping,
-)
-from edgeshot.images.batches import reservoir_sample
-from edgeshot.images.blas import one_thread
-from edgeshot.images.classes import (
-    Draft,
-    PictureClass,
-    Progress,
-    class_seed,
-    replay,
-)
-from edgeshot.images.explanation import Explanation, explain
-from edgeshot.images.framing import Framing
+from edgeshot.errors import InputError
+from edgeshot.images import saved
+from edgeshot.images.chip import costs
+from edgeshot.images.kind import KIND
 from edgeshot.images.reader import Reader
 from edgeshot.images.recipe import RECIPES, Recipe
 from edgeshot.images.regions import checked, cut_from, named, to_teach
-from edgeshot.images.retraining import Learnt, Trainer
+from edgeshot.images.retraining import Learnt, Trainer, labelled_only
 from edgeshot.images.scene.finding import Scene
+from edgeshot.images.scene.framing import Framing
 from edgeshot.images.scorer import Scorer
 from edgeshot.images.simulation import require_able, simulate
-from edgeshot.images.thresholds import eased
-from edgeshot.images.vae import Network, scores_of, weight_count
 from edgeshot.images.watcher import PictureWatcher
+from edgeshot.images.whole import features, pools
+from edgeshot.images.whole.background import MAX_BACKGROUND, shares_kept, worth_keeping
+from edgeshot.images.whole.classes import Draft, PictureClass, Progress, class_seed
+from edgeshot.images.whole.explanation import Explanation, explain
+from edgeshot.images.whole.thresholds import with_leniency
+from edgeshot.images.whole.vae import Network, scores_of
 from edgeshot.media.crop import Crop, CropLike
 from edgeshot.media.examples import each_of, flattened
 from edgeshot.media.picture import Picture, WorkingPicture, shown_pixels, stretched
 from edgeshot.model import boards
 from edgeshot.model.album import Album, Example, stack_of
-from edgeshot.model.recognizer import RECORDED_EXAMPLES, Recognizer, Recording, changing, locked
+from edgeshot.model.recognizer import RECORDED_EXAMPLES, Recognizer, Recording
 from edgeshot.model.results import Calibration, Prediction, Simulation
 from edgeshot.model.settings import USUAL_LENIENCY
+from edgeshot.model.stored import changing, locked
 from firmware_sim import Board
 
 # A class is confusable with another if the mean score of its first examples there is at least
@@ -57,7 +51,7 @@ COMPARED_EXAMPLES = 32
 READING_SHARE = 0.5  # of a progress bar, for reading the pictures; training takes the rest
 
 
-def _quietly(share: float) -> None:
+def _no_progress(share: float) -> None:
     pass
 
 
@@ -72,7 +66,7 @@ class ImageRecognizer(Scorer, Recognizer):
     `firmware_sim.Board`, and the model then takes no more classes than fit it.
     """
 
-    kind = "images"
+    kind = KIND.name
 
     def __init__(
         self,
@@ -111,7 +105,7 @@ class ImageRecognizer(Scorer, Recognizer):
         if self.settings().closest:
             return [0.0] * len(self._classes)
         pairs = zip(self._classes, self.rules(), strict=False)  # they differ during a change
-        return [eased(each.threshold, rule.leniency) for each, rule in pairs]
+        return [with_leniency(each.threshold, rule.leniency) for each, rule in pairs]
 
     @property
     def margin(self) -> float:
@@ -161,7 +155,7 @@ class ImageRecognizer(Scorer, Recognizer):
         classes: Mapping[str, Iterable[Picture]],
         *,
         regions: Sequence[str] | str = (),
-        progress: Progress = _quietly,
+        progress: Progress = _no_progress,
     ) -> None:
         """The classes train in parallel, through joblib."""
         if taught := to_teach(self._regions, regions):
@@ -171,7 +165,9 @@ class ImageRecognizer(Scorer, Recognizer):
     def _enroll(self, classes: Mapping[str, Iterable[Picture]], progress: Progress) -> None:
         reader = self._reader(keep_frames=True)
         labels, additions = self._assign_classes(classes, reader.hold)
-        self._require_room(len(labels), sum(map(len, additions.values())))
+        self._require_fit(len(labels))
+        examples = sum(self.example_counts().values()) + sum(map(len, additions.values()))
+        saved.require_room(self.recipe, len(labels), examples)
         self.recipe.method.fixed_weights()  # any download is done once, before the workers start
         next_id, drafts = self._next_id, {}
         for index, sources in additions.items():
@@ -182,12 +178,13 @@ class ImageRecognizer(Scorer, Recognizer):
             else:
                 drafts[index] = Draft(album, class_seed(labels[index]))
             progress(READING_SHARE * len(drafts) / len(additions))
-        self._become(self._with(drafts), framing=reader.framing, progress=_after_reading(progress))
+        changed = dict(enumerate(self._classes)) | drafts
+        self._retrain(changed.values(), framing=reader.framing, progress=_after_reading(progress))
         self._labels, self._next_id = labels, next_id
 
     @changing
     def generalize(
-        self, unlabelled: Iterable[Picture], *, progress: Progress = _quietly
+        self, unlabelled: Iterable[Picture], *, progress: Progress = _no_progress
     ) -> dict[str, int]:
         """Learn from pictures that have no labels. Returns how many each class took."""
         self._require_classes()
@@ -207,27 +204,17 @@ class ImageRecognizer(Scorer, Recognizer):
         plan = pools.plan(self._pooled, digests)
         classes = self._classes
         if plan.starts_afresh:
-            classes = self._trainer.trained(self._labelled_only(), _quietly)
-        networks, taken = [each.network for each in classes], [0] * len(classes)
-        if plan.is_used.any():
-            training_sets = [
-                self._trainer.training_set(Draft.of(each, each.album)) for each in classes
-            ]
-            pool = pool if plan.is_used.all() else pool[plan.is_used]
-            networks, taken = self.recipe.method.generalize(
-                training_sets, networks, pool, _after_reading(progress)
-            )
-        self._become(
-            replace(old, network=new, teacher=new, adopted=old.adopted + count) if count else old
-            for old, new, count in zip(classes, networks, taken, strict=True)
-        )
+            classes = self._trainer.trained(labelled_only(classes), _no_progress)
+        pool = pool if plan.is_used.all() else pool[plan.is_used]
+        classes, taken = self._trainer.generalized(classes, pool, _after_reading(progress))
+        self._retrain(classes)
         self._pooled = plan.remembered
         return dict(zip(self._labels, taken, strict=True))
 
     @changing
     def undo_generalize(self) -> None:
         """Return to the labelled examples alone."""
-        self._become(self._labelled_only())
+        self._retrain(labelled_only(self._classes))
 
     @changing
     def calibrate(self, *background: Picture, regions: Sequence[str] | str = ()) -> Calibration:
@@ -246,7 +233,7 @@ class ImageRecognizer(Scorer, Recognizer):
         labelled_before = self._count_labelled(new)
         kept_before = shares_kept(self._labels, before, self.thresholds)
         kept = worth_keeping(self._background + new, before, reader.framing.frames)
-        self._become(before, kept, reader.framing)
+        self._retrain(before, kept, reader.framing)
         self._next_id += len(new)
         still_new = self._background[np.isin(self._background.ids, new.ids)]
         return Calibration(
@@ -262,7 +249,7 @@ class ImageRecognizer(Scorer, Recognizer):
 
     @changing
     def forget_background(self) -> None:
-        self._become(self._classes, Album.empty(self.side))
+        self._retrain(self._classes, Album.empty(self.side))
 
     def examples_in(self, recording: Recording, most: int = RECORDED_EXAMPLES) -> list[Any]:
         return list(recording.pictures(most))
@@ -306,7 +293,7 @@ class ImageRecognizer(Scorer, Recognizer):
     @locked
     def fitted(self, board: str | Board) -> ImageRecognizer:
         """A copy for a board, as `export_c` makes it. Any recipe but a chip's is `relearnt`."""
-        model = deepcopy(self) if chip.can_run(self.recipe) else self.relearnt()
+        model = deepcopy(self) if costs.can_run(self.recipe) else self.relearnt()
         model.board = boards.find(board)
         model._require_fit(len(self._labels))
         return model
@@ -323,7 +310,7 @@ class ImageRecognizer(Scorer, Recognizer):
         model._labels, model._regions, model._next_id = self.labels, self.regions, self._next_id
         drafts = [Draft(resized(each.album), each.seed) for each in self._classes]
         framing = replace(self._framing, recipe=model.recipe)
-        model._become(drafts, resized(self._background), framing)
+        model._retrain(drafts, resized(self._background), framing)
         model.take_settings(self)
         return model
 
@@ -337,7 +324,7 @@ class ImageRecognizer(Scorer, Recognizer):
         )
 
     @changing
-    def take_over(
+    def import_from_chip(
         self,
         classes: Mapping[str, list[np.ndarray]],
         background: list[np.ndarray],
@@ -356,7 +343,7 @@ class ImageRecognizer(Scorer, Recognizer):
             views.append(WorkingPicture(self._framing.view_of(ground), ground))
         if classes:
             self._enroll(
-                {name: map(WorkingPicture, each) for name, each in classes.items()}, _quietly
+                {name: map(WorkingPicture, each) for name, each in classes.items()}, _no_progress
             )
         if background or (views and self._labels):  # a ground alone needs no class
             self._require_classes()
@@ -373,8 +360,8 @@ class ImageRecognizer(Scorer, Recognizer):
                 "thresholds": self.thresholds,
                 "margin": self.margin,
                 "crop": self.crop,
+                "regions": self._regions,
             }
-            metadata["regions"] = self._regions
             export(self.networks, self._framing.scene_in_use, metadata, as_path(path), quantize)
 
     def _state(self) -> store.Contents:
@@ -411,7 +398,7 @@ class ImageRecognizer(Scorer, Recognizer):
     def _reader(self, *, keep_frames: bool = False) -> Reader:
         """Regions are cut out before they are read. Two or more of them share no scene."""
         crop = None if self._regions else self.crop
-        framing = replace(self._framing, stand_in=None) if keep_frames else self._framing
+        framing = replace(self._framing, provisional=None) if keep_frames else self._framing
         return Reader(framing, crop, keep_frames=keep_frames and len(self._regions) < 2)
 
     def _working_picture(self, example: Picture, crop: Crop | None) -> np.ndarray:
@@ -421,26 +408,21 @@ class ImageRecognizer(Scorer, Recognizer):
 
     def _learn_ground(self, pixels: np.ndarray) -> None:
         """Take what a stream's frame, once cropped, shows of the empty scene. It is never saved."""
-        if framing := self._framing.shown_live([each.album for each in self._classes], pixels):
-            self._become(self._classes, framing=framing)
+        if framing := self._framing.with_live_ground(
+            [each.album for each in self._classes], pixels
+        ):
+            self._retrain(self._classes, framing=framing)
 
     @property
     def _trainer(self) -> Trainer:
         return Trainer(self.recipe, self.seed)
 
-    def _with(self, changed: Mapping[int, PictureClass | Draft]) -> list[PictureClass | Draft]:
-        """The classes, with some replaced or appended."""
-        return list((dict(enumerate(self._classes)) | dict(changed)).values())
-
-    def _labelled_only(self) -> list[PictureClass | Draft]:
-        return [Draft(each.album, each.seed) if each.teacher else each for each in self._classes]
-
-    def _become(
+    def _retrain(
         self,
         classes: Iterable[PictureClass | Draft],
         background: Album | None = None,
         framing: Framing | None = None,
-        progress: Progress = _quietly,
+        progress: Progress = _no_progress,
     ) -> None:
         """Make any change to what has been learnt. What is None stays as it is."""
         self._classes, self._background, self._framing = self._trainer.retrained(
@@ -454,23 +436,11 @@ class ImageRecognizer(Scorer, Recognizer):
         if not any(each.teacher for each in self._classes):
             self._pooled = pools.NO_DIGESTS
 
-    def _require_room(self, classes: int, examples: int) -> None:
-        """Refuse a model that would be too large to save, before the work of training it."""
-        self._require_fit(classes)
-        examples += sum(self.example_counts().values())
-        counted = self.recipe.method.weights_must_fit_file
-        weights = np.float32().nbytes * weight_count(self.recipe) * classes if counted else 0
-        if 3 * self.recipe.side**2 * examples + weights > store.MAX_UNPACKED_BYTES:
-            raise ModelFullError(
-                f"{examples:,} examples of {classes:,} classes are over the limit of"
-                f" {store.MAX_UNPACKED_BYTES >> 20:,} MiB a model; enroll fewer, and generalize"
-            )
-
     def _require_fit(self, classes: int) -> None:
         """With room for a ground and for background, which may come later."""
         if self.board and self.board.is_microcontroller:
             require_able(self.board, self.recipe)
-            chip.Plan(classes, chip.MAX_BACKGROUND, has_ground=True).require_fit(self.board)
+            costs.Plan(classes, costs.MAX_BACKGROUND, has_ground=True).require_fit(self.board)
 
     def _fingerprint(self) -> Iterable[np.ndarray]:
         classes = [(each.network.checksum, each.threshold) for each in self._classes]
@@ -492,17 +462,7 @@ class ImageRecognizer(Scorer, Recognizer):
 
         albums = [(each, rest_of(each.album)) for each in self._classes]
         classes = [c if rest is c.album else Draft.of(c, rest) for c, rest in albums if len(rest)]
-        self._become(classes, rest_of(self._background))
+        self._retrain(classes, rest_of(self._background))
 
     def _merge(self, source: int, target: int) -> None:
-        """What either class learnt from unlabelled pictures is kept too."""
-        giver, taker = self._classes[source], self._classes[target]
-        draft = Draft.of(taker, (taker.album + giver.album).in_order())
-        classes = self._with({target: draft})
-        if giver.teacher:
-            pool = replay(giver.teacher, giver.adopted, np.random.default_rng(self.seed))
-            network = self._trainer.training_set(draft).train(pool)
-            draft = draft._replace(teacher=network, adopted=taker.adopted + giver.adopted)
-            classes[target] = draft.with_network(network)
-        del classes[source]
-        self._become(classes)
+        self._retrain(self._trainer.merged(self._classes, source, target))

@@ -65,12 +65,3 @@ def tables_in(struct: type[Tables], memory: np.ndarray) -> Tables:
 def new_record(struct: type) -> np.ndarray:
     """An array of one zeroed record, outside any arena."""
     return np.zeros(1, dtype_of(struct))
-
-
-def plain_arrays(tables: Any) -> dict[str, np.ndarray]:
-    """Views of a NamedTuple's arrays, with a table of records as one "table.field" a field."""
-    arrays: dict[str, np.ndarray] = {}
-    for name, table in tables._asdict().items():
-        columns = {f"{name}.{column}": table[column] for column in table.dtype.names or ()}
-        arrays |= columns or {name: table}
-    return arrays

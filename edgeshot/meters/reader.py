@@ -14,14 +14,15 @@ import cv2
 import numpy as np
 
 from edgeshot import store
+from edgeshot.common.batches import reservoir_sample
 from edgeshot.errors import InputError, ModelFullError
-from edgeshot.images.batches import reservoir_sample
-from edgeshot.images.classes import Progress
+from edgeshot.images.whole.classes import Progress
 from edgeshot.media.crop import Crop, CropLike, as_crop
 from edgeshot.media.examples import each_of
 from edgeshot.media.picture import Picture, stretched
 from edgeshot.meters import chip, learning, saved
-from edgeshot.meters.face import Face, Sight, grey_of, judged, photo_of
+from edgeshot.meters.face import Detection, Face, classified, grey_of, photo_of
+from edgeshot.meters.kind import KIND
 from edgeshot.meters.learning import LabelledCells
 from edgeshot.meters.reading import Reading, combined, digits_of
 from edgeshot.meters.row import Row, as_marks
@@ -31,8 +32,9 @@ from edgeshot.meters.units import is_level
 from edgeshot.meters.watcher import MeterWatcher, Typed
 from edgeshot.model import boards
 from edgeshot.model.album import Album, Example
-from edgeshot.model.recognizer import RECORDED_EXAMPLES, Recognizer, Recording, changing, locked
+from edgeshot.model.recognizer import RECORDED_EXAMPLES, Recognizer, Recording
 from edgeshot.model.results import Simulation
+from edgeshot.model.stored import changing, locked
 from firmware_sim import Board
 
 log = logging.getLogger("edgeshot")
@@ -58,8 +60,7 @@ class MeterReader(Recognizer):
     are the enrolled readings. `budget` is a board that it must fit.
     """
 
-    kind = "meter"
-    has_classes = False
+    kind = KIND.name
 
     def __init__(
         self,
@@ -142,7 +143,7 @@ class MeterReader(Recognizer):
         self._add(*self._assign_classes(by_reading, self._cells_in))
 
     @changing
-    def take_over(self, photos: Mapping[str, list[np.ndarray]]) -> None:
+    def import_from_chip(self, photos: Mapping[str, list[np.ndarray]]) -> None:
         """Learn the cells that a chip kept for each reading, but for those that it holds."""
         held = {cells.tobytes() for cells in self._taught.cells}
         new = {
@@ -159,7 +160,7 @@ class MeterReader(Recognizer):
                 f"a meter keeps at most {MAX_EXAMPLES:,} photos; generalize instead"
             )
         class_ids = np.repeat(list(additions), [len(cells) for cells in additions.values()])
-        self._warn_of_slips(new, [labels[each] for each in class_ids])
+        self._warn_of_typos(new, [labels[each] for each in class_ids])
         album = old.album + Album.numbered(
             self._next_id, [_thumbnail(each) for each in new], THUMBNAIL_SIDE
         )
@@ -185,15 +186,15 @@ class MeterReader(Recognizer):
 
         def hold(picture: Picture) -> Any:
             """A path is kept as it is. Pixels are read now, since a camera may reuse its buffer."""
-            return self._sight_in(picture) if isinstance(picture, np.ndarray) else picture
+            return self._detect_in(picture) if isinstance(picture, np.ndarray) else picture
 
         random, cells = np.random.default_rng(self.seed), [self._taught.unlabelled]
         pool = reservoir_sample(each_of(unlabelled), MAX_POOL, random, hold)
         if not pool:
             raise InputError("generalizing needs at least one picture")
         for done, each in enumerate(pool):
-            sight = each if isinstance(each, Sight) else self._sight_in(each)
-            cells.append(sight.usable_cells(self._taught.weights))
+            found = each if isinstance(each, Detection) else self._detect_in(each)
+            cells.append(found.usable_cells(self._taught.weights))
             progress(done / len(pool))
         if not sum(map(len, cells[1:])):
             raise InputError("none of those photos shows the digits; `predict` says why")
@@ -231,15 +232,15 @@ class MeterReader(Recognizer):
     def explain(self, example: Picture, *, crop: CropLike = None) -> Explanation:
         self._checked_crop(crop)
         photo = photo_of(example)
-        sight = self._sight_in(photo)
-        if sight.problem:
+        found = self._detect_in(photo)
+        if found.problem:
             return Explanation(
-                Reading.of_problem(sight.problem, self.scale.digits), photo, sight.row
+                Reading.of_problem(found.problem, self.scale.digits), photo, found.row
             )
-        probabilities = combined(judged(sight.views, self._taught.weights))
-        digits = digits_of(probabilities, sight.cells)
-        digits = [d.hidden() if hid else d for d, hid in zip(digits, sight.is_hidden, strict=True)]
-        return Explanation(Reading.of_digits(digits, self.scale.decimals), photo, sight.row)
+        probabilities = combined(classified(found.views, self._taught.weights))
+        digits = digits_of(probabilities, found.cells)
+        digits = [d.hidden() if hid else d for d, hid in zip(digits, found.is_hidden, strict=True)]
+        return Explanation(Reading.of_digits(digits, self.scale.decimals), photo, found.row)
 
     def confusable_with(self, label: str) -> list[str]:
         return []
@@ -255,7 +256,7 @@ class MeterReader(Recognizer):
     def simulate(self, examples: Iterable[Picture], board: str | Board) -> Simulation:
         """The cost is that of the C export, on any board."""
         plan, board = chip.Plan(self._face), boards.find(board)
-        costs = plan.ledger(), chip.FLASH_BYTES, dict(plan.stages(board))
+        costs = plan.ram_usage(), chip.FLASH_BYTES, dict(plan.stages(board))
         result = Simulation.of(board, *costs, list(self.outcomes(examples)))
         return replace(result, period="a reading", seconds=chip.PLANNED_SECONDS)
 
@@ -290,10 +291,8 @@ class MeterReader(Recognizer):
         model.scale = scale = Scale.checked(**contents.facts["choices"])
         if any(scale.label_of(label) != label for label in contents.facts["labels"]):
             raise ValueError("a label is no reading")
-        model._face, model._taught = (
-            saved.face_in(contents, scale.digits),
-            saved.taught_in(contents, scale.digits),
-        )
+        model._face = saved.face_in(contents, scale.digits)
+        model._taught = saved.taught_in(contents, scale.digits)
         model._marking = saved.marking_in(contents)
         return model
 
@@ -308,19 +307,19 @@ class MeterReader(Recognizer):
             raise InputError("a meter looks at its row of digits, and takes no crop")
         return None
 
-    def _sight_in(self, picture: Picture) -> Sight:
-        return self._face.sight_of(grey_of(picture), self._taught.weights)
+    def _detect_in(self, picture: Picture) -> Detection:
+        return self._face.detect(grey_of(picture), self._taught.weights)
 
     def _cells_in(self, picture: Picture) -> np.ndarray:
-        sight = self._sight_in(picture)
-        if sight.problem or any(sight.is_hidden):
+        found = self._detect_in(picture)
+        if found.problem or any(found.is_hidden):
             name = picture if isinstance(picture, str | os.PathLike) else UNNAMED_PHOTO
-            raise InputError(f"{name}: {sight.problem or 'glare hides a digit'}")
-        return sight.cells
+            raise InputError(f"{name}: {found.problem or 'glare hides a digit'}")
+        return found.cells
 
-    def _warn_of_slips(self, rows: np.ndarray, typed: list[str]) -> None:
+    def _warn_of_typos(self, rows: np.ndarray, typed: list[str]) -> None:
         for cells, label in zip(rows, typed, strict=True):
-            digits = digits_of(judged(cells, self._taught.weights), cells)
+            digits = digits_of(classified(cells, self._taught.weights), cells)
             if (read := Reading.of_digits(digits, 0).label) not in (None, label):
                 log.warning("it read %s there; if %s was a slip, rename or forget it", read, label)
 
@@ -334,15 +333,6 @@ class MeterReader(Recognizer):
         self._taught = replace(taught, weights=weights, unlabelled=adopted.cells)
         return adopted
 
-    def _only(self, is_kept: np.ndarray) -> Taught:
-        old = self._taught
-        return replace(
-            old,
-            album=old.album[is_kept],
-            class_ids=old.class_ids[is_kept],
-            cells=old.cells[is_kept],
-        )
-
     def _index(self, label: str) -> int:
         return super()._index(self.label_of(label))
 
@@ -353,7 +343,9 @@ class MeterReader(Recognizer):
         return self._taught.album.examples(self._labels[each] for each in self._taught.class_ids)
 
     def _remove(self, example_ids: np.ndarray) -> None:
-        self._learn(self._only(~np.isin(self._taught.album.ids, example_ids)), self._labels)
+        old, kept = self._taught, ~np.isin(self._taught.album.ids, example_ids)
+        rest = replace(old, album=old.album[kept], cells=old.cells[kept])
+        self._learn(replace(rest, class_ids=old.class_ids[kept]), self._labels)
         self._renumber(self._taught.class_ids)
 
     def _merge(self, source: int, target: int) -> None:

@@ -21,6 +21,7 @@ MASS_BITS = 17
 MASS_MASK = (1 << MASS_BITS) - 1
 TOTAL_MASS = 65535  # of a normalised histogram, and so the intersection of two equal ones
 MIRRORED_BIT = 1  # of a bin
+PAIR_SHIFT = MASS_BITS + 1  # leaves of an entry what a bin shares with its mirror image
 
 
 class Shared(NamedTuple):
@@ -122,14 +123,18 @@ def intersect(left: Words, right: Words) -> Shared:
     """The mass that two histograms share."""
     direct = mirrored = start = 0
     for index in range(len(left)):
-        bin_, mass = bin_of(left[index]), mass_of(left[index])
-        while start < len(right) and right[start] < entry(bin_ & ~MIRRORED_BIT, 0):
+        own = unsigned(left[index])
+        pair = own >> PAIR_SHIFT
+        while start < len(right) and unsigned(right[start]) >> PAIR_SHIFT < pair:
             start += 1
-        for other in range(start, min(start + 2, len(right))):  # the bin and its mirror image
-            difference = (bin_of(right[other])) ^ bin_
-            shared = min(mass, mass_of(right[other]))
-            direct += shared if difference == 0 else 0
-            mirrored += shared if difference == MIRRORED_BIT else 0
+        other = start
+        while other < len(right) and unsigned(right[other]) >> PAIR_SHIFT == pair:
+            shared = min(mass_of(own), mass_of(right[other]))
+            if bin_of(own) == bin_of(right[other]):
+                direct += shared
+            else:
+                mirrored += shared
+            other += 1
     return Shared(direct, mirrored)
 
 

@@ -1,8 +1,8 @@
 """How much a class's mirror image counts as that class.
 
 It counts in full, so that walking left matches walking right, unless it is itself another class:
-the mirror class. The evidence for that is the lead, by which the mirror image is more like the mirror class than
-the class is like anything else. All numbers here are Q8.
+the mirror class. The evidence for that is the lead, by which the mirror image is more like that
+class than this one is like anything else. All numbers here are Q8.
 """
 
 from __future__ import annotations
@@ -46,7 +46,7 @@ def compare_all(learnt: Learnt) -> None:
 
 @kernel
 def compare_with_earlier(learnt: Learnt, example: int) -> None:
-    """Update the mirror classes from an example's similarity to each earlier one of another class."""
+    """Update the records from an example's similarity to each earlier one of another class."""
     class_id = learnt.class_ids[example]
     for other in range(example):
         rival = learnt.class_ids[other]
@@ -114,9 +114,7 @@ def _reaches(record: Mirroring, rival: int, direct: int, mirrored: int) -> bool:
 @kernel
 def _note_rival(record: Mirroring, rival: int, direct: int, mirrored: int) -> None:
     record.runner_up = max(record.runner_up, direct)
-    if (
-        rival != record.mirror_class
-    ):  # of two candidates for the mirror class, the loser is a runner-up
+    if rival != record.mirror_class:  # of two candidates for that, the loser is a runner-up
         record.runner_up = max(record.runner_up, min(mirrored, record.mirror_similarity))
     if mirrored > record.mirror_similarity:
         record.mirror_class, record.mirror_similarity = rival, mirrored

@@ -11,8 +11,7 @@ from hypothesis import strategies as st
 import edgeshot
 from benchmarks import troubles
 from edgeshot import ImageRecognizer
-from edgeshot.images import framing
-from edgeshot.images.scene import comparing, planes
+from edgeshot.images.scene import comparing, framing, planes
 from tests.support import MARKS, marks, state
 
 seeds = st.integers(0, 2**32 - 1)
@@ -285,7 +284,7 @@ def test_a_nudge_is_measured_to_a_fraction_of_a_pixel(seed, right, down):
     size = (planes.GRID,) * 2
     ground = cv2.resize(np.random.default_rng(seed).random((50, 50), np.float32), size)
     frame = cv2.warpAffine(ground, np.array([[1, 0, right], [0, 1, down]]), size, borderValue=0.5)
-    found = comparing.find_nudge(frame[None, None], ground[None, None])
+    found = comparing.find_shift(frame[None, None], ground[None, None])
     assert np.ravel(found) == pytest.approx([right, down], abs=0.3)
 
 

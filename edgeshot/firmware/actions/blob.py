@@ -10,6 +10,7 @@ import numpy as np
 from edgeshot.actions import refitting
 from edgeshot.actions.arena import arena_dtype
 from edgeshot.actions.core import Core
+from edgeshot.actions.learner import stored_arrays
 from edgeshot.actions.recipe import Recipe
 from edgeshot.actions.recognizer import ActionRecognizer
 from edgeshot.actions.saved import Snapshot
@@ -19,7 +20,7 @@ from edgeshot.firmware import blob
 from edgeshot.firmware.actions.importing import Taught, combined
 from edgeshot.firmware.blob import BlobHead, Contents
 from edgeshot.firmware.program import ExportOptions
-from edgeshot.kernels.layout import plain_arrays, tables_in
+from edgeshot.kernels.layout import tables_in
 from edgeshot.media.crop import WHOLE
 from edgeshot.sparse.state import Learnt
 from edgeshot.store import migrations
@@ -83,7 +84,7 @@ def _read(model: Snapshot, head: BlobHead, body: bytes) -> Taught:
         model = refitting.refitted(model, recipe, capacity)._replace(board=None)
     contents = blob.unpack(body, blob.start_of(head), arena_dtype(recipe, head.capacity)["learnt"])
     core = model.core.copy(head.capacity)  # for a dictionary that the chip keeps in flash
-    core.fill(plain_arrays(tables_in(Learnt, contents.learnt)))
+    core.fill(stored_arrays(tables_in(Learnt, contents.learnt)))
     return Taught(model, core, contents.labels, parted, head.sequence)
 
 

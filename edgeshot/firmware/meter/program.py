@@ -70,7 +70,7 @@ def program_of(model: MeterReader, options: ExportOptions) -> Program:
         state=snapshot.states[-1],
         trailer_room=plan.capacity * dtype_of(chip.Photo, plan.sizes()).itemsize,
         frame_size=chip.FRAME_SIZE,
-        ram=plan.ledger(),
+        ram=plan.ram_usage(),
         flash_bytes=chip.FLASH_BYTES,
         costs=_shape_warning(columns, rows),
     )
@@ -114,7 +114,7 @@ def _constants() -> dict[str, int]:
 
 
 def _tables() -> str:
-    text = '#include "edgeshot_meter.h"\n\n'
+    text = '#include "edgeshot_internal.h"\n#include "edgeshot_meter.h"\n\n'
     text += stills.tables(POOLING, features.LIGHT, LIGHT_RANK, features.ORIENTATION_FILTERS)
     for way, fine, around in zip(("down", "across"), features.FINE, features.AROUND, strict=True):
         taps = stills.taps_of(fine, FINE_TAPS)

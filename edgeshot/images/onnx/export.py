@@ -12,10 +12,10 @@ from onnx import helper
 from edgeshot import store
 from edgeshot.errors import InputError
 from edgeshot.images.arrays import resizer
-from edgeshot.images.onnx.tracing import INT8_MAX, MIN_SCALE, Graph, Tensor, quantized
+from edgeshot.images.graph.tracing import INT8_MAX, MIN_SCALE, Graph, Tensor, quantized
 from edgeshot.images.scene.finding import Scene
 from edgeshot.images.scene.planes import FRAME_SIDE
-from edgeshot.images.vae import Layers, Network, Sums, activation_minimums, similarity
+from edgeshot.images.whole.vae import Layers, Network, Sums, activation_minimums, similarity
 
 
 def export(
@@ -33,7 +33,7 @@ def export(
     rgb = _stretched(image.astype(np.float32).transpose(0, 3, 1, 2), side) / 255
     features = recipe.method.features(scene.views(rgb, recipe.side) if scene else rgb)
     scores = _scores(features, networks, _Int8() if quantize else _Float())
-    scores = scores * recipe.method.credit(features)
+    scores = scores * recipe.method.score_factor(features)
     model = graph.model(image, ["N", "H", "W", 3], scores, "scores")
     facts = facts | {"side": side}
     helper.set_model_props(model, {key: json.dumps(value) for key, value in facts.items()})

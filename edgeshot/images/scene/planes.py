@@ -1,6 +1,6 @@
 """Blurring, moving and resizing planes, each as a product of matrices.
 
-Like `images.arrays`, this uses only what `onnx.tracing.Tensor` has. A plane is (..., rows,
+Like `images.arrays`, this uses only what `graph.tracing.Tensor` has. A plane is (..., rows,
 columns), and positions are in its pixels, from the middle of the first.
 """
 
