@@ -1,15 +1,18 @@
-"""Fit the prices in edgeshot/actions/work.py to the emulator's counts, and print them.
+"""Fit the price of each step of the action core to the emulator's counts, and write prices.json.
 
     python -m tools.fit_prices
 
-Run it after a change to the C runtime. It uses rendered clips, so that Weizmann stays a test.
+Run it after a change to a kernel or to the C. It uses drawn clips, so that Weizmann stays a test.
 """
 
 from __future__ import annotations
 
+import json
 from dataclasses import replace
+from typing import ClassVar
 
 import numpy as np
+from joblib import Parallel, delayed
 from sklearn.linear_model import LinearRegression
 
 from edgeshot import ActionRecognizer, Clip
@@ -26,9 +29,36 @@ RECIPES = [
         replace(WHOLE_FRAME, scales=1, probes=probes, patches_per_second=900)
         for probes in (0, 1, 3)
     ),
-    Recipe(movers=2, sample=1024, bins=512, probes=2, patches_per_second=900),
+    # Windows and scenes of several sizes, so that no two counters always rise together.
+    *(
+        Recipe(2, window, cells=cells, sample=1024, bins=512, probes=2, patches_per_second=900)
+        for window, cells in ((28, 4800), (16, 4800), (24, 1200))
+    ),
 ]
+CORES = "Cortex-M0+", "Cortex-M4", "RV32IMC"
+# The counters that each part of the code is charged for.
+COUNTERS = {
+    "shrink": ["source_pixels", "shrunk_columns", "shrunk_pixels", "copied_pixels"],
+    "movers": ["tiles", "moving_tiles"],
+    "shake": ["shake_samples", "stabilised_pixels"],
+    "cut": ["cut_columns", "cut_pixels", "window_cells"],
+    "flow": ["tiles", "window_cells", "cells", "moving_cells"],
+    "match": ["blocks"],
+    "patches": ["corners", "patches"],
+    "code": ["paired_dots", "single_dots"],
+    "score": ["bins"],
+}
+REPORTED_AS = {"shake": "movers"}
 FILMINGS = [("run", (180, 144)), ("wave", (96, 72)), ("jack", (320, 240)), ("bend", (200, 130))]
+
+
+class PricedChip(ActionChip):
+    """Counts stabilising apart from the rest of finding movers."""
+
+    STAGES: ClassVar = ActionChip.STAGES | {
+        "movers": [name for name in ActionChip.STAGES["movers"] if name != "shake"],
+        "shake": ["shake"],
+    }
 
 
 def measure(
@@ -38,7 +68,7 @@ def measure(
     model = ActionRecognizer(recipe=recipe, capacity=2 * len(clips))
     model.enroll_many({str(index): [clip] for index, clip in enumerate(clips * 2)})
     chip, core = (
-        ActionChip(model, board, ExportOptions(), 320 * 240),
+        PricedChip(model, board, ExportOptions(), 320 * 240),
         model.snapshot("be measured").core,
     )
     rows = []
@@ -58,28 +88,38 @@ def shaken(clip: Clip, pixels: int) -> Clip:
     return Clip([np.roll(frame, i % 3 * pixels, axis=1) for i, frame in enumerate(clip.frames)])
 
 
-def main() -> None:
+def speckled(clip: Clip) -> Clip:
+    """With a third of each frame in motion, as in the worst second."""
+    frames, rows = clip.frames.copy(), clip.frames.shape[1] // 3
+    frames[:, :rows] = np.random.default_rng(0).integers(0, 256, frames[:, :rows].shape)
+    return Clip(frames, clip.fps)
+
+
+def prices_on(core: str) -> dict[str, dict[str, float]]:
+    """By stage and counter. They give the least relative error over all recipes and clips."""
     clips = [render(move, size=size, seconds=1.2) for move, size in FILMINGS]
-    clips += [shaken(clips[0], 1), shaken(clips[2], 3)]
-    prices: dict[tuple[str, str], list[float]] = {key: [] for key in work.PRICES}
-    for name in work.CORES:
-        board = next(board for board in BOARDS.values() if board.core.name == name)
-        rows = [row for recipe in RECIPES for row in measure(board, recipe, clips)]
-        for stage in work.STAGES:
-            counters = [counter for each, counter in prices if each == stage]
-            shares = np.array(
-                [
-                    [counts[name] / spent[stage] for name in counters]
-                    for counts, spent in rows
-                    if any(counts[name] for name in counters)
-                ]
-            )
-            line = LinearRegression(fit_intercept=False, positive=True)
-            fitted = line.fit(shares, np.ones(len(shares))).coef_
-            for counter, price in zip(counters, fitted, strict=True):
-                prices[stage, counter].append(float(f"{price:.3g}"))
-    for (stage, counter), row in prices.items():
-        print(f'    ("{stage}", "{counter}"): {tuple(row)},')
+    clips += [shaken(clips[0], 1), shaken(clips[2], 3), speckled(clips[2])]
+    board = next(board for board in BOARDS.values() if board.core.name == core)
+    board = replace(board, ram_bytes=1 << 20)
+    rows = [row for recipe in RECIPES for row in measure(board, recipe, clips)]
+    prices: dict[str, dict[str, float]] = {}
+    for part, counters in COUNTERS.items():
+        shares = [
+            [counts[name] / spent[part] for name in counters]
+            for counts, spent in rows
+            if any(counts[name] for name in counters) and spent[part]
+        ]
+        line = LinearRegression(fit_intercept=False, positive=True)
+        fitted = (float(f"{each:.3g}") for each in line.fit(shares, np.ones(len(shares))).coef_)
+        prices.setdefault(REPORTED_AS.get(part, part), {}).update(
+            zip(counters, fitted, strict=True)
+        )
+    return prices
+
+
+def main() -> None:
+    prices = dict(zip(CORES, Parallel(-1)(map(delayed(prices_on), CORES)), strict=True))
+    work.PRICES_FILE.write_text(json.dumps(prices, indent=2) + "\n")
 
 
 if __name__ == "__main__":

@@ -38,7 +38,7 @@ class Answer(NamedTuple):
 
 
 def stored_arrays(tables: Any) -> dict[str, np.ndarray]:
-    """Views of a NamedTuple's arrays, by their names in a model file: a field's is "table.field"."""
+    """Views of a NamedTuple's arrays, by their names in a model file, such as "table.field"."""
     arrays: dict[str, np.ndarray] = {}
     for name, table in tables._asdict().items():
         fields = table.dtype.names or ()

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import json
 from collections import Counter, defaultdict
 from collections.abc import Mapping
 from dataclasses import replace
 from math import isqrt
+from pathlib import Path
 
 from edgeshot.actions.recipe import Recipe
 from edgeshot.kernels.integers import Q8_ONE
@@ -22,35 +24,11 @@ from edgeshot.sparse.spotting import SCORE_MS
 from edgeshot.sparse.state import GROUPS, PATCH_VALUES
 from firmware_sim import Core
 
-# For each stage, and each counter of a `Work` that it is charged for: the C library's instructions
-# on each of CORES. `tools/fit_prices.py` fits them. A change can alter what a budget cuts.
-# The fit settles only the sum of counters that rise together, as tiles and shake samples do, and
-# those of a cut. Keep the prices of the loops that have not changed, and give the rest the balance.
-CORES = ("Cortex-M0+", "Cortex-M4", "RV32IMC")
-PRICES = {
-    ("shrink", "source_pixels"): (7.55, 3.91, 5.87),
-    ("shrink", "shrunk_columns"): (21.9, 14.5, 14.1),
-    ("shrink", "shrunk_pixels"): (23.7, 5.65, 4.5),
-    ("shrink", "copied_pixels"): (3.48, 1.24, 3.44),
-    ("movers", "tiles"): (416, 168, 130),
-    ("movers", "moving_tiles"): (221, 170, 74.9),
-    ("movers", "shake_samples"): (67.9, 67, 77.8),
-    ("movers", "stabilised_pixels"): (72.5, 55.1, 53.2),
-    ("cut", "cut_columns"): (18.8, 9.26, 12.3),
-    ("cut", "cut_pixels"): (0, 7.98, 4.47),
-    ("cut", "window_cells"): (7630, 560, 634),
-    ("flow", "tiles"): (8.36, 5.99, 7.98),
-    ("flow", "window_cells"): (128, 48.7, 103),
-    ("flow", "cells"): (142, 61.4, 116),
-    ("flow", "moving_cells"): (1570, 686, 618),
-    ("match", "blocks"): (411, 70.6, 389),
-    ("patches", "corners"): (60.6, 46.8, 43.1),
-    ("patches", "patches"): (1930, 1020, 958),
-    ("code", "paired_dots"): (380, 77.3, 282),
-    ("code", "single_dots"): (388, 101, 287),
-    ("score", "bins"): (31.4, 18, 17.6),
-}
-STAGES = list(dict.fromkeys(stage for stage, _ in PRICES))
+# By core, stage and counter of a `Work`: the C library's instructions for each count.
+# `python -m tools.fit_prices` writes the file. A change can alter what a budget cuts.
+PRICES_FILE = Path(__file__).with_name("prices.json")
+PRICES: dict[str, dict[str, dict[str, float]]] = json.loads(PRICES_FILE.read_bytes())
+STAGES = list(PRICES["Cortex-M4"])
 GRID_SLACK = 1.05  # whole rows and columns of cells make the working frame's aspect this far off
 TICKS, SCORINGS = MS_PER_SECOND // TICK_MS + 1, MS_PER_SECOND // SCORE_MS + 1  # in a second
 # A second's first tick may spend an allowance from before it.
@@ -62,13 +40,13 @@ def price(counts: Mapping[str, float], core: Core) -> Counter[str]:
 
     A core that runs Python is priced as a Cortex-M4, but with its own vector search.
     """
-    column = CORES.index(core.priced_as(CORES))
     stages: Counter[str] = Counter()
-    for (stage, counter), prices in PRICES.items():
-        if stage == "code" and core.name.startswith("Cortex-A"):
-            stages[stage] += core.instructions(PATCH_VALUES * counts[counter])
-        else:
-            stages[stage] += round(prices[column] * counts[counter])
+    for stage, prices in PRICES[core.priced_as(PRICES)].items():
+        for counter, each in prices.items():
+            if stage == "code" and core.name.startswith("Cortex-A"):
+                stages[stage] += core.instructions(PATCH_VALUES * counts[counter])
+            else:
+                stages[stage] += round(each * counts[counter])
     return stages
 
 

@@ -24,11 +24,13 @@ from edgeshot.kernels.jit import kernel
 from edgeshot.motion.blocks import match
 from edgeshot.motion.state import (
     CELL,
+    CHANNELS,
     DOWN,
     RIGHT,
     STRENGTH,
     SUBPIXELS,
     Bytes,
+    Cells,
     Field,
     Frame,
     Grid,
@@ -119,25 +121,29 @@ def find_flow(
     work: Work,
 ) -> None:
     """Fill `field`, rows x columns x CHANNELS, from the strengths of its `moving` cells."""
-    rows, columns = strengths.shape
+    columns = strengths.shape[1]
+    all_strengths, cells = (
+        strengths.reshape(strengths.size),
+        field.reshape(strengths.size, CHANNELS),
+    )
     index = drift_right = drift_down = weight = 0
     whole = Shift(0, 0)
-    field.fill(0)
-    for row in range(rows):
-        for column in range(columns):
-            strength = signed(strengths[row, column])
-            if strength == 0:
-                continue
-            if is_picked(index, search.matches, moving, 0):
-                whole = match(before, after, row * CELL, column * CELL, search.reach, work)
-            index += 1
-            cell, fine = field[row, column], _normal_flow(before, after, row * CELL, column * CELL)
-            cell[RIGHT] = clamp(whole.right * search.step + fine.right, -LARGEST_INT8, LARGEST_INT8)
-            cell[DOWN] = whole.down * search.step + fine.down  # with half the reach, it always fits
-            cell[STRENGTH] = strength
-            drift_right += strength * strength * cell[RIGHT]
-            drift_down += strength * strength * cell[DOWN]
-            weight += strength * strength
+    cells.fill(0)
+    for at in range(len(cells)):
+        strength = signed(all_strengths[at])
+        if strength == 0:
+            continue
+        y, x = at // columns * CELL, at % columns * CELL
+        if is_picked(index, search.matches, moving, 0):
+            whole = match(before, after, y, x, search.reach, work)
+        index += 1
+        cell, fine = cells[at], _normal_flow(before, after, y, x)
+        cell[RIGHT] = clamp(whole.right * search.step + fine.right, -LARGEST_INT8, LARGEST_INT8)
+        cell[DOWN] = whole.down * search.step + fine.down  # with half the reach, it always fits
+        cell[STRENGTH] = strength
+        drift_right += strength * strength * cell[RIGHT]
+        drift_down += strength * strength * cell[DOWN]
+        weight += strength * strength
     work.moving_cells += moving
     if not moving:
         return
@@ -145,7 +151,7 @@ def find_flow(
     drift_right = _share_of_mean(search.drift_share, drift_right, weight) - kept_shift
     # Up and down is the action itself, unless the mover is on its way, as it is on a slope.
     drift_down = _share_of_mean(search.drift_share, drift_down, weight) if search.shift else 0
-    _compress(field, drift_right, drift_down)
+    _compress(cells, drift_right, drift_down)
 
 
 @kernel
@@ -160,11 +166,14 @@ def _normal_flow(before: Frame, after: Frame, top: int, left: int) -> Shift:
     height, width = after.shape
     right = down = 0
     energy = GRADIENT_DAMPING
+    # At the frame's edge, a pixel stands in for the neighbour that it lacks.
+    west, east = max(left - 1, 0), min(left + CELL, width - 1)
     for y in range(top, top + CELL):
         above, below = max(y - 1, 0), min(y + 1, height - 1)
-        for x in range(left, left + CELL):
-            west, east = max(x - 1, 0), min(x + 1, width - 1)
-            by_x = _sum_at(before, after, y, east) - _sum_at(before, after, y, west)
+        for step in range(CELL):
+            x = left + step
+            by_x = _sum_at(before, after, y, x + 1 if step < CELL - 1 else east)
+            by_x -= _sum_at(before, after, y, x - 1 if step else west)
             by_y = _sum_at(before, after, below, x) - _sum_at(before, after, above, x)
             by_time = DERIVATIVE_SCALE * (signed(after[y, x]) - before[y, x])
             right -= by_time * by_x
@@ -180,19 +189,18 @@ def _sum_at(before: Frame, after: Frame, y: int, x: int) -> int:
 
 
 @kernel
-def _compress(field: Field, drift_right: int, drift_down: int) -> None:
+def _compress(cells: Cells, drift_right: int, drift_down: int) -> None:
     """Subtract the drift, and make each vector's length its root times its strength.
 
     The root lets the slow parts of a mover count beside the fast.
     """
-    for row in range(field.shape[0]):
-        for column in range(field.shape[1]):
-            cell = field[row, column]
-            if not cell[STRENGTH]:
-                continue
-            right, down = cell[RIGHT] - drift_right, cell[DOWN] - drift_down
-            length = isqrt(right * right + down * down)
-            divisor = max(isqrt(length << Q8_BITS), 1) * FULL_STRENGTH
-            right = divide(FLOW_GAIN * cell[STRENGTH] * right, divisor)
-            cell[RIGHT] = clamp(right, -LARGEST_INT8, LARGEST_INT8)
-            cell[DOWN] = divide(FLOW_GAIN * cell[STRENGTH] * down, divisor)
+    for at in range(len(cells)):
+        cell = cells[at]
+        if not cell[STRENGTH]:
+            continue
+        right, down = cell[RIGHT] - drift_right, cell[DOWN] - drift_down
+        length = isqrt(right * right + down * down)
+        divisor = max(isqrt(length << Q8_BITS), 1) * FULL_STRENGTH
+        right = divide(FLOW_GAIN * cell[STRENGTH] * right, divisor)
+        cell[RIGHT] = clamp(right, -LARGEST_INT8, LARGEST_INT8)
+        cell[DOWN] = divide(FLOW_GAIN * cell[STRENGTH] * down, divisor)

@@ -87,7 +87,7 @@ def push(
 
 @kernel
 def tiles_for(scene: Scene, pixels: int) -> int:
-    """The most tiles for a frame of this size. One that is smaller than the scene is not enlarged."""
+    """The most tiles for a frame. One that is smaller than the scene is not enlarged."""
     return clamp(pixels // (TILE * TILE), MIN_SIDE * MIN_SIDE, len(scene.heat))
 
 

@@ -50,8 +50,8 @@ def offer_patches(
 ) -> None:
     """Offer up to `quota` of the patches of two fields, evenly spread, to `bag`.
 
-    A bag that has positions gets each patch's position in `window`, and any other its zone by `zoning`.
-    `marks` is scratch.
+    A bag that has `positions` gets each patch's position in `window`, and any other its zone by
+    `zoning`. `marks` is scratch.
     """
     rows, columns, pair = later.shape[0], later.shape[1], front_end.pair
     front_end.work[0].corners += rows * columns
@@ -90,12 +90,11 @@ def mark_patches(earlier: Field, later: Field, marks: Grid) -> int:
         on_left = _strength_beside(earlier, later, row, 0)
         for column in range(1, columns):
             on_right = _strength_beside(earlier, later, row, column)
-            is_patch = (
-                on_left + on_right >= MIN_CENTRE_STRENGTH
-                and _has_flow(earlier, row, column)
-                and _has_flow(later, row, column)
-            )
-            marks[row, column], total, on_left = is_patch, total + is_patch, on_right
+            marks[row, column] = 0
+            if on_left + on_right >= MIN_CENTRE_STRENGTH:
+                is_patch = _has_flow(earlier, row, column) and _has_flow(later, row, column)
+                marks[row, column], total = is_patch, total + is_patch
+            on_left = on_right
     return total
 
 

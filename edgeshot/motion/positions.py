@@ -1,7 +1,7 @@
 """Where each of a mover's patches lay, and the zones that follow once its whole action is known.
 
-A position is 32 bits: from the top, the window's side in tiles (8), and the patch's y and x in scene
-pixels (12 each, wrapping). x leaves out how far the mover has travelled.
+A position is 32 bits: from the top, the window's side in tiles (8), and the patch's y and x in
+scene pixels (12 each, wrapping). x leaves out how far the mover has travelled.
 """
 
 from __future__ import annotations

@@ -1,8 +1,8 @@
 """How closely a mover must match an example to get its label.
 
-Its intersections are divided by (its coverage + USUAL_COVERAGE) x a score divisor, all Q8. With coverage
-alone, a brief twitch could pass for a gesture. A larger divisor gives fewer labels. The numbers were
-fitted with `--tuning`, in `benchmarks.rooms` and `benchmarks.actions_troubles`.
+Its intersections are divided by (its coverage + USUAL_COVERAGE) x a score divisor, all Q8. With
+coverage alone, a brief twitch could pass for a gesture. A larger divisor gives fewer labels. The
+numbers were fitted with `--tuning`, in `benchmarks.rooms` and `benchmarks.actions_troubles`.
 """
 
 from __future__ import annotations
@@ -38,7 +38,8 @@ SLOW_SHARE = 213
 # It also sees only two or three frames of a stride, so a gait must lead the next by a clear margin.
 SLOW_RUNNER_UP_WEIGHT = 278
 STATIONARY_MIRROR_LIMIT = 205  # a gesture with the other hand counts, but for less
-# Added to the evidence for a mirror class. A gesture's is far less like its mirror image than a gait's is.
+# Added to the evidence for a mirror class. A gesture's is far less like its mirror
+# image than a gait's is.
 STATIONARY_MIRROR_CLASS_LEAD, TRAVELLING_MIRROR_CLASS_LEAD = 112, 36
 # An example that repeats itself closely is matched closely by its own kind, and by near misses too.
 # So an example is kept with a coverage of twice its own, less this.

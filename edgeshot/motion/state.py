@@ -35,6 +35,7 @@ CHANNELS = 3
 Frame = Annotated[np.ndarray, Shape("u1", "height", "width")]  # grey pixels
 Grid = Annotated[np.ndarray, Shape("u1", "rows", "columns")]  # a byte for each cell, or each tile
 Field = Annotated[np.ndarray, Shape("i1", "rows", "columns", "CHANNELS")]  # of flow
+Cells = Annotated[np.ndarray, Shape("i1", OWN_LENGTH, "CHANNELS")]  # of a field, in a row
 Bytes = Annotated[np.ndarray, Shape("u1", OWN_LENGTH)]
 
 

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from edgeshot.kernels.annotations import U32, host_only
+from edgeshot.kernels.annotations import U32, host_only, tuned
 from edgeshot.kernels.integers import is_picked, signed, unsigned, wide
 from edgeshot.kernels.jit import inlined, kernel
 from edgeshot.sparse.state import (
@@ -118,6 +118,7 @@ def keep_largest(histogram: Words, kept: Words) -> int:
     return length
 
 
+@tuned()
 @kernel
 def intersect(left: Words, right: Words) -> Shared:
     """The mass that two histograms share."""

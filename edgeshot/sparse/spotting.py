@@ -195,7 +195,7 @@ def _cool(timers: ClassTimers, settings: ClassSettings, time_ms: U32) -> None:
 
 @kernel
 def _has_held(spotter: Spotter, settings: ClassSettings, timing: Timing, time_ms: U32) -> bool:
-    """Whether the candidate has lasted long enough. The user's hold takes the place of this test."""
+    """Whether the candidate has lasted long enough. The user's hold replaces this test."""
     if settings.hold_ms or since(time_ms, spotter.moved_ms) >= timing.pause_ms:
         return True
     first = 0  # the window has a label, so one of its spans has codes

@@ -26,7 +26,15 @@ class ActionChip(Chip):
         "match": ["blocks_tuned"],
         "patches": ["patches", "zones", "bag", "codes", "batch_tuned", "stream"],
         "code": ["coder_tuned"],
-        "score": ["histogram", "examples", "mirroring", "spotting", "positions", "queries"],
+        "score": [
+            "histogram",
+            "histogram_tuned",
+            "examples",
+            "mirroring",
+            "spotting",
+            "positions",
+            "queries",
+        ],
         "learn": ["learning", "enrolling", "teaching", "blob", "slots"],
     }
 

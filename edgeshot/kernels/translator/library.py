@@ -71,9 +71,8 @@ class Library:
         is_tuple = isinstance(struct, type) and issubclass(struct, tuple) and not fields_of(struct)
         if is_tuple and not is_left_out(struct) and struct not in self._typedefs:
             source, nodes = source_of(struct), definition_of(struct).body
-            remarks = {
-                n.target.id: source.comment_on(n) for n in nodes if isinstance(n, ast.AnnAssign)
-            }  # type: ignore[union-attr]
+            fields = (each for each in nodes if isinstance(each, ast.AnnAssign))
+            remarks = {ast.unparse(each.target): source.comment_on(each) for each in fields}
             declared = declarations_of(types_of(struct), are_members=True)
             members = "".join(
                 line(f"{c};", INDENT, remarks.get(n, "")) for n, c in declared.items()
@@ -108,7 +107,8 @@ class Library:
             self._prototypes[module] += line(f"{prototype};", remark="" if body else "tuned")
         if body:
             start = "static inline " if is_inline else "static " * signature.is_static
-            text = f"\n{comment(getdoc(function))}{line(f'{start}{prototype} {{')}{body.text(finished)}}}\n"
+            opening = comment(getdoc(function)) + line(f"{start}{prototype} {{")
+            text = f"\n{opening}{body.text(finished)}}}\n"
             if is_inline:
                 self._inline += text
             else:

@@ -35,7 +35,7 @@ class Signature:
 
     @property
     def prototype(self) -> str:
-        result = self.result or "void"
+        result: Any = self.result or "void"
         arguments = ", ".join(self.declarations.values()) or "void"
         return (
             f"{result if isinstance(result, str) else type_name(result)} {self.name}({arguments})"
@@ -78,7 +78,8 @@ def declarations_of(types: Mapping[str, Type], are_members: bool = False) -> dic
         if isinstance(own, str):
             declared[name] = f"{own} {c_name(name)}"
             continue
-        const, element = "" if are_members else const_of(name), getattr(own, "element", own)
+        const = "" if are_members else const_of(name)
+        element: Any = getattr(own, "element", own)
         declared[name] = f"{const}{type_name(element)} *{c_name(name)}"
         for length in filter(None, (length_name(name, side) for side in getattr(own, "sides", ()))):
             declared.pop(length, None)

@@ -58,7 +58,7 @@ class Number:
 
 @dataclass(frozen=True)
 class Array:
-    """A run of elements in order. With `is_nested`, C knows its sides; otherwise it is a pointer."""
+    """Elements in order. With `is_nested`, C knows its sides; otherwise it is a pointer."""
 
     code: str
     element: str | type  # a C type, or a struct
