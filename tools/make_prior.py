@@ -12,7 +12,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from edgeshot.actions.core import PRIOR, Core
+from edgeshot.actions.core import Core
+from edgeshot.actions.held import PRIOR
 from edgeshot.actions.recipe import WHOLE_FRAME
 from edgeshot.motion.patches import mirror
 from edgeshot.sparse.coder import ATOM_NORM

@@ -1,87 +1,29 @@
-"""The default method: the kernels of `motion` and `sparse`, over one arena."""
+"""The default method: clips and streams, through the kernels of `motion` and `sparse`."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cache
-from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 
-from edgeshot.actions import drawing
-from edgeshot.actions.arena import arena_dtype
-from edgeshot.actions.learner import MIN_PATCHES, Answer, Learner, Sighting
-from edgeshot.actions.recipe import WHOLE_FRAME, Recipe
-from edgeshot.actions.views import Movers, Summary, WholeFrame
-from edgeshot.kernels.integers import Q8_BITS, UINT32_MASK, random_state
+from edgeshot.actions.held import SPARE_RECIPE, HeldExamples
+from edgeshot.actions.learner import MIN_PATCHES, Answer, Sighting
+from edgeshot.actions.views import Summary
+from edgeshot.kernels.integers import UINT32_MASK, random_state
 from edgeshot.media.picture import at_most
 from edgeshot.model.settings import USUAL_LENIENCY, Rule
-from edgeshot.motion.patches import mirror
-from edgeshot.motion.state import DOWN, RIGHT, TICK_MS
-from edgeshot.motion.zones import mirror_zone
+from edgeshot.motion.state import TICK_MS
 from edgeshot.sparse import bag as bags
-from edgeshot.sparse import coder, examples, mirroring, spotting
-from edgeshot.sparse.codes import decode
-from edgeshot.sparse.histogram import stored
-from edgeshot.sparse.state import (
-    GROUPS,
-    NO_CLASS,
-    PATCH_VALUES,
-    Learnt,
-)
-from edgeshot.store import NOTES
-
-PRIOR = Path(__file__).with_name("prior.npy")  # for each group: its centroid, then its atoms
-PRIOR_WEIGHT = 1 << 26  # what about two thousand patches would give an atom
-
-# A core that follows movers also sees each example as a small board would; see `refitting`.
-SPARE_RECIPE = replace(WHOLE_FRAME, scales=1, passes=0, sample=2048, frame_pixels=160 * 120)
-SPARE = np.dtype(
-    [("length", "<u2"), ("self_similarity", "<u2"), ("histogram", "<u4", SPARE_RECIPE.bins)]
-)
+from edgeshot.sparse import coder, examples, spotting
+from edgeshot.sparse.state import NO_CLASS
 
 
-@cache
-def _load_prior() -> np.ndarray:
-    return np.load(PRIOR)
-
-
-class Similarities(NamedTuple):
-    """A clip's similarity to what has been learnt, and the label that follows."""
-
-    classes: np.ndarray
-    background: int
-    label: int  # a class, or NO_CLASS
-
-
-class Core(Learner):
-    """`memory` is the arena to run in; by default it has its own."""
+class Core(HeldExamples):
+    """Takes in frames, and learns from them or answers."""
 
     GAP_MS = TICK_MS
-    EXAMPLE_TABLES = ("class_ids", "self_similarity", "lengths", "histograms")
-    recipe: Recipe
-    learnt: Learnt
-
-    def __init__(
-        self, recipe: Recipe, capacity: int, seed: int, memory: bytearray | None = None
-    ) -> None:
-        super().__init__(recipe, capacity, seed)
-        dtype = arena_dtype(recipe, capacity)
-        arena = self.arena = np.ndarray((), dtype, memory or bytearray(dtype.itemsize))
-        view = self.view = (Movers if recipe.movers else WholeFrame)(recipe, arena)
-        self.learnt, self.scratch, self.workspace = view.learnt, view.scratch, view.workspace
-
-        self.spares = np.zeros(capacity, SPARE if recipe.movers else [])
-        self._spare_core: Core | None = None  # while a clip that may be kept is seen
-
-        prior = _load_prior()
-        members = len(self.learnt.atoms) // GROUPS  # the most used come first
-        self.learnt.centroids[:] = prior[:, 0]
-        self.learnt.atoms[:] = prior[:, 1 : 1 + members].reshape(-1, PATCH_VALUES)
-        self.learnt.weights[:] = PRIOR_WEIGHT
-        self.learnt.header["random"] = random_state(seed)
+    _spare_core: Core | None = None  # while a clip that may be kept is seen
 
     @property
     def takes_luma(self) -> bool:
@@ -157,21 +99,6 @@ class Core(Learner):
         best = examples.best_track(self.learnt, self.scratch)
         return Answer(self.latest_scores(), labels[best] != NO_CLASS, movers[best].mover)
 
-    def compare(self, clip: Summary, track: int = 0) -> Similarities:
-        """`track` is where in `scratch` to leave the similarities."""
-        learnt, scratch = self.learnt, self.scratch
-        examples.compare(learnt, scratch, self.workspace, track, clip.histograms[0], clip.query)
-        classes = scratch.similarity[track, : self.class_count].copy()
-        background = int(scratch.background_similarity[track])
-        return Similarities(classes, background, examples.label(learnt, scratch, track))
-
-    def compare_example(self, example: int | np.integer, scale: int = 0) -> Similarities:
-        """`compare` for one that is held."""
-        learnt = self.learnt
-        histogram = stored(learnt, int(example), scale)
-        self_similarity = int(learnt.self_similarity[example]) >> Q8_BITS
-        return self.compare(self.view.recall(histogram, self_similarity))
-
     def latest_scores(self) -> list[float]:
         """Each class's score for the best mover of the last clip, or of the latest watching."""
         best = self.scratch.similarity[examples.best_track(self.learnt, self.scratch)]
@@ -200,92 +127,3 @@ class Core(Learner):
             counts |= dict(zip(work.dtype.names or (), work.item(), strict=True))
             work.fill(0)
         return counts
-
-    # What has been learnt
-
-    def dictionary(self) -> np.ndarray:
-        """The stored atoms, then their mirror images."""
-        atoms = np.tile(self.learnt.atoms, (2, 1))
-        for atom, image in zip(*np.split(atoms, 2), strict=True):
-            mirror(atom, image)
-        return atoms
-
-    def one_way(self) -> list[int]:
-        return np.flatnonzero(self.learnt.classes["one_way"][: self.class_count]).tolist()
-
-    def make_one_way(self, class_id: int) -> None:
-        self.learnt.classes["one_way"][class_id] = 1
-
-    def confusable_with(self, class_id: int) -> list[int]:
-        own = np.flatnonzero(self.class_ids == class_id)
-        means = np.mean([self.compare_example(example).classes for example in own], axis=0)
-        alike = np.flatnonzero(means >= examples.TYPICAL_SIMILARITY).tolist()
-        return [other for other in alike if other != class_id]
-
-    def sketch(self, example: int) -> np.ndarray:
-        """Which ways it moves in each zone."""
-        learnt = self.learnt
-        codes = decode(stored(learnt, example, 0))
-        cells = learnt.atoms[codes.atoms % len(learnt.atoms)].reshape(-1, PATCH_VALUES // 2, 2)
-        rightward = np.where(codes.mirrored[:, None], -1, 1) * cells[..., RIGHT]
-        flows = codes.signed_masses[:, None] * (rightward + 1j * cells[..., DOWN])
-        zones = [
-            mirror_zone(z) if m else z for z, m in zip(codes.zones, codes.mirrored, strict=True)
-        ]
-        return drawing.flow_by_zone(np.array(zones, int), flows)
-
-    def example_tables(self) -> list[np.ndarray]:
-        return [*super().example_tables(), *self._spare_arrays().values()]
-
-    def arrays(self) -> dict[str, np.ndarray]:
-        return super().arrays() | self._spare_arrays()
-
-    def _spare_arrays(self) -> dict[str, np.ndarray]:
-        return {
-            f"{NOTES}spares.{name}": self.spares[name] for name in self.spares.dtype.names or ()
-        }
-
-    def copy_example(self, other: Core, example: int, class_id: int) -> None:
-        """Add one of another core's examples, to a class that exists, the next, or NO_CLASS."""
-        header, row = self.learnt.header, len(self.class_ids)
-        for own, others in zip(self.example_tables(), other.example_tables(), strict=True):
-            own[row] = others[example]
-        self.learnt.class_ids[row] = class_id
-        header["examples"] += 1
-        header["classes"] += class_id == self.class_count
-        mirroring.compare_with_earlier(self.learnt, row)
-
-    def remove(self, unwanted: np.ndarray) -> None:
-        remaining = np.setdiff1d(self.class_ids[~unwanted], NO_CLASS)
-        is_stale = ~np.isin(np.arange(self.class_count), remaining)
-        mirroring.mark_dependent(self.learnt, unwanted, is_stale)
-        super().remove(unwanted)
-        self._find_mirror_classes(is_stale[remaining], may_rise=False)
-
-    def merge(self, source: int, target: int) -> None:
-        mirror_classes = self.learnt.classes["mirror_class"][: self.class_count]
-        is_stale = np.isin(mirror_classes, (source, target)) | (
-            np.arange(self.class_count) == target
-        )
-        super().merge(source, target)
-        self._find_mirror_classes(np.delete(is_stale, source), may_rise=True)
-
-    def _find_mirror_classes(self, is_stale: np.ndarray, may_rise: bool) -> None:
-        """Only for these classes, since comparing every pair of examples again is quadratic."""
-        for class_id in np.flatnonzero(is_stale).tolist():
-            own = np.flatnonzero(self.class_ids == class_id)
-            mirroring.compare_afresh(self.learnt, class_id, own, may_rise)
-
-    def _renumber_classes(self) -> np.ndarray:
-        remaining, classes = super()._renumber_classes(), self.learnt.classes
-        classes[: len(remaining)] = classes[remaining]
-        classes[len(remaining) :] = 0
-        classes["mirror_class"] = np.searchsorted(remaining, classes["mirror_class"])
-        return remaining
-
-    def is_sound(self, classes: int) -> bool:
-        self_similarity = self.learnt.self_similarity[: len(self.class_ids)]
-        return super().is_sound(classes) and bool(
-            self.learnt.lengths.max() <= self.recipe.bins
-            and all(self_similarity >= examples.MIN_SELF_SIMILARITY)
-        )

@@ -18,13 +18,7 @@ from edgeshot.actions.feed import Source, as_footage, conclude, feed
 from edgeshot.actions.kind import KIND
 from edgeshot.actions.learner import Learner
 from edgeshot.actions.paper import CANNOT, PaperLearner
-from edgeshot.actions.recipe import (
-    DEFAULT_CAPACITY,
-    RECIPES,
-    AnyRecipe,
-    PaperRecipe,
-    Recipe,
-)
+from edgeshot.actions.recipe import DEFAULT_CAPACITY, RECIPES, AnyRecipe, PaperRecipe, Recipe
 from edgeshot.actions.simulation import simulate
 from edgeshot.actions.teaching import teach
 from edgeshot.actions.watcher import ActionWatcher
