@@ -4,6 +4,10 @@ import pytest
 
 from tests.support import python
 
+WARNINGS = """
+import logging, sys
+logging.basicConfig(stream=sys.stdout, format="%(message)s")
+"""
 RUN = """
 from edgeshot.kernels.integers import isqrt
 print(isqrt(50), sum(isqrt.stats.cache_hits.values()))
@@ -36,7 +40,8 @@ def test_a_damaged_cache_is_rebuilt(tmp_path, damage):
 
 def test_a_read_only_cache_is_used_if_it_is_filled(tmp_path):
     """File modes do not bind root, so the calls that would fail are made to."""
-    assert python(READ_ONLY + RUN, NUMBA_CACHE_DIR=tmp_path) == "7 0\n"
+    printed = python(WARNINGS + READ_ONLY + RUN, NUMBA_CACHE_DIR=tmp_path)
+    assert printed.endswith("set NUMBA_CACHE_DIR\n7 0\n")
     assert not list(tmp_path.rglob("*.nbc"))
     python(RUN, NUMBA_CACHE_DIR=tmp_path)
     assert python(READ_ONLY + RUN, NUMBA_CACHE_DIR=tmp_path) == "7 1\n"
@@ -51,10 +56,11 @@ print(edgeshot.load(sys.argv[1]).predict(sys.argv[2]).label, "numba.np.arraymath
     assert python(code, saved, videos / "wave" / "1.mkv") == "wave False\n"
 
 
-def test_an_edit_to_a_callee_in_another_folder_is_not_hidden_by_the_cache(tmp_path):
+def test_an_edit_recompiles_the_kernels_that_it_can_change_and_no_others(tmp_path):
     modules = {
-        "one/caller.py": "from product.two.callee import callee\n@kernel\ndef f(): return callee()",
-        "two/callee.py": "@kernel\ndef callee(): return 1",
+        "one/caller.py": "from product.two import callee\n@kernel\n"
+        "def f(): return callee.g() + kept()\n@kernel\ndef kept(): return 100",
+        "two/callee.py": "ONE, OTHER = 1, 5\n@kernel\ndef g(): return ONE + 0",
     }
     for name, code in modules.items():
         path = tmp_path / "product" / name
@@ -63,13 +69,21 @@ def test_an_edit_to_a_callee_in_another_folder_is_not_hidden_by_the_cache(tmp_pa
         path.write_text(f"from edgeshot.kernels.jit import kernel\n{code}")
     (tmp_path / "product" / "__init__.py").touch()
 
-    def answer_and_hits():
-        code = "from product.one.caller import f; print(f(), sum(f.stats.cache_hits.values()))"
-        return python(code, PYTHONPATH=tmp_path).split()
+    def after(old, new):
+        """The answer, and the kernels that were compiled for it."""
+        path.write_text(path.read_text().replace(old, new))
+        times = {file: file.stat().st_mtime_ns for file in tmp_path.rglob("*.nbc")}
+        code = "from product.one.caller import f; print(f())"
+        answer = int(python(code, PYTHONPATH=tmp_path, PYTHONDONTWRITEBYTECODE=1))
+        new = (
+            file for file in tmp_path.rglob("*.nbc") if file.stat().st_mtime_ns != times.get(file)
+        )
+        return answer, sorted(file.name.split(".")[-3] for file in new)
 
-    assert [answer_and_hits(), answer_and_hits()] == [["1", "0"], ["1", "1"]]
-    path.write_text(path.read_text().replace("return 1", "return 22"))
-    assert answer_and_hits() == ["22", "0"]
+    assert after("", "") == (101, ["f", "g", "kept"])
+    assert after("1, 5", "1, 6  # a comment\n\n") == (101, [])
+    assert after("= 1,", "= 2,") == (102, ["f", "g"])
+    assert after("+ 0", "+ 20") == (122, ["f", "g"])
 
 
 @pytest.mark.parametrize(
@@ -83,11 +97,15 @@ def test_an_edit_to_a_callee_in_another_folder_is_not_hidden_by_the_cache(tmp_pa
         "del codegen.CPUCodegen.magic_tuple",
     ],
 )
-def test_a_numba_without_a_private_name_still_works(tmp_path, change):
+def test_a_numba_without_a_private_name_still_works_and_says_so(tmp_path, change):
     python(RUN, NUMBA_CACHE_DIR=tmp_path / "filled")
     lacking = f"{NUMBA_IN_USE}{change}"
-    for folder in ("filled", "empty"):
-        assert python(lacking + RUN, NUMBA_CACHE_DIR=tmp_path / folder).startswith("7 ")
+    printed = [
+        python(WARNINGS + lacking + RUN, NUMBA_CACHE_DIR=tmp_path / each)
+        for each in ("filled", "empty")
+    ]
+    assert all(each.splitlines()[-1].startswith("7 ") for each in printed)
+    assert "every start is slow" in "".join(printed)
 
 
 def test_compiling_is_announced_once_and_only_when_it_happens(tmp_path):

@@ -10,13 +10,7 @@ import typer
 import edgeshot
 from edgeshot.cli import options
 from edgeshot.cli.output import count, say, say_json, say_table, tell
-from edgeshot.cli.sources import (
-    files_of,
-    is_recorded,
-    progress_bar,
-    reading,
-    recording_of,
-)
+from edgeshot.cli.sources import files_of, is_recorded, progress_bar, reading, recording_of
 from edgeshot.cli.teach import resize
 from edgeshot.model.kind import has, kind_of, require
 

@@ -11,13 +11,7 @@ from numba.extending import intrinsic
 from edgeshot.kernels.annotations import tuned
 from edgeshot.kernels.integers import Q8_ONE, clamp, is_picked
 from edgeshot.kernels.jit import kernel
-from edgeshot.motion.state import (
-    CELL,
-    Frame,
-    Grid,
-    Shift,
-    Work,
-)
+from edgeshot.motion.state import CELL, Frame, Grid, Shift, Work
 from edgeshot.sparse.instruction_sets import I8, I32, I64, call
 
 BLOCK = 7  # working pixels along a block's side; a cell lies at its middle

@@ -6,10 +6,7 @@ from edgeshot.kernels.integers import Q8_BITS, Q8_ONE, clamp, signed
 from edgeshot.kernels.jit import kernel
 from edgeshot.motion.flow import MAX_CHANGE, median
 from edgeshot.motion.scene import TILE, WIDE_GAP_MS, Scene
-from edgeshot.motion.state import (
-    Frame,
-    Grid,
-)
+from edgeshot.motion.state import Frame, Grid
 
 # A tile's change is 4 to a grey level. Its pixels are summed in squares of 2 x 2 before they are
 # compared, which halves the grain of a dim picture.

@@ -31,14 +31,7 @@ from edgeshot.motion.zones import Zoning
 from edgeshot.sparse import bag as bags
 from edgeshot.sparse import examples, spotting
 from edgeshot.sparse.histogram import summarise
-from edgeshot.sparse.state import (
-    NO_CLASS,
-    Bag,
-    Learnt,
-    Scratch,
-    Spotters,
-    Workspace,
-)
+from edgeshot.sparse.state import NO_CLASS, Bag, Learnt, Scratch, Spotters, Workspace
 
 WINDOW_DRIFT_SHARE = 160  # Q8: of a mover's drift, which is removed from its flow
 BODY_SHIFT = 10  # pixels of the window: how far a whole mover is looked for, beyond a cell's reach

@@ -7,10 +7,7 @@ from edgeshot.kernels.integers import Q8_ONE, clamp, isqrt, signed, wide
 from edgeshot.kernels.jit import kernel
 from edgeshot.motion.positions import COORDINATE_BITS
 from edgeshot.motion.scene import SLOW_MS, TILE_SUBPIXELS, Mover, Spread
-from edgeshot.motion.state import (
-    SUBPIXELS,
-    Grid,
-)
+from edgeshot.motion.state import SUBPIXELS, Grid
 
 HALF_TILE = TILE_SUBPIXELS // 2
 LASTING_MS = 1500  # `Mover.lasting` fades in about this long

@@ -7,10 +7,7 @@ from edgeshot.kernels.integers import Q8_ONE, since, wide
 from edgeshot.kernels.jit import kernel
 from edgeshot.motion.blobs import absorb, are_near, copy_box
 from edgeshot.motion.scene import MAX_BLOBS, Box, Mover, Movers, Scene, Spread
-from edgeshot.sparse.state import (
-    NO_CLASS,
-    Spotters,
-)
+from edgeshot.sparse.state import NO_CLASS, Spotters
 
 NO_MOVER = -1
 BODY_REACH = 128  # Q8: blobs this share of the taller one's height apart are one body's limbs

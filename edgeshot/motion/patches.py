@@ -9,24 +9,10 @@ from __future__ import annotations
 from edgeshot.kernels.integers import is_picked
 from edgeshot.kernels.jit import kernel
 from edgeshot.motion import positions, zones
-from edgeshot.motion.state import (
-    DOWN,
-    RIGHT,
-    STRENGTH,
-    Field,
-    FrontEnd,
-    Grid,
-)
+from edgeshot.motion.state import DOWN, RIGHT, STRENGTH, Field, FrontEnd, Grid
 from edgeshot.sparse import batch
 from edgeshot.sparse.bag import NO_SLOT, Destination, choose_slot
-from edgeshot.sparse.state import (
-    PATCH_VALUES,
-    Bag,
-    Learnt,
-    Patch,
-    Scratch,
-    Workspace,
-)
+from edgeshot.sparse.state import PATCH_VALUES, Bag, Learnt, Patch, Scratch, Workspace
 
 PATCH_SIDE = 4  # cells
 PATCH_REACH = PATCH_SIDE // 2  # cells on each side of the corner

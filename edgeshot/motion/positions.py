@@ -12,17 +12,11 @@ from edgeshot.kernels.annotations import U32
 from edgeshot.kernels.integers import Q8_ONE, divide, isqrt, signed, unsigned, wide
 from edgeshot.kernels.jit import kernel
 from edgeshot.motion.scene import TILE_SUBPIXELS
-from edgeshot.motion.state import (
-    SUBPIXEL_BITS,
-    SUBPIXELS,
-    Shift,
-)
+from edgeshot.motion.state import SUBPIXEL_BITS, SUBPIXELS, Shift
 from edgeshot.motion.zones import ZONES_ACROSS, band_of, mirror_zone
 from edgeshot.sparse.codes import ZONE_SHIFT
 from edgeshot.sparse.histogram import MIRRORED_BIT, TOTAL_MASS, bin_of, entry, mass_of
-from edgeshot.sparse.state import (
-    Words,
-)
+from edgeshot.sparse.state import Words
 
 COORDINATE_BITS = 12
 COORDINATE_MASK = (1 << COORDINATE_BITS) - 1

@@ -11,20 +11,11 @@ from edgeshot.kernels.integers import Q8_ONE, signed, wide
 from edgeshot.kernels.jit import kernel
 from edgeshot.motion.framing import is_insect_like
 from edgeshot.motion.scene import Mover
-from edgeshot.motion.state import (
-    DOWN,
-    RIGHT,
-)
+from edgeshot.motion.state import DOWN, RIGHT
 from edgeshot.sparse.codes import ATOM_SHIFT, NEGATIVE_BIT, ZONE_SHIFT
 from edgeshot.sparse.examples import Query
 from edgeshot.sparse.histogram import bin_of, mass_of
-from edgeshot.sparse.state import (
-    PATCH_VALUES,
-    Learnt,
-    Patches,
-    Words,
-    Workspace,
-)
+from edgeshot.sparse.state import PATCH_VALUES, Learnt, Patches, Words, Workspace
 
 USUAL_COVERAGE = 150  # 0.59
 STATIONARY_SCORE_DIVISOR = 78  # 0.30: for a mover that stays in one place

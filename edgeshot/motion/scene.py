@@ -12,14 +12,7 @@ import numpy as np
 
 from edgeshot.kernels.annotations import OWN_LENGTH, Shape
 from edgeshot.kernels.layout import field
-from edgeshot.motion.state import (
-    CELL,
-    CHANNELS,
-    HISTORY,
-    SUBPIXELS,
-    TICK_MS,
-    FieldRing,
-)
+from edgeshot.motion.state import CELL, CHANNELS, HISTORY, SUBPIXELS, TICK_MS, FieldRing
 
 TILE_BITS = 2
 TILE = 1 << TILE_BITS  # scene pixels along a tile's side

@@ -14,9 +14,7 @@ from edgeshot.motion.state import (
     Frame,
     FrontEnd,
 )
-from edgeshot.sparse.state import (
-    Integers,
-)
+from edgeshot.sparse.state import Integers
 
 SAMPLE_STEP = 3  # pixels between those that are looked at
 SHAKE_DAMPING = 1600  # added to a region's squared gradients, so that a flat one votes for no shake

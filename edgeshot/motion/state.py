@@ -11,11 +11,7 @@ import numpy as np
 
 from edgeshot.kernels.annotations import OWN_LENGTH, Shape, host_only, implicit
 from edgeshot.kernels.layout import field, new_record
-from edgeshot.sparse.state import (
-    PATCH_VALUES,
-    Pair,
-    Words,
-)
+from edgeshot.sparse.state import PATCH_VALUES, Pair, Words
 
 CELL = 3  # working pixels along a cell's side
 SUBPIXEL_BITS = 4

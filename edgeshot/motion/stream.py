@@ -27,12 +27,7 @@ from edgeshot.motion.state import (
 )
 from edgeshot.sparse.bag import limit_rate
 from edgeshot.sparse.spotting import BREAK_MS
-from edgeshot.sparse.state import (
-    Bag,
-    Learnt,
-    Scratch,
-    Workspace,
-)
+from edgeshot.sparse.state import Bag, Learnt, Scratch, Workspace
 
 MS_PER_SECOND = 1000
 MOMENT_GAP_MS = 160  # between the two moments of a patch, as nearly as the frames allow

@@ -12,17 +12,8 @@ from edgeshot.kernels.jit import kernel
 from edgeshot.motion.flow import FULL_STRENGTH, MIN_STRENGTH, NOISE_FLOOR, measure_change
 from edgeshot.motion.scene import TILE_BITS, TILE_SUBPIXELS, Mover
 from edgeshot.motion.shake import shift_line
-from edgeshot.motion.state import (
-    SUBPIXEL_BITS,
-    SUBPIXELS,
-    Bytes,
-    Frame,
-    Grid,
-    Work,
-)
-from edgeshot.sparse.state import (
-    Words,
-)
+from edgeshot.motion.state import SUBPIXEL_BITS, SUBPIXELS, Bytes, Frame, Grid, Work
+from edgeshot.sparse.state import Words
 
 GRAINY_NOISE = 5  # in a scene whose median tile changes by more than this,
 GRAINY_BLUR = 3 * SUBPIXELS  # a window's pixel is the mean of a square of at least this side

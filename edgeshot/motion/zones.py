@@ -6,11 +6,7 @@ from typing import NamedTuple
 
 from edgeshot.kernels.integers import isqrt, signed, wide
 from edgeshot.kernels.jit import kernel
-from edgeshot.motion.state import (
-    STRENGTH,
-    Centre,
-    Field,
-)
+from edgeshot.motion.state import STRENGTH, Centre, Field
 
 ZONES_ACROSS = 3
 FADE_MS = 256  # the sums that locate the mover lose the elapsed time's share of this

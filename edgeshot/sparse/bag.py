@@ -9,23 +9,10 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from edgeshot.kernels.annotations import U32
-from edgeshot.kernels.integers import (
-    LARGEST_INT32,
-    Q8_ONE,
-    copy,
-    next_random,
-    signed,
-    wide,
-)
+from edgeshot.kernels.integers import LARGEST_INT32, Q8_ONE, copy, next_random, signed, wide
 from edgeshot.kernels.jit import kernel
 from edgeshot.sparse import coder, codes
-from edgeshot.sparse.state import (
-    Bag,
-    Integers,
-    Learnt,
-    Pair,
-    Scratch,
-)
+from edgeshot.sparse.state import Bag, Integers, Learnt, Pair, Scratch
 
 SAMPLING = 0  # it keeps a fair sample of a whole clip
 TRAINING = 1  # the same, and the sample's first patches go to `Scratch.training_patches`

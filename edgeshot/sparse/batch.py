@@ -10,15 +10,7 @@ from edgeshot.kernels.integers import copy, signed
 from edgeshot.kernels.jit import kernel
 from edgeshot.sparse import coder
 from edgeshot.sparse.bag import Destination, keep_better
-from edgeshot.sparse.state import (
-    GROUPS,
-    PAIRS_AT_ONCE,
-    Bag,
-    Learnt,
-    Pair,
-    Scratch,
-    Workspace,
-)
+from edgeshot.sparse.state import GROUPS, PAIRS_AT_ONCE, Bag, Learnt, Pair, Scratch, Workspace
 
 
 @tuned()

@@ -15,13 +15,7 @@ from edgeshot.kernels.integers import Q8_BITS, Q8_ONE, isqrt, signed, wide
 from edgeshot.kernels.jit import kernel
 from edgeshot.sparse import mirroring
 from edgeshot.sparse.histogram import TOTAL_MASS, intersect, keep_largest, normalise, stored
-from edgeshot.sparse.state import (
-    NO_CLASS,
-    Learnt,
-    Scratch,
-    Words,
-    Workspace,
-)
+from edgeshot.sparse.state import NO_CLASS, Learnt, Scratch, Words, Workspace
 
 TYPICAL_SIMILARITY = 4096  # of two people doing the same thing; it gives a score of one half
 THRESHOLD = 7 * TYPICAL_SIMILARITY // 10  # under this similarity, a clip is unknown

@@ -11,11 +11,7 @@ from typing import NamedTuple
 from edgeshot.kernels.annotations import U32, host_only, tuned
 from edgeshot.kernels.integers import is_picked, signed, unsigned, wide
 from edgeshot.kernels.jit import inlined, kernel
-from edgeshot.sparse.state import (
-    Learnt,
-    Words,
-    Workspace,
-)
+from edgeshot.sparse.state import Learnt, Words, Workspace
 
 MASS_BITS = 17
 MASS_MASK = (1 << MASS_BITS) - 1

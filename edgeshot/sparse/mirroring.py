@@ -12,11 +12,7 @@ import numpy as np
 from edgeshot.kernels.integers import Q8_ONE, clamp, signed
 from edgeshot.kernels.jit import kernel
 from edgeshot.sparse.histogram import Shared, intersect, stored
-from edgeshot.sparse.state import (
-    NO_CLASS,
-    Learnt,
-    Mirroring,
-)
+from edgeshot.sparse.state import NO_CLASS, Learnt, Mirroring
 
 RUNNER_UP_SHARE = 141  # lead = the mirror class's similarity - 0.55 x the runner-up's
 DOUBTFUL_LEAD = 154  # up to this lead, 0.60, the mirror image counts in full

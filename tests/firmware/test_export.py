@@ -138,6 +138,7 @@ def test_an_export_replaces_only_its_own_files(small, tmp_path):
 def test_an_export_over_one_of_another_kind_builds_and_has_pythons_arena(small, still, tmp_path):
     edgeshot.export_c(small, tmp_path)
     (tmp_path / "src" / "mine.h").write_text("")
+    (tmp_path / "src" / "rigour.c").write_text('#include "edgeshot_movers.h"')  # of 0.2.0
     needs = edgeshot.export_c(still, tmp_path, recognise_only=True)
     arena = needs.ram_bytes - needs.ram["stack"] - needs.ram["incoming frame"]
     (tmp_path / "size.c").write_text(

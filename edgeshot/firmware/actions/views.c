@@ -50,8 +50,7 @@ int es_running_scales(const edgeshot *es) { return (void)es, 1; }
 void es_end_view_frame(edgeshot *es) {
     es_scene *scene = es->scenes;
     const es_scale scale = es_scale_in(&es->pools, 0);
-    const int32_t elapsed_ms =
-        es_following_find_movers(scene, es->scratch.spotters, &scale);
+    const int32_t elapsed_ms = es_following_find_movers(scene, es->scratch.spotters, &scale);
     for (int track = 0; elapsed_ms && track < EDGESHOT_BAGS; track++) {
         if (!scene->movers[track].id) continue;
         es_following_look_at(ES_LEARNT(es), &es->scratch, &es->bags[track], scene, &scale, track,

@@ -141,7 +141,7 @@ class Expressions:
         return combine(self.number(node.left), sign, self.number(node.right))
 
     def _UnaryOp(self, node: ast.UnaryOp) -> Number:
-        sign = OPERATORS[type(node.op)]
+        sign = OPERATORS.get(type(node.op), "+")
         operand = self.condition(node.operand) if sign == "!" else self.number(node.operand)
         if sign == "!" and operand.known is not None:
             return constant(not operand.known)
@@ -244,6 +244,8 @@ class Expressions:
         return replace(array, sides=(length, *array.sides[1:]), offset=offset)
 
     def _indexed(self, array: Array, indices: list[Number]) -> Array:
+        if len(indices) > max(len(array.sides), 1) or any(e.code[0] == "-" for e in indices):
+            raise SubsetError("an array takes one index for each side, counted from its start")
         rest = array.sides[len(indices) :]
         if array.is_nested:
             code = array.code + "".join(f"[{each.code}]" for each in indices[: len(array.sides)])

@@ -255,6 +255,8 @@ class Body:
 
     def _set(self, target: ast.expr, node: ast.expr) -> None:
         values = self._values
+        if isinstance(target, ast.Tuple):
+            raise SubsetError("several values come back as a NamedTuple, which is not unpacked")
         if isinstance(target, ast.Name) and target.id not in values.names:
             has_call = any(
                 hasattr(values.global_at(getattr(e, "func", e)), "py_func")
