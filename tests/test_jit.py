@@ -2,6 +2,8 @@
 
 import pytest
 
+from edgeshot.kernels.fingerprints import fingerprint
+from edgeshot.motion import blocks
 from tests.support import python
 
 WARNINGS = """
@@ -117,3 +119,9 @@ isqrt(2.0)
 """
     assert python(code, NUMBA_CACHE_DIR=tmp_path).count("compiling for this processor") == 1
     assert "compiling" not in python(code, NUMBA_CACHE_DIR=tmp_path)
+
+
+def test_a_constant_that_only_an_intrinsic_uses_is_in_the_fingerprint(monkeypatch):
+    before = fingerprint.__wrapped__(blocks.match.py_func)
+    monkeypatch.setattr(blocks, "_ROW_MASK", 1)
+    assert fingerprint.__wrapped__(blocks.match.py_func) != before

@@ -31,7 +31,8 @@ def clamp(value: int, low: int, high: int) -> int:
 @kernel
 def divide(numerator: int, denominator: int) -> int:
     """Divide, rounding towards zero, so that a mirrored input gives exactly the mirrored result."""
-    return numerator // denominator if numerator >= 0 else -(-numerator // denominator)
+    quotient = abs(numerator) // abs(denominator)
+    return quotient if (numerator < 0) == (denominator < 0) else -quotient
 
 
 @kernel

@@ -75,7 +75,9 @@ def push(
     for track in range(len(all_bags)):
         if elapsed_ms and scene.movers[track].id:
             bag = all_bags[track]
-            look_at(learnt, scratch, workspace, bag, front_end, scene, scale, track, elapsed_ms)
+            sample_window(
+                learnt, scratch, workspace, bag, front_end, scene, scale, track, elapsed_ms
+            )
 
 
 @kernel
@@ -155,7 +157,7 @@ def _unmask(scene: Scene, rows: int, columns: int, box: Box) -> None:
 
 
 @kernel
-def look_at(
+def sample_window(
     learnt: Learnt,
     scratch: Scratch,
     workspace: Workspace,
@@ -172,7 +174,7 @@ def look_at(
     """
     mover, state, work = scene.movers[track], scale.state[0], front_end.work[0]
     if bag.state[0].mover_id != mover.id:
-        bags.hand_over(bag, mover.id)
+        bags.empty_for(bag, mover.id)
     across, fields = isqrt(len(scene.strengths)), scene.fields[track]
     newest = stream.next_field(mover.ring, scene.state[0].compared_ms)
     later = fields[newest].reshape(across, across, CHANNELS)

@@ -20,7 +20,7 @@ MAX_WINDOW_SHARE = 384  # Q8: of the scene's longer side, which bounds the work 
 # only up to that within each frame, plus this many times its variance in y.
 PATH_VARIANCES = 3
 WINDOW_DEAD_BAND = 300  # Q8: `settled_x` moves once the mover is this many deviations from it
-# A mover travels if that moves by a deviation in this long. A band that only narrows moves it less.
+# A mover is travelling while `settled_x` moves by at least a deviation in this long.
 SLOWEST_TRAVEL_MS = 800
 # An insect is a speck in any one frame, and its position varies far more than that, up and
 # down too. A hand is as small, but it comes with an arm.

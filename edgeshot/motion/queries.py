@@ -29,8 +29,8 @@ SLOW_SHARE = 213
 # It also sees only two or three frames of a stride, so a gait must lead the next by a clear margin.
 SLOW_RUNNER_UP_WEIGHT = 278
 STATIONARY_MIRROR_LIMIT = 205  # a gesture with the other hand counts, but for less
-# Added to the evidence for a mirror class. A gesture's is far less like its mirror
-# image than a gait's is.
+# Added to the evidence for a mirror class. It is more for a gesture, since one with the
+# other hand matches its mirror image less well than the opposite walk does.
 STATIONARY_MIRROR_CLASS_LEAD, TRAVELLING_MIRROR_CLASS_LEAD = 112, 36
 # An example that repeats itself closely is matched closely by its own kind, and by near misses too.
 # So an example is kept with a coverage of twice its own, less this.

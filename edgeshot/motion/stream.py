@@ -124,7 +124,7 @@ def end_frame(
     newest = next_field(state.ring, time_ms)
     later = _field(scale, newest)
     flow.find_flow(before, after, strengths, moving, search, later, work)
-    zones.track(state.centre, later, elapsed_ms)
+    zones.update_centre(state.centre, later, elapsed_ms)
     if moving:
         quota = limit_rate(bag, front_end.patches_per_second) * allowance_ms // MS_PER_SECOND
         older, zoning = earlier_field(state.ring), zones.locate(state.centre)

@@ -23,7 +23,7 @@ class Zoning(NamedTuple):
 
 
 @kernel
-def track(centre: Centre, field: Field, elapsed_ms: int) -> None:
+def update_centre(centre: Centre, field: Field, elapsed_ms: int) -> None:
     """Fade the sums that locate the mover, and add a flow field to them."""
     kept = max(FADE_MS - elapsed_ms, 0)
     centre.mass = centre.mass * kept // FADE_MS

@@ -1,4 +1,4 @@
 """The paper's core: patches of 64 values -> sparse codes -> histograms -> scores and events.
 
-It knows nothing of video. Its kernels are translated to C for a chip, except those marked `tuned`.
+It knows nothing of video. The export translates its kernels to C; see docs/kernels.md.
 """

@@ -36,11 +36,11 @@ def begin(bag: Bag, mode: int, random: U32) -> None:
     """Empty the bag, and seed its sample."""
     state = bag.state[0]
     state.mode, state.random = mode, random
-    hand_over(bag, 0)
+    empty_for(bag, 0)
 
 
 @kernel
-def hand_over(bag: Bag, mover_id: U32) -> None:
+def empty_for(bag: Bag, mover_id: U32) -> None:
     """Empty the bag for another mover."""
     state = bag.state[0]
     state.mover_id = mover_id
@@ -75,7 +75,7 @@ def choose_slot(bag: Bag, waiting: int) -> int:
 
 
 @kernel
-def keep_better(
+def keep_code(
     learnt: Learnt, scratch: Scratch, bag: Bag, pair: Pair, keys: Integers, to: Destination
 ) -> None:
     """Keep the code of a patch or of its mirror image, whichever of their two `keys` is better.

@@ -9,7 +9,7 @@ from edgeshot.kernels.annotations import host_only, tuned
 from edgeshot.kernels.integers import copy, signed
 from edgeshot.kernels.jit import kernel
 from edgeshot.sparse import coder
-from edgeshot.sparse.bag import Destination, keep_better
+from edgeshot.sparse.bag import Destination, keep_code
 from edgeshot.sparse.state import GROUPS, PAIRS_AT_ONCE, Bag, Learnt, Pair, Scratch, Workspace
 
 
@@ -52,4 +52,4 @@ def flush(learnt: Learnt, scratch: Scratch, workspace: Workspace, bag: Bag) -> N
         if probes:
             coder.search_pair(learnt, workspace, pair, keys)
         to = Destination(row[0], row[1], row[2], row[3])
-        keep_better(learnt, scratch, bag, pair, keys[0 if probes else 2 * index :], to)
+        keep_code(learnt, scratch, bag, pair, keys[0 if probes else 2 * index :], to)

@@ -7,5 +7,5 @@ void es_batch_offer(const es_learnt *learnt, es_scratch *scratch, es_bag *bag, c
                     const es_destination *to) {
     int32_t keys[2];
     es_coder_search_pair(learnt, pair, keys, 2);
-    es_bag_keep_better(learnt, scratch, bag, pair, keys, to);
+    es_bag_keep_code(learnt, scratch, bag, pair, keys, to);
 }

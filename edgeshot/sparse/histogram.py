@@ -17,7 +17,7 @@ MASS_BITS = 17
 MASS_MASK = (1 << MASS_BITS) - 1
 TOTAL_MASS = 65535  # of a normalised histogram, and so the intersection of two equal ones
 MIRRORED_BIT = 1  # of a bin
-PAIR_SHIFT = MASS_BITS + 1  # leaves of an entry what a bin shares with its mirror image
+PAIR_SHIFT = MASS_BITS + 1  # shifted by this, the entries of a bin and its mirror image are equal
 
 
 class Shared(NamedTuple):

@@ -138,11 +138,11 @@ def _move_atoms(
                     target[value] += product * patch[value]
         weights[index] = min(weight, MAX_WEIGHT)
         header.random = next_random(header.random)
-        _point_along(atom, target, header.random)
+        _normalise_into(atom, target, header.random)
 
 
 @kernel
-def _point_along(atom: Patch, target: Target, random: U32) -> None:
+def _normalise_into(atom: Patch, target: Target, random: U32) -> None:
     """Give `atom` the direction of `target`, rounding at random so that small steps add up."""
     all_bits: I64 = 0
     for value in range(PATCH_VALUES):

@@ -1,6 +1,7 @@
 """The sparse core's fixed sizes, and every table that its kernels read or write.
 
-A Q8 number is a fraction times 256, and a Q16 number a fraction times 65,535.
+A Q8 number is a fraction times 256, and a Q16 number a fraction times 65,536, or for
+histograms 65,535.
 """
 
 from __future__ import annotations
@@ -172,7 +173,7 @@ class Workspace(NamedTuple):
     probes: int  # groups searched for a patch; 0 searches every atom
     work: Annotated[np.ndarray, Shape(Work)]
     target: Target
-    # The rest is for `batch`, which C does without.
+    # The rest is for the vector search, which a chip lacks.
     waiting: Integers  # one count: of the pairs that are not coded yet
     pairs: Patches  # 2 * PAIRS_AT_ONCE: each patch, then its mirror image
     destinations: Annotated[np.ndarray, Shape("i8", "PAIRS_AT_ONCE", 4)]  # a `bag.Destination` each

@@ -8,6 +8,7 @@ import sys
 import pytest
 
 from edgeshot.firmware.program import PACKAGE
+from edgeshot.kernels.integers import divide
 from edgeshot.kernels.translator.expressions import Target
 from edgeshot.kernels.translator.library import Library
 from edgeshot.kernels.translator.values import SubsetError
@@ -19,7 +20,12 @@ from edgeshot.kernels.annotations import I64
 from edgeshot.kernels.integers import divide, wide
 from edgeshot.kernels.jit import kernel
 from edgeshot.sparse.state import Words
+from edgeshot.motion.state import Shift
 GAIN = 3  # of the sample
+@kernel
+def bump(words: Words) -> int:
+    words[0] += 1
+    return 1
 @kernel
 def f(a: int, b: int, words: Words) -> I64:
 """
@@ -60,11 +66,30 @@ def translate(tmp_path, monkeypatch):
         "for a in range(3): b += 1",
         "words += 1",
         "assert a",
+        "return len(words[:-1])",
+        "return words[1 - GAIN]",
+        "return len(words.reshape(-1, 2))",
+        "return a // -GAIN",
+        "return ~(a > b)",
+        "return -words[0]",
+        "return GAIN << 30",
+        "return words.shape[a]",
+        "return min(a, b, key=abs)",
+        "words[0], words[1] = words[1], words[a]",
+        "words_length = len(words); words_length -= 1",
+        "a = b = bump(words)",
+        "return 0 < bump(words) < 3",
+        "short = a",
     ],
 )
 def test_what_is_outside_the_subset_is_refused_with_its_file_and_line(translate, line):
     with pytest.raises(SubsetError, match=rf"sample\.py:{FIRST_LINE + 1}: \S"):
         translate("b += 1", line)
+
+
+@pytest.mark.parametrize(("a", "b"), [(7, 2), (-7, 2), (7, -2), (-7, -2)])
+def test_dividing_rounds_towards_zero_as_c_does(a, b):
+    assert divide(a, b) == int(a / b)
 
 
 def test_a_name_does_not_outlive_its_block(translate):
@@ -91,6 +116,11 @@ def test_names_comments_and_constants_are_kept(translate):
         ("return divide(a, b)", -7, 2, -3),
         ("return a >> b", -7, 1, -4),
         ("return a + b & 6 | 1", 3, 2, 5),
+        ("return divide(a, b)", 7, -2, -3),
+        ("for i in range(a, 0, 2 - GAIN): b += i\n    return b", 5, 0, 15),
+        ("c = Shift(1, 2); d = c; c = Shift(a, b); return d.right + c.down", 5, 3, 4),
+        ("return words[a - 1]", 0, 0, None),
+        ("if a * b: return 1  # as in */*.py", 2, 3, 1),
         ("words[0] = a", -1, 0, None),
         ("return words[0] - a", 1, 0, None),
     ],

@@ -46,12 +46,12 @@ def translated(sizes: Sizes, is_learning: bool, is_checked: bool = False) -> dic
 def _called_from_c(sizes: Sizes, is_learning: bool) -> list[Any]:
     """By the public calls, or by tuned C."""
     kernels: list[Any] = [stream.begin, stream.begin_frame, blocks.block_start]
-    kernels += [bag.begin, bag.keep_better, coder.search_pair, histogram.summarise]
+    kernels += [bag.begin, bag.keep_code, coder.search_pair, histogram.summarise]
     kernels += [spotting.begin_spotter, spotting.clear_events]
     kernels += [examples.best_track, examples.score_of]
     if sizes["SCENES"]:
         kernels += [following.begin, following.tiles_for, following.find_movers]
-        kernels += [following.look_at, following.spot, queries.as_example]
+        kernels += [following.sample_window, following.spot, queries.as_example]
     else:
         kernels += [stream.end_frame, spotting.step]
     if is_learning:

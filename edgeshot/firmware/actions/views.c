@@ -53,8 +53,8 @@ void es_end_view_frame(edgeshot *es) {
     const int32_t elapsed_ms = es_following_find_movers(scene, es->scratch.spotters, &scale);
     for (int track = 0; elapsed_ms && track < EDGESHOT_BAGS; track++) {
         if (!scene->movers[track].id) continue;
-        es_following_look_at(ES_LEARNT(es), &es->scratch, &es->bags[track], scene, &scale, track,
-                             elapsed_ms);
+        es_following_sample_window(ES_LEARNT(es), &es->scratch, &es->bags[track], scene, &scale,
+                                   track, elapsed_ms);
     }
     for (int track = 0; es_mode(es) == SLIDING && track < EDGESHOT_BAGS; track++) {
         if (!scene->movers[track].id) continue;

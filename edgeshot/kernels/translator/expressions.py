@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import builtins
+import re
 from collections import ChainMap
 from collections.abc import Callable
 from dataclasses import replace
@@ -18,6 +19,7 @@ from edgeshot.kernels.translator.signatures import Signature, length_name, types
 from edgeshot.kernels.translator.source import definition_of
 from edgeshot.kernels.translator.values import (
     BOOL,
+    CONSTANT_NAME,
     INT32,
     INT64,
     UINT32,
@@ -84,12 +86,16 @@ class Expressions:
         self.names: ChainMap[str, Value] = ChainMap()
         self.math = Arithmetic(library.target.is_checked)
         self.written: set[str | None] = set()  # the owners of all that is written to
+        self.writers: set[str] = set()  # the functions that it calls, and that write
 
     def value(self, node: ast.expr) -> Value:
         if not (translate := getattr(self, f"_{type(node).__name__}", None)):
             raise SubsetError(f"`{ast.unparse(node)}` is outside the subset")
         if isinstance(known := self.global_at(node), int):
-            return constant(known, ast.unparse(node).rpartition(".")[2])
+            name = ast.unparse(node).rpartition(".")[2]
+            if type(known) is not int or not re.fullmatch(CONSTANT_NAME, name):
+                raise SubsetError(f"`{name}` must be an integer, with a name in capitals")
+            return constant(known, name)
         return translate(node)
 
     def of_kind(self, node: ast.expr, kind: type[Value]) -> Any:
@@ -102,9 +108,11 @@ class Expressions:
         return self.math.converted(number, c_type) if c_type else number
 
     def condition(self, node: ast.expr) -> Number:
-        """Its `known` is set only if it asks whether this model has a table."""
+        """Its `known` is set if it is constant, as when it asks whether this model has a table."""
         if not isinstance(node, ast.BoolOp):
-            return self.number(node)
+            number = self.number(node)
+            is_suspect = number.operator in ("*", "<<") and number.known is None  # to a compiler
+            return self.math.binary(number, "!=", constant(0)) if is_suspect else number
         parts, deciding = [], isinstance(node.op, ast.Or)
         for part in map(self.condition, node.values):
             if part.known is None:
@@ -146,9 +154,10 @@ class Expressions:
         if sign == "!" and operand.known is not None:
             return constant(not operand.known)
         if sign != "!" and operand.type in (BOOL, UINT32):
-            operand = self.math.converted(operand, INT32)
+            raise SubsetError(f"`{sign}` takes a number that is `signed`")
+        known = None if operand.known is None else eval(f"{sign}({operand.known})")
         width = BOOL if sign == "!" else operand.type
-        return Number(sign + operand.inside(UNARY, True), width, UNARY, operand.is_constant)
+        return Number(sign + operand.inside(UNARY, True), width, UNARY, operand.is_constant, known)
 
     def _BoolOp(self, node: ast.BoolOp) -> Number:
         if any(self.number(each).type != BOOL for each in node.values):
@@ -219,7 +228,7 @@ class Expressions:
         array: Array = self.of_kind(node.value, Array)
         *indices, last = node.slice.elts if isinstance(node.slice, ast.Tuple) else [node.slice]
         if not isinstance(last, ast.Slice):
-            array = self._indexed(array, [self.number(each) for each in (*indices, last)])
+            array = self._indexed(array, [*map(self._natural, (*indices, last))])
             if array.sides:
                 return array
             if array.is_nested or not (array.offset or isinstance(array.element, str)):
@@ -232,20 +241,20 @@ class Expressions:
             )
         if last.step:
             raise SubsetError("a slice takes no step")
-        array = self._indexed(array, [self.number(each) for each in indices]).flattened()
-        length, offset = (
-            self.number(last.upper, INT32) if last.upper else array.sides[0],
-            array.offset,
-        )
+        array = self._indexed(array, [*map(self._natural, indices)]).flattened()
+        length, offset = self._natural(last.upper) if last.upper else array.sides[0], array.offset
         if last.lower:
-            start = self.number(last.lower, INT32)
-            length = self.math.binary(length, "-", start)
+            start = self._natural(last.lower)
+            length = self.math.natural(self.math.binary(length, "-", start))
             offset = self.math.plus(offset, self.math.product(start, *array.sides[1:]))
         return replace(array, sides=(length, *array.sides[1:]), offset=offset)
 
+    def _natural(self, node: ast.expr) -> Number:
+        return self.math.natural(self.number(node, INT32))
+
     def _indexed(self, array: Array, indices: list[Number]) -> Array:
-        if len(indices) > max(len(array.sides), 1) or any(e.code[0] == "-" for e in indices):
-            raise SubsetError("an array takes one index for each side, counted from its start")
+        if len(indices) > max(len(array.sides), 1):
+            raise SubsetError("an array takes one index for each side")
         rest = array.sides[len(indices) :]
         if array.is_nested:
             code = array.code + "".join(f"[{each.code}]" for each in indices[: len(array.sides)])
@@ -261,8 +270,12 @@ class Expressions:
 
     def _Call(self, node: ast.Call) -> Value:
         called, name = self.global_at(node.func), ast.unparse(node.func)
+        if isinstance(called, type) and issubclass(called, tuple):
+            return self._new_tuple(called, node)
+        if node.keywords:
+            raise SubsetError("only a NamedTuple takes arguments by name")
         if isinstance(node.func, ast.Attribute) and node.func.attr == "reshape":
-            sides = tuple(self.number(each, INT32) for each in node.args)
+            sides = tuple(map(self._natural, node.args))
             return replace(self.of_kind(node.func.value, Array).flattened(), sides=sides)
         if name in CONVERSIONS:
             number, width = self.number(node.args[0]), CONVERSIONS[name]
@@ -277,8 +290,6 @@ class Expressions:
             )
         if called in (*OF_EITHER_WIDTH, *OF_UNSIGNED, integers.divide, integers.isqrt):
             return self._built_in(called, [self.number(each) for each in node.args])
-        if isinstance(called, type) and issubclass(called, tuple):
-            return self._new_tuple(called, node)
         if hasattr(called, "is_inlined"):
             return self._pasted(called.py_func, [self.value(each) for each in node.args])
         if not hasattr(called, "py_func"):
@@ -322,6 +333,8 @@ class Expressions:
                 case ast.Assign([ast.Tuple(targets)], ast.Tuple(values)):
                     named = zip(map(ast.unparse, targets), map(inner.value, values), strict=True)
                     inner.names.update(dict(named))
+                case ast.Assign([ast.Name(name)], value):
+                    inner.names[name] = inner.value(value)
                 case ast.Return(value=ast.expr() as result):
                     return inner.value(result)
                 case _:
@@ -331,7 +344,7 @@ class Expressions:
         )
 
     def _call(self, callee: Signature, node: ast.Call) -> Value:
-        if node.keywords or len(node.args) != len(callee.types):
+        if len(node.args) != len(callee.types):
             raise SubsetError("a kernel is given each of its arguments, in order")
         codes: dict[str, str] = {}
         for (name, own), argument in zip(callee.types.items(), node.args, strict=True):
@@ -341,6 +354,7 @@ class Expressions:
                 given = self.of_kind(argument, Array if isinstance(own, Shape) else Record)
                 codes |= _passed(name, own, given) | codes
                 self.written |= {given.owner} if name in callee.written else set()
+        self.writers |= {callee.name} if callee.written else set()
         code = f"{callee.name}({', '.join(codes[name] for name in callee.declarations)})"
         if isinstance(callee.result, type):
             return Record(code, callee.result, None)

@@ -17,7 +17,7 @@ from edgeshot.kernels.translator.expressions import Target
 from edgeshot.kernels.translator.signatures import Signature, c_name, declarations_of, types_of
 from edgeshot.kernels.translator.source import INDENT, comment, definition_of, line, source_of
 from edgeshot.kernels.translator.statements import Body
-from edgeshot.kernels.translator.values import LARGEST_INT32, SubsetError, type_name
+from edgeshot.kernels.translator.values import CONSTANT_NAME, LARGEST_INT32, SubsetError, type_name
 
 HEADER = "edgeshot_kernels.h"
 INCLUDES = '#include "edgeshot_integers.h"\n#include "edgeshot_state.h"\n'
@@ -146,10 +146,7 @@ def _constants_of(module: ModuleType) -> str:
         for name in (
             n.id for target in node.targets for n in ast.walk(target) if isinstance(n, ast.Name)
         ):
-            if (
-                re.fullmatch("[A-Z][A-Z0-9_]*", name)
-                and type(value := getattr(module, name)) is int
-            ):
+            if re.fullmatch(CONSTANT_NAME, name) and type(value := getattr(module, name)) is int:
                 literal = f"({value})" if value < 0 else f"{value}{'u' * (value > LARGEST_INT32)}"
                 text, remark = text + line(f"#define {name} {literal}", remark=remark), ""
     return text and f"/* ---- {module.__name__.replace('.', '/')}.py */\n{text}"

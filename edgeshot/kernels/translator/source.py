@@ -45,7 +45,7 @@ def _read(path: str) -> Source:
     text = Path(path).read_text("utf-8")
     tokens = tokenize.generate_tokens(io.StringIO(text).readline)
     comments = {
-        token.start[0]: token.string[1:].strip()
+        token.start[0]: _inert(token.string[1:].strip())
         for token in tokens
         if token.type == tokenize.COMMENT and not re.match(r"# (noqa|type:)", token.string)
     }
@@ -66,7 +66,7 @@ def comment(text: str | None, indent: str = "") -> str:
     """A docstring or a comment as a C comment, with its line's end."""
     if not text:
         return ""
-    width, paragraphs = LINE_LENGTH - len(indent) - len("/*  */"), text.split("\n\n")
+    width, paragraphs = LINE_LENGTH - len(indent) - len("/*  */"), _inert(text).split("\n\n")
     lines = "\n\n".join(textwrap.fill(each, width) for each in paragraphs).splitlines()
     return f"{indent}/* " + f"\n{indent} * ".join(lines).replace(" * \n", " *\n") + " */\n"
 
@@ -79,6 +79,11 @@ def line(code: str, indent: str = "", remark: str = "") -> str:
     while len(rest) > LINE_LENGTH and (gap := _best_gap(rest)):
         text, rest = f"{text}{rest[:gap]}\n", indent + 2 * INDENT + rest[gap + 1 :]
     return f"{text}{rest}\n"
+
+
+def _inert(text: str) -> str:
+    """Without what would open or close a comment in C."""
+    return text.replace("*/", "* /").replace("/*", "/ *")
 
 
 def _best_gap(code: str) -> int | None:

@@ -28,6 +28,8 @@ from edgeshot.kernels.translator.values import (
 )
 
 MOST_UNROLLED = 4  # an inner loop is unrolled if it has a constant count, up to this
+C_KEYWORDS = {"auto", "case", "char", "const", "default", "do", "double", "enum", "extern", "goto"}
+C_KEYWORDS |= {"inline", "long", "register", "short", "static", "struct", "switch", "union", "void"}
 SIDE_NAMES = {1: ["length"], 2: ["rows", "columns"], 3: ["rows", "columns", "depth"]}
 
 
@@ -87,21 +89,27 @@ class Body:
                 self._add("")
             first = len(self._lines)
             try:
-                if not (translate := getattr(self, f"_{type(node).__name__}", None)):
-                    raise SubsetError(
-                        f"a statement of the kind {type(node).__name__} is outside the subset"
-                    )
-                translate(node)
-            except SubsetError as error:
-                is_placed = re.match(r".+\.py:\d+: ", str(error))
-                raise (
-                    error
-                    if is_placed
-                    else SubsetError(f"{self._source.path}:{node.lineno}: {error}")
-                ) from None
+                self._statement(node)
+            except (SubsetError, LookupError, ValueError) as error:
+                if re.match(r".+\.py:\d+: ", str(error)):  # it is from further in
+                    raise
+                why = error if isinstance(error, SubsetError) else "this is outside the subset"
+                raise SubsetError(f"{self._source.path}:{node.lineno}: {why}") from error
             if len(self._lines) > first and not self._lines[first].remark:
                 head = getattr(node, "test", None) or getattr(node, "iter", node)
                 self._lines[first].remark = self._source.comment_on(node, head.end_lineno)
+
+    def _statement(self, node: ast.stmt) -> None:
+        if not (translate := getattr(self, f"_{type(node).__name__}", None)):
+            raise SubsetError(
+                f"a statement of the kind {type(node).__name__} is outside the subset"
+            )
+        first = len(self._lines)
+        translate(node)
+        code = "".join(each.code for each in self._lines[first:] if each.depth == self._depth)
+        for name in self._values.writers:
+            if len(re.findall(rf"\b{name}\(", code)) > 1:
+                raise SubsetError(f"`{name}` writes, so give its call a statement of its own")
 
     def _nested(self, opening: str, statements: list[ast.stmt], **names: Value) -> None:
         """A block in braces, whose names end with it, as in C."""
@@ -147,9 +155,9 @@ class Body:
         start, stop, step = (
             [constant(0)] * (len(numbers) == 1) + numbers + [constant(1)] * (len(numbers) < 3)
         )
-        if not step.is_constant:
+        if not step.known:
             raise SubsetError("a range's step is a constant")
-        index, is_down = c_name(name) or "repeat", step.code[0] == "-"
+        index, is_down = self._new_name(name) or "repeat", step.known < 0
         first = f"{index} = {start.code}"
         if not self._is_fixed(stop):  # Python works it out only once
             first, stop = f"{first}, {index}_end = {stop.code}", Number(f"{index}_end")
@@ -179,6 +187,9 @@ class Body:
             self._add(f"return {self._values.number(node.value, result).code};")
         else:
             self._add(f"return {self._values.of_kind(node.value, Record).code};")
+
+    def _Pass(self, node: ast.Pass) -> None:
+        pass
 
     def _Break(self, node: ast.Break) -> None:
         self._add("break;")
@@ -240,7 +251,11 @@ class Body:
                 pairs = [(t, ast.Subscript(shape, ast.Constant(i))) for i, t in enumerate(targets)]
         for index, (target, value) in enumerate(pairs):
             earlier = {ast.unparse(each) for each, _ in pairs[:index]}
-            if earlier & {ast.unparse(e) for part in (target, value) for e in ast.walk(part)}:
+            arrays = {
+                ast.unparse(e.value) for e, _ in pairs[:index] if isinstance(e, ast.Subscript)
+            }
+            placing, read = ({*map(ast.unparse, ast.walk(each))} for each in (target, value))
+            if earlier & (placing | read) or arrays & read:
                 raise SubsetError("a value here depends on a target before it; use two statements")
             self._set(target, value)
 
@@ -270,7 +285,8 @@ class Body:
             return self._add(f"{old.code} = {values.of_kind(node, Record).code};")
         if isinstance(old, Absent):
             return None
-        old = values.number(target)
+        if not isinstance(old, Number):
+            raise SubsetError("only a number or a NamedTuple can be set again")
         values.written.add(old.owner)
         new, sign = values.number(node, old.stored_as or old.type), None
         if isinstance(node, ast.BinOp) and node.left is target:
@@ -286,17 +302,16 @@ class Body:
 
     def _declare(self, name: str, value: Value, is_pure: bool) -> None:
         """If it `is_pure`, the declaration is left out unless the name is used."""
-        own, const = c_name(name), "" if name in self._changing else "const "
-        if f"_{own}" in self._values.outer:
-            raise SubsetError(f"in C, `{name}` would hide `_{own}`")
+        const = "" if name in self._changing else "const "
+        if const and isinstance(value, Number) and value.code == name:
+            self._values.names[name] = value  # it is a length that C is passed under this very name
+            return
+        own = self._new_name(name)
         declares = own if is_pure else None
         if isinstance(value, Number):
-            if value.code != own:  # or else it is a length that C is passed under this very name
-                if own in self._signature.declarations:
-                    raise SubsetError(f"`{name}` is the name of an array's length")
-                self._add(f"{const}{value.type} {own} = {value.code};", declares)
+            self._add(f"{const}{value.type} {own} = {value.code};", declares)
             value = Number(own, value.type)
-        elif isinstance(value, Record) and value.code.endswith((")", "}")):
+        elif isinstance(value, Record) and (value.code[-1] in ")}" or value.code.isidentifier()):
             struct = type_name(value.struct)
             self._add(
                 f"{const}{struct} {own} = {value.code.removeprefix(f'({struct})')};", declares
@@ -319,6 +334,14 @@ class Body:
             fixed = tuple(self._fixed(f"{own}_{label}", side) for label, side in named)
             value = Array(own, value.element, fixed, value.owner)
         self._values.names[name] = value
+
+    def _new_name(self, name: str) -> str:
+        own = c_name(name)
+        if own in self._signature.declarations:
+            raise SubsetError(f"`{name}` is the name of an array's length, and cannot be set")
+        if own in C_KEYWORDS or (own and f"_{own}" in self._values.outer):
+            raise SubsetError(f"in C, the name `{own}` is taken")
+        return own
 
     def _is_fixed(self, number: Number) -> bool:
         is_name = number.code.isidentifier() and number.code not in map(c_name, self._changing)

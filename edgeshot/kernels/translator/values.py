@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 BOOL, INT32, UINT32, INT64 = WIDTHS = "int", "int32_t", "uint32_t", "int64_t"  # narrowest first
+CONSTANT_NAME = "[A-Z][A-Z0-9_]*"
 LARGEST_INT32 = (1 << 31) - 1
 # C's operators, from those that bind least. An operand that needs no brackets has ATOM.
 LEVELS = [
@@ -111,6 +112,8 @@ def constant(value: int | str, name: str | None = None) -> Number:
     """A number, perhaps with a name; or a name whose value only C knows."""
     if isinstance(value, str):
         return Number(value, is_constant=True)
+    if not -LARGEST_INT32 <= value <= 2 * LARGEST_INT32 + 1:
+        raise SubsetError("a constant has at most 32 bits; make a larger one with `wide`")
     width = INT32 if value <= LARGEST_INT32 else UINT32
     return Number(name or str(int(value)), width, is_constant=True, known=value)
 
@@ -167,6 +170,11 @@ class Arithmetic:
         width = BOOL if is_truth or is_logic else max(left.type, INT32, key=WIDTHS.index)
         code = f"{left.inside(operator)} {operator} {right.inside(operator, True)}"
         result = Number(code, width, operator, left.is_constant and right.is_constant)
+        if left.known is not None and right.known is not None and not is_truth:
+            known = eval(f"({left.known}) {operator.replace('/', '//')} ({right.known})")
+            if constant(known).type == UINT32 and width == INT32:
+                raise SubsetError(f"`{code}` overflows; make one side `wide`")
+            return replace(result, known=known)
         if self.is_checked and not result.is_constant and operator in ("+", "-", "*", "<<"):
             exact = f"ES_EXACT({left.code}) {operator} {right.inside(operator, True)}"
             return Number(f"ES_FITS({width}, {exact})", width)
@@ -176,12 +184,14 @@ class Arithmetic:
 
     def floored(self, left: Number, operator: str, right: Number) -> Number:
         """Python's `//` or `%`, which are C's so long as neither number is negative."""
-        if self.is_checked:
-            left, right = (
-                each if each.is_constant else Number(f"ES_NATURAL({each.code})", each.type)
-                for each in (left, right)
-            )
-        return self.binary(left, operator, right)
+        return self.binary(self.natural(left), operator, self.natural(right))
+
+    def natural(self, number: Number) -> Number:
+        """For an index, a length or a side of a division, which C takes otherwise if negative."""
+        if (number.known or 0) < 0:
+            raise SubsetError(f"`{number.code}` cannot be negative here")
+        is_tested = self.is_checked and not number.is_constant
+        return Number(f"ES_NATURAL({number.code})", number.type) if is_tested else number
 
     def product(self, *factors: Number) -> Number:
         result, *others = [each for each in factors if each.code != "1"] or [constant(1)]
