@@ -15,7 +15,7 @@ from edgeshot.model.chip import SENSOR_SIZES
 from edgeshot.sparse.state import GROUPS
 from firmware_sim import Board
 
-CODE_BYTES = 40 * 1024  # flash set aside for the runtime
+CODE_BYTES = 44 * 1024  # flash set aside for the runtime
 PLANNED_LOAD = 0.9  # the rest of the core is for the camera and the application
 LARGEST_FRAME = 1920 * 1080
 

@@ -26,6 +26,7 @@ class ActionWatcher:
         for tick in range(WARM_UP_FRAMES):  # compile now, not while frames queue up
             core.watch(np.tri(WARM_UP_SIDE, k=tick, dtype=np.uint8) * 255, tick * core.GAP_MS)
         core.view.warm_up()
+        fractional_score(0)
         core.begin_watching()
 
     @property

@@ -150,4 +150,4 @@ def test_an_export_over_the_first_releases_leaves_none_of_its_sources(model, tmp
     for name in names:
         (tmp_path / "src" / name).write_text("old")
     edgeshot.export_c(model, tmp_path)
-    assert not [name for name in names if (tmp_path / "src" / name).read_text() == "old"]
+    assert not [path for path in (tmp_path / "src").iterdir() if path.read_text() == "old"]

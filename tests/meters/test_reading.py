@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 import edgeshot
@@ -82,12 +82,14 @@ def test_a_drum_between_two_digits_is_the_lower(reader, count):
 
 
 @given(st.integers(0, 9999), st.sampled_from([0, 0.2, 0.4, 0.6]), st.integers(0, 3))
+@example(7000, 0.6, 3)
 def test_exact_positions_give_the_count(whole, fraction, nines):
     whole = whole - whole % 10**nines + 10**nines - 1
     probabilities = np.stack(
         [training_data.target_at(p) for p in positions_of(whole + fraction, 4)]
     )
-    digits = digits_of(probabilities, np.zeros((4, 64, 40), np.uint8))
+    inked = np.resize(np.uint8([0, 200]), (4, 64, 40))  # or a flat first 8 would be an unlit one
+    digits = digits_of(probabilities, inked)
     assert [digit.label for digit in digits] == list(f"{whole:04}")
 
 
