@@ -118,7 +118,7 @@ def _make_room_for(core: Core, passage: Summary, kept: list[_Kept], room: int) -
 
 def _threat(core: Core, example: int | np.integer) -> int:
     """A background example's similarity to the closest class."""
-    return int(core.compare_example(example).classes.max())
+    return int(core.compare(core.as_clip(example)).classes.max())
 
 
 def _any_labelled(core: Core, movers: list[Summary]) -> bool:
@@ -132,8 +132,10 @@ def _shares_kept(core: Core, labels: list[str]) -> dict[str, float]:
     class, so it is lost if it is more like the background than that.
     """
     outcomes: dict[str, list[bool]] = {label: [] for label in labels}
+    of_background = core.copy()  # so that the examples are not each compared with all the others
+    of_background.remove(core.class_ids != NO_CLASS)
     for example in np.flatnonzero(core.class_ids != NO_CLASS):
         for scale in range(core.recipe.scales):
-            background = core.compare_example(example, scale).background
+            background = of_background.compare(core.as_clip(example, scale)).background
             outcomes[labels[core.class_ids[example]]].append(background < TYPICAL_SIMILARITY)
     return {label: float(np.mean(kept)) for label, kept in outcomes.items()}

@@ -80,12 +80,10 @@ class HeldExamples(Learner):
         background = int(scratch.background_similarity[track])
         return Similarities(classes, background, examples.label(learnt, scratch, track))
 
-    def compare_example(self, example: int | np.integer, scale: int = 0) -> Similarities:
-        """`compare` for one that is held."""
-        learnt = self.learnt
-        histogram = stored(learnt, int(example), scale)
-        self_similarity = int(learnt.self_similarity[example]) >> Q8_BITS
-        return self.compare(self.view.recall(histogram, self_similarity))
+    def as_clip(self, example: int | np.integer, scale: int = 0) -> Summary:
+        """An example that is held, in the form that `compare` takes."""
+        histogram = stored(self.learnt, int(example), scale)
+        return self.view.recall(histogram, int(self.learnt.self_similarity[example]) >> Q8_BITS)
 
     def dictionary(self) -> np.ndarray:
         """The stored atoms, then their mirror images."""
@@ -102,7 +100,7 @@ class HeldExamples(Learner):
 
     def confusable_with(self, class_id: int) -> list[int]:
         own = np.flatnonzero(self.class_ids == class_id)
-        means = np.mean([self.compare_example(example).classes for example in own], axis=0)
+        means = np.mean([self.compare(self.as_clip(example)).classes for example in own], axis=0)
         alike = np.flatnonzero(means >= examples.TYPICAL_SIMILARITY).tolist()
         return [other for other in alike if other != class_id]
 
