@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-import os
 import subprocess
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
-from unittest.mock import patch
 
 from PIL import ExifTags, Image
 
@@ -32,7 +30,6 @@ JOBS = {
     "Generalize from 2,000 pictures": "generalize g{n} pool{n}",
 }
 LARGEST = {
-    "The first run, which compiles": "demo",
     "A 48-megapixel JPEG, stored sideways": "enroll big a 48.jpg",
     "The same, progressive": "enroll big a progressive.jpg",
     "A twentieth of its side, as a crop": "predict big progressive.jpg --crop .5,.5,.05,.05",
@@ -84,9 +81,7 @@ def largest(folder: Path) -> Iterator[list[object]]:
     ):
         subprocess.run(["ffmpeg", *arguments.split()], cwd=folder, check=True, capture_output=True)
     for name, call in LARGEST.items():
-        empty_cache = {"NUMBA_CACHE_DIR": str(folder / "cache")} if call == "demo" else {}
-        with patch.dict(os.environ, empty_cache):
-            yield [name, cost(folder, call)]
+        yield [name, cost(folder, call)]
 
 
 if __name__ == "__main__":
