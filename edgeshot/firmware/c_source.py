@@ -10,20 +10,17 @@ from typing import Any
 
 import numpy as np
 
+from edgeshot.kernels.c_text import (
+    CONSTANT_NAME,
+    LINE_LENGTH,
+    literal,
+    type_name,
+)
 from edgeshot.kernels.layout import Field, Overlaid, Sizes, fields_of
-
-LINE_LENGTH = 100
-LARGEST_INT32 = (1 << 31) - 1
-
-
-def header(name: str, purpose: str, body: str) -> str:
-    """A header file's text, with its guard."""
-    guard = name.upper().replace(".", "_")
-    return f"/* {purpose} */\n#ifndef {guard}\n#define {guard}\n\n{body}\n#endif\n"
 
 
 def defines(values: Mapping[str, object], prefix: str = "") -> str:
-    return "".join(f"#define {prefix}{name} {_literal(value)}\n" for name, value in values.items())
+    return "".join(f"#define {prefix}{name} {literal(value)}\n" for name, value in values.items())
 
 
 def constants_of(modules: Iterable[ModuleType]) -> dict[str, int]:
@@ -38,9 +35,7 @@ def constants_of(modules: Iterable[ModuleType]) -> dict[str, int]:
 
 def as_integers(values: Mapping[str, object]) -> dict[str, int]:
     """The numbers that are named in capitals. A float becomes Q16, and its name says so."""
-    named = {
-        name: value for name, value in values.items() if re.fullmatch(r"[A-Z][A-Z0-9_]*", name)
-    }
+    named = {name: value for name, value in values.items() if re.fullmatch(CONSTANT_NAME, name)}
     floats = {f"{name}_Q16": int(fixed(v, 16)) for name, v in named.items() if type(v) is float}
     return {name: value for name, value in named.items() if type(value) is int} | floats
 
@@ -64,7 +59,7 @@ def typedefs(struct: type, sizes: Sizes, *, learning: bool) -> list[str]:
         if learning or not field.for_learning:
             members += f"    /* {field.doc} */\n    {_member(name, field)};\n"
     keyword = "union" if issubclass(struct, Overlaid) else "struct"
-    own = f"/* {getdoc(struct)} */\ntypedef {keyword} {{\n{members}}} {_type_name(struct)};\n"
+    own = f"/* {getdoc(struct)} */\ntypedef {keyword} {{\n{members}}} {type_name(struct)};\n"
     return list(dict.fromkeys([*inner, own]))
 
 
@@ -85,7 +80,7 @@ def braced(value: Any) -> str:
         value = value.tolist()
     if isinstance(value, list | tuple):
         return "{" + ", ".join(map(braced, value)) + "}"
-    return _literal(value)
+    return literal(value)
 
 
 def _wrapped(text: str) -> str:
@@ -101,20 +96,8 @@ def string(text: bytes) -> str:
     return '"' + "".join(chr(b) if plain.match(bytes([b])) else f"\\{b:03o}" for b in text) + '"'
 
 
-def _literal(value: object) -> str:
-    if isinstance(value, int) and value < 0:
-        return f"({value})"
-    return f"{value}u" if isinstance(value, int) and value > LARGEST_INT32 else str(value)
-
-
-def _type_name(struct: type) -> str:
-    return "es" + re.sub("[A-Z]", lambda capital: f"_{capital[0].lower()}", struct.__name__)
-
-
 def _member(name: str, field: Field) -> str:
     sides = (f"EDGESHOT_{side}" if isinstance(side, str) else side for side in field.shape)
     declarator = name + "".join(f"[{side}]" for side in sides)
-    if not isinstance(field.element, str):
-        return f"{_type_name(field.element)} {declarator}"
-    dtype = np.dtype(field.element)
-    return f"char {declarator}" if dtype.kind == "S" else f"{dtype.name}_t {declarator}"
+    is_text = isinstance(field.element, str) and np.dtype(field.element).kind == "S"
+    return f"{'char' if is_text else type_name(field.element)} {declarator}"

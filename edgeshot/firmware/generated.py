@@ -8,6 +8,9 @@ from typing import Any
 from edgeshot.common.version import __version__
 from edgeshot.firmware import blob, c_source
 from edgeshot.firmware.program import ExportOptions, Program
+from edgeshot.kernels.c_text import (
+    header,
+)
 from edgeshot.kernels.layout import dtype_of
 from edgeshot.media.crop import WHOLE
 from edgeshot.model import chip, settings
@@ -40,7 +43,7 @@ def files_for(program: Program, options: ExportOptions) -> dict[str, str]:
     )
     generated = {
         CONFIG: _config(program, switches, state),
-        "edgeshot_constants.h": c_source.header(
+        "edgeshot_constants.h": header(
             "edgeshot_constants.h", "The Python modules explain these.", constants
         ),
         "edgeshot_state.h": state,
@@ -84,7 +87,7 @@ def _config(program: Program, switches: dict[str, bool], state: str) -> str:
     }
     parts = [_switch(name, is_on) for name, is_on in switches.items()]
     parts += [f"/* {title} */\n{c_source.defines(v, 'EDGESHOT_')}" for title, v in sections.items()]
-    return c_source.header(CONFIG, "All that depends on the model.", "\n".join(parts))
+    return header(CONFIG, "All that depends on the model.", "\n".join(parts))
 
 
 def _switch(name: str, is_on: bool) -> str:
@@ -102,7 +105,7 @@ def _state(program: Program, recognise_only: bool) -> str:
     structs = c_source.typedefs(program.arena, program.sizes, learning=not recognise_only)
     body = "\n".join([includes, *structs, *c_source.typedefs(blob.BlobHead, {}, learning=True)])
     purpose = "The arena. It is here so that its size is a constant; its fields are private."
-    return c_source.header("edgeshot_state.h", purpose, body)
+    return header("edgeshot_state.h", purpose, body)
 
 
 def _model(program: Program, camera_crops: bool) -> str:

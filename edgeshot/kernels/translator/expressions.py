@@ -14,12 +14,15 @@ from typing import Any, NamedTuple, Protocol
 
 from edgeshot.kernels import integers
 from edgeshot.kernels.annotations import Shape, is_left_out
+from edgeshot.kernels.c_text import (
+    CONSTANT_NAME,
+    type_name,
+)
 from edgeshot.kernels.layout import Sizes, fields_of
 from edgeshot.kernels.translator.signatures import Signature, length_name, types_of, value_of
 from edgeshot.kernels.translator.source import definition_of
 from edgeshot.kernels.translator.values import (
     BOOL,
-    CONSTANT_NAME,
     INT32,
     INT64,
     UINT32,
@@ -34,7 +37,6 @@ from edgeshot.kernels.translator.values import (
     Value,
     constant,
     stored,
-    type_name,
 )
 
 OPERATORS: dict[type, str] = {

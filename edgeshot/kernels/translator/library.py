@@ -12,12 +12,18 @@ from types import ModuleType
 from typing import Any
 
 from edgeshot.kernels.annotations import is_left_out
+from edgeshot.kernels.c_text import (
+    CONSTANT_NAME,
+    header,
+    literal,
+    type_name,
+)
 from edgeshot.kernels.layout import fields_of
 from edgeshot.kernels.translator.expressions import Target
 from edgeshot.kernels.translator.signatures import Signature, c_name, declarations_of, types_of
 from edgeshot.kernels.translator.source import INDENT, comment, definition_of, line, source_of
 from edgeshot.kernels.translator.statements import Body
-from edgeshot.kernels.translator.values import CONSTANT_NAME, LARGEST_INT32, SubsetError, type_name
+from edgeshot.kernels.translator.values import SubsetError
 
 HEADER = "edgeshot_kernels.h"
 INCLUDES = '#include "edgeshot_integers.h"\n#include "edgeshot_state.h"\n'
@@ -47,11 +53,8 @@ class Library:
             *self._typedefs.values(),
         ]
         parts += [f"/* {_stem(module)}.c */\n{text}" for module, text in self._prototypes.items()]
-        body, guard = (
-            "\n".join([*filter(None, parts), self._inline]),
-            HEADER.upper().replace(".", "_"),
-        )
-        files = {HEADER: f"#ifndef {guard}\n#define {guard}\n\n{body}\n#endif\n"}
+        body = "\n".join([*filter(None, parts), self._inline])
+        files = {HEADER: header(HEADER, "The kernels, translated from Python.", body)}
         for module, text in self._definitions.items():
             about = f"{getdoc(module)}\n\nTranslated from {module.__name__.replace('.', '/')}.py."
             files[f"{_stem(module)}.c"] = f'{comment(about)}#include "{HEADER}"\n{text}'
@@ -147,6 +150,5 @@ def _constants_of(module: ModuleType) -> str:
             n.id for target in node.targets for n in ast.walk(target) if isinstance(n, ast.Name)
         ):
             if re.fullmatch(CONSTANT_NAME, name) and type(value := getattr(module, name)) is int:
-                literal = f"({value})" if value < 0 else f"{value}{'u' * (value > LARGEST_INT32)}"
-                text, remark = text + line(f"#define {name} {literal}", remark=remark), ""
+                text, remark = text + line(f"#define {name} {literal(value)}", remark=remark), ""
     return text and f"/* ---- {module.__name__.replace('.', '/')}.py */\n{text}"

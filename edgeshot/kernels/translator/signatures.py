@@ -7,6 +7,9 @@ from dataclasses import dataclass, field
 from typing import Any, get_type_hints
 
 from edgeshot.kernels.annotations import OWN_LENGTH, Shape, is_left_out
+from edgeshot.kernels.c_text import (
+    type_name,
+)
 from edgeshot.kernels.translator.values import (
     BOOL,
     INT32,
@@ -18,7 +21,6 @@ from edgeshot.kernels.translator.values import (
     Value,
     const_of,
     constant,
-    type_name,
 )
 
 Type = str | Shape | type | None  # a C integer, an array, a struct, or no result

@@ -12,7 +12,11 @@ from inspect import getsourcefile
 from pathlib import Path
 from typing import Any, NamedTuple
 
-LINE_LENGTH, INDENT = 100, "    "
+from edgeshot.kernels.c_text import (
+    LINE_LENGTH,
+)
+
+INDENT = "    "
 
 
 class Source(NamedTuple):

@@ -10,6 +10,9 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from edgeshot.kernels import integers
+from edgeshot.kernels.c_text import (
+    type_name,
+)
 from edgeshot.kernels.translator.expressions import OPERATORS, Callees, Expressions
 from edgeshot.kernels.translator.signatures import Signature, c_name, type_of_hint, value_of
 from edgeshot.kernels.translator.source import INDENT, definition_of, line, source_of
@@ -24,7 +27,6 @@ from edgeshot.kernels.translator.values import (
     Value,
     const_of,
     constant,
-    type_name,
 )
 
 MOST_UNROLLED = 4  # an inner loop is unrolled if it has a constant count, up to this

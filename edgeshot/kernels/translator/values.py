@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-import re
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-import numpy as np
+from edgeshot.kernels.c_text import (
+    LARGEST_INT32,
+    type_name,
+)
 
 BOOL, INT32, UINT32, INT64 = WIDTHS = "int", "int32_t", "uint32_t", "int64_t"  # narrowest first
-CONSTANT_NAME = "[A-Z][A-Z0-9_]*"
-LARGEST_INT32 = (1 << 31) - 1
 # C's operators, from those that bind least. An operand that needs no brackets has ATOM.
 LEVELS = [
     "?",
@@ -121,13 +121,6 @@ def constant(value: int | str, name: str | None = None) -> Number:
 def const_of(owner: str | None) -> str:
     """Stands for `const `, unless the function turns out to write to that argument."""
     return f"`{owner}`" if owner else ""
-
-
-def type_name(element: str | type) -> str:
-    """Of a struct, of a numpy type code, or of a C type."""
-    if not isinstance(element, str):
-        return "es" + re.sub("[A-Z]", lambda capital: f"_{capital[0].lower()}", element.__name__)
-    return element if element.endswith("_t") else f"{np.dtype(element).name}_t"
 
 
 def stored(code: str, element: str, owner: str | None) -> Number:
