@@ -23,7 +23,6 @@ from edgeshot.firmware.program import (
     ExportOptions,
     Program,
     part_for,
-    sources_in,
 )
 from edgeshot.model.kind import has
 from firmware_sim import Board
@@ -100,8 +99,7 @@ def program_of(model: Any, options: ExportOptions) -> Program:
 
 def write(program: Program, options: ExportOptions, folder: Path) -> None:
     files = files_for(program, options)
-    sources = [*SHARED_SOURCES, *sources_in("media"), *program.sources]
-    files |= {path.name: path.read_text() for path in sources}
+    files |= {path.name: path.read_text() for path in [*SHARED_SOURCES, *program.sources]}
     try:
         _write(files, folder)
     except OSError as error:

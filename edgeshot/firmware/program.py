@@ -26,6 +26,9 @@ SHARED_SOURCES = [
         "kernels/edgeshot_port.h",
         "kernels/edgeshot_integers.h",
         "kernels/integers.c",
+        "media/edgeshot_frame.h",
+        "media/edgeshot_pixels.h",
+        "media/pixels.c",
         "motion/shrink_tuned.c",
     )
 ]
