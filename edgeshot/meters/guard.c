@@ -61,10 +61,9 @@ static int gives_way(const es_history *history, int64_t step, int is_possible) {
 }
 
 /* Offer a count to the rival, and return whether it is a usual step of that. */
-static int is_rival_steady(es_history *history, int64_t count, int64_t leap) {
+static int is_rival_steady(es_history *history, int64_t count, int64_t leap, int is_possible) {
     es_track *rival = &history->rival;
-    const int has_rival = history->has_rival,
-              is_possible = is_possible_for(&history->trusted, leap);
+    const int has_rival = history->has_rival;
     const int64_t step = has_rival ? step_of(rival->count, count) : leap;
     const int is_near = has_rival && magnitude(step) <= magnitude(leap);
     const int is_steady = is_near && is_usual(rival, step);
@@ -171,7 +170,8 @@ int es_judge_count(es_history *history, es_doubts *doubts, int64_t count, int is
         begin_track(&doubts->screens[1], false_screen.count, 0, SETTLING_PHOTOS);
         return 1;
     }
-    if (!is_rival_steady(history, count, step) || !is_clear || !has_won(history, doubts, step))
+    if (!is_rival_steady(history, count, step, is_possible) || !is_clear ||
+        !has_won(history, doubts, step))
         return 0;
     hand_over(history, doubts, step);
     return 1;
