@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
+from edgeshot.kernels.integers import copy
 from edgeshot.kernels.jit import kernel
 
 
@@ -17,7 +18,13 @@ def shrink(frame: np.ndarray, out: np.ndarray, sums: np.ndarray) -> None:
     """
     height, width = frame.shape
     rows, columns = out.shape
+    if frame.shape == out.shape:
+        copy(out.reshape(out.size), frame.reshape(frame.size))
+        return
     area = width * height
+    inverse = (
+        1 / area
+    )  # a sum is far below 2**52, so with half added, its product has the right floor
     for y in range(rows):
         upper, lower = y * height, (y + 1) * height
         target = out[y]
@@ -34,7 +41,7 @@ def shrink(frame: np.ndarray, out: np.ndarray, sums: np.ndarray) -> None:
             for index in range(count):
                 unused = columns  # of this source column's width
                 while unused >= lacking:
-                    target[x] = np.uint64(total + lacking * sums[index]) // np.uint64(area)
+                    target[x] = int((total + lacking * sums[index] + 0.5) * inverse)
                     unused -= lacking
                     x, lacking, total = x + 1, width, area // 2
                 total += unused * sums[index]
