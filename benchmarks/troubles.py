@@ -6,7 +6,8 @@ a fix should hold for the kind.
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from itertools import cycle
 
 import cv2
 import numpy as np
@@ -22,6 +23,7 @@ SHADOW_DEPTH = 0.4  # the share of the light that is lost
 MOTH_START, MOTH_HOME = (60.0, 50.0), (70.0, 50.0)
 MOTH_INERTIA, MOTH_FLUTTER, MOTH_PULL = 0.85, 0.8, 0.01
 MOTH_RADIUS, MOTH_GREY = 3, 250
+SCREEN = 0.66, 0.08, 0.32, 0.32
 SUBPIXEL_BITS = 4
 
 
@@ -111,6 +113,27 @@ def moth(scene: np.ndarray, random: np.random.Generator, count: int = 500) -> np
         centre = [int(unit * each) for each in place]
         cv2.circle(frame, centre, unit * MOTH_RADIUS, MOTH_GREY, -1, cv2.LINE_AA, SUBPIXEL_BITS)
     return frames
+
+
+def mirror(frames: np.ndarray, share: float = 0.8) -> np.ndarray:
+    """Hang a mirror on the right, which shows all of the scene, at a share of its size."""
+    smaller = np.array([cv2.resize(each[:, ::-1], None, None, share, share) for each in frames])
+    margin = frames.shape[1] - smaller.shape[1]
+    return np.dstack([frames, np.pad(smaller, [(0, 0), (0, margin), (0, 0)])])
+
+
+def television(
+    frames: np.ndarray, shots: Sequence[np.ndarray], place: tuple[float, ...] = SCREEN
+) -> np.ndarray:
+    """Show the shots in turn on a screen, every other one darker. `place` is as a crop is given."""
+    result, (height, width) = frames.copy(), frames.shape[1:]
+    x, y, across, down = np.rint(np.multiply(place, (width, height) * 2)).astype(int).tolist()
+    shown = (each * (0.6, 1)[index % 2] for index, shot in enumerate(shots) for each in shot)
+    for frame, picture in zip(result, cycle(shown), strict=False):
+        frame[y : y + down, x : x + across] = cv2.resize(
+            picture, (across, down), None, 0, 0, cv2.INTER_AREA
+        )
+    return result
 
 
 # Pictures

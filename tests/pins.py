@@ -11,12 +11,13 @@ from pathlib import Path
 import numpy as np
 
 import edgeshot
-from edgeshot.actions.recipe import WHOLE_FRAME
+from edgeshot.actions.recipe import WHOLE_FRAME, Recipe
 from tests.support import mirrored, stream_of
 
 FIXTURES = Path(__file__).with_name("fixtures")
 RECIPES = {
-    "movers": {},
+    "network": {},
+    "movers": {"recipe": Recipe(lookback=0)},
     "whole frame": {"recipe": WHOLE_FRAME},
     "stm32f411": {"budget": "stm32f411"},
     "paper": {"recipe": "paper"},

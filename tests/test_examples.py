@@ -33,7 +33,7 @@ def taught(request):
     model, things = new(), things()
     model.enroll("a", things[0])
     model.enroll("b", things[1])
-    model.calibrate(things[3])
+    model.ignore(things[3])
     model.enroll("a", things[2])
     return model, things
 
@@ -94,7 +94,7 @@ def test_a_merge_gives_the_model_that_one_label_would_have(taught, old, new):
     model.rename(old, new)
     direct = type(model)()
     direct.enroll(new, *things[:2])
-    direct.calibrate(things[3])
+    direct.ignore(things[3])
     direct.enroll(new, things[2])
     assert listed(model) == listed(direct)
     assert model.predict_many(things) == direct.predict_many(things)
@@ -265,9 +265,9 @@ def test_background_that_makes_way_takes_its_drawing_with_it():
     model = ActionRecognizer(capacity=4)
     model.enroll("walk", figure("walk"))
     threat = figure("walk", 5, stature=0.4)
-    model.calibrate(figure("wave"), figure("run"))
+    model.ignore(figure("wave"), figure("run"))
     model.enroll("bend", figure("bend"))
-    model.calibrate(threat)
+    model.ignore(threat)
     assert listed(model) == [(1, "walk"), (3, None), (4, "bend"), (5, None)]
     model.remove(5)
     assert model.predict(threat).label == "walk"
@@ -296,7 +296,7 @@ def test_twins_after_removing_and_merging_are_those_of_comparing_all_pairs(seed)
     clips += map(mirrored, clips[:2])
     for label in random.integers(7, size=24):  # repeats make ties
         model.enroll(str(label), clips[random.integers(len(clips))])
-    model.calibrate(figure("run"))
+    model.ignore(figure("run"))
     while len(model.labels) > 2:
         if random.random() < 0.25:
             model.rename(*random.choice(model.labels, 2, replace=False))

@@ -42,6 +42,13 @@ def test_a_model_of_pictures(name):
     assert model.predict(draw("tick")).label == "tick"
 
 
+def test_a_model_of_actions_that_has_listened():
+    model = edgeshot.load(FIXTURES / "actions-v3.edgeshot")
+    assert model.describe()["false_events_a_day"].keys() == {"walk", "wave"}
+    assert (model.has_network, model.settings("walk").after) == (True, "wave")
+    assert not edgeshot.load(FIXTURES / "actions-v2.edgeshot").has_network
+
+
 def test_a_meter():
     model = edgeshot.load(FIXTURES / "meter-v2.edgeshot")
     reading = model.predict(drums(385_692))

@@ -1,6 +1,6 @@
 """The action core gives exactly the scores that it gave when fixtures/pins.json was written.
 
-A saved file's figures never change. A recipe's change only with a change of method.
+A saved file's labels never change. Its scores, and a recipe's, change only with the method.
 """
 
 import json

@@ -139,8 +139,11 @@ def test_a_calibrations_report_obeys_the_settings(picture_model, model):
     picture_model.set(closest=True)
     report = picture_model.calibrate(draw("star"))
     assert (report.labelled_before, report.labelled_after) == (1, 1)
+    doubtful = figure("walk", 5, stature=0.4)
     for sensitivity, labelled in ((0, 0), (1, 1)):
         model.set(sensitivity=sensitivity)
-        assert (model.predict(figure("jack")).label is not None) == labelled
-        assert model.calibrate(figure("jack")).labelled_before == labelled
+        assert (model.predict(doubtful).label is not None) == labelled
+        assert model.ignore(doubtful).labelled_before == labelled
+        model.forget_background()
+        assert model.calibrate(stream_of(doubtful)).labelled_before == labelled
         model.forget_background()

@@ -24,6 +24,8 @@ from edgeshot.firmware.program import ExportOptions
 from edgeshot.synthetic.figures import render
 from firmware_sim import BOARDS, Board
 
+MOVERS = Recipe(2, sample=1024, bins=512, probes=2, patches_per_second=900, lookback=0)
+LOOKING = replace(MOVERS, movers=1, cells=1200, lookback=112 * 84)
 RECIPES = [
     *(
         replace(WHOLE_FRAME, scales=1, probes=probes, patches_per_second=900)
@@ -31,7 +33,7 @@ RECIPES = [
     ),
     # Windows and scenes of several sizes, so that no two counters always rise together.
     *(
-        Recipe(2, window, cells=cells, sample=1024, bins=512, probes=2, patches_per_second=900)
+        replace(MOVERS, window=window, cells=cells)
         for window, cells in ((28, 4800), (16, 4800), (24, 1200))
     ),
 ]
@@ -47,6 +49,7 @@ COUNTERS = {
     "patches": ["corners", "patches"],
     "code": ["paired_dots", "single_dots"],
     "score": ["bins"],
+    "network": ["looks"],
 }
 REPORTED_AS = {"shake": "movers"}
 FILMINGS = [("run", (180, 144)), ("wave", (96, 72)), ("jack", (320, 240)), ("bend", (200, 130))]
@@ -102,11 +105,12 @@ def prices_on(core: str) -> dict[str, dict[str, float]]:
     board = next(board for board in BOARDS.values() if board.core.name == core)
     board = replace(board, ram_bytes=1 << 20)
     rows = [row for recipe in RECIPES for row in measure(board, recipe, clips)]
+    looking = measure(replace(board, flash_bytes=2 << 20), LOOKING, clips[:3])
     prices: dict[str, dict[str, float]] = {}
     for part, counters in COUNTERS.items():
         shares = [
             [counts[name] / spent[part] for name in counters]
-            for counts, spent in rows
+            for counts, spent in (looking if part == "network" else rows)
             if any(counts[name] for name in counters) and spent[part]
         ]
         line = LinearRegression(fit_intercept=False, positive=True)

@@ -7,9 +7,19 @@ import numpy as np
 from edgeshot.actions.recipe import Recipe
 from edgeshot.kernels.layout import dtype_of, field
 from edgeshot.model.chip import ROW_PIXELS, Shell
+from edgeshot.motion.lookback import LookBack
 from edgeshot.motion.scene import TILE, Scene
 from edgeshot.motion.state import CELL, Pools, longest_row
-from edgeshot.sparse.state import DICTIONARY, GROUPS, Bag, Learnt, Scratch, Update
+from edgeshot.sparse.state import (
+    DICTIONARY,
+    GROUPS,
+    MAX_SCREENS,
+    VECTOR_VALUES,
+    Bag,
+    Learnt,
+    Scratch,
+    Update,
+)
 
 STACK_BYTES = 3712  # set aside on a microcontroller for the library's calls and for interrupts
 
@@ -22,6 +32,7 @@ class Arena(Shell):
     bags: Bag = field(Bag, "BAGS", doc="The clip so far, for each mover or at each scale.")
     pools: Pools = field(Pools, doc="The recent frames and their flow, at each scale.")
     scenes: Scene = field(Scene, "SCENES", doc="One if it follows movers, and else none.")
+    lookbacks: LookBack = field(LookBack, "NETWORKS", doc="One if it has the network.")
     update: Update = field(Update, "UPDATES", doc="C only: how far it has got.", for_learning=True)
     grey_row: np.ndarray = field("u1", "ROW_PIXELS", doc="C only: a row that came in colour.")
 
@@ -33,6 +44,7 @@ def sizes_of(recipe: Recipe, capacity: int, recognise_only: bool = False) -> dic
     """
     live = recipe.cells_by_scale()[: 1 if recognise_only else None]
     cell_side, learns = TILE if recipe.movers else CELL, recipe.passes > 0
+    networks = int(recipe.lookback > 0)
     return {
         "CAPACITY": capacity,
         "STORED_ATOMS": recipe.atoms // 2,
@@ -55,6 +67,10 @@ def sizes_of(recipe: Recipe, capacity: int, recognise_only: bool = False) -> dic
         "MOVERS_SEEN": recipe.movers or 1,
         "POSITIONS": recipe.sample if recipe.movers else 0,
         "WINDOW_CELLS": recipe.window**2,
+        "NETWORKS": networks,
+        "LOOKBACK_PIXELS": min(recipe.lookback, recipe.cells * cell_side**2),
+        "EMBEDDING": VECTOR_VALUES * networks,
+        "SCREENS": MAX_SCREENS * networks,
     }
 
 
@@ -81,6 +97,8 @@ def ram_ledger(
         "flow fields": [pools["fields"], pools["strengths"]],
         "finding movers": [arena["scenes"]],
     }
+    if recipe.lookback:
+        tables["the network"] = [arena["lookbacks"]]
     ledger = {name: sum(table.itemsize for table in group) for name, group in tables.items()}
     total = dtype_of(Arena, sizes, learning=not recognise_only).itemsize
     ledger["other state"] = total - sum(ledger.values())

@@ -8,7 +8,7 @@ from functools import reduce
 from math import ceil
 from typing import Any, NamedTuple
 
-from edgeshot.actions import arena, work
+from edgeshot.actions import arena, network, work
 from edgeshot.actions.recipe import DEFAULT_CAPACITY, Recipe
 from edgeshot.errors import BudgetError
 from edgeshot.model.chip import SENSOR_SIZES
@@ -16,6 +16,7 @@ from edgeshot.sparse.state import GROUPS
 from firmware_sim import Board
 
 CODE_BYTES = 44 * 1024  # flash set aside for the runtime
+NETWORK_CODE_BYTES = 16 * 1024
 PLANNED_LOAD = 0.9  # the rest of the core is for the camera and the application
 LARGEST_FRAME = 1920 * 1080
 
@@ -24,6 +25,28 @@ Cuts = list[dict[str, int]]
 SMALLEST_FRAME, QQVGA, QVGA, VGA = (width * height for width, height in SENSOR_SIZES)
 
 # What a budget gives up, least missed first. Frames have only the sizes that sensors give.
+NETWORK_CUTS: Cuts = [
+    {"frame_pixels": VGA},
+    {"frame_pixels": QVGA},
+    {"capacity": 30},
+    {"training_patches": 200},
+    {"probes": 3},
+    {"passes": 0},
+    {"lookback": QQVGA},
+    {"movers": 2},
+    {"sample": 2048},
+    {"capacity": 16},
+    {"matches_per_second": 4000, "patches_per_second": 4000},
+    {"cells": 2700, "window": 24},
+    {"movers": 1},
+    {"lookback": 128 * 96},
+    {"bins": 512},
+    {"cells": 1200, "frame_pixels": QQVGA},
+    {"matches_per_second": 2000, "patches_per_second": 2000},
+    {"lookback": 112 * 84},
+    {"capacity": 12},
+]
+# When those are not enough, it gives up the network, and starts again with these.
 MOVER_CUTS: Cuts = [
     {"frame_pixels": VGA},
     {"frame_pixels": QVGA},
@@ -116,7 +139,8 @@ class Plan(NamedTuple):
     def flash_bytes(self) -> int:
         """The code, and the model with its dictionary."""
         learnt = arena.arena_dtype(replace(self.recipe, passes=1), self.capacity)["learnt"]
-        return CODE_BYTES + learnt.itemsize
+        of_network = NETWORK_CODE_BYTES + network.size_bytes() if self.recipe.lookback else 0
+        return CODE_BYTES + learnt.itemsize + of_network
 
     def instructions(self, board: Board) -> int:
         """The instructions of the worst possible second of video."""
@@ -134,6 +158,7 @@ class Plan(NamedTuple):
 
     def describe(self, board: Board | None) -> dict[str, Any]:
         facts: dict[str, Any] = {"movers": self.recipe.movers, "arena_bytes": self.arena_bytes()}
+        facts["network"] = self.recipe.lookback > 0
         facts["could_follow_movers"] = not self.recipe.movers and _has_room_for_movers(board)
         if board:
             facts["ram_bytes"] = self.ram_bytes()
@@ -170,9 +195,11 @@ def fit(
     """
     recipe = replace(recipe, frame_pixels=recipe.frame_pixels or LARGEST_FRAME)
     plan = Plan(recipe, capacity or max(DEFAULT_CAPACITY, least), recognise_only)
-    cut = _cut_down(
-        plan, capacity or least, board, MOVER_CUTS if recipe.movers else WHOLE_FRAME_CUTS
-    )
+    cut = _cut_down(plan, capacity or least, board, NETWORK_CUTS) if recipe.lookback else plan
+    if not (recipe.lookback and cut.fits(board)):
+        plan = plan._replace(recipe=replace(recipe, lookback=0))
+        cuts = MOVER_CUTS if recipe.movers else WHOLE_FRAME_CUTS
+        cut = _cut_down(plan, capacity or least, board, cuts)
     if recipe.movers and not cut.fits(board):
         whole = recipe.without_movers()
         # Examples that it holds already have only one scale in the whole-frame view.
@@ -207,7 +234,7 @@ def _with_most_room(plan: Plan, board: Board) -> Plan:
 
 
 def _has_room_for_movers(board: Board | None) -> bool:
-    plan = Plan(Recipe(frame_pixels=LARGEST_FRAME), DEFAULT_CAPACITY)
+    plan = Plan(Recipe(frame_pixels=LARGEST_FRAME, lookback=0), DEFAULT_CAPACITY)
     return board is None or _cut_down(plan, 0, board, MOVER_CUTS).fits(board)
 
 
@@ -221,7 +248,7 @@ def cuts(plan: Plan, uncut: Plan) -> dict[str, dict[str, int]]:
     before = uncut.values()
     if uncut.recipe.movers and not plan.recipe.movers:
         whole = uncut._replace(recipe=uncut.recipe.without_movers())
-        before = whole.values() | {"movers": uncut.recipe.movers}
+        before = whole.values() | {"movers": uncut.recipe.movers, "lookback": uncut.recipe.lookback}
     rows = ((name, before[name], value) for name, value in plan.values().items())
     return {name: {"from": old, "to": new} for name, old, new in rows if new < old}
 

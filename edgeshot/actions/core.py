@@ -7,12 +7,14 @@ from dataclasses import replace
 
 import numpy as np
 
+from edgeshot.actions import network
 from edgeshot.actions.held import SPARE_RECIPE, HeldExamples
 from edgeshot.actions.learner import MIN_PATCHES, Answer, Sighting
-from edgeshot.actions.views import Summary
+from edgeshot.actions.views import LookedAtMovers, Summary
 from edgeshot.kernels.integers import UINT32_MASK, random_state
 from edgeshot.media.picture import at_most
-from edgeshot.model.settings import USUAL_LENIENCY, Rule
+from edgeshot.model.settings import Rule
+from edgeshot.motion import agreement
 from edgeshot.motion.state import TICK_MS
 from edgeshot.sparse import bag as bags
 from edgeshot.sparse import coder, examples, spotting
@@ -31,10 +33,9 @@ class Core(HeldExamples):
         return self.recipe.movers > 0
 
     def obey(self, rules: Sequence[Rule]) -> None:
-        for class_id, (leniency, hold_ms, cooldown_ms) in enumerate(rules):
-            shift = examples.THRESHOLD * USUAL_LENIENCY // leniency - examples.THRESHOLD
-            self.scratch.settings[class_id] = shift, hold_ms, cooldown_ms
-            self.scratch.timers[class_id] = 0
+        examples.measure_thresholds(self.learnt, self.scratch)
+        for class_id, rule in enumerate(rules):
+            examples.obey(self.scratch, class_id, *rule)
 
     # A clip
 
@@ -73,6 +74,8 @@ class Core(HeldExamples):
         """Add an example, and leave the dictionary as it is."""
         for scale, histogram in enumerate(clip.histograms):
             examples.store(self.learnt, scale, histogram)
+        if isinstance(self.view, LookedAtMovers):
+            agreement.store(self.learnt, self.view.lookback, clip.embedding, network.chores())
         examples.add(self.learnt, class_id, clip.coverage)
         spare, self._spare_core = self._spare_core, None  # a clip has one, however many movers
         if spare and spare.saw_motion():

@@ -13,8 +13,9 @@ from edgeshot.actions import drawing
 from edgeshot.actions.arena import arena_dtype
 from edgeshot.actions.learner import Learner
 from edgeshot.actions.recipe import WHOLE_FRAME, Recipe
-from edgeshot.actions.views import Movers, Summary, WholeFrame
+from edgeshot.actions.views import LookedAtMovers, Summary, view_for
 from edgeshot.kernels.integers import Q8_BITS, random_state
+from edgeshot.motion import agreement
 from edgeshot.motion.patches import mirror
 from edgeshot.motion.state import DOWN, RIGHT
 from edgeshot.motion.zones import mirror_zone
@@ -32,6 +33,9 @@ SPARE_RECIPE = replace(WHOLE_FRAME, scales=1, passes=0, sample=2048, frame_pixel
 SPARE = np.dtype(
     [("length", "<u2"), ("self_similarity", "<u2"), ("histogram", "<u4", SPARE_RECIPE.bins)]
 )
+# What `calibrate` has heard of a class, which each of its examples holds; see `listening`.
+KEPT_PEAKS = 32
+HEARD = np.dtype([("ms", "<i8"), ("peaks", "<u2", KEPT_PEAKS)])
 
 
 @cache
@@ -50,7 +54,14 @@ class Similarities(NamedTuple):
 class HeldExamples(Learner):
     """`memory` is the arena to run in; by default it has its own."""
 
-    EXAMPLE_TABLES = ("class_ids", "self_similarity", "lengths", "histograms")
+    EXAMPLE_TABLES = (
+        "class_ids",
+        "self_similarity",
+        "lengths",
+        "histograms",
+        "thresholds",
+        "embeddings",
+    )
     recipe: Recipe
     learnt: Learnt
 
@@ -60,10 +71,11 @@ class HeldExamples(Learner):
         super().__init__(recipe, capacity, seed)
         dtype = arena_dtype(recipe, capacity)
         arena = self.arena = np.ndarray((), dtype, memory or bytearray(dtype.itemsize))
-        view = self.view = (Movers if recipe.movers else WholeFrame)(recipe, arena)
+        view = self.view = view_for(recipe, arena)
         self.learnt, self.scratch, self.workspace = view.learnt, view.scratch, view.workspace
 
         self.spares = np.zeros(capacity, SPARE if recipe.movers else [])
+        self.heard = np.zeros(capacity, HEARD if recipe.lookback else [])
 
         prior = _load_prior()
         members = len(self.learnt.atoms) // GROUPS  # the most used come first
@@ -76,6 +88,9 @@ class HeldExamples(Learner):
         """`track` is where in `scratch` to leave the similarities."""
         learnt, scratch = self.learnt, self.scratch
         examples.compare(learnt, scratch, self.workspace, track, clip.histograms[0], clip.query)
+        if isinstance(self.view, LookedAtMovers):
+            seen = track, clip.embedding, clip.is_travelling
+            agreement.join(learnt, scratch, self.workspace, self.view.lookback, *seen)
         classes = scratch.similarity[track, : self.class_count].copy()
         background = int(scratch.background_similarity[track])
         return Similarities(classes, background, examples.label(learnt, scratch, track))
@@ -83,7 +98,8 @@ class HeldExamples(Learner):
     def as_clip(self, example: int | np.integer, scale: int = 0) -> Summary:
         """An example that is held, in the form that `compare` takes."""
         histogram = stored(self.learnt, int(example), scale)
-        return self.view.recall(histogram, int(self.learnt.self_similarity[example]) >> Q8_BITS)
+        clip = self.view.recall(histogram, int(self.learnt.self_similarity[example]) >> Q8_BITS)
+        return clip._replace(embedding=self.learnt.embeddings[example])
 
     def dictionary(self) -> np.ndarray:
         """The stored atoms, then their mirror images."""
@@ -117,15 +133,23 @@ class HeldExamples(Learner):
         return drawing.flow_by_zone(np.array(zones, int), flows)
 
     def example_tables(self) -> list[np.ndarray]:
-        return [*super().example_tables(), *self._spare_arrays().values()]
+        return [*super().example_tables(), *self._notes().values()]
 
     def arrays(self) -> dict[str, np.ndarray]:
-        return super().arrays() | self._spare_arrays()
+        return super().arrays() | self._notes()
 
-    def _spare_arrays(self) -> dict[str, np.ndarray]:
+    def _notes(self) -> dict[str, np.ndarray]:
+        """The examples' tables that a chip lacks."""
+        tables = {"spares": self.spares, "heard": self.heard}
         return {
-            f"{NOTES}spares.{name}": self.spares[name] for name in self.spares.dtype.names or ()
+            f"{NOTES}{name}.{column}": table[column]
+            for name, table in tables.items()
+            for column in table.dtype.names or ()
         }
+
+    def forget_heard(self) -> None:
+        for table in (self.heard, self.learnt.thresholds["heard"], self.learnt.screens):
+            table.fill(0)
 
     def copy_example(self, other: HeldExamples, example: int, class_id: int) -> None:
         """Add one of another core's examples, to a class that exists, the next, or NO_CLASS."""

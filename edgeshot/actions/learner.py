@@ -42,7 +42,9 @@ def stored_arrays(tables: Any) -> dict[str, np.ndarray]:
     arrays: dict[str, np.ndarray] = {}
     for name, table in tables._asdict().items():
         fields = table.dtype.names or ()
-        arrays |= {f"{name}.{STORED_NAMES.get(f, f)}": table[f] for f in fields} or {name: table}
+        columns = {f"{name}.{STORED_NAMES.get(f, f)}": table[f] for f in fields}
+        if table.size:  # a model without the network has no room for its tables
+            arrays |= columns or {name: table}
     return arrays
 
 

@@ -14,6 +14,7 @@ DEFAULT_CAPACITY = 100
 # enrolled at 3/4 and 4/3 of its size, so that a farther or nearer actor still matches.
 SCALE_SIXTEENTHS = (16, 9, 28)
 WHOLE_FRAME_CELLS, WHOLE_FRAME_BINS = 720, 512
+MIN_LOOKBACK = 80 * 60
 
 
 class _Checked:
@@ -46,6 +47,7 @@ class Recipe(_Checked):
     bins: int = 1024  # the largest of an example's histogram, which are kept
     training_patches: int = 405  # patches of an example that the dictionary learns from
     passes: int = MAX_PASSES  # over the training patches, at most; 0 freezes the dictionary
+    lookback: int = 320 * 240  # pixels of each frame that the network looks back over; 0 has none
 
     RANGES: ClassVar = {
         "movers": range(9),
@@ -62,6 +64,7 @@ class Recipe(_Checked):
         "bins": range(16, 4097),
         "training_patches": range(1, 4097),
         "passes": range(MAX_PASSES + 1),
+        "lookback": range(1 << 17),
     }
 
     def __post_init__(self) -> None:
@@ -70,6 +73,9 @@ class Recipe(_Checked):
             whole_number("scales, with movers,", self.scales, range(1, 2))
         else:
             whole_number("cells, without movers,", self.cells, range(100, 4097))
+            object.__setattr__(self, "lookback", 0)  # the network looks only at movers
+        if self.lookback:
+            whole_number("lookback, unless it is 0,", self.lookback, range(MIN_LOOKBACK, 1 << 17))
 
     def without_movers(self) -> Recipe:
         """The same, seeing the whole frame as one mover, which takes far less memory and work."""

@@ -10,13 +10,14 @@ from typing import Any
 import numpy as np
 
 from edgeshot.actions import budget as budgets
-from edgeshot.actions import drawing, refitting, saved
+from edgeshot.actions import drawing, listening, refitting, saved
 from edgeshot.actions.background import calibrate
 from edgeshot.actions.core import Core
 from edgeshot.actions.explanation import Explanation, explain
 from edgeshot.actions.feed import Source, as_footage, conclude, feed
 from edgeshot.actions.kind import KIND
 from edgeshot.actions.learner import Learner
+from edgeshot.actions.listening import Heard
 from edgeshot.actions.paper import CANNOT, PaperLearner
 from edgeshot.actions.recipe import DEFAULT_CAPACITY, RECIPES, AnyRecipe, PaperRecipe, Recipe
 from edgeshot.actions.simulation import simulate
@@ -32,6 +33,8 @@ from edgeshot.model.kind import kind_of
 from edgeshot.model.recognizer import RECORDED_EXAMPLES, Recognizer, Recording
 from edgeshot.model.results import Calibration, Prediction, Simulation
 from edgeshot.model.stored import changing, locked
+from edgeshot.motion.agreement import NOISY_THRESHOLD
+from edgeshot.sparse.examples import fractional_score
 from edgeshot.sparse.state import NO_CLASS
 from edgeshot.store import Contents
 from firmware_sim import Board
@@ -128,6 +131,12 @@ class ActionRecognizer(Recognizer):
             facts["background"] = int(np.count_nonzero(self._learner.class_ids == NO_CLASS))
             facts["one_way"] = self.one_way
             facts |= budgets.Plan(self.recipe, self.capacity).describe(self.board)
+        if self.has_network:
+            core = self._core_for("listen")
+            needed = listening.thresholds_of(core, self.rules())
+            facts["thresholds"] = self.thresholds()
+            facts["false_events_a_day"] = listening.false_events_a_day(core, self._labels, needed)
+            facts["screens"] = int(np.count_nonzero(core.learnt.screens["right"]))
         return facts
 
     # Teaching
@@ -159,9 +168,35 @@ class ActionRecognizer(Recognizer):
         self._learner, self._labels = learner, labels
         self._album += self._new_album(drawings, drawing.SIDE)
 
+    @property
+    def has_network(self) -> bool:
+        return isinstance(self.recipe, Recipe) and self.recipe.lookback > 0
+
+    def listen(self, *background: Source) -> Heard:
+        """The slow part of `calibrate`, which holds no lock and changes nothing."""
+        with self._lock:
+            clips = map(as_footage, self._background_in(background))
+            if not self.has_network:
+                raise InputError("a model without the network cannot listen; use `calibrate`")
+            core, ids, crop = self._core_for("listen").copy(), self._album.ids, self.crop
+        return listening.listen(core, ids, clips, crop)
+
+    def calibrate(self, *background: Source | Heard) -> Calibration:
+        """Listen to the room, and set each class's threshold. Without the network, `ignore` it."""
+        sources: tuple[Any, ...] = background
+        if not self.has_network:
+            return self.ignore(*sources)
+        is_heard = len(sources) == 1 and isinstance(sources[0], Heard)
+        heard = sources[0] if is_heard else self.listen(*sources)
+        with self._changing():
+            self._require_classes()
+            core = self._core_for("calibrate")
+            return listening.calibrate(core, self._album.ids, self._labels, self.rules(), heard)
+
     @changing
-    def calibrate(self, *background: Source) -> Calibration:
+    def ignore(self, *background: Source, **where: Any) -> Calibration:
         clips = map(as_footage, self._background_in(background))
+        self.check_can_calibrate(as_examples=True)
         core = self._core_for("calibrate").copy()
         core.obey(self.rules())
         report, old_rows, drawings = calibrate(core, self._labels, clips, self.crop)
@@ -170,16 +205,36 @@ class ActionRecognizer(Recognizer):
         return report
 
     @locked
-    def check_can_calibrate(self) -> None:
+    def check_can_calibrate(self, as_examples: bool = False) -> None:
         super().check_can_calibrate()
         self._core_for("calibrate")
-        if sum(self.example_counts().values()) == self.capacity:
+        needs_room = as_examples or not self.has_network
+        if needs_room and sum(self.example_counts().values()) == self.capacity:
             remedy = self._remedy(self.capacity + 1)
             raise ModelFullError(f"the model is full, and background needs room too; {remedy}")
 
     @changing
     def forget_background(self) -> None:
         self._remove_rows(self._learner.class_ids == NO_CLASS)
+        if self.has_network:
+            self._core_for("calibrate").forget_heard()
+
+    @locked
+    def thresholds(self) -> dict[str, float]:
+        """The score that each class's label needs."""
+        needed = listening.thresholds_of(self._core_for("have thresholds"), self.rules())
+        return {
+            label: round(fractional_score(each), 3)
+            for label, each in zip(self._labels, needed, strict=True)
+        }
+
+    @locked
+    def is_noisy(self, label: str) -> bool:
+        """Whether it is so like daily life that it will fire by mistake, or be hard to do."""
+        rows = np.flatnonzero(self._learner.class_ids == self._index(label))
+        return self.has_network and bool(
+            self._learner.learnt.thresholds["drawn"][rows].max() >= NOISY_THRESHOLD
+        )
 
     def examples_in(self, recording: Recording, most: int = RECORDED_EXAMPLES) -> list[Any]:
         return [recording]

@@ -70,10 +70,14 @@ def refitted(model: Snapshot, recipe: Recipe, capacity: int) -> Snapshot:
         else:
             histograms = [stored(old.learnt, row, scale) for scale in range(recipe.scales)]
             self_similarity = old.learnt.self_similarity[row]
-        core.keep(int(old.class_ids[row]), Summary(histograms, 0, examples.plain_query(0)))
+        clip = Summary(histograms, 0, examples.plain_query(0), 1, old.learnt.embeddings[row])
+        core.keep(int(old.class_ids[row]), clip)
         core.learnt.self_similarity[new] = max(self_similarity, examples.MIN_SELF_SIMILARITY)
     if recipe.movers:
         core.spares[: len(rows)] = old.spares[rows]
+    if recipe.lookback:
+        core.learnt.thresholds[: len(rows)] = old.learnt.thresholds[rows]
+        core.learnt.screens[:], core.heard[: len(rows)] = old.learnt.screens, old.heard[rows]
     for class_id in old.one_way():
         core.make_one_way(class_id)
     mirroring.compare_all(core.learnt)
@@ -84,7 +88,7 @@ def is_cut_of(recipe: Recipe, own: Recipe) -> bool:
     """Whether `refitted` can make the one from the other."""
     if own.movers and not recipe.movers:
         own = replace(own.without_movers(), scales=1)
-    is_same_view = bool(recipe.movers) == bool(own.movers)
+    is_same_view = bool(recipe.movers) == bool(own.movers) and recipe.lookback <= own.lookback
     return is_same_view and recipe.atoms == own.atoms and recipe.scales <= own.scales
 
 
@@ -96,6 +100,8 @@ def costs(before: Snapshot, after: Snapshot) -> list[str]:
             "It now sees the whole frame as one mover, so it needs one actor, at about the taught"
             " distance, and gives more wrong labels."
         )
+    if old.recipe.lookback and not new.recipe.lookback:
+        said.append("It lacks the network and its thresholds, and so gives more false events.")
     if new.recipe.movers and new.recipe.window < old.recipe.window:
         said.append("Its window is coarser than its examples', so more actions are unknown.")
     if old.recipe.passes and not new.recipe.passes:

@@ -1,6 +1,6 @@
-"""The two ways in which the core sees video: through a window on each mover, or as a whole frame.
+"""The ways in which the core sees video: through a window on each mover, or as a whole frame.
 
-A view fills one or more bags from frames. Everything after that is the same for both.
+A view fills one or more bags from frames. Everything after that is the same for all.
 """
 
 from __future__ import annotations
@@ -12,18 +12,31 @@ from typing import NamedTuple
 
 import numpy as np
 
+from edgeshot.actions import network
 from edgeshot.actions.arena import arena_dtype
 from edgeshot.actions.learner import WHOLE_BOX, Box, Sighting
 from edgeshot.actions.recipe import Recipe
 from edgeshot.kernels.integers import Q8_ONE
 from edgeshot.kernels.layout import tables_in
-from edgeshot.motion import following, movers, positions, queries, stream
+from edgeshot.motion import (
+    following,
+    lookback,
+    looking,
+    movers,
+    positions,
+    queries,
+    recognising,
+    stream,
+)
+from edgeshot.motion.lookback import LookBack
 from edgeshot.motion.scene import TILE, TILE_SUBPIXELS, Scene
 from edgeshot.motion.state import CELL, STRENGTH, Pools, new_front_end, scale_in
 from edgeshot.sparse import bag as bags
 from edgeshot.sparse import examples, spotting
 from edgeshot.sparse.histogram import summarise
 from edgeshot.sparse.state import DICTIONARY, NO_CLASS, Bag, Learnt, Scratch, new_workspace
+
+NO_EMBEDDING = np.zeros(0, np.int8)  # in a model without the network
 
 
 class Summary(NamedTuple):
@@ -33,6 +46,8 @@ class Summary(NamedTuple):
     coverage: int  # of the first, as it counts for an example
     query: examples.Query
     mover: int = 1  # its id
+    embedding: np.ndarray = NO_EMBEDDING
+    is_travelling: bool = False
 
 
 class View(ABC):
@@ -171,11 +186,11 @@ class Movers(View):
         spotting.clear_events(self.scratch.spotters)
         for track in self._taken_tracks():
             if spotting.is_due(int(self._scored_ms[track]), time_ms):  # `spot` is slow to call
-                following.spot(*self._sparse, self.bags[track], self.scene, track, time_ms)
+                self._spot(track, time_ms)
 
     def warm_up(self) -> None:
         spotting.is_due(0, 0)
-        following.spot(*self._sparse, self.bags[0], self.scene, 0, 0)
+        self._spot(0, 0)
 
     def finish(self) -> None:
         super().finish()
@@ -220,9 +235,8 @@ class Movers(View):
                 query = queries.query_of(
                     self.learnt, self.workspace, mover, histogram, coverage, is_travelling
                 )
-                summaries.append(
-                    Summary([histogram], queries.as_example(coverage), query, int(mover["id"]))
-                )
+                own = int(mover["id"]), self._embedding_of(track), is_travelling
+                summaries.append(Summary([histogram], queries.as_example(coverage), query, *own))
         return summaries
 
     def recall(self, histogram: np.ndarray, self_similarity: int) -> Summary:
@@ -231,6 +245,12 @@ class Movers(View):
         coverage = (as_example + queries.EXAMPLE_COVERAGE) // 2
         query = queries.stationary_query(self.learnt, self.workspace, histogram, coverage, Q8_ONE)
         return Summary([histogram], as_example, query)
+
+    def _spot(self, track: int, time_ms: int) -> None:
+        following.spot(*self._sparse, self.bags[track], self.scene, track, time_ms)
+
+    def _embedding_of(self, track: int) -> np.ndarray:
+        return NO_EMBEDDING
 
     def _taken_tracks(self) -> list[int]:
         return [track for track, mover in enumerate(self.scene.movers["id"].tolist()) if mover]
@@ -254,6 +274,43 @@ class Movers(View):
 
         rows, columns = self._grid()
         return framed[cells_under(rows, mover["top"])][:, cells_under(columns, mover["left"])]
+
+
+class LookedAtMovers(Movers):
+    """The network also looks back over each mover's last seconds."""
+
+    def __init__(self, recipe: Recipe, arena: np.ndarray) -> None:
+        super().__init__(recipe, arena)
+        self.lookback = tables_in(LookBack, arena["lookbacks"][0, ...])
+        self._looker, self._is_watching = (network.tables(), self.lookback), False
+
+    def begin(self, mode: int, random: int) -> None:
+        super().begin(mode, random)
+        lookback.begin(self.lookback)
+        self._is_watching = mode == bags.SLIDING
+
+    def push(self, frame: np.ndarray, time_ms: int) -> None:
+        super().push(frame, time_ms)
+        if self.scale.state["use"][0] == stream.SKIP:
+            return
+        lookback.remember(self.lookback, self.scene, self.scale, self.front_end)
+        for track in () if self._is_watching else self._taken_tracks():
+            bag = self.bags[track]
+            recognising.follow_clip(*self._looker, bag, self.scale, self.front_end, track)
+
+    def _spot(self, track: int, time_ms: int) -> None:
+        bag, scene, scale = self.bags[track], self.scene, self.scale
+        tables = *self._sparse, *self._looker
+        recognising.spot(*tables, bag, scene, scale, self.front_end, track, time_ms)
+
+    def _embedding_of(self, track: int) -> np.ndarray:
+        looking.end_clip(*self._looker, track, self.scale, self.front_end)
+        return self.lookback.sights["embedding"][track].copy()
+
+
+def view_for(recipe: Recipe, arena: np.ndarray) -> View:
+    kind = LookedAtMovers if recipe.lookback else Movers if recipe.movers else WholeFrame
+    return kind(recipe, arena)
 
 
 def _kept(bag: Bag) -> int:

@@ -14,6 +14,9 @@ from edgeshot.kernels.integers import Q8_ONE
 from edgeshot.motion.blocks import SHARED_BLOCKS
 from edgeshot.motion.following import BODY_SHIFT, MOVER_WINDOW_MS, TOO_SLOW_MS
 from edgeshot.motion.framing import MAX_WINDOW_SHARE
+from edgeshot.motion.lookback import LOOKBACK_TICK_MS
+from edgeshot.motion.looking import ANY_LOOK_MS, LOOK_MS
+from edgeshot.motion.planes import CUT_SIDE, CUTS, LOOK_STEPS
 from edgeshot.motion.queries import ATOM_STEPS
 from edgeshot.motion.scene import TILE
 from edgeshot.motion.shake import SAMPLE_STEP, SHAKE_STEPS
@@ -21,7 +24,7 @@ from edgeshot.motion.state import CELL, MAX_ALLOWANCE_MS, TICK_MS
 from edgeshot.motion.stream import MS_PER_SECOND
 from edgeshot.sparse.bag import SLIDING_RATE
 from edgeshot.sparse.spotting import SCORE_MS
-from edgeshot.sparse.state import GROUPS, PATCH_VALUES
+from edgeshot.sparse.state import GROUPS, PATCH_VALUES, VECTOR_VALUES
 from firmware_sim import Core
 
 # By core, stage and counter of a `Work`: the C library's instructions for each count.
@@ -29,6 +32,7 @@ from firmware_sim import Core
 PRICES_FILE = Path(__file__).with_name("prices.json")
 PRICES: dict[str, dict[str, dict[str, float]]] = json.loads(PRICES_FILE.read_bytes())
 STAGES = list(PRICES["Cortex-M4"])
+VECTOR_NETWORK_SHARE = 0.5  # of a Cortex-M4's instructions; NEON takes twice the values at once
 GRID_SLACK = 1.05  # whole rows and columns of cells make the working frame's aspect this far off
 TICKS, SCORINGS = MS_PER_SECOND // TICK_MS + 1, MS_PER_SECOND // SCORE_MS + 1  # in a second
 # A second's first tick may spend an allowance from before it.
@@ -45,6 +49,8 @@ def price(counts: Mapping[str, float], core: Core) -> Counter[str]:
         for counter, each in prices.items():
             if stage == "code" and core.name.startswith("Cortex-A"):
                 stages[stage] += core.instructions(PATCH_VALUES * counts[counter])
+            elif stage == "network" and core.name.startswith("Cortex-A"):
+                stages[stage] += round(VECTOR_NETWORK_SHARE * each * counts[counter])
             else:
                 stages[stage] += round(each * counts[counter])
     return stages
@@ -66,7 +72,28 @@ def worst_second(recipe: Recipe, capacity: int, recognise_only: bool = False) ->
     weighing = counts["scored_codes"] * ATOM_STEPS if recipe.movers else 0
     comparing = recipe.scales * (counts["scored_codes"] + (recipe.movers or 1) * recipe.bins)
     counts["bins"] = SCORINGS * (sorting + weighing + capacity * comparing)
+    if recipe.lookback:
+        _add_looks(counts, recipe, capacity)
     return counts
+
+
+def _add_looks(counts: dict[str, float], recipe: Recipe, capacity: int) -> None:
+    """In windows that fill the frame, and that travel, so that no two steps share a cut."""
+    gap_ms = ANY_LOOK_MS if recipe.movers > 1 else LOOK_MS
+    looks = counts["looks"] = MS_PER_SECOND // gap_ms + 1
+    scene_pixels = recipe.cells * TILE * TILE
+    pixels = min(recipe.lookback, scene_pixels)
+    _add_whole_cuts(counts, looks * LOOK_STEPS * CUTS, pixels, CUT_SIDE * CUT_SIDE)
+    if pixels < scene_pixels:  # each frame is shrunk on its way into the ring
+        _add_whole_cuts(counts, MS_PER_SECOND // LOOKBACK_TICK_MS + 1, scene_pixels, pixels)
+    counts["bins"] += SCORINGS * recipe.movers * capacity * VECTOR_VALUES
+
+
+def _add_whole_cuts(counts: dict[str, float], cuts: int, pixels: int, cut_pixels: int) -> None:
+    """Each row of a cut sums its share of the frame's rows, and at most one more."""
+    summed = isqrt(2 * pixels // cut_pixels) + 2
+    counts["cut_columns"] += cuts * (pixels + isqrt(2 * pixels * cut_pixels))
+    counts["cut_pixels"] += cuts * cut_pixels * summed
 
 
 def _add_whole_frames(counts: dict[str, float], recipe: Recipe) -> None:

@@ -10,9 +10,17 @@ import typer
 import edgeshot
 from edgeshot.cli import options
 from edgeshot.cli.output import count, say, say_json, say_table, tell
-from edgeshot.cli.sources import files_of, is_recorded, progress_bar, reading, recording_of
+from edgeshot.cli.sources import (
+    files_of,
+    is_recorded,
+    listening_to,
+    progress_bar,
+    reading,
+    recording_of,
+)
 from edgeshot.cli.teach import resize
 from edgeshot.model.kind import has, kind_of, require
+from edgeshot.model.results import Calibration
 
 BACKGROUND_SECONDS = 30
 BACKGROUND_PICTURES = 30  # from a recording
@@ -54,6 +62,9 @@ def calibrate(
     path: options.Model,
     sources: Sources = None,
     undo: Annotated[bool, typer.Option("--undo", help="Forget all background.")] = False,
+    as_examples: Annotated[
+        bool, typer.Option("--as-examples", help="Actions: keep it as examples of no class.")
+    ] = False,
     capacity: options.Capacity = None,
     seconds: options.Seconds = None,
     countdown: options.Countdown = None,
@@ -73,31 +84,79 @@ def calibrate(
         else:
             say("The background is forgotten.")
         return
-    files: list[Any]
-    if is_recorded(sources, seconds):
-        trial = edgeshot.load(path)  # refuse now what would be refused after the recording
-        resize(trial, capacity)
-        trial.check_can_calibrate()
-        recording = recording_of(
-            sources[0],
-            seconds or BACKGROUND_SECONDS,
-            countdown,
-            fps=fps,
-            size=size,
-            ca_file=ca_file,
-        )
-        files = trial.examples_in(recording, BACKGROUND_PICTURES)
+    settings = {"fps": fps, "size": size, "ca_file": ca_file}
+    trial: Any = edgeshot.load(path)  # refuse now what would be refused after the wait
+    resize(trial, capacity)
+    trial.check_can_calibrate(as_examples)
+    is_live, listens = is_recorded(sources, seconds), has(trial, "clips") and trial.has_network
+    files: list[Any] = [] if is_live else files_of(sources)
+    if listens and not as_examples:  # which may take days, and so does not lock the model
+        if is_live:
+            with listening_to(sources[0], seconds or BACKGROUND_SECONDS, **settings) as footage:
+                heard = trial.listen(footage)
+        else:
+            with reading("Listening", len(files), trial, fps, size) as open_file:
+                heard = trial.listen(map(open_file, files))
+        with edgeshot.editing(path) as model:
+            resize(model, capacity)
+            result = model.calibrate(heard)
     else:
-        files = files_of(sources)
-    with (
-        edgeshot.editing(path) as model,
-        reading("Calibrating", len(files), model, fps, size) as open_file,
-    ):
-        resize(model, capacity)
-        result = model.calibrate(map(open_file, files))
+        if is_live:
+            recording = recording_of(
+                sources[0], seconds or BACKGROUND_SECONDS, countdown, **settings
+            )
+            files = trial.examples_in(recording, BACKGROUND_PICTURES)
+        with (
+            edgeshot.editing(path) as model,
+            reading("Calibrating", len(files), model, fps, size) as open_file,
+        ):
+            resize(model, capacity)
+            result = model.ignore(map(open_file, files))
     if json:
         say_json(asdict(result))
-        return
+    elif result.false_events_a_day:
+        _say_heard(result)
+    else:
+        _say_kept(model, result)
+
+
+def _say_heard(result: Calibration) -> None:
+    say(
+        f"That footage gave {count(result.labelled_before, 'false event')}, and now gives"
+        f" {result.labelled_after}. It has heard {_duration(result.hours)} in all."
+    )
+    if result.screens:
+        say(f"It found {count(result.screens, 'screen')}, and will ignore what moves there.")
+    say()
+    rates = result.false_events_a_day
+    rows = (
+        [label, f"{share:.0%}", f"{result.kept_after[label]:.0%}", _at_most(rates.get(label))]
+        for label, share in result.kept_before.items()
+    )
+    say_table(["class", "found before", "found now", "false events a day"], rows)
+    if result.hours_to_know:
+        say()
+        more = _duration(result.hours_to_know)
+        say(f"To know whether they come to under one a day, let it listen for {more} more.")
+    if min(result.kept_after.values()) < MIN_KEPT_SHARE:
+        tell("If a class was itself done while it listened, start again with `calibrate --undo`.")
+
+
+def _duration(hours: float) -> str:
+    if hours >= 2:
+        return count(round(hours), "hour")
+    return (
+        count(round(60 * hours), "minute")
+        if 60 * hours >= 2
+        else count(round(3600 * hours), "second")
+    )
+
+
+def _at_most(rate: float | None) -> str:
+    return "not known" if rate is None else f"up to {rate:,.{int(rate < 10)}f}"
+
+
+def _say_kept(model: Any, result: Calibration) -> None:
     seen = count(result.background, kind_of(model).words.background)
     say(
         f"Of {seen} of background, {result.labelled_before} got a label;"

@@ -13,6 +13,11 @@ from edgeshot.cli.options import option
 from edgeshot.cli.output import kib, say, say_cuts, say_json, say_table, settings_in_words
 from edgeshot.model.kind import require
 
+# The facts that have a value for each class, and what a class without one shows.
+COLUMNS = {"examples": 0, "unlabelled": 0, "thresholds": 0, "false_events_a_day": "not known"}
+NO_NETWORK = (
+    "It lacks the network. Enroll its clips into a new model, which gives far fewer false events."
+)
 NO_MOVERS = (
     "It sees the whole frame as one mover: it needs one actor, at about the taught distance."
 )
@@ -85,11 +90,14 @@ def _say_facts(facts: dict[str, Any], json: bool) -> None:
             shown = ", ".join(map(str, value)) if isinstance(value, list) else value
             shown = kib(value) if name.endswith("_bytes") else shown
             say(f"{name.removesuffix('_bytes').replace('_', ' '):<15} {shown}")
-    columns = [name for name in ("examples", "unlabelled", "thresholds") if facts.get(name)]
-    rows = ([label, *(facts[name].get(label, 0) for name in columns)] for label in facts["labels"])
+    columns = [name for name in COLUMNS if facts.get(name)]
+    rows = (
+        [label, *(facts[name].get(label, COLUMNS[name]) for name in columns)]
+        for label in facts["labels"]
+    )
     if facts["labels"]:
         say()
-        say_table(["class", *columns], rows)
+        say_table(["class", *(name.replace("_", " ") for name in columns)], rows)
     if settings:
         say()
     for own in settings:
@@ -106,3 +114,6 @@ def _say_facts(facts: dict[str, Any], json: bool) -> None:
         say()
         say(NO_MOVERS)
         say(ENROLL_AGAIN if could_follow_movers else "Its budget has no room to follow movers.")
+    elif facts.get("network") is False and "board" not in facts:
+        say()
+        say(NO_NETWORK)

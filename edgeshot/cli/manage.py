@@ -10,7 +10,7 @@ import typer
 import edgeshot
 from edgeshot.cli import options
 from edgeshot.cli.options import option
-from edgeshot.cli.output import count, say, say_json, settings_in_words
+from edgeshot.cli.output import count, say, say_json, settings_in_words, tell
 
 
 def forget(
@@ -28,10 +28,14 @@ def forget(
     removed = list(dict.fromkeys(example_ids or []))
     with edgeshot.editing(path) as model:
         before = model.labels
+        wakes = {each: model.settings(each).after for each in before}
         if label is None:
             model.remove(*removed)
         else:
             model.forget(label)
+    for each in model.labels:
+        if wakes[each] and not model.settings(each).after:
+            tell(f"{each} came only after {wakes[each]}, and now counts at any time")
     if json:
         say_json(
             ({"removed": removed} if removed else {"forgot": label}) | {"labels": model.labels}
@@ -78,6 +82,9 @@ def set_settings(
         bool | None,
         typer.Option("--closest/--no-closest", help="Pictures: always give the closest label."),
     ] = None,
+    after: Annotated[
+        str | None, option("--after", "WAKE", "Actions: count only just after this wake gesture.")
+    ] = None,
     reset: Annotated[bool, typer.Option("--reset", help="First go back to the defaults.")] = False,
     json: options.Json = False,
 ) -> None:
@@ -85,7 +92,14 @@ def set_settings(
     with edgeshot.editing(path) as model:
         if reset:
             model.reset_settings(label)
-        model.set(label, sensitivity=sensitivity, hold=hold, cooldown=cooldown, closest=closest)
+        model.set(
+            label,
+            sensitivity=sensitivity,
+            hold=hold,
+            cooldown=cooldown,
+            closest=closest,
+            after=after,
+        )
         shown = asdict(model.settings(label))
     if json:
         say_json({"label": label} | shown)

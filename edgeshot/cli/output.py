@@ -56,6 +56,7 @@ def settings_in_words(settings: dict[str, Any]) -> str:
         "sensitivity": "sensitivity {:g}",
         "hold": "hold {:g} s",
         "cooldown": "cooldown {:g} s",
+        "after": "only after {}",
     }
     words = [form.format(settings[k]) for k, form in forms.items() if settings.get(k) is not None]
     return ", ".join(words + ["always the closest"] * bool(settings.get("closest"))) or "as usual"

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import signal
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
@@ -57,6 +58,33 @@ def recording_of(source: str, seconds: float, countdown: float | None, **setting
         raise InputError(f"{source}: a folder's files are used whole, so leave out --seconds")
     updates = opening.open_source(address.Address(source, **settings))
     return recording.record(updates, seconds, countdown, tell)
+
+
+@contextmanager
+def listening_to(source: str, seconds: float, **settings: Any) -> Iterator[Any]:
+    """Gives a source as footage. Ctrl-C or SIGTERM ends it early, and is no error."""
+    from edgeshot.live.sources import address, opening, recording
+
+    if address.is_folder(source):
+        raise InputError(f"{source}: a folder's files are used whole, so leave out --seconds")
+    footage = recording.Listening(opening.open_source(address.Address(source, **settings)), seconds)
+    tell(f"Listening for {seconds:g} s. Ctrl-C stops early, and keeps what was heard.")
+    usual = {each: signal.getsignal(each) for each in (signal.SIGINT, signal.SIGTERM)}
+
+    def restore() -> None:
+        for each, handler in usual.items():
+            signal.signal(each, handler)
+
+    def stop(*_: object) -> None:
+        footage.is_stopped = True
+        restore()  # so that a second one ends a source that is stuck
+
+    for each in usual:
+        signal.signal(each, stop)
+    try:
+        yield footage
+    finally:
+        restore()
 
 
 def snapshot_of(url: str, ca_file: str | None) -> Any:

@@ -148,14 +148,22 @@ def _require_same(model: Any, path: Path, asked: dict[str, Any]) -> None:
             )
 
 
-def _report(model: edgeshot.Recognizer, added: dict[str, int], json: bool) -> None:
+def _report(model: Any, added: dict[str, int], json: bool) -> None:
     counts = {label_key(label): held for label, held in model.example_counts().items()}
     for label, number in added.items():
         held = counts[model.label_of(label)]
         alike = model.confusable_with(label) if len(added) <= MOST_COMPARED else []
+        noisy = {"noisy": model.is_noisy(label)} if has(model, "clips") else {}
         if json:
-            say_json({"label": label, "added": number, "examples": held, "confusable": alike})
+            facts = {"label": label, "added": number, "examples": held, "confusable": alike}
+            say_json(facts | noisy)
         else:
             say(f"{label}: enrolled {count(number, 'example')}, {held} in all")
         if alike:
             tell(f"{label} is easily confused with {', '.join(alike)}; more examples may help")
+        if noisy.get("noisy"):
+            tell(
+                f"{label} is much like daily life, so it needs a close match and may fire by"
+                " mistake; a movement that repeats, or that uses both arms, is quieter, and so is"
+                " one that follows a wake gesture (`set --after`)"
+            )

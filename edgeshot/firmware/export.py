@@ -94,7 +94,7 @@ def program_of(model: Any, options: ExportOptions) -> Program:
             f"with two slots of that capacity it needs {needed // 1024}K of flash, and the board"
             f" has {flash // 1024}K"
         )
-    return replace(program, rules=[*model.rules()[: len(program.labels)], model.settings().rule()])
+    return replace(program, rules=[*model.rules()[: len(program.labels)], model.usual_rule()])
 
 
 def write(program: Program, options: ExportOptions, folder: Path) -> None:

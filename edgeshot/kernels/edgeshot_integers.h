@@ -33,6 +33,19 @@ static inline uint32_t es_add_differences(uint32_t left, uint32_t right, uint32_
     __asm__("usada8 %0, %1, %2, %0" : "+r"(total) : "r"(left), "r"(right));
     return total;
 }
+
+/* Four int8 values as two pairs of int16. */
+static inline void es_widen(const int8_t *four, uint32_t *even, uint32_t *odd) {
+    const uint32_t word = es_word_at((const uint8_t *)four);
+    __asm__("sxtb16 %0, %1" : "=r"(*even) : "r"(word));
+    __asm__("sxtb16 %0, %1, ror #8" : "=r"(*odd) : "r"(word));
+}
+
+/* Add the products of two such pairs. */
+static inline int32_t es_smlad(uint32_t left, uint32_t right, int32_t total) {
+    __asm__ volatile("smlad %0, %1, %2, %0" : "+r"(total) : "r"(left), "r"(right));
+    return total;
+}
 #endif
 
 /* The milliseconds from one time to another, on a clock that wraps. */

@@ -211,7 +211,7 @@ class MeterReader(Recognizer):
     def calibrate(self, *background: Any) -> NoReturn:
         self.check_can_calibrate()
 
-    def check_can_calibrate(self) -> NoReturn:
+    def check_can_calibrate(self, as_examples: bool = False) -> NoReturn:
         raise InputError(
             "a meter needs no background; to correct it, enroll a photo with its reading"
         )

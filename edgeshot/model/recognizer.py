@@ -19,7 +19,7 @@ from edgeshot.media.examples import each_of, flattened
 from edgeshot.model.album import Album, Example
 from edgeshot.model.kind import has
 from edgeshot.model.results import Calibration, Event, Outcome, Prediction, Simulation, outcome_of
-from edgeshot.model.settings import Rule, Settings
+from edgeshot.model.settings import NO_WAKE, Rule, Settings
 from edgeshot.model.stored import MAX_CLASSES, StoredModel, changing, locked
 from firmware_sim import Board
 
@@ -123,7 +123,16 @@ class Recognizer(StoredModel):
         """For each label."""
         if not self._settings.given:
             return [Rule()] * len(self._labels)
-        return [self._settings.of(label_key(label)).rule() for label in self._labels]
+        return self._rules_of(map(label_key, self._labels))
+
+    @locked
+    def usual_rule(self) -> Rule:
+        """For a label that has no settings of its own."""
+        return self._rules_of([None])[0]
+
+    def _rules_of(self, keys: Iterable[str | None]) -> list[Rule]:
+        indices, owns = label_indices(self._labels), map(self._settings.of, keys)
+        return [own.rule(indices[own.after] if own.after else NO_WAKE) for own in owns]
 
     @locked
     def set(
@@ -134,9 +143,11 @@ class Recognizer(StoredModel):
         hold: float | None = None,
         cooldown: float | None = None,
         closest: bool | None = None,
+        after: str | None = None,
     ) -> None:
         """Change the `Settings` that are given, for one label or for the whole model."""
-        given = {"sensitivity": sensitivity, "hold": hold, "cooldown": cooldown, "closest": closest}
+        given: dict[str, Any] = {"sensitivity": sensitivity, "hold": hold, "cooldown": cooldown}
+        given |= {"closest": closest, "after": self._settings_key(after)}
         given = {name: value for name, value in given.items() if value is not None}
         if not given:
             return
@@ -144,7 +155,15 @@ class Recognizer(StoredModel):
             raise InputError("a meter, or a model of a paper's recipe, has no settings")
         if closest is not None and (label is not None or not has(self, "states")):
             raise InputError("only a whole model of pictures can always give the closest label")
-        self._settings = self._settings.changed(self._settings_key(label), given)
+        if after is not None and not has(self, "clips"):
+            raise InputError("only actions can follow a wake gesture")
+        key = self._settings_key(label)
+        changed = self._settings.changed(key, given)
+        if after is not None and (
+            key == given["after"] or changed.waits_for_itself(given["after"])
+        ):
+            raise InputError(f"{after!r} would have to follow itself, and so could never fire")
+        self._settings = changed
 
     @locked
     def reset_settings(self, label: str | None = None) -> None:
@@ -212,10 +231,14 @@ class Recognizer(StoredModel):
 
     @abstractmethod
     def calibrate(self, *background: Any) -> Calibration:
-        """Keep examples of none of the classes, so that what is like them gets no label."""
+        """Learn from what shows none of the classes, so that what is like it gets no label."""
 
-    def check_can_calibrate(self) -> None:
-        """Raise now what `calibrate` would raise for any background, before it is recorded."""
+    def ignore(self, *background: Any, **where: Any) -> Calibration:
+        """`calibrate`, by keeping the background as examples, which can be listed and removed."""
+        return self.calibrate(*background, **where)
+
+    def check_can_calibrate(self, as_examples: bool = False) -> None:
+        """Raise now what `calibrate` or `ignore` would, before any background is recorded."""
         self._require_classes()
 
     @abstractmethod

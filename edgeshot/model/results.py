@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from edgeshot.errors import MediaError
@@ -98,6 +98,11 @@ class Calibration:
     labelled_after: int  # how many still do
     kept_before: dict[str, float]  # by class: the estimated share of new examples given its label
     kept_after: dict[str, float]  # the same, now
+    # The rest come only from a model of actions that has the network, and so listens.
+    hours: float = 0  # that it has heard in all
+    false_events_a_day: dict[str, float] = field(default_factory=dict)  # by class, cautiously
+    hours_to_know: float = 0  # more, before it could show that they are under one a day
+    screens: int = 0  # the televisions that it found
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from numbers import Real
 from typing import Any, NamedTuple
 
@@ -12,6 +12,7 @@ from edgeshot.errors import InputError
 USUAL_SENSITIVITY = 0.5
 MOST_LENIENCY = 1.5  # at a sensitivity of 1. With more, an empty scene could get a label
 USUAL_LENIENCY = 256  # 1 in Q8
+NO_WAKE = 0xFFFF
 LIMITS = {"sensitivity": 1, "hold": 60, "cooldown": 86_400}  # each starts at 0
 
 
@@ -21,6 +22,7 @@ class Rule(NamedTuple):
     leniency: int = USUAL_LENIENCY  # Q8: how much further from its examples a match may lie
     hold_ms: int = 0  # 0 leaves it to the kind of model
     cooldown_ms: int = 0
+    wake: int = NO_WAKE  # the index of the label that it must follow
 
     def is_cooling(self, started_ms: int | None, time_ms: int) -> bool:
         return started_ms is not None and time_ms - started_ms < self.cooldown_ms
@@ -34,6 +36,7 @@ class Settings:
     hold: float | None = None  # how long a label must last to start an event
     cooldown: float = 0  # from one start of a label, before it can start again
     closest: bool = False  # whether a picture always gets the closest label
+    after: str | None = None  # a wake gesture, just after which alone an action starts an event
 
     def __post_init__(self) -> None:
         for name, limit in LIMITS.items():
@@ -44,11 +47,12 @@ class Settings:
         if not isinstance(self.closest, bool):
             raise InputError(f"closest must be True or False, not {self.closest!r}")
 
-    def rule(self) -> Rule:
+    def rule(self, wake: int = NO_WAKE) -> Rule:
         return Rule(
             round(USUAL_LENIENCY * MOST_LENIENCY ** (self.sensitivity / USUAL_SENSITIVITY - 1)),
             0 if self.hold is None else max(round(1000 * self.hold), 1),
             round(1000 * self.cooldown),
+            wake,
         )
 
 
@@ -63,7 +67,16 @@ class SettingsTable:
 
     def of(self, key: str | None) -> Settings:
         """A label's own come before the whole model's."""
-        return Settings(**self.given.get(None, {}) | self.given.get(key, {}))
+        own = Settings(**self.given.get(None, {}) | self.given.get(key, {}))
+        return replace(own, after=None) if own.after == key else own
+
+    def waits_for_itself(self, key: str) -> bool:
+        """Whether its wake gestures lead round in a circle, so that none could ever fire."""
+        wake, passed = self.of(key).after, {key}
+        while wake is not None and wake not in passed:
+            passed.add(wake)
+            wake = self.of(wake).after
+        return wake is not None
 
     def changed(self, key: str | None, values: dict[str, Any]) -> SettingsTable:
         Settings(**values)
@@ -76,10 +89,21 @@ class SettingsTable:
 
     def only(self, keys: Iterable[str]) -> SettingsTable:
         kept = {None, *keys}
-        return SettingsTable({key: own for key, own in self.given.items() if key in kept})
+        return self._relabelled({key: key for key in kept})
 
     def renamed(self, old: str, new: str) -> SettingsTable:
-        return SettingsTable({new if key == old else key: own for key, own in self.given.items()})
+        wakes = (own.get("after") for own in self.given.values())
+        return self._relabelled({key: key for key in (*self.given, *wakes)} | {old: new})
+
+    def _relabelled(self, keys: dict[Any, Any]) -> SettingsTable:
+        """What names any other key is dropped."""
+
+        def moved(own: dict[str, Any]) -> dict[str, Any]:
+            rest = {name: value for name, value in own.items() if name != "after"}
+            return rest | ({"after": wake} if (wake := keys.get(own.get("after"))) else {})
+
+        rows = ((keys[key], moved(own)) for key, own in self.given.items() if key in keys)
+        return SettingsTable({key: own for key, own in rows if own})
 
     def as_facts(self) -> dict[str, Any]:
         """For `describe` and the model file; empty if nothing has been set."""

@@ -40,7 +40,7 @@ BODY_SHIFT = 10  # pixels of the window: how far a whole mover is looked for, be
 USUAL_MS = 80
 TOO_SLOW_MS = 240
 
-# A mover's `spotting.Timing`.
+# A mover's sliding window, and its `spotting.Timing`.
 MOVER_WINDOW_MS = 2000
 MOVER_HOLD_MS = 450
 SEEN_MS = 1100
@@ -106,7 +106,9 @@ def find_movers(scene: Scene, spotters: Spotters, front_end: FrontEnd, scale: Sc
     reference, rows, columns = scale.state[0].reference, scale.state[0].rows, scale.state[0].columns
     before, after = stream.pixels_of(scale, reference), stream.pixels_of(scale, 1 - reference)
     tiles = stream.strengths_of(scale)
-    was_stabilised = stabilise(before, after, front_end)
+    shake = stabilise(before, after, front_end)
+    state.shake_right, state.shake_down = shake.right, shake.down
+    was_stabilised = shake.right != 0 or shake.down != 0
     state.noise = change.find_strengths(before, after, was_stabilised, tiles)
     _count_work(tiles, work)
     elapsed_ms = since(time_ms, state.compared_ms)
@@ -184,8 +186,8 @@ def sample_window(
 
     side, noise, sums = across * CELL, scene.state[0].noise, scale.row_sums
     before, after = scene.pixels[0].reshape(side, side), scene.pixels[1].reshape(side, side)
-    window.cut(stream.pixels_of(scale, 1 - state.reference), mover, noise, before, sums, work)
-    window.cut(stream.pixels_of(scale, state.reference), mover, noise, after, sums, work)
+    window.cut_mover(stream.pixels_of(scale, 1 - state.reference), mover, noise, before, sums, work)
+    window.cut_mover(stream.pixels_of(scale, state.reference), mover, noise, after, sums, work)
     strengths = scene.strengths.reshape(across, across)
     moving = window.find_moving_cells(before, after, mover, stream.strengths_of(scale), strengths)
     work.window_cells += across * across
@@ -238,9 +240,29 @@ def spot(
     time_ms: U32,
 ) -> None:
     """After each frame, while watching: score one mover's last seconds, and decide its events."""
-    timing = spotting.Timing(MOVER_WINDOW_MS, MOVER_HOLD_MS, SEEN_MS, PAUSE_MS)
-    if not spotting.advance(scratch.spotters[track], bag, timing, time_ms):
-        return
+    if score(learnt, scratch, workspace, bag, scene, track, time_ms):
+        decide(learnt, scratch, track, time_ms)
+
+
+@kernel
+def decide(learnt: Learnt, scratch: Scratch, track: int, time_ms: U32) -> None:
+    timing = spotting.Timing(MOVER_HOLD_MS, SEEN_MS, PAUSE_MS)
+    spotting.decide(learnt, scratch, track, timing, time_ms)
+
+
+@kernel
+def score(
+    learnt: Learnt,
+    scratch: Scratch,
+    workspace: Workspace,
+    bag: Bag,
+    scene: Scene,
+    track: int,
+    time_ms: U32,
+) -> bool:
+    """If a scoring is due, write a mover's similarities. Returns whether it was."""
+    if not spotting.advance(scratch.spotters[track], bag, MOVER_WINDOW_MS, time_ms):
+        return False
     kept, zoned = signed(bag.state[0].kept), scene.zoned
     if kept < spotting.MIN_WINDOW_PATCHES:
         examples.clear_similarities(scratch, track)
@@ -254,4 +276,4 @@ def spot(
         is_travelling = movers.was_travelling(mover, time_ms, age_ms)
         query = query_of(learnt, workspace, mover, zoned[:bins], coverage, is_travelling)
         examples.compare(learnt, scratch, workspace, track, zoned[:bins], query)
-    spotting.decide(learnt, scratch, track, timing, time_ms)
+    return True

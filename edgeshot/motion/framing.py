@@ -8,6 +8,7 @@ from edgeshot.kernels.jit import kernel
 from edgeshot.motion.positions import COORDINATE_BITS
 from edgeshot.motion.scene import SLOW_MS, TILE_SUBPIXELS, Mover, Spread
 from edgeshot.motion.state import SUBPIXELS, Grid
+from edgeshot.motion.trail import Footprint
 
 HALF_TILE = TILE_SUBPIXELS // 2
 LASTING_MS = 1500  # `Mover.lasting` fades in about this long
@@ -22,10 +23,6 @@ PATH_VARIANCES = 3
 WINDOW_DEAD_BAND = 300  # Q8: `settled_x` moves once the mover is this many deviations from it
 # A mover is travelling while `settled_x` moves by at least a deviation in this long.
 SLOWEST_TRAVEL_MS = 800
-# An insect is a speck in any one frame, and its position varies far more than that, up and
-# down too. A hand is as small, but it comes with an arm.
-SPECK_DEVIATION = 10 * SUBPIXELS
-INSECT_VARIANCES = 704  # Q8: of its centre's y, as a multiple of its variance within a frame
 TRAVEL_MASK = (SUBPIXELS << COORDINATE_BITS) - 1  # it wraps as a position does
 
 
@@ -65,15 +62,13 @@ def reframe(mover: Mover, strengths: Grid, time_ms: U32, elapsed_ms: int) -> Non
 
 
 @kernel
-def is_insect_like(mover: Mover) -> bool:
-    lasting = mover.lasting
-    if lasting.mass == 0:
-        return False
-    within = lasting.xx - lasting.centre_xx + lasting.yy - lasting.centre_yy
-    within_frames, y = _mean_square(within, lasting.mass), _mean(lasting.y, lasting.mass)
-    of_centre = _mean_square(lasting.centre_yy, lasting.mass) - wide(y) * y
-    is_speck = within_frames < SPECK_DEVIATION * SPECK_DEVIATION
-    return is_speck and Q8_ONE * of_centre > INSECT_VARIANCES * within_frames
+def mark_footprint(footprint: Footprint, mover: Mover) -> None:
+    """Note where it has just moved."""
+    recent = mover.recent
+    x, y = _mean(recent.x, recent.mass), _mean(recent.y, recent.mass)
+    footprint.mass, footprint.x, footprint.y = recent.mass, x, y
+    footprint.variance_x = max(_mean_square(recent.xx, recent.mass) - wide(x) * x, 0)
+    footprint.variance_y = max(_mean_square(recent.yy, recent.mass) - wide(y) * y, 0)
 
 
 @kernel
@@ -101,7 +96,6 @@ def _add(spread: Spread, mass: I64, x: I64, y: I64, xx: I64, yy: I64) -> None:
     spread.mass, spread.x, spread.y = spread.mass + mass, spread.x + x, spread.y + y
     spread.xx, spread.yy = spread.xx + xx, spread.yy + yy
     spread.centre_xx += x * x // mass
-    spread.centre_yy += y * y // mass
 
 
 @kernel
@@ -114,7 +108,6 @@ def _fade(spread: Spread, fade_ms: int, elapsed_ms: int) -> None:
     spread.x, spread.y = _share(spread.x, new, old), _share(spread.y, new, old)
     spread.xx, spread.yy = _share(spread.xx, new, old), _share(spread.yy, new, old)
     spread.centre_xx = _share(spread.centre_xx, new, old)
-    spread.centre_yy = _share(spread.centre_yy, new, old)
 
 
 @kernel

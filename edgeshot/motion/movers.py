@@ -14,7 +14,6 @@ BODY_REACH = 128  # Q8: blobs this share of the taller one's height apart are on
 MIN_LIMB_HEAT = 60  # Q8: a blob apart from the body with less of its heat is only noise near it
 FOLLOWING_REACH = 64  # Q8: a body this share of its height from a mover's last box is that mover
 TRAVELLING_MS = 400  # a mover that travelled within this long is still travelling
-DISPLACING_HEAT = 2  # with no free track, a body needs this many times the heat of a mover
 
 
 @kernel
@@ -110,7 +109,7 @@ def _overlap(one: Box, other: Box) -> int:
 
 @kernel
 def _track_for(movers: Movers, spotters: Spotters, body: Box, time_ms: U32) -> int:
-    """The track of the resting mover that has moved least, or else of a much cooler one.
+    """The track of the resting mover that has moved least, or else of a cooler one.
 
     A mover whose event is open keeps its track.
     """
@@ -126,7 +125,7 @@ def _track_for(movers: Movers, spotters: Spotters, body: Box, time_ms: U32) -> i
             coolest = track
     if resting != NO_MOVER or coolest == NO_MOVER:
         return resting
-    return coolest if body.heat >= DISPLACING_HEAT * movers[coolest].box.heat else NO_MOVER
+    return coolest if body.heat >= movers[coolest].box.heat else NO_MOVER
 
 
 @kernel
@@ -170,4 +169,4 @@ def forget(mover: Mover) -> None:
 @kernel
 def _clear(spread: Spread) -> None:
     spread.mass = spread.x = spread.y = spread.xx = spread.yy = 0
-    spread.centre_xx = spread.centre_yy = 0
+    spread.centre_xx = 0

@@ -9,7 +9,6 @@ from __future__ import annotations
 
 from edgeshot.kernels.integers import Q8_ONE, signed, wide
 from edgeshot.kernels.jit import kernel
-from edgeshot.motion.framing import is_insect_like
 from edgeshot.motion.scene import Mover
 from edgeshot.motion.state import DOWN, RIGHT
 from edgeshot.sparse.codes import ATOM_SHIFT, NEGATIVE_BIT, ZONE_SHIFT
@@ -22,7 +21,7 @@ STATIONARY_SCORE_DIVISOR = 78  # 0.30: for a mover that stays in one place
 # A gesture comes back to where it began, and someone who walks up or down the picture does not.
 # This much is added for a mover whose flow is all upward, or all downward.
 VERTICAL_SCORE_DIVISOR = 28
-# All ways of crossing the frame look alike. What moves like an insect is treated the same.
+# All ways of crossing the frame look alike.
 TRAVELLING_SCORE_DIVISOR = 156
 # Through a slow camera, every similarity is about this share of what it would be, right or wrong.
 SLOW_SHARE = 213
@@ -51,7 +50,7 @@ def query_of(
     """How to compare this mover's histogram with the examples."""
     is_slow = 2 * mover.slow_ms > mover.moving_ms
     share = SLOW_SHARE if is_slow else Q8_ONE
-    if is_travelling or is_insect_like(mover):
+    if is_travelling:
         return Query(
             _repeatability(coverage, TRAVELLING_SCORE_DIVISOR) * share // Q8_ONE,
             Q8_ONE,

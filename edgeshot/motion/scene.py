@@ -42,7 +42,6 @@ class Spread:
     xx: int = field("<i8", doc="The sum of x squared.")
     yy: int = field("<i8", doc="The sum of y squared.")
     centre_xx: int = field("<i8", doc="The sum of the square of each frame's mean x.")
-    centre_yy: int = field("<i8", doc="The same for y.")
 
 
 class Mover:
@@ -76,6 +75,8 @@ class SceneState:
     last_id: int = field("<u4", doc="The id of the newest mover.")
     compared_ms: int = field("<u4", doc="When the reference frame was taken.")
     noise: int = field("<i4", doc="The median tile's change.")
+    shake_right: int = field("<i2", doc="How far the camera's shake moved it, in subpixels.")
+    shake_down: int = field("<i2", doc="The same.")
     flashes: int = field("<i4", doc="The tiles that changed with nothing to confirm them.")
     rows: int = field("<i4", doc="Of the grid that the movers' boxes are on.")
     columns: int = field("<i4", doc="The same.")

@@ -13,6 +13,7 @@ from edgeshot.motion.state import (
     Bytes,
     Frame,
     FrontEnd,
+    Shift,
 )
 from edgeshot.sparse.state import Integers
 
@@ -24,8 +25,8 @@ SHAKE_STEPS = 3  # of refining it, at most
 
 
 @kernel
-def stabilise(before: Frame, after: Frame, front_end: FrontEnd) -> bool:
-    """Shift `before` to where the camera pointed for `after`. Returns whether it had to."""
+def stabilise(before: Frame, after: Frame, front_end: FrontEnd) -> Shift:
+    """Shift `before` to where the camera pointed for `after`. Returns how far, in subpixels."""
     votes, work = front_end.votes, front_end.work[0]
     right = down = 0
     for _ in range(SHAKE_STEPS):
@@ -37,7 +38,7 @@ def stabilise(before: Frame, after: Frame, front_end: FrontEnd) -> bool:
         if _to_pixels(right) == whole_right and _to_pixels(down) == whole_down:
             break
     if max(abs(right), abs(down)) < MIN_SHAKE:
-        return False
+        return Shift(0, 0)
     height, width = before.shape
     pixels = before.reshape(height * width)
     for y in range(height):
@@ -45,7 +46,7 @@ def stabilise(before: Frame, after: Frame, front_end: FrontEnd) -> bool:
     for x in range(width):
         shift_line(pixels, x, width, height, down)
     work.stabilised_pixels += before.size
-    return True
+    return Shift(right, down)
 
 
 @kernel

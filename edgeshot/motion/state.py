@@ -128,6 +128,7 @@ class Work:
     cut_columns: int = field("<i8", doc="Additions of a scene pixel to a window's row.")
     cut_pixels: int = field("<i8", doc="Additions of such a sum to a window's pixel.")
     window_cells: int = field("<i8", doc="Cells of windows tested for change.")
+    looks: int = field("<i8", doc="Runs of the network.")
 
 
 @implicit

@@ -10,6 +10,7 @@ from edgeshot.kernels.annotations import Shape
 from edgeshot.kernels.integers import Q8_ONE, clamp, signed
 from edgeshot.kernels.jit import kernel
 from edgeshot.motion.flow import FULL_STRENGTH, MIN_STRENGTH, NOISE_FLOOR, measure_change
+from edgeshot.motion.positions import Window
 from edgeshot.motion.scene import TILE_BITS, TILE_SUBPIXELS, Mover
 from edgeshot.motion.shake import shift_line
 from edgeshot.motion.state import SUBPIXEL_BITS, SUBPIXELS, Bytes, Frame, Grid, Work
@@ -27,20 +28,27 @@ Tiles = Annotated[np.ndarray, Shape("u1", "tile_rows", "tile_columns")]  # the s
 
 
 @kernel
-def cut(frame: Frame, mover: Mover, noise: int, out: Square, sums: Words, work: Work) -> None:
+def cut_mover(frame: Frame, mover: Mover, noise: int, out: Grid, sums: Words, work: Work) -> None:
+    least_blur = GRAINY_BLUR if noise > GRAINY_NOISE else SUBPIXELS
+    where = Window(signed(mover.left), signed(mover.top), signed(mover.side))
+    cut(frame, where, least_blur, out, sums, work)
+
+
+@kernel
+def cut(frame: Frame, where: Window, least_blur: int, out: Grid, sums: Words, work: Work) -> None:
     """Make each pixel of `out` the mean of a square of `frame` around its place in the window.
 
     A square of one pixel is linear interpolation. Past the frame's edge, the edge is repeated.
-    `sums` is scratch, as long as the frame is wide.
+    The window's side spans the width of `out`. `sums` is scratch, as long as the frame is wide.
     """
-    height, width, count = frame.shape[0], frame.shape[1], len(out)
-    blur = max(mover.side // count, GRAINY_BLUR if noise > GRAINY_NOISE else SUBPIXELS)
-    first = clamp(_start_of(mover.left, mover.side, 0, count, blur) >> SUBPIXEL_BITS, 0, width - 1)
-    end = _start_of(mover.left, mover.side, count - 1, count, blur) + blur
+    height, width, count = frame.shape[0], frame.shape[1], out.shape[1]
+    blur = max(where.side // count, least_blur)
+    first = clamp(_start_of(where.left, where.side, 0, count, blur) >> SUBPIXEL_BITS, 0, width - 1)
+    end = _start_of(where.left, where.side, count - 1, count, blur) + blur
     last = clamp(end >> SUBPIXEL_BITS, 0, width - 1)
-    for y in range(count):
+    for y in range(len(out)):
         sums[first : last + 1].fill(0)
-        at = _start_of(mover.top, mover.side, y, count, blur)
+        at = _start_of(where.top, where.side, y, count, blur)
         stop = at + blur
         while at < stop:
             overlap = min(SUBPIXELS - (at & SUBPIXELS - 1), stop - at)
@@ -49,16 +57,18 @@ def cut(frame: Frame, mover: Mover, noise: int, out: Square, sums: Words, work: 
                 total[x] += np.uint32(overlap * source[x])
             at += overlap
             work.cut_columns += last + 1 - first
-        _average_along(sums, first, last, mover, blur, out[y])
-    work.cut_pixels += count * count * (blur // SUBPIXELS + 2)
+        _average_along(sums, first, last, where, blur, out[y])
+    work.cut_pixels += out.size * (blur // SUBPIXELS + 2)
 
 
 @kernel
-def _average_along(sums: Words, first: int, last: int, mover: Mover, blur: int, out: Bytes) -> None:
+def _average_along(
+    sums: Words, first: int, last: int, where: Window, blur: int, out: Bytes
+) -> None:
     """Finish one row of a window from the sums of the frame's columns `first` to `last`."""
     # Dividing is slow, so each square's start follows from the last by a step and a remainder.
-    count, start = len(out), _start_of(mover.left, mover.side, 0, len(out), blur)
-    step, part, owed = mover.side // count, 2 * (mover.side % count), mover.side % (2 * count)
+    count, start = len(out), _start_of(where.left, where.side, 0, len(out), blur)
+    step, part, owed = where.side // count, 2 * (where.side % count), where.side % (2 * count)
     for x in range(count):
         at, stop, mean = start, start + blur, blur * blur // 2
         while at < stop:

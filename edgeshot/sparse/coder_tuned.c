@@ -22,13 +22,6 @@ ES_NOINLINE int32_t es_coder_dot(const int8_t *left, const int8_t *right) {
 #if ES_ARM_DSP
 typedef uint32_t prepared[PATCH_VALUES / 2]; /* each four values as int16 pairs: even, odd */
 
-static inline void widen(const int8_t *four, uint32_t *even, uint32_t *odd) {
-    uint32_t word;
-    es_copy(&word, four, sizeof word);
-    __asm__("sxtb16 %0, %1" : "=r"(*even) : "r"(word));
-    __asm__("sxtb16 %0, %1, ror #8" : "=r"(*odd) : "r"(word));
-}
-
 /* Load two words in one instruction, and move past them. */
 static inline void take_two(const uint32_t **words, uint32_t out[2]) {
     __asm__ volatile("ldrd %0, %1, [%2], #8"
@@ -37,15 +30,10 @@ static inline void take_two(const uint32_t **words, uint32_t out[2]) {
                      : "memory");
 }
 
-static inline int32_t smlad(uint32_t left, uint32_t right, int32_t total) {
-    __asm__ volatile("smlad %0, %1, %2, %0" : "+r"(total) : "r"(left), "r"(right));
-    return total;
-}
-
 static void prepare(const int8_t *patch, prepared out) {
     ES_UNROLL(16)
     for (int index = 0; index < PATCH_VALUES / 2; index += 2)
-        widen(patch + 2 * index, &out[index], &out[index + 1]);
+        es_widen(patch + 2 * index, &out[index], &out[index + 1]);
 }
 
 static ES_INLINE void dots(atom *atoms, int atom_count, prepared *patches, int patch_count,
@@ -61,11 +49,11 @@ static ES_INLINE void dots(atom *atoms, int atom_count, prepared *patches, int p
         ES_UNROLL(4)
         for (int which = 0; which < atom_count; which++) {
             uint32_t even, odd;
-            widen(atoms[which] + 2 * index, &even, &odd);
+            es_widen(atoms[which] + 2 * index, &even, &odd);
             ES_UNROLL(2)
             for (int side = 0; side < patch_count; side++) {
                 int32_t *sum = &sums[which * patch_count + side];
-                *sum = smlad(odd, values[side][1], smlad(even, values[side][0], *sum));
+                *sum = es_smlad(odd, values[side][1], es_smlad(even, values[side][0], *sum));
             }
             __asm__ volatile("" ::: "memory");
         }

@@ -10,7 +10,7 @@ from typing import Annotated, NamedTuple
 
 import numpy as np
 
-from edgeshot.kernels.annotations import OWN_LENGTH, Shape
+from edgeshot.kernels.annotations import OWN_LENGTH, U32, Shape
 from edgeshot.kernels.integers import Q8_BITS, Q8_ONE, isqrt, signed, wide
 from edgeshot.kernels.jit import kernel
 from edgeshot.sparse import mirroring
@@ -18,7 +18,7 @@ from edgeshot.sparse.histogram import TOTAL_MASS, intersect, keep_largest, norma
 from edgeshot.sparse.state import NO_CLASS, Learnt, Scratch, Words, Workspace
 
 TYPICAL_SIMILARITY = 4096  # of two people doing the same thing; it gives a score of one half
-THRESHOLD = 7 * TYPICAL_SIMILARITY // 10  # under this similarity, a clip is unknown
+THRESHOLD = 7 * TYPICAL_SIMILARITY // 10  # without the network, a clip under this is unknown
 MAX_SIMILARITY = 0xFFFF
 
 # Floors under the two divisors, so that noise is never magnified into a match.
@@ -144,8 +144,29 @@ def _second_largest(similarities: Annotated[np.ndarray, Shape("u2", OWN_LENGTH)]
 
 
 @kernel
-def threshold_of(scratch: Scratch, class_id: int) -> int:
-    return THRESHOLD + signed(scratch.settings[class_id].threshold_shift)
+def measure_thresholds(learnt: Learnt, scratch: Scratch) -> None:
+    """Give each class the highest of its examples' thresholds, or THRESHOLD if they have none."""
+    for class_id in range(learnt.header[0].classes):
+        scratch.settings[class_id].threshold = 0 if learnt.thresholds.size else THRESHOLD
+    if learnt.thresholds.size:
+        for example in range(learnt.header[0].examples):
+            if learnt.class_ids[example] != NO_CLASS:
+                own, settings = (
+                    learnt.thresholds[example, 0],
+                    scratch.settings[learnt.class_ids[example]],
+                )
+                settings.threshold = max(settings.threshold, own.drawn, own.heard)
+
+
+@kernel
+def obey(
+    scratch: Scratch, class_id: int, leniency: int, hold_ms: int, cooldown_ms: U32, wake: int
+) -> None:
+    """After `measure_thresholds`: take the user's settings for one class. `leniency` is Q8."""
+    settings, timers = scratch.settings[class_id], scratch.timers[class_id]
+    settings.threshold = min(Q8_ONE * signed(settings.threshold) // leniency, MAX_SIMILARITY)
+    settings.hold_ms, settings.cooldown_ms, settings.wake = hold_ms, cooldown_ms, wake
+    timers.started_ms = timers.open_ms = 0
 
 
 @kernel
@@ -155,7 +176,7 @@ def label(learnt: Learnt, scratch: Scratch, track: int) -> int:
     for class_id in range(learnt.header[0].classes):
         if scratch.similarity[track, class_id] > to_beat:
             best, to_beat = signed(class_id), signed(scratch.similarity[track, class_id])
-    return best if best != NO_CLASS and to_beat >= threshold_of(scratch, best) else NO_CLASS
+    return best if best != NO_CLASS and to_beat >= scratch.settings[best].threshold else NO_CLASS
 
 
 @kernel

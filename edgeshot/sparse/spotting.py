@@ -30,13 +30,13 @@ SCORE_MS = 150  # between scorings
 MIN_WINDOW_PATCHES = 40  # a window with fewer is not scored
 RELEASE_MS = 750  # an event ends when its class has been weak, or nothing has moved, this long
 WEAK_SHARE = 180  # Q8: a class is weak under 0.7 of the threshold, or of the best similarity
+AWAKE_MS = 5000  # after a wake gesture's event has ended, in which those that follow it count
 BREAK_MS = 2000  # a longer gap between frames, or a step back in time, breaks the stream
 
 
 class Timing(NamedTuple):
     """When a label becomes an event."""
 
-    window_ms: int
     hold_ms: int  # the label must have held this long,
     seen_ms: int  # and the window must hold this much motion,
     pause_ms: int  # unless the motion has stopped for this long, and so has been seen whole
@@ -65,8 +65,8 @@ def clear_events(spotters: Spotters) -> None:
 @kernel
 def step(learnt: Learnt, scratch: Scratch, workspace: Workspace, bag: Bag, time_ms: U32) -> None:
     """All of a frame's spotting, for a single bag whose codes have their zones."""
-    timing = Timing(WINDOW_MS, HOLD_MS, 0, RELEASE_MS)
-    if not advance(scratch.spotters[0], bag, timing, time_ms):
+    timing = Timing(HOLD_MS, 0, RELEASE_MS)
+    if not advance(scratch.spotters[0], bag, WINDOW_MS, time_ms):
         return
     kept = signed(bag.state[0].kept)
     if kept < MIN_WINDOW_PATCHES:
@@ -86,13 +86,13 @@ def is_due(scored_ms: U32, time_ms: U32) -> bool:
 
 
 @kernel
-def advance(spotter: Spotter, bag: Bag, timing: Timing, time_ms: U32) -> bool:
+def advance(spotter: Spotter, bag: Bag, window_ms: int, time_ms: U32) -> bool:
     """Whether a scoring is due. If it is, the window has been slid up to now."""
     if not is_due(spotter.scored_ms, time_ms):
         return False
     waited = since(time_ms, spotter.scored_ms)
     spotter.scored_ms, spotter.is_broken = time_ms, waited < 0 or waited > BREAK_MS
-    _slide(spotter, bag, timing.window_ms, time_ms)
+    _slide(spotter, bag, window_ms, time_ms)
     return True
 
 
@@ -153,7 +153,8 @@ def decide(learnt: Learnt, scratch: Scratch, track: int, timing: Timing, time_ms
         may_end &= scratch.spotters[other].ended == NO_CLASS
 
     if spotter.open != NO_CLASS:
-        threshold = examples.threshold_of(scratch, signed(spotter.open))
+        scratch.timers[spotter.open].open_ms = time_ms | 1
+        threshold = signed(scratch.settings[spotter.open].threshold)
         strongest = max(threshold, signed(scratch.background_similarity[track]))
         for rival in range(learnt.header[0].classes):
             strongest = max(strongest, similarity[rival])
@@ -179,18 +180,22 @@ def decide(learnt: Learnt, scratch: Scratch, track: int, timing: Timing, time_ms
 
 @kernel
 def is_blocked(spotter: Spotter, scratch: Scratch, time_ms: U32) -> bool:
-    """Whether the user's hold or cooldown keeps the candidate from starting."""
-    hold_ms = scratch.settings[spotter.candidate].hold_ms
-    if hold_ms and since(time_ms, spotter.candidate_ms) < hold_ms:
+    """Whether the user's hold, wake gesture or cooldown keeps the candidate from starting."""
+    settings = scratch.settings[spotter.candidate]
+    if settings.hold_ms and since(time_ms, spotter.candidate_ms) < settings.hold_ms:
+        return True
+    if settings.wake != NO_CLASS and scratch.timers[settings.wake].open_ms == 0:
         return True
     return scratch.timers[spotter.candidate].started_ms != 0
 
 
 @kernel
 def _cool(timers: ClassTimers, settings: ClassSettings, time_ms: U32) -> None:
-    """Forget a start once its cooldown is over, or the clock would wrap round to it."""
+    """Forget each time once it has no more effect, or the clock would wrap round to it."""
     if not 0 <= since(time_ms | 1, timers.started_ms) < signed(settings.cooldown_ms):
         timers.started_ms = 0
+    if not 0 <= since(time_ms | 1, timers.open_ms) < AWAKE_MS:
+        timers.open_ms = 0
 
 
 @kernel

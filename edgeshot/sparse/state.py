@@ -14,6 +14,8 @@ from edgeshot.kernels.annotations import OWN_LENGTH, Shape, host_only, implicit
 from edgeshot.kernels.layout import field, new_record
 
 PATCH_VALUES = 64  # int8 values in a patch, and in an atom
+VECTOR_VALUES = 64  # int8 values in an embedding
+MAX_SCREENS, FRAME_PARTS = 4, 255
 ATOMS = 1024  # in a full dictionary; half are stored, and the rest are their mirror images
 GROUPS = 16  # equal runs of the stored atoms, each with a centroid
 MINI_BATCH = 50  # patches in one step of the online update
@@ -27,6 +29,7 @@ CACHE_LINE_BYTES = 64
 INDEX_BITS = 10  # a search's key is |dot| << INDEX_BITS | (ATOMS - 1 - atom): the largest is best
 
 Patch = Annotated[np.ndarray, Shape("i1", "PATCH_VALUES")]  # or an atom
+Vector = Annotated[np.ndarray, Shape("i1", "VECTOR_VALUES")]  # an embedding
 Patches = Annotated[np.ndarray, Shape("i1", OWN_LENGTH, "PATCH_VALUES")]
 Pair = Annotated[np.ndarray, Shape("i1", 2, "PATCH_VALUES")]  # a patch, then its mirror image
 Words = Annotated[np.ndarray, Shape("u4", OWN_LENGTH)]  # a histogram's entries, positions or sums
@@ -54,6 +57,22 @@ class Mirroring:
     runner_up: int = field("<u2", doc="Its greatest similarity to another class otherwise, Q8.")
 
 
+class Thresholds:
+    """The similarity that an example's label needs. Its class takes the highest of them all."""
+
+    drawn: int = field("<u2", doc="To keep out drawn daily life.")
+    heard: int = field("<u2", doc="To keep out what `calibrate` has heard, or 0.")
+
+
+class Screen:
+    """A part of the frame whose movers get no event. Its edges are in FRAME_PARTS."""
+
+    left: int = field("u1", doc="All four are 0 if it is not in use.")
+    top: int = field("u1", doc="The same.")
+    right: int = field("u1", doc="The same.")
+    bottom: int = field("u1", doc="The same.")
+
+
 class Learnt(NamedTuple):
     """All that a model has learnt. A chip's blob holds these bytes as they lie here."""
 
@@ -70,6 +89,10 @@ class Learnt(NamedTuple):
         "<u2", "CAPACITY", doc="Each example's, Q16: measured across scales, or estimated."
     )
     lengths: np.ndarray = field("<u2", "CAPACITY", "SCALES", doc="Each histogram's bins in use.")
+    # Only a model with the network has room for the rest.
+    thresholds: np.ndarray = field(Thresholds, "CAPACITY", "NETWORKS", doc="Each example's.")
+    embeddings: np.ndarray = field("i1", "CAPACITY", "EMBEDDING", doc="The same; of length 127.")
+    screens: np.ndarray = field(Screen, "SCREENS", doc="The televisions in view.")
 
 
 DICTIONARY = ("atoms", "centroids", "weights")  # of its tables
@@ -116,17 +139,19 @@ Spotters = Annotated[np.ndarray, Shape(Spotter, OWN_LENGTH)]
 
 
 class ClassSettings:
-    """What the user has set for one class. Zeros are the defaults."""
+    """When one class gets its label and its event. See `examples.obey`."""
 
-    threshold_shift: int = field("<i2", doc="Added to the similarity that its label needs.")
-    hold_ms: int = field("<u2", doc="How long its label must last to start an event.")
+    threshold: int = field("<u2", doc="The similarity that its label needs.")
+    hold_ms: int = field("<u2", doc="How long its label must last to start an event, or 0.")
     cooldown_ms: int = field("<u4", doc="From one start, before it can start again.")
+    wake: int = field("<u4", doc="The class whose event it must follow, or NO_CLASS.")
 
 
 class ClassTimers:
     """When one class last fired."""
 
     started_ms: int = field("<u4", doc="While it cools, its start with the low bit set; or 0.")
+    open_ms: int = field("<u4", doc="The same for its last open moment, while it wakes others.")
 
 
 class Scratch(NamedTuple):

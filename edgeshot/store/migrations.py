@@ -197,4 +197,15 @@ def _from_v1(contents: Contents) -> Contents:
     return Contents({"board": None} | facts, {**arrays, "notes.lineage": np.zeros((0, 3), "<u4")})
 
 
-STEPS: dict[int, Callable[[Contents], Contents]] = {1: _from_v1}  # each gives the next version
+# Version 2
+
+
+def _from_v2(contents: Contents) -> Contents:
+    """Its actions had no network."""
+    facts = contents.facts
+    if facts["kind"] != "actions" or facts["recipe"] != "default":
+        return contents
+    return Contents(facts | {"choices": facts["choices"] | {"lookback": 0}}, contents.arrays)
+
+
+STEPS: dict[int, Callable[[Contents], Contents]] = {1: _from_v1, 2: _from_v2}  # each gives the next

@@ -84,7 +84,11 @@ def test_the_core_writes_only_inside_its_buffers(size, view):
         if core.saw_motion():
             core.learn(class_id)
 
-    frames = (core.view.scale, core.view.scene) if recipe.movers else core.view.scales
+    frames = (
+        core.view.scales
+        if not recipe.movers
+        else (core.view.scale, core.view.scene, core.view.lookback)
+    )
     for part in (core.learnt, core.scratch, *core.view.bags, *frames):
         for buffer in filter(np.ndim, part):
             buffer.ravel().view(np.uint8)[:] = 0

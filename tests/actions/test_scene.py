@@ -39,13 +39,13 @@ def test_strengths_equal_the_reference(seed, light):
     assert np.array_equal(tiles, reference.strengths(before, after))
 
 
-@given(seeds)
-def test_a_change_counts_only_near_one_of_two_frames_ago(seed):
+@given(seeds, st.booleans())
+def test_in_rain_a_change_counts_only_near_one_of_two_frames_ago(seed, is_rainy):
     random, scene = np.random.default_rng(seed), new_scene()
     frames = [sparse_tiles(random, 0.04) for _ in range(3)]
-    expected = reference.confirmed(frames[2], frames[0])
+    expected = reference.confirmed(frames[2], frames[0]) if is_rainy else frames[2].copy()
     for tiles in frames:
-        scene.state["flashes"] = 0  # so that it is not taken for rain
+        scene.state["flashes"] = tiles.size * is_rainy
         change.drop_flashes(scene, tiles, 80)
     assert np.array_equal(frames[2], expected)
 
@@ -65,7 +65,7 @@ def test_a_window_equals_the_reference_even_past_the_edge(seed, left, top, side)
     frame = np.random.default_rng(seed).integers(0, 256, (40, 56), np.uint8)
     mover, out = new_record(Mover)[0], np.empty((36, 36), np.uint8)
     mover["left"], mover["top"], mover["side"] = left, top, side
-    window.cut(frame, mover, 0, out, np.empty(56, np.uint32), new_record(Work)[0])
+    window.cut_mover(frame, mover, 0, out, np.empty(56, np.uint32), new_record(Work)[0])
     assert np.array_equal(out, reference.window(frame, left, top, side, 36))
 
 
@@ -79,18 +79,6 @@ def test_a_window_is_six_deviations_wide_around_the_motion(seed):
     variance = np.average(((points - centre) ** 2).mean(axis=1), weights=tiles[tiles > 0])
     assert abs(mover["side"] - min(6 * variance**0.5, 1.5 * 4 * SUBPIXELS * COLUMNS)) < SUBPIXELS
     assert np.abs([mover["left"], mover["top"]] + mover["side"] / 2 - centre).max() < 2
-
-
-@given(seeds, st.sampled_from([2, 12]), st.sampled_from([0, 4]))
-def test_only_a_speck_that_roams_up_and_down_is_like_an_insect(seed, side, roaming):
-    random, mover = np.random.default_rng(seed), new_record(Mover)[0]
-    mover["box"] = 0, 0, 20, 20, 1
-    for tick in range(20):
-        tiles = np.zeros((20, 20), np.uint8)
-        tiles[tick % 2 * roaming :][:side, random.integers(8) :][:, :side] = 50
-        mover["seen_ms"] = 80 * tick
-        framing.reframe(mover, tiles, 80 * tick, 80)
-    assert framing.is_insect_like(mover) == ((side, roaming) == (2, 4))
 
 
 @given(seeds, st.floats(-2.5, 2.5), st.floats(-2.5, 2.5))

@@ -20,7 +20,7 @@ def test_one_class_is_enough_to_say_unknown():
 def test_background_outbids_a_class_that_it_resembles(model, tmp_path):
     stroll, before = figure("walk", 5, stature=0.4), state(model)
     scores = model.predict(figure("wave", 1))
-    result = model.calibrate(stroll, still())
+    result = model.ignore(stroll, still())
     assert (result.background, result.labelled_before, result.labelled_after) == (2, 1, 0)
     assert result.kept_after["wave"] == 1 > result.kept_after["walk"]
     model.save(tmp_path / "m")
@@ -38,7 +38,7 @@ def test_long_background_keeps_to_half_the_capacity_and_to_what_threatens():
     model = ActionRecognizer(capacity=4)
     model.enroll("walk", figure("walk"))
     threat = figure("walk", 5, stature=0.4)
-    model.calibrate(figure("wave"), figure("bend"), threat, figure("hop"), figure("sit"))
+    model.ignore(figure("wave"), figure("bend"), threat, figure("hop"), figure("sit"))
     assert model.describe()["background"] == 2
     assert model.predict(threat).label is None
 
@@ -47,7 +47,7 @@ def test_the_report_counts_background_whose_example_made_way():
     model = ActionRecognizer(capacity=4)
     model.enroll_many({move: [figure(move)] for move in ("walk", "wave", "bend")})
     clips = [figure(move, seed) for seed in (5, 6) for move in ("bend", "wave", "walk")]
-    result = model.calibrate(clips)
+    result = model.ignore(clips)
     assert result.labelled_after == sum(r.label is not None for r in model.predict_many(clips)) > 0
 
 

@@ -38,7 +38,7 @@ def test_enroll_predict_and_forget(run, videos, tmp_path):
     assert run("predict", path, clip).out.startswith(f"{clip}: wave (0.")
     assert run("forget", path, "wave").status == 0
     [facts] = run("info", path, "--json").records
-    assert (facts["kind"], facts["labels"], facts["format_version"]) == ("actions", ["bend"], 2)
+    assert (facts["kind"], facts["labels"], facts["format_version"]) == ("actions", ["bend"], 3)
 
 
 def test_one_bad_file_among_many(run, saved, videos, tmp_path):
@@ -155,9 +155,29 @@ def test_a_refusal_comes_before_a_recording(run, saved, videos, tmp_path):
     clip = videos / "wave" / "1.mkv"
     assert run("enroll", saved, "a", clip, "--seconds", 1, "--seed", 3).fails_with("is created")
     assert run("enroll", tmp_path / "m", "a", clip, "--seconds", 1, "--capacity", 1).status == 0
-    assert run("calibrate", tmp_path / "m", clip, "--seconds", 1).fails_with("full")
+    kept = run("calibrate", tmp_path / "m", clip, "--seconds", 1, "--as-examples")
+    assert kept.fails_with("full")
+    assert "Recording" not in kept.err
     assert edgeshot.evaluate(edgeshot.load(saved), {"wave": str(clip.parent)}).accuracy == 1
 
 
 def test_version(run):
     assert run("--version") == (0, f"edgeshot {edgeshot.__version__}\n", "")
+
+
+def test_calibrate_listens_and_says_what_it_knows(run, saved, videos):
+    clip = videos / "wave" / "1.mkv"
+    said = run("calibrate", saved, clip)
+    assert "gave 1 false event, and now gives 0" in said.out
+    assert "listen for 48 hours more" in said.out
+    [report] = run("calibrate", saved, clip, "--seconds", 1, "--json").records
+    assert report["hours"] == pytest.approx(3 / 3600, rel=0.1)
+    assert "false events a day" in run("info", saved).out
+    assert run("calibrate", saved, "--undo").status == 0
+    assert "false events a day" not in run("info", saved).out
+
+
+def test_set_names_a_wake_gesture(run, saved):
+    assert "only after wave" in run("set", saved, "--label", "bend", "--after", "wave").out
+    assert run("set", saved, "--label", "wave", "--after", "bend").fails_with("follow itself")
+    assert "after wave" in run("forget", saved, "wave").err

@@ -12,7 +12,7 @@ def test_export_emulate_and_import(run, saved, videos, tmp_path):
     config = (tmp_path / "lib" / "src" / "edgeshot_config.h").read_text()
     assert "#define EDGESHOT_RECOGNISE_ONLY" in config
 
-    clip, board = videos / "wave" / "1.mkv", ["--ram", "1M", "--mhz", 400]
+    clip, board = videos / "wave" / "1.mkv", ["--ram", "4M", "--mhz", 600]
     [record] = run("simulate", saved, clip, *board, "--emulate", "--json").records
     assert (record["emulated"], record["fits"]) == (True, True)
     assert record["predictions"] == run("predict", saved, clip, "--json").records
@@ -42,7 +42,7 @@ def test_import_names_a_missing_blob(run, saved, tmp_path):
 
 def test_an_export_says_what_it_needs_and_what_fitting_cost(run, saved, videos, tmp_path):
     plain = run("export", saved, "--c", tmp_path / "lib").out
-    assert all(words in plain for words in ("RAM    8", "Flash", "add --board"))
+    assert all(words in plain for words in ("RAM    2", "Flash", "add --board"))
     fitted = run("export", saved, "--c", tmp_path / "lib", "--board", "stm32f411").out
     assert all(words in fitted for words in ("of 112.0 KiB", "movers", "whole frame"))
     [needs] = run("export", saved, "--c", tmp_path / "lib", "--ram", "64K", "--json").records

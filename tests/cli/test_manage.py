@@ -45,7 +45,7 @@ def test_a_wrong_call_changes_nothing(run, path):
 
 
 def test_background_is_listed_and_removed_one_by_one(run, model, tmp_path):
-    model.calibrate(figure("run"), figure("hop"))
+    model.ignore(figure("run"), figure("hop"))
     model.save(path := tmp_path / "m")
     assert run("info", path, "--examples").out.count("(background)") == 2
     assert run("forget", path, "--example", 4).out == "Example 4: removed\n"
@@ -57,4 +57,4 @@ def test_a_version_1_file_stays_one_until_it_is_changed(run, tmp_path):
     (path := tmp_path / "m").write_bytes((FIXTURES / "actions-v1.edgeshot").read_bytes())
     assert run("info", path, "--json").records[0]["format_version"] == 1
     assert run("rename", path, "wave", "hello").status == 0
-    assert run("info", path, "--json").records[0]["format_version"] == 2
+    assert run("info", path, "--json").records[0]["format_version"] == 3

@@ -3,7 +3,7 @@ from dataclasses import replace
 import pytest
 
 import edgeshot
-from edgeshot.actions.budget import CODE_BYTES
+from edgeshot.actions.budget import CODE_BYTES, NETWORK_CODE_BYTES
 from edgeshot.firmware.actions.emulation import ActionChip
 from edgeshot.firmware.program import ExportOptions
 from edgeshot.synthetic.marks import draw
@@ -38,7 +38,7 @@ def test_recognising_alone_fits_48_kib():
 
 def test_leaving_ram_faults(model):
     chip = ActionChip(model, BOARDS["stm32f411"], ExportOptions(), 100)
-    assert chip.image.code_bytes <= CODE_BYTES
+    assert chip.image.code_bytes <= CODE_BYTES + NETWORK_CODE_BYTES
     cramped = Emulator(replace(chip.image, stack_bytes=8, static_bytes=10**6), chip.board)
     with pytest.raises(OutOfRamError):
         cramped.call("edgeshot_init", cramped.address("arena"))

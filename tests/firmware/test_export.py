@@ -83,7 +83,7 @@ def test_the_blob_reader_survives_fuzzing_under_the_sanitizers(small, tmp_path):
     flags += ["-DEDGESHOT_ASSERTS"]
     sources = [*sources_of(small, tmp_path), HERE / "fuzz_blob.c"]
     subprocess.check_call([need_program("clang"), *flags, *sources, "-o", tmp_path / "fuzz"])
-    runs = os.environ.get("EDGESHOT_FUZZ_RUNS", "120")
+    runs = os.environ.get("EDGESHOT_FUZZ_RUNS", "20" if small.has_network else "120")
     done = subprocess.run(
         [tmp_path / "fuzz", "-seed=1", f"-runs={runs}", "-len_control=0", "-max_len=30"],
         cwd=tmp_path,

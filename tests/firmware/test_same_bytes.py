@@ -27,7 +27,8 @@ HOSTILE = '"); */ \\ ??/ %s\n手\0' + "x" * 100
 VIEWS = [
     {"movers": 0, "scales": 2, "cells": 301},
     {"movers": 0, "cells": 500, "passes": 0},
-    {"movers": 3, "window": 15, "cells": 1001},
+    {"movers": 3, "window": 15, "cells": 1001, "lookback": 0},
+    {"movers": 2, "window": 15, "cells": 1001, "lookback": 5003},
 ]
 
 
@@ -128,7 +129,7 @@ def odd(request, tmp_path_factory):
     recipe = Recipe(reach=3, **sizes, **request.param)
     model = ActionRecognizer(recipe=recipe, capacity=5, seed=7, crop=(0.1, 0.05, 0.85, 0.9))
     model.enroll(HOSTILE, figure("walk"), one_way=True)
-    model.calibrate(figure("run"))
+    model.ignore(figure("run"))
     return model, device_of(model, tmp_path_factory.mktemp("odd"), by_rows=True)
 
 

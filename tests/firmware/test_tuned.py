@@ -15,6 +15,7 @@ from edgeshot.firmware.device import HARNESS
 from edgeshot.kernels.layout import new_record
 from edgeshot.motion import blocks, flow, shrink
 from edgeshot.motion.state import CELL, Work
+from edgeshot.nets import layers
 from edgeshot.sparse import coder, histogram
 from firmware_sim import BOARDS
 from firmware_sim.build import build
@@ -102,3 +103,13 @@ def test_intersecting(chip, seed, left, right):
     chip.put(words=words)
     chip.call("intersect", left, right)
     assert tuple(chip.get("answers", 2)) == histogram.intersect(words[0, :left], words[1, :right])
+
+
+@few
+@given(seeds, st.integers(1, 20))
+def test_a_layers_products(chip, seed, sixteens):
+    weights, patch = np.random.default_rng(seed).integers(-127, 128, (2, SIDE * SIDE), np.int8)
+    chip.put(before=weights, after=patch)
+    chip.call("dots", 16 * sixteens)
+    layers.dots(weights, patch[: 16 * sixteens], sums := np.zeros(4, np.int32))
+    assert chip.get("answers", 4).tolist() == sums.tolist()

@@ -30,6 +30,11 @@ int search(void) {
     return es_coder_dot(pair, pair + PATCH_VALUES);
 }
 
+void dots(int length) {
+    const int8_t *weights = (const int8_t *)before;
+    es_layers_dots(weights, SIDE * SIDE, (const int8_t *)after, length, answers);
+}
+
 void intersect(int left_length, int right_length) {
     const es_shared shared = es_histogram_intersect(words[0], left_length, words[1], right_length);
     answers[0] = shared.direct;

@@ -492,7 +492,7 @@ def test_serving_raises_a_capacity_and_never_lowers_it(start, saved, waving):
 def test_ignoring_says_so_when_nothing_was_stored(tmp_path):
     model = edgeshot.ActionRecognizer(capacity=3)
     model.enroll_many({move: [figure(move)] for move in ("wave", "bend")})
-    model.calibrate(figure("wave"))  # which is more of a threat than what follows
+    model.ignore(figure("wave"))  # which is more of a threat than what follows
     model.save(path := tmp_path / "m")
     for clip, words in ((figure("bend", 2), "no room to ignore"), (still(), "Nothing was stored")):
         with pytest.raises(edgeshot.InputError, match=words):

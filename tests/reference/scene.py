@@ -22,8 +22,8 @@ def strengths(before, after):
 
 
 def confirmed(now, two_ago):
-    """The tiles that have a change of two frames ago within two tiles."""
-    return now * cv2.dilate((two_ago > 0).astype(np.uint8), np.ones((5, 5), np.uint8))
+    """The tiles that have a change of two frames ago within one tile."""
+    return now * cv2.dilate((two_ago > 0).astype(np.uint8), np.ones((3, 3), np.uint8))
 
 
 def blobs(heat):

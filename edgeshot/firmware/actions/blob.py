@@ -26,12 +26,17 @@ from edgeshot.sparse.state import Learnt
 from edgeshot.store import migrations
 
 ESB1_HEAD_BYTES = 16
-RECIPE_BYTES = 4 * len(fields(Recipe))
+WORD_BYTES = 4
+
+
+def words_of(recipe: Recipe) -> tuple[int, ...]:
+    """Its values. The last is the look-back, which is left out if there is no network."""
+    return astuple(recipe) if recipe.lookback else astuple(recipe)[:-1]
 
 
 def model_id_of(model: Snapshot, recipe: Recipe) -> int:
     """It covers all that decides what an example's histogram means."""
-    return _id_from(astuple(recipe), model)
+    return _id_from(words_of(recipe), model)
 
 
 def _id_from(recipe_values: Sequence[int], model: Snapshot) -> int:
@@ -53,7 +58,7 @@ def as_exported(model: Snapshot, options: ExportOptions) -> Snapshot:
 def to_blob(model: ActionRecognizer, options: ExportOptions) -> bytes:
     snapshot = as_exported(model.snapshot("make a blob"), options)
     core = snapshot.core
-    recipe = np.array(astuple(core.recipe), "<u4").tobytes()
+    recipe = np.array(words_of(core.recipe), "<u4").tobytes()
     contents = Contents(core.arena["learnt"], snapshot.labels, recipe)
     return blob.pack(model_id_of(snapshot, core.recipe), core.capacity, snapshot.states, contents)
 
@@ -74,8 +79,10 @@ def imported(exported: ActionRecognizer, taught: Taught) -> ActionRecognizer:
 
 
 def _read(model: Snapshot, head: BlobHead, body: bytes) -> Taught:
-    values = np.frombuffer(body[-RECIPE_BYTES:], "<u4").tolist()
-    blob.require_same(head.model_id, _id_from(values, model))
+    values = np.frombuffer(body[-WORD_BYTES * len(fields(Recipe)) :], "<u4").tolist()
+    if _id_from(values, model) != head.model_id:  # it may have no network, and so one word fewer
+        blob.require_same(head.model_id, _id_from(values[1:], model))
+        values = [*values[1:], 0]
     parted, recipe = blob.parting_of(model.states, head, body), Recipe(*values)
     if recipe != model.core.recipe:  # the export fitted it to a board
         if not refitting.is_cut_of(recipe, model.core.recipe):

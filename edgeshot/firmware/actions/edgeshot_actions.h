@@ -8,6 +8,11 @@
 /* The recipe's values, by which `edgeshot import` knows a model that was fitted to a board. */
 extern const uint32_t edgeshot_recipe[EDGESHOT_RECIPE_VALUES];
 
+#if EDGESHOT_NETWORKS
+extern const es_network edgeshot_network;
+extern const int8_t edgeshot_chores[EDGESHOT_CHORES][VECTOR_VALUES];
+#endif
+
 /* The mode of the first scale's bag. */
 static inline int32_t es_mode(const edgeshot *es) { return es->bags[0].state.mode; }
 
@@ -17,6 +22,10 @@ typedef struct {
     int32_t lengths[EDGESHOT_SCALES];
     int32_t coverage; /* of the first histogram */
     es_query query;
+#if EDGESHOT_NETWORKS
+    int8_t embedding[VECTOR_VALUES];
+    int is_travelling;
+#endif
 } es_summary;
 
 /* views.c */

@@ -26,7 +26,10 @@ class ActionChip(Chip):
         "match": ["blocks_tuned"],
         "patches": ["patches", "zones", "bag", "codes", "batch_tuned", "stream"],
         "code": ["coder_tuned"],
+        "network": ["lookback", "trail", "planes", "looking", "layers", "layers_tuned"],
         "score": [
+            "agreement",
+            "recognising",
             "histogram",
             "histogram_tuned",
             "examples",

@@ -43,9 +43,10 @@ def combined(chip: Taught) -> Snapshot:
     undated = replace(undrawn, added_ms=np.full(new, UNKNOWN_TIME, np.int64))
     core, labels = _with_room(chip.core, len(gained), model), usable(chip.labels)
     core.spares[:] = np.zeros(1, core.spares.dtype)
+    core.heard[:] = np.zeros(1, core.heard.dtype)
     for row, own in enumerate(shared):
         if own < len(model.album):
-            core.spares[row] = model.core.spares[own]
+            core.spares[row], core.heard[row] = model.core.spares[own], model.core.heard[own]
     _copy_examples(model, gained, core, labels)
     return model._replace(
         core=core,

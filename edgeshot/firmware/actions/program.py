@@ -2,20 +2,20 @@
 
 from __future__ import annotations
 
-from dataclasses import astuple
 from functools import partial
 from math import isqrt
 from typing import Any
 
-from edgeshot.actions import arena, budget, learner, refitting
+from edgeshot.actions import arena, budget, learner, network, refitting
 from edgeshot.actions.core import Core
 from edgeshot.actions.recognizer import ActionRecognizer
 from edgeshot.firmware import c_source
-from edgeshot.firmware.actions.blob import RECIPE_BYTES, as_exported, model_id_of
+from edgeshot.firmware.actions.blob import WORD_BYTES, as_exported, model_id_of, words_of
 from edgeshot.firmware.actions.translation import translated
 from edgeshot.firmware.program import ExportOptions, Program, sources_in
 from edgeshot.kernels.integers import random_state
 from edgeshot.model.chip import QVGA, SENSOR_SIZES
+from edgeshot.nets import state as nets
 from edgeshot.sparse.state import DICTIONARY
 
 KERNEL_PACKAGES = "sparse", "motion"
@@ -28,6 +28,9 @@ def program_of(model: ActionRecognizer, options: ExportOptions) -> Program:
     core, recipe = snapshot.core, snapshot.core.recipe
     plan = budget.Plan(recipe, core.capacity, options.recognise_only)
     sizes = arena.sizes_of(*plan)
+    if recipe.lookback:
+        sizes |= nets.sizes_of(network.tables()) | {"CHORES": len(network.chores())}
+    packages = *KERNEL_PACKAGES, *["nets"] * sizes["NETWORKS"], "firmware/actions"
     settings = {
         "CELLS_BY_SCALE": c_source.braced(recipe.cells_by_scale()),
         "CELL_SIDE": isqrt(sizes["CELL_PIXELS"]),
@@ -38,11 +41,11 @@ def program_of(model: ActionRecognizer, options: ExportOptions) -> Program:
         "PASSES": recipe.passes,
         "RANDOM_STATE": random_state(core.seed),
         "PLANNED_FRAME_PIXELS": recipe.frame_pixels,
-        "RECIPE_VALUES": len(astuple(recipe)),
+        "RECIPE_VALUES": len(words_of(recipe)),
     }
     return Program(
         kind="actions",
-        sources=sources_in(*KERNEL_PACKAGES, "firmware/actions"),
+        sources=sources_in(*packages),
         constants={"MIN_PATCHES": learner.MIN_PATCHES},
         kernels=partial(translated, sizes, not options.recognise_only),
         arena=arena.Arena,
@@ -54,7 +57,7 @@ def program_of(model: ActionRecognizer, options: ExportOptions) -> Program:
         labels=snapshot.labels,
         model_id=model_id_of(snapshot, recipe),
         state=snapshot.states[-1],
-        trailer_room=RECIPE_BYTES,
+        trailer_room=WORD_BYTES * len(words_of(recipe)),
         frame_size=_frame_size(recipe.frame_pixels),
         ram=plan.ledger(),
         flash_bytes=plan.flash_bytes(),
@@ -74,13 +77,17 @@ def _learnt(core: Core) -> dict[str, Any]:
     tables = core.learnt._asdict() | {"header": core.learnt.header[0]}
     for name in (*core.EXAMPLE_TABLES, "classes"):  # C fills the unused rows with zeros
         tables[name] = tables[name][: max(len(core.class_ids), 1)]
-    return {name: t for name, t in tables.items() if core.recipe.passes or name not in DICTIONARY}
+    absent = () if core.recipe.passes else DICTIONARY
+    return {name: table for name, table in tables.items() if table.size and name not in absent}
 
 
 def _tables(core: Core) -> str:
     text = '#include "edgeshot_actions.h"\n\n'
-    text += c_source.constant("uint32_t edgeshot_recipe[]", astuple(core.recipe))
+    text += c_source.constant("uint32_t edgeshot_recipe[]", words_of(core.recipe))
     if not core.recipe.passes:
         dictionary = 0, core.learnt.atoms, core.learnt.centroids
         text += c_source.constant("es_dictionary edgeshot_dictionary", dictionary)
+    if core.recipe.lookback:
+        text += c_source.constant("es_network edgeshot_network", network.tables())
+        text += c_source.constant("int8_t edgeshot_chores[][VECTOR_VALUES]", network.chores())
     return text

@@ -2,10 +2,14 @@
 #include "edgeshot_actions.h"
 
 #ifndef EDGESHOT_RECOGNISE_ONLY
-static void add_example(es_learnt *learnt, const es_summary *clip, int32_t class_id) {
+static void add_example(edgeshot *es, const es_summary *clip, int32_t class_id) {
+    es_learnt *learnt = &es->learnt;
     ES_ASSERT(learnt->header.examples < EDGESHOT_CAPACITY);
     for (int scale = 0; scale < EDGESHOT_SCALES; scale++)
         es_examples_store(learnt, scale, clip->histograms[scale], clip->lengths[scale]);
+#if EDGESHOT_NETWORKS
+    es_agreement_store(learnt, es->lookbacks, clip->embedding, edgeshot_chores[0], EDGESHOT_CHORES);
+#endif
     es_examples_add(learnt, class_id, clip->coverage);
 }
 
@@ -15,12 +19,20 @@ static void move_example(es_learnt *learnt, int to, int from) {
     learnt->self_similarity[to] = learnt->self_similarity[from];
     es_copy(learnt->lengths[to], learnt->lengths[from], sizeof learnt->lengths[to]);
     es_copy(learnt->histograms[to], learnt->histograms[from], sizeof learnt->histograms[to]);
+#if EDGESHOT_NETWORKS
+    learnt->thresholds[to][0] = learnt->thresholds[from][0];
+    es_copy(learnt->embeddings[to], learnt->embeddings[from], VECTOR_VALUES);
+#endif
 }
 
 static void erase_example(es_learnt *learnt, int example) {
     learnt->class_ids[example] = learnt->self_similarity[example] = 0;
     es_fill(learnt->lengths[example], 0, sizeof learnt->lengths[example]);
     es_fill(learnt->histograms[example], 0, sizeof learnt->histograms[example]);
+#if EDGESHOT_NETWORKS
+    es_fill(learnt->thresholds[example], 0, sizeof learnt->thresholds[example]);
+    es_fill(learnt->embeddings[example], 0, VECTOR_VALUES);
+#endif
 }
 
 /* The classes after one that has no example move down by one. */
@@ -64,7 +76,7 @@ edgeshot_error es_keep_example(edgeshot *es, const char *label) {
     if (class_id == EDGESHOT_NONE) return EDGESHOT_BAD_ARGUMENT;
     es_summary movers[EDGESHOT_MOVERS_SEEN];
     if (es_end_view_clip(es, movers) == 0) return EDGESHOT_NO_MOTION;
-    add_example(&es->learnt, &movers[0], class_id);
+    add_example(es, &movers[0], class_id);
     if (es->learnt.header.surplus_updates) { /* it takes over a removed example's update */
         es->learnt.header.surplus_updates--;
         return EDGESHOT_OK;
@@ -94,7 +106,7 @@ int es_learn_slice(edgeshot *es) {
 edgeshot_error es_keep_background(edgeshot *es) {
     es_summary movers[EDGESHOT_MOVERS_SEEN];
     if (es_end_view_clip(es, movers) == 0) return EDGESHOT_NO_MOTION;
-    add_example(&es->learnt, &movers[0], NO_CLASS);
+    add_example(es, &movers[0], NO_CLASS);
     return EDGESHOT_OK;
 }
 

@@ -41,6 +41,9 @@ void es_begin_view_frame(edgeshot *es, int index) {
 #if EDGESHOT_SCENES
 void es_begin_view(edgeshot *es, int32_t mode) {
     es_following_begin(es->scenes);
+#if EDGESHOT_NETWORKS
+    es_lookback_begin(es->lookbacks);
+#endif
     for (int track = 0; track < EDGESHOT_BAGS; track++)
         es_bag_begin(&es->bags[track], mode, EDGESHOT_RANDOM_STATE);
 }
@@ -56,10 +59,22 @@ void es_end_view_frame(edgeshot *es) {
         es_following_sample_window(ES_LEARNT(es), &es->scratch, &es->bags[track], scene, &scale,
                                    track, elapsed_ms);
     }
-    for (int track = 0; es_mode(es) == SLIDING && track < EDGESHOT_BAGS; track++) {
+#if EDGESHOT_NETWORKS
+    es_lookback_remember(es->lookbacks, scene, &scale);
+#endif
+    for (int track = 0; track < EDGESHOT_BAGS; track++) {
         if (!scene->movers[track].id) continue;
-        es_following_spot(ES_LEARNT(es), &es->scratch, &es->bags[track], scene, track,
-                          es->frame.time_ms);
+        es_bag *bag = &es->bags[track];
+#if EDGESHOT_NETWORKS
+        if (es_mode(es) == SLIDING)
+            es_recognising_spot(ES_LEARNT(es), &es->scratch, &edgeshot_network, es->lookbacks, bag,
+                                scene, &scale, track, es->frame.time_ms);
+        else
+            es_recognising_follow_clip(&edgeshot_network, es->lookbacks, bag, &scale, track);
+#else
+        if (es_mode(es) == SLIDING)
+            es_following_spot(ES_LEARNT(es), &es->scratch, bag, scene, track, es->frame.time_ms);
+#endif
     }
 }
 
@@ -90,6 +105,12 @@ int es_end_view_clip(edgeshot *es, es_summary summaries[EDGESHOT_MOVERS_SEEN]) {
         summary->coverage = es_queries_as_example(coverage);
         summary->query = es_queries_query_of(ES_LEARNT(es), mover, bag->codes, bins, coverage,
                                              es_movers_has_mostly_travelled(mover));
+#if EDGESHOT_NETWORKS
+        const es_scale scale = es_scale_in(&es->pools, 0);
+        es_looking_end_clip(&edgeshot_network, es->lookbacks, track, &scale);
+        es_copy(summary->embedding, es->lookbacks->sights[track].embedding, VECTOR_VALUES);
+        summary->is_travelling = es_movers_has_mostly_travelled(mover);
+#endif
         count++;
     }
     return count;

@@ -7,13 +7,24 @@ void es_clear_events(edgeshot *es) {
     es_spotting_clear_events(es->scratch.spotters, EDGESHOT_MOVERS_SEEN);
 }
 
+/* The class that was exported at this index. It may since have been erased. */
+static int32_t class_exported_as(const edgeshot *es, uint16_t exported) {
+#ifdef EDGESHOT_RECOGNISE_ONLY
+    return (void)es, exported == NO_WAKE ? NO_CLASS : exported;
+#else
+    for (int index = 0; exported != NO_WAKE && index < edgeshot_class_count(es); index++) {
+        if (es->labels[index].exported == exported) return index;
+    }
+    return NO_CLASS;
+#endif
+}
+
 void es_start_afresh(edgeshot *es) {
+    es_examples_measure_thresholds(ES_LEARNT(es), &es->scratch);
     for (int index = 0; index < edgeshot_class_count(es); index++) {
         const es_rule *rule = es_rule_of(es, index);
-        const int16_t shift = (int16_t)(THRESHOLD * USUAL_LENIENCY / rule->leniency - THRESHOLD);
-        const es_class_settings settings = {shift, rule->hold_ms, rule->cooldown_ms};
-        es->scratch.settings[index] = settings;
-        es->scratch.timers[index].started_ms = 0;
+        es_examples_obey(&es->scratch, index, rule->leniency, rule->hold_ms, rule->cooldown_ms,
+                         class_exported_as(es, rule->wake));
     }
     for (int index = 0; index < EDGESHOT_LIVE_SCALES; index++)
         es_stream_begin(&es->pools.states[index]);
@@ -88,6 +99,10 @@ edgeshot_error edgeshot_end_clip(edgeshot *es, int *label) {
         const es_summary *mover = &movers[track];
         es_examples_compare(learnt, &es->scratch, track, mover->histograms[0], mover->lengths[0],
                             &mover->query);
+#if EDGESHOT_NETWORKS
+        es_agreement_join(learnt, &es->scratch, es->lookbacks, track, mover->embedding,
+                          mover->is_travelling);
+#endif
     }
     const int32_t found =
         es_examples_label(learnt, &es->scratch, es_examples_best_track(learnt, &es->scratch));

@@ -192,7 +192,7 @@ class Expressions:
         if isinstance(holder, Array) and node.attr == "size":
             return self.math.product(*holder.sides)
         if isinstance(holder, Absent):
-            return holder
+            return constant(0) if node.attr == "size" else holder
         if not isinstance(holder, Record):
             raise SubsetError(f"`{ast.unparse(node)}` is outside the subset")
         if node.attr in fields_of(holder.struct):

@@ -1,4 +1,4 @@
-"""A few seconds from a live source, kept in a temporary file until they are learnt."""
+"""Footage from a live source: a few seconds in a temporary file, or hours as they come."""
 
 from __future__ import annotations
 
@@ -124,3 +124,35 @@ def record(
                 if update.time_ms / 1000 - start >= seconds:
                     break
     return recording
+
+
+class Listening:
+    """A source as `Footage` that is used as it comes, and kept nowhere. It waits out a loss."""
+
+    name = "the source"
+
+    def __init__(self, updates: Iterator[SourceUpdate], seconds: float) -> None:
+        if not seconds > 0:
+            raise InputError(f"it must listen for more than 0 seconds, not {seconds:g}")
+        self._updates, self._seconds = updates, seconds
+        self.is_stopped = False  # set it to end early
+
+    def lazy_frames(self, gap_ms: int = 0) -> Iterator[tuple[int, Frame]]:
+        return drop_close_frames(self._frames(), gap_ms)
+
+    def timed_frames(self, gap_ms: int = 0) -> Iterator[TimedFrame]:
+        return ((time_ms, frame.grey()) for time_ms, frame in self.lazy_frames(gap_ms))
+
+    def _frames(self) -> Iterator[tuple[int, Frame]]:
+        start_ms, waiting_since = None, time.monotonic()
+        with closing(self._updates):  # type: ignore[type-var]
+            for update in self._updates:
+                waited_too_long = time.monotonic() - waiting_since > FIRST_FRAME_SECONDS
+                if update.loss and start_ms is None and waited_too_long:
+                    raise MediaError(update.loss)
+                if update.frame is not None:
+                    start_ms = update.time_ms if start_ms is None else start_ms
+                    yield update.time_ms - start_ms, update.frame
+                is_over = start_ms is not None and update.time_ms - start_ms >= 1000 * self._seconds
+                if self.is_stopped or is_over:
+                    break

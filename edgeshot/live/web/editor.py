@@ -120,6 +120,8 @@ class Editor:
         self.empty_scene = None
         if has(model, "classes") and (alike := model.confusable_with(label)):
             remarks.append(f"It is easily confused with {', '.join(alike)}.")
+        if has(model, "clips") and model.is_noisy(label):
+            remarks.append("It is much like daily life; a movement that repeats would be quieter.")
         return " ".join([learnt, *remarks])
 
     def ignore(self, recording: Recording, region: str | None, confirmed: bool) -> str:
@@ -129,7 +131,7 @@ class Editor:
             return "That is the empty scene. Now show it something."
         with self._editing("ignoring that") as model:
             background, held = model.examples_in(recording, BACKGROUND_PICTURES), _ids_in(model)
-            result = model.calibrate(background, **_within(model, region))
+            result = model.ignore(background, **_within(model, region))
             if _ids_in(model) <= held:
                 raise InputError(NO_ROOM_TO_IGNORE if result.labelled_after else NOTHING_TO_IGNORE)
             _ask(confirmed, _costs(result))

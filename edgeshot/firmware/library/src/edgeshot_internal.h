@@ -10,6 +10,7 @@
 typedef struct {
     uint16_t leniency, hold_ms;
     uint32_t cooldown_ms;
+    uint16_t wake; /* among the exported labels, or NO_WAKE */
 } es_rule;
 /* A class's own, if it was exported; for any other index, the whole model's. */
 const es_rule *es_rule_of(const edgeshot *es, int index);

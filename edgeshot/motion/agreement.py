@@ -1,0 +1,137 @@
+"""The network's say in a label: its cosines join the core's similarities, and set thresholds.
+
+The two make different mistakes, so a label rests on their sum, the evidence. Cosines and evidence
+are in units of TYPICAL_SIMILARITY. The numbers were fitted with `benchmarks.rooms --tuning`.
+"""
+
+from __future__ import annotations
+
+from typing import Annotated, NamedTuple
+
+import numpy as np
+
+from edgeshot.kernels.annotations import OWN_LENGTH, Shape
+from edgeshot.kernels.integers import LARGEST_INT8, Q8_ONE, copy, signed, wide
+from edgeshot.kernels.jit import kernel
+from edgeshot.motion.lookback import LookBack
+from edgeshot.sparse.examples import MAX_SIMILARITY, TYPICAL_SIMILARITY
+from edgeshot.sparse.state import NO_CLASS, VECTOR_VALUES, Learnt, Scratch, Vector, Workspace
+
+EVEN_VALUES = 44  # of an embedding, which a mirror image shares; it negates the rest
+CORE_SHARE = 154  # Q8: evidence = the cosine + 0.6 x the core's similarity
+SIMILARITY_GAIN = 145  # Q8: similarity = 0.57 x evidence squared, which keeps the core's scale
+# Two examples are each other's mirror image if they have this cosine that way, and less directly.
+TWIN_COSINE, TWIN_LEAD = 2250, 1000
+# The evidence that a label needs rises with its example's mean cosine with the closest chores.
+CLOSEST_CHORES = 8
+BASE_EVIDENCE, CHORE_SLOPE = 3318, 128  # the second is Q8
+LEAST_EVIDENCE = 4137
+NOISY_THRESHOLD = 3060  # a similarity; a class that needs this much is much like daily life
+
+Vectors = Annotated[np.ndarray, Shape("i1", OWN_LENGTH, "VECTOR_VALUES")]
+
+
+class Cosines(NamedTuple):
+    """Of two embeddings."""
+
+    direct: int
+    mirrored: int  # with one of them mirrored
+
+
+@kernel
+def cosines_of(one: Vector, other: Vector) -> Cosines:
+    even = odd = 0
+    for index in range(EVEN_VALUES):
+        even += signed(one[index]) * other[index]
+    for index in range(EVEN_VALUES, VECTOR_VALUES):
+        odd += signed(one[index]) * other[index]
+    return Cosines(_as_cosine(even + odd), _as_cosine(even - odd))
+
+
+@kernel
+def _as_cosine(dot: int) -> int:
+    """A negative one says no more than 0 does."""
+    unit = LARGEST_INT8 * LARGEST_INT8
+    return min(max(dot, 0), unit) * TYPICAL_SIMILARITY // unit
+
+
+@kernel
+def similarity_of(evidence: int) -> int:
+    squared = wide(evidence) * evidence // TYPICAL_SIMILARITY
+    return min(SIMILARITY_GAIN * squared // Q8_ONE, MAX_SIMILARITY)
+
+
+@kernel
+def join(
+    learnt: Learnt,
+    scratch: Scratch,
+    workspace: Workspace,
+    lookback: LookBack,
+    track: int,
+    embedding: Vector,
+    is_travelling: bool,
+) -> None:
+    """After `examples.compare`: add an embedding's say to the similarities at `track`.
+
+    Any gait is much like another's mirror image, so a traveller's twin is left to the core.
+    """
+    of_classes, of_background = lookback.agreement[: learnt.header[0].classes], 0
+    of_classes.fill(0)
+    twinned = NO_CLASS if is_travelling else _twinned_class(learnt, embedding)
+    for example in range(signed(learnt.header[0].examples)):
+        class_id = signed(learnt.class_ids[example])
+        both = cosines_of(learnt.embeddings[example], embedding)
+        either = max(both.direct, both.mirrored)
+        if class_id == NO_CLASS:
+            of_background = max(of_background, either)
+        else:
+            is_one_way = class_id == twinned or learnt.classes[class_id].one_way != 0
+            of_classes[class_id] = max(of_classes[class_id], both.direct if is_one_way else either)
+    workspace.work[0].bins += VECTOR_VALUES * signed(learnt.header[0].examples)
+    similarity = scratch.similarity[track]
+    for class_id in range(len(of_classes)):
+        similarity[class_id] = _joined(signed(of_classes[class_id]), signed(similarity[class_id]))
+    background = signed(scratch.background_similarity[track])
+    scratch.background_similarity[track] = _joined(of_background, background)
+
+
+@kernel
+def _joined(cosine: int, of_core: int) -> int:
+    return similarity_of(cosine + CORE_SHARE * of_core // Q8_ONE)
+
+
+@kernel
+def _twinned_class(learnt: Learnt, embedding: Vector) -> int:
+    """The class that the mirror image is most like, if its own mirror image is another class."""
+    closest, best = 0, -1
+    for example in range(signed(learnt.header[0].examples)):
+        both = cosines_of(learnt.embeddings[example], embedding)
+        if both.mirrored > best and learnt.class_ids[example] != NO_CLASS:
+            closest, best = example, both.mirrored
+    class_id = signed(learnt.class_ids[closest])
+    for example in range(signed(learnt.header[0].examples)):
+        rival = signed(learnt.class_ids[example])
+        if rival != class_id and rival != NO_CLASS:
+            alike = cosines_of(learnt.embeddings[example], learnt.embeddings[closest])
+            if alike.mirrored >= max(TWIN_COSINE, alike.direct + TWIN_LEAD):
+                return class_id
+    return NO_CLASS
+
+
+@kernel
+def store(learnt: Learnt, lookback: LookBack, embedding: Vector, chores: Vectors) -> None:
+    """Keep the next example's embedding, and measure its threshold against drawn `chores`."""
+    example, closest = learnt.header[0].examples, lookback.outputs[:CLOSEST_CHORES]
+    closest.fill(0)
+    for chore in range(len(chores)):
+        both, least = cosines_of(chores[chore], embedding), 0
+        for index in range(CLOSEST_CHORES):
+            least = index if closest[index] < closest[least] else least
+        closest[least] = max(closest[least], both.direct, both.mirrored)
+    total = 0
+    for index in range(CLOSEST_CHORES):
+        total += closest[index]
+    needed = BASE_EVIDENCE + CHORE_SLOPE * total // (CLOSEST_CHORES * Q8_ONE)
+    copy(learnt.embeddings[example], embedding)
+    learnt.thresholds[example, 0].drawn = similarity_of(max(needed, LEAST_EVIDENCE))
+    learnt.thresholds[example, 0].heard = 0

@@ -1,0 +1,97 @@
+"""The order of the stages in a model that has the network, after those of `following`."""
+
+from __future__ import annotations
+
+from edgeshot.kernels.annotations import U32
+from edgeshot.kernels.integers import signed
+from edgeshot.kernels.jit import kernel
+from edgeshot.motion import agreement, following, looking
+from edgeshot.motion.lookback import LookBack
+from edgeshot.motion.movers import has_mostly_travelled
+from edgeshot.motion.scene import Box, Scene
+from edgeshot.motion.state import FrontEnd, Scale
+from edgeshot.motion.stream import SKIP
+from edgeshot.motion.trail import keep_time
+from edgeshot.nets.state import Network
+from edgeshot.sparse import examples
+from edgeshot.sparse.spotting import MIN_WINDOW_PATCHES
+from edgeshot.sparse.state import FRAME_PARTS, NO_CLASS, Bag, Learnt, Scratch, Workspace
+
+# Under this similarity by the core, no cosine would be likely to earn a label, and a look is saved.
+WORTH_A_LOOK = 1640
+
+
+@kernel
+def follow_clip(
+    network: Network, lookback: LookBack, bag: Bag, scale: Scale, front_end: FrontEnd, track: int
+) -> None:
+    """After each frame of a clip, for each mover."""
+    has_moved = scale.state[0].use != SKIP and bag.state[0].kept >= MIN_WINDOW_PATCHES
+    if has_moved and looking.is_due(lookback, track) and looking.has_rested(lookback):
+        looking.pool(network, lookback, track, scale, front_end)
+
+
+@kernel
+def spot(
+    learnt: Learnt,
+    scratch: Scratch,
+    workspace: Workspace,
+    network: Network,
+    lookback: LookBack,
+    bag: Bag,
+    scene: Scene,
+    scale: Scale,
+    front_end: FrontEnd,
+    track: int,
+    time_ms: U32,
+) -> None:
+    """`following.spot`, with the network's say."""
+    if not following.score(learnt, scratch, workspace, bag, scene, track, time_ms):
+        return
+    if _is_on_screen(learnt, scene, scene.movers[track].box):
+        examples.clear_similarities(scratch, track)
+    closest, embedding = 0, lookback.sights[track].embedding
+    for class_id in range(learnt.header[0].classes):
+        closest = max(closest, signed(scratch.similarity[track, class_id]))
+    if looking.is_due(lookback, track):
+        if closest < WORTH_A_LOOK:
+            embedding.fill(0)
+        elif looking.has_rested(lookback):
+            looking.look(network, lookback, track, scale, front_end)
+    if closest:
+        is_travelling = has_mostly_travelled(scene.movers[track])
+        agreement.join(learnt, scratch, workspace, lookback, track, embedding, is_travelling)
+    if _is_reflection(learnt, scratch, lookback, track):
+        examples.clear_similarities(scratch, track)
+    following.decide(learnt, scratch, track, time_ms)
+
+
+@kernel
+def _is_reflection(learnt: Learnt, scratch: Scratch, lookback: LookBack, track: int) -> bool:
+    """Whether it keeps time with another mover, whose event is open for the very same label."""
+    label, sights = examples.label(learnt, scratch, track), lookback.sights
+    if label == NO_CLASS or scratch.spotters[track].open != NO_CLASS:
+        return False
+    for other in range(len(sights)):
+        if scratch.spotters[other].open == label and keep_time(
+            sights[track].trail, sights[other].trail
+        ):
+            return True
+    return False
+
+
+@kernel
+def _is_on_screen(learnt: Learnt, scene: Scene, box: Box) -> bool:
+    """Whether it lies within a television that `calibrate` has found, give or take a tile."""
+    rows, columns = signed(scene.state[0].rows), signed(scene.state[0].columns)
+    for index in range(len(learnt.screens)):
+        screen = learnt.screens[index]
+        if (
+            screen.right > 0
+            and (box.left + 2) * FRAME_PARTS > screen.left * columns
+            and (box.right - 2) * FRAME_PARTS < screen.right * columns
+            and (box.top + 2) * FRAME_PARTS > screen.top * rows
+            and (box.bottom - 2) * FRAME_PARTS < screen.bottom * rows
+        ):
+            return True
+    return False

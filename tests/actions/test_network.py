@@ -1,0 +1,104 @@
+"""The network's kernels equal slow, obvious versions, and it tells drawn movements apart."""
+
+import cv2
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from benchmarks import troubles
+from edgeshot import ActionRecognizer, Clip
+from edgeshot.actions import network
+from edgeshot.actions.recipe import Recipe
+from edgeshot.kernels.layout import dtype_of
+from edgeshot.motion import agreement, lookback, looking, planes, trail
+from edgeshot.nets import layers
+from edgeshot.nets.state import INPUTS_AT_ONCE, OUTPUTS_AT_ONCE
+from edgeshot.sparse.examples import TYPICAL_SIMILARITY
+from tests.reference import network as reference
+from tests.support import figure, mirrored
+
+seeds = st.integers(0, 2**32 - 1)
+
+
+def test_its_layers_fit_the_room_that_the_arena_has_for_them():
+    table = network.tables().layers
+    kernels = table["kernel_rows"] * table["kernel_columns"] * table["channels"]
+    assert kernels.max() <= lookback.LONGEST_KERNEL
+    assert not (kernels % INPUTS_AT_ONCE).any()
+    assert not (table["outputs"] % OUTPUTS_AT_ONCE).any()
+    assert table["outputs"][looking.STEP_LAYERS - 1] == lookback.STEP_FEATURES
+
+
+@settings(max_examples=5)
+@given(seeds, st.sampled_from([(0, looking.STEP_LAYERS), (looking.STEP_LAYERS, 10)]))
+def test_layers_equal_the_reference(seed, span):
+    tables = network.tables()
+    shape = tables.layers[span[0]].item()[:3]
+    values = np.random.default_rng(seed).integers(-127, 128, shape, np.int8)
+    memory, patch = np.zeros(lookback.NETWORK_BYTES, np.int8), np.zeros(1024, np.int8)
+    memory[: values.size] = values.ravel()
+    at = layers.run(tables, *span, memory, patch, np.zeros(OUTPUTS_AT_ONCE, np.int32))
+    expected = reference.run(tables, *span, values).ravel()
+    assert expected.any()
+    assert np.array_equal(memory[at : at + len(expected)], expected)
+
+
+@settings(max_examples=20)
+@given(seeds, st.sampled_from([3, 30, 256]))
+def test_planes_equal_the_reference(seed, levels):
+    shape = planes.CUTS, planes.CUT_SIDE, planes.CUT_SIDE
+    cuts = np.random.default_rng(seed).integers(0, levels, shape, np.uint8)
+    found = np.ones((planes.PLANE_SIDE, planes.PLANE_SIDE, planes.PLANES), np.int8)
+    planes.fill_planes(cuts, found)
+    assert np.array_equal(found, reference.planes(cuts))
+
+
+def test_a_change_of_exposure_is_undone_around_what_moved():
+    model = np.random.default_rng(0).integers(20, 200, (planes.CUT_SIDE,) * 2, np.uint8)
+    cut = np.rint(0.94 * model).astype(np.uint8)
+    cut[:20] = 240
+    planes.match_exposure(cut, model)
+    assert np.abs(cut[20:].astype(int) - model[20:]).max() <= 1
+
+
+@pytest.mark.parametrize("speed", [0, 80, -200])
+def test_the_window_keeps_up_only_with_someone_who_travels(speed):
+    ticks, ring = np.arange(trail.TICKS), np.zeros(trail.TICKS, dtype_of(trail.Footprint))
+    ring["mass"], ring["y"], ring["variance_x"], ring["variance_y"] = 100, 900, 60**2, 200**2
+    ring["x"] = 6000 + speed * ticks + 100 * (-1) ** ticks
+    shot = trail.shot_of(np.roll(ring, 7), 7)
+    assert shot.speed / 256 == pytest.approx(speed, rel=0.1)
+    assert 900 < shot.side < 1100
+    middles = [trail.left_at(shot, step) + shot.side / 2 for step in range(planes.LOOK_STEPS)]
+    assert np.abs(middles - (6000 + speed * (1.5 + 3 * np.arange(8)))).max() < shot.side / 8
+
+
+def test_a_mirror_image_negates_the_odd_part_of_an_embedding():
+    model = ActionRecognizer()
+    model.enroll("a", figure("wave"), mirrored(figure("wave")), figure("jack"))
+    wave, other_hand, jack = model.snapshot("be tested").core.learnt.embeddings[:3]
+    assert np.linalg.norm(wave) == pytest.approx(127, abs=2)
+    both = np.array(agreement.cosines_of(wave, other_hand)) / TYPICAL_SIMILARITY
+    assert both[1] > 0.85 > 0.6 > both[0]
+    assert max(agreement.cosines_of(wave, jack)) < TYPICAL_SIMILARITY / 2
+
+
+def test_a_shaking_camera_hardly_changes_an_embedding():
+    clip = figure("wave")
+    tiles = cv2.resize(np.random.default_rng(0).random((12, 15)), (180, 144))
+    frames = (0.8 * clip.frames + 50 * tiles).astype(np.uint8)
+    model = ActionRecognizer()
+    model.enroll("a", Clip(frames), Clip(troubles.shaken(frames)))
+    embeddings = model.snapshot("be tested").core.learnt.embeddings
+    assert agreement.cosines_of(*embeddings[:2]).direct > 0.8 * TYPICAL_SIMILARITY
+
+
+def test_a_class_that_is_like_daily_life_needs_a_closer_match():
+    model = ActionRecognizer()
+    model.enroll_many({move: [figure(move)] for move in ("wave", "walk")})
+    assert model.thresholds()["walk"] > model.thresholds()["wave"]
+    assert (model.is_noisy("walk"), model.is_noisy("wave")) == (True, False)
+    without = ActionRecognizer(recipe=Recipe(lookback=0))
+    without.enroll("walk", figure("walk"))
+    assert (without.thresholds(), without.is_noisy("walk")) == ({"walk": 0.329}, False)
