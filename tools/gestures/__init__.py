@@ -1,0 +1,1 @@
+"""Drawn people, and training the network of `edgeshot/actions/network.npz` on them."""

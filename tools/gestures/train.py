@@ -1,0 +1,148 @@
+"""Train the network on drawn people.
+
+    python -m tools.gestures.train build/gestures.pt 13000
+
+That takes an hour on one core that has bfloat16. Then run `tools.gestures.export`.
+"""
+
+from __future__ import annotations
+
+import sys
+import time
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import cv2
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from edgeshot.motion import planes as p
+from tools.gestures.filming import GUESSED, film
+from tools.gestures.movements import GAITS, Movement, movement, near_miss
+from tools.gestures.network import Network, mirrored
+
+GROUPS, FRESH_GROUPS, STORED_GROUPS = 32, 8, 6000  # a group is two near misses, each done twice
+TEMPERATURE = 0.1
+CHORE_WEIGHT, JOINT_WEIGHT, KIND_WEIGHT = 0.3, 4, 14
+LEARNING_RATE, WEIGHT_DECAY, MOMENTUM = 4e-3, 0.05, 0.95
+WARM_UP_STEPS, COOLING_SHARE = 100, 0.6
+BLIND_SHARE = 0.2  # of takes, whose outlines are hidden so that it does not lean on them
+REPORT_STEPS, SEED = 200, 1000
+MIRROR_SIGNS = np.ones(p.PLANES, np.int8)
+MIRROR_SIGNS[p.PUSHED_RIGHT : p.UNLIKE_OLDEST : p.TICK_PLANES] = -1
+
+
+class Batch(NamedTuple):
+    """Takes 2n and 2n + 1 are of one movement."""
+
+    planes: Tensor
+    joints: Tensor
+    kinds: Tensor  # whether it is a chore, and whether it is each gait
+    is_one_sided: Tensor
+    is_mirrored: Tensor
+
+
+def _take(plan: Movement, random: np.random.Generator) -> tuple[Any, ...]:
+    kinds = [plan.family == "chore", *(plan.gait == name for name in GAITS)]
+    return *film(plan, random)[:2], kinds, plan.is_one_sided
+
+
+def _group(random: np.random.Generator) -> list[tuple[Any, ...]]:
+    plan = movement(random)
+    return [_take(each, random) for each in [plan] * 2 + [near_miss(plan, random)] * 2]
+
+
+def batches(random: np.random.Generator) -> Iterator[Batch]:
+    """Drawing is slower than learning, so each take is used a few times."""
+    store = [_group(random) for _ in range(10 * GROUPS)]
+    while True:
+        store += [_group(random) for _ in range(FRESH_GROUPS)]
+        del store[:-STORED_GROUPS]
+        takes = [take for at in random.choice(len(store), GROUPS, False) for take in store[at]]
+        planes, joints, kinds, is_one_sided = map(np.array, zip(*takes, strict=True))
+        is_mirrored = random.random(len(takes)) < 0.5
+        signs = np.tile(MIRROR_SIGNS, p.PLANE_SIDE)
+        for index in np.flatnonzero(is_mirrored):
+            rows = cv2.flip(planes[index].reshape(-1, p.PLANE_SIDE, p.PLANES), 1)
+            planes[index] = (rows.reshape(len(rows), -1) * signs).reshape(planes.shape[1:])
+            joints[index] = joints[index][:, np.arange(len(GUESSED)) ^ 1] * (-1, 1)
+        for index in np.flatnonzero(random.random(len(takes)) < BLIND_SHARE):
+            planes[index].view(np.int16)[..., p.EDGES_ACROSS // 2] = 0
+        yield Batch(*map(torch.from_numpy, (planes, joints, kinds, is_one_sided, is_mirrored)))
+
+
+def matching_loss(vectors: Tensor, batch: Batch) -> Tensor:
+    """Each take must pick out its partner from all the others, and from their mirror images."""
+    vectors = torch.where(batch.is_mirrored[:, None], mirrored(vectors), vectors)
+    index = torch.arange(len(vectors))
+    is_own, gaits = index[:, None] // 2 == index // 2, batch.kinds[:, 1:].float()
+    is_no_rival = (gaits @ gaits.T > 0) & ~is_own | (
+        index[:, None] == index
+    )  # nor is the same gait
+    direct = (vectors @ vectors.T).masked_fill(is_no_rival, -9)
+    is_no_rival = is_no_rival | is_own & ~batch.is_one_sided[:, None]
+    mirror = (vectors @ mirrored(vectors).T).masked_fill(is_no_rival, -9)
+    logits = torch.cat([direct, mirror], dim=1) / TEMPERATURE
+    losses = functional.cross_entropy(logits, index ^ 1, reduction="none")
+    return (losses * torch.where(batch.kinds[:, 0], CHORE_WEIGHT, 1)).mean()
+
+
+class Muon(torch.optim.Optimizer):
+    """Jordan's optimiser, for kernels of any shape: momentum, made orthogonal by Newton-Schulz."""
+
+    def step(self) -> None:
+        for group in self.param_groups:
+            for weights in group["params"]:
+                velocity = self.state[weights].setdefault("velocity", torch.zeros_like(weights))
+                velocity.lerp_(weights.grad, 1 - MOMENTUM)
+                update = weights.grad.lerp(velocity, MOMENTUM).flatten(1).bfloat16()
+                update /= update.norm() + 1e-7
+                for _ in range(5):
+                    square = update @ update.T
+                    update = 3.4445 * update + (2.0315 * square @ square - 4.775 * square) @ update
+                size = 0.2 * update.shape[1] ** 0.5  # about that of Adam's steps
+                weights.data.mul_(1 - group["lr"] * WEIGHT_DECAY)
+                weights.data.add_(update.reshape(weights.shape), alpha=-group["lr"] * size)
+
+
+def train(network: Network, steps: int, seed: int, out: str) -> None:
+    kernels = [w for name, w in network.named_parameters() if name.endswith(".0.weight")]
+    others = [w for name, w in network.named_parameters() if not name.endswith(".0.weight")]
+    optimisers = Muon(kernels, {"lr": 0}), torch.optim.AdamW(others, weight_decay=0)
+    began, totals = time.monotonic(), torch.zeros(3)
+    for step, batch in zip(range(1, steps + 1), batches(np.random.default_rng(seed)), strict=False):
+        with torch.autocast("cpu"):
+            vectors, joints, kinds = network(batch.planes.bfloat16())
+        losses = torch.stack(
+            [
+                matching_loss(vectors, batch),
+                JOINT_WEIGHT * functional.l1_loss(joints, batch.joints),
+                KIND_WEIGHT
+                * functional.binary_cross_entropy_with_logits(kinds, batch.kinds.float()),
+            ]
+        )
+        network.zero_grad()
+        losses.sum().backward()
+        share = min(step / WARM_UP_STEPS, 1, (steps + 1 - step) / (COOLING_SHARE * steps))
+        for optimiser in optimisers:
+            optimiser.param_groups[0]["lr"] = LEARNING_RATE * share
+            optimiser.step()
+        totals += losses.detach() / REPORT_STEPS
+        if step % REPORT_STEPS == 0:
+            print(step, totals.numpy().round(3), f"{time.monotonic() - began:.0f} s", flush=True)
+            torch.save(network.state_dict(), out)
+            totals.zero_()
+
+
+def main() -> None:
+    torch.set_num_threads(1)
+    cv2.setNumThreads(1)
+    torch.manual_seed(SEED)
+    network = Network().to(memory_format=torch.channels_last)
+    train(network, int(sys.argv[2]), SEED, sys.argv[1])
+
+
+if __name__ == "__main__":
+    main()
