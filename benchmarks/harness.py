@@ -49,7 +49,7 @@ def _memory() -> Memory:
     digest = hashlib.sha256()
     for package in ("edgeshot", "firmware_sim", "benchmarks"):
         for path in sorted((ROOT / package).rglob("*")):
-            if path.suffix in (".py", ".npy", ".c", ".h"):
+            if path.suffix in (".py", ".npy", ".npz", ".c", ".h"):
                 digest.update(path.read_bytes())
     return Memory(ROOT / ".benchmarks" / digest.hexdigest()[:12], verbose=0)
 

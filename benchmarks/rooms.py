@@ -3,7 +3,7 @@
 A person teaches one clip a class at one distance, and is tested at the other two. Strangers are
 tested at the distance that was taught, and the teacher's own `random` and `static` clips at all
 three. A trial that mixes the tuning people or scenes with the others counts only under "All".
-`--draws` is the number of models that watch the ordinary footage.
+`--draws` is the number of Weizmann's models that watch the ordinary footage.
 """
 
 from __future__ import annotations
@@ -22,26 +22,22 @@ from joblib import Parallel, delayed
 from benchmarks import weizmann
 from benchmarks.data import folder
 from benchmarks.harness import print_table
-from benchmarks.trials import as_stream, options_for, read, starts
-from edgeshot import ActionRecognizer, Clip, NoMotionError, Prediction
+from benchmarks.trials import SECONDS_BEFORE, as_stream, options_for, read, starts
+from edgeshot import ActionRecognizer, Clip, NoMotionError, Prediction, watch
 from edgeshot.actions.recipe import WHOLE_FRAME, Recipe
 
 PEOPLE = ("s01", "s02", "s03", "s04", "s06", "s09")  # tuning and other people alternate
 SCENES = ("campus", "office", "tree", "bottles", "cars", "clouds", "highway")
-TUNING = frozenset({"s01", "s03", "s06", "campus", "office", "tree"})
+TUNING = frozenset({"s01", "s03", "s06", "campus", "office", "tree", "tuning homes"})
 DISTANCES = ("1m", "4m", "6m")
 FIVE = ("greeting", "left", "shrug", "come", "attention")
 THIRTEEN = (*FIVE, "back", "continue", "no", "right", "slowdown", "stop", "turnback", "yes")
 WEIZMANN_PAIR = ("wave2", "bend")
-PERCENT, TEN_MINUTES = 100, 600  # the second is in seconds
-# Any first few of these are spread over the people and the distances.
-WATCHERS = [
-    (person, DISTANCES[(place + turn) % len(DISTANCES)])
-    for turn in range(len(DISTANCES))
-    for place, person in enumerate(PEOPLE)
-]
+PERCENT, HOUR = 100, 3600  # the second is in seconds
+UPPER_SHARE = 0.6  # of a frame at 1 m, which shows the teacher from the chest up
 VARIANTS: dict[str, dict[str, Any]] = {
     "": {},
+    "core": {"recipe": Recipe(lookback=0)},
     "frozen": {"recipe": Recipe(passes=0)},
     "whole": {"recipe": WHOLE_FRAME},
     "h743": {"budget": "stm32h743"},
@@ -94,7 +90,6 @@ class Teacher:
     person: str
     people: Sequence[str]
     scenes: Sequence[str]
-    draws: int
 
     def _others(
         self, distance: str, labels: Sequence[str], variant: str = ""
@@ -117,29 +112,48 @@ class Teacher:
                     answer = model.predict(gesture(label, other, distance))
                     yield from judged(answer, label, (self.person, other), closest_only=True)
 
-    def no_gesture(self, kind: str, calibrated: bool = False) -> Iterator[Trial]:
-        paths = sorted((folder("room-gestures") / kind).glob(f"{self.person}_*.mp4"))
-        for path in paths:
-            for model in (taught(self.person, distance, FIVE, "") for distance in DISTANCES):
-                if calibrated:
-                    model = calibrated_on(model, *(_held_briefly(p) for p in paths if p != path))
-                labelled = model.predict(_held_briefly(path)).label is not None
-                yield Trial("clips that get a label, %", (self.person,), labelled)
+    def upper_body(self, variant: str) -> Iterator[Trial]:
+        for label in FIVE:
+            clip = gesture(label, self.person, "1m")
+            upper = Clip(clip.frames[:, : round(UPPER_SHARE * clip.frames.shape[1])], clip.fps)
+            for model in self._others("1m", FIVE, variant):
+                yield from judged(model.predict(upper), label, (self.person,), closest_only=False)
 
-    def watched(self) -> Iterator[Trial]:
+    def left_and_right(self, variant: str) -> Iterator[Trial]:
+        for distance in DISTANCES:
+            for model in self._others(distance, (*FIVE, "right"), variant):
+                for label, opposite in (("left", "right"), ("right", "left")):
+                    best = model.predict(gesture(label, self.person, distance)).best
+                    yield Trial("closest to the opposite, %", (self.person,), best == opposite)
+
+    def no_gesture(self, kind: str, variant: str = "") -> Iterator[Trial]:
+        for path in sorted((folder("room-gestures") / kind).glob(f"{self.person}_*.mp4")):
+            stream = as_stream(read(path))
+            for model in (taught(self.person, distance, FIVE, variant) for distance in DISTANCES):
+                yield Trial(
+                    "clips that get an event, %", (self.person,), bool(starts(model, stream))
+                )
+
+    def watched(self, variant: str = "") -> Iterator[Trial]:
+        who = (self.person,)
         for distance in DISTANCES:
             for label in FIVE:
-                stream = as_stream(gesture(label, self.person, distance))
-                for model in self._others(distance, FIVE):
-                    seen = starts(model, stream)
+                clip = gesture(label, self.person, distance)
+                stream, end = as_stream(clip), SECONDS_BEFORE + len(clip.frames) / clip.fps
+                for model in self._others(distance, FIVE, variant):
+                    events = [each for each in watch(model, stream) if each.event == "start"]
+                    seen = [each.label for each in events]
                     wrong = any(each != label for each in seen)
-                    yield Trial("the right event, once, %", (self.person,), seen == [label], wrong)
+                    yield Trial("the right event, once, %", who, seen == [label], wrong)
+                    for event in events:
+                        yield Trial(
+                            "events over 1.5 s after the clip, %", who, event.time > end + 1.5
+                        )
 
-    def ordinary(self, calibrated: bool) -> Iterator[Trial]:
-        for person, distance in WATCHERS[: self.draws]:
-            if person == self.person:
-                model = taught(person, distance, FIVE, "")
-                yield from false_events(model, (person,), self.scenes, calibrated)
+    def ordinary(self, variant: str = "") -> Iterator[Trial]:
+        for distance in DISTANCES:
+            model = taught(self.person, distance, FIVE, variant)
+            yield from false_events(model, (self.person,), self.scenes, calibrated=False)
 
 
 def judged(
@@ -168,8 +182,8 @@ def false_events(
             half = len(clip.frames) // 2
             watching = calibrated_on(model, Clip(clip.frames[:half], clip.fps))
             clip = Clip(clip.frames[half:], clip.fps)
-        count, weight = len(starts(watching, clip)), len(clip.frames) / clip.fps / TEN_MINUTES
-        yield Trial("false events in ten minutes", (*teachers, scene), count, weight=weight)
+        count, weight = len(starts(watching, clip)), len(clip.frames) / clip.fps / HOUR
+        yield Trial("false events an hour", (*teachers, scene), count, weight=weight)
 
 
 CLOSEST_ROWS: dict[str, Callable[..., Iterator[Trial]]] = {
@@ -182,9 +196,12 @@ TEACHER_ROWS: dict[str, Callable[[Teacher], Iterator[Trial]]] = {
     "random": partial(Teacher.no_gesture, kind="random"),
     "static": partial(Teacher.no_gesture, kind="static"),
     "watch": Teacher.watched,
-    "ordinary": partial(Teacher.ordinary, calibrated=False),
-    "ordinary-calibrated": partial(Teacher.ordinary, calibrated=True),
-    "random-calibrated": partial(Teacher.no_gesture, kind="random", calibrated=True),
+    "watch-h743": partial(Teacher.watched, variant="h743"),
+    "ordinary": Teacher.ordinary,
+    "upper-body": partial(Teacher.upper_body, variant=""),
+    "upper-body-core": partial(Teacher.upper_body, variant="core"),
+    "left-right": partial(Teacher.left_and_right, variant=""),
+    "left-right-core": partial(Teacher.left_and_right, variant="core"),
     **{
         f"{name}-{variant}": partial(row, variant=variant)
         for variant in VARIANTS
@@ -220,16 +237,24 @@ def cell(trials: Sequence[Trial]) -> str:
     return f"{figure} ({sum(bool(trial.wrong) for trial in trials) / weight:.1f})"
 
 
+def columns_for(tuning: bool) -> list[str]:
+    return ["Tuning"] if tuning else ["Tuning", "Others", "All"]
+
+
+def by_half(trials: list[Trial], tuning: bool) -> list[list[Trial]]:
+    """The trials of each column."""
+    tuned = [trial for trial in trials if TUNING.issuperset(trial.involved)]
+    others = [trial for trial in trials if TUNING.isdisjoint(trial.involved)]
+    return [tuned] if tuning else [tuned, others, trials]
+
+
 def lines(rows: Sequence[str], results: Sequence[Results], tuning: bool) -> Iterator[list[str]]:
     for row in rows:
         by_measure = defaultdict(list)
         for trial in (trial for result in results for trial in result.get(row, ())):
             by_measure[trial.measure].append(trial)
         for measure, trials in by_measure.items():
-            groups = [[trial for trial in trials if TUNING.issuperset(trial.involved)]]
-            if not tuning:
-                groups += [[trial for trial in trials if TUNING.isdisjoint(trial.involved)], trials]
-            yield [f"`{row}`: {measure}", *map(cell, groups)]
+            yield [f"`{row}`: {measure}", *map(cell, by_half(trials, tuning))]
 
 
 def main() -> None:
@@ -237,11 +262,10 @@ def main() -> None:
     rows, tuning = options.rows, options.tuning
     people = [person for person in PEOPLE if person in TUNING or not tuning]
     scenes = [scene for scene in SCENES if scene in TUNING or not tuning]
-    jobs = [delayed(teacher_job)(Teacher(p, people, scenes, options.draws), rows) for p in people]
+    jobs = [delayed(teacher_job)(Teacher(p, people, scenes), rows) for p in people]
     jobs += [delayed(weizmann_job)(seed, scenes, rows) for seed in options.seeds]
     results = Parallel(options.jobs, batch_size=1)(jobs)
-    columns = ["Tuning"] if tuning else ["Tuning", "Others", "All"]
-    print_table(["Measure (wrong labels, %)", *columns], lines(rows, results, tuning))
+    print_table(["Measure (wrong labels, %)", *columns_for(tuning)], lines(rows, results, tuning))
 
 
 if __name__ == "__main__":
