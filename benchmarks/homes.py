@@ -117,6 +117,7 @@ def chores(models: Models, is_tuning_only: bool, run: Parallel) -> Iterator[Tria
             counts = {
                 "false events": len(seen),
                 "calibrated: false events": len(quiet),
+                "screens that are found": len(heard.screens),
                 f"with `{WAKE}` to wake it: false events of the rest": len(woken)
                 - woken.count(WAKE),
                 f"with `{WAKE}` to wake it: its own": woken.count(WAKE),

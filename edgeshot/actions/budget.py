@@ -32,19 +32,21 @@ NETWORK_CUTS: Cuts = [
     {"training_patches": 200},
     {"probes": 3},
     {"passes": 0},
+    {"movers": 2},  # with one, any twitch takes the track of a gesture that has paused
     {"lookback": QQVGA},
-    {"movers": 2},
     {"sample": 2048},
     {"capacity": 16},
     {"matches_per_second": 4000, "patches_per_second": 4000},
     {"cells": 2700, "window": 24},
-    {"movers": 1},
     {"lookback": 128 * 96},
     {"bins": 512},
     {"cells": 1200, "frame_pixels": QQVGA},
     {"matches_per_second": 2000, "patches_per_second": 2000},
     {"lookback": 112 * 84},
     {"capacity": 12},
+    {"window": 20},
+    {"probes": 2},
+    {"matches_per_second": 1500, "patches_per_second": 1500},
 ]
 # When those are not enough, it gives up the network, and starts again with these.
 MOVER_CUTS: Cuts = [

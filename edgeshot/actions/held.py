@@ -89,8 +89,8 @@ class HeldExamples(Learner):
         learnt, scratch = self.learnt, self.scratch
         examples.compare(learnt, scratch, self.workspace, track, clip.histograms[0], clip.query)
         if isinstance(self.view, LookedAtMovers):
-            seen = track, clip.embedding, clip.is_travelling
-            agreement.join(learnt, scratch, self.workspace, self.view.lookback, *seen)
+            lookback = self.view.lookback
+            agreement.join(learnt, scratch, self.workspace, lookback, track, clip.embedding)
         classes = scratch.similarity[track, : self.class_count].copy()
         background = int(scratch.background_similarity[track])
         return Similarities(classes, background, examples.label(learnt, scratch, track))

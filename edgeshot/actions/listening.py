@@ -27,14 +27,15 @@ from edgeshot.media.frame import lazy_frames_of
 from edgeshot.model.results import Calibration
 from edgeshot.model.settings import Rule
 from edgeshot.motion.agreement import SIMILARITY_GAIN
-from edgeshot.motion.following import MOVER_HOLD_MS, PAUSE_MS
+from edgeshot.motion.following import PAUSE_MS
+from edgeshot.motion.recognising import LOOKED_HOLD_MS
 from edgeshot.sparse.examples import MAX_SIMILARITY, TYPICAL_SIMILARITY
 from edgeshot.sparse.spotting import BREAK_MS
 
 HOUR_MS, DAY_MS = 3_600_000, 86_400_000
 EPISODE_MS = 3000  # peaks of one class that are closer together than this are one
 # The next numbers are in units of evidence; see `agreement`. They were fitted with `--tuning`.
-PEAK_SPREAD = 0.03  # the scale of the logistic by which the same chore's next peak will differ
+PEAK_SPREAD = 0.05  # the scale of the logistic by which the same chore's next peak will differ
 USUAL_MATCH, MATCH_SPREAD = 1.38, 0.15  # the same for a gesture that is meant
 # The thresholds aim at this many false events in a day, or in the time heard if that is shorter.
 AIMED_EVENTS = 0.5
@@ -95,7 +96,7 @@ class _Peaks:
         best = int(scratch.similarity[track].argmax())
         level = int(scratch.similarity[track, best])
         recent.append((time_ms, best, level if level > scratch.background_similarity[track] else 0))
-        while len(recent) > 1 and time_ms - recent[1][0] >= MOVER_HOLD_MS:
+        while len(recent) > 1 and time_ms - recent[1][0] >= LOOKED_HOLD_MS:
             recent.popleft()
         if since(time_ms, scratch.spotters["moved_ms"][track]) >= PAUSE_MS:
             return best, recent[-1][2]

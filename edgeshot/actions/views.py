@@ -47,7 +47,6 @@ class Summary(NamedTuple):
     query: examples.Query
     mover: int = 1  # its id
     embedding: np.ndarray = NO_EMBEDDING
-    is_travelling: bool = False
 
 
 class View(ABC):
@@ -235,7 +234,7 @@ class Movers(View):
                 query = queries.query_of(
                     self.learnt, self.workspace, mover, histogram, coverage, is_travelling
                 )
-                own = int(mover["id"]), self._embedding_of(track), is_travelling
+                own = int(mover["id"]), self._embedding_of(track)
                 summaries.append(Summary([histogram], queries.as_example(coverage), query, *own))
         return summaries
 

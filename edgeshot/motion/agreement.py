@@ -20,8 +20,6 @@ from edgeshot.sparse.state import NO_CLASS, VECTOR_VALUES, Learnt, Scratch, Vect
 EVEN_VALUES = 44  # of an embedding, which a mirror image shares; it negates the rest
 CORE_SHARE = 154  # Q8: evidence = the cosine + 0.6 x the core's similarity
 SIMILARITY_GAIN = 145  # Q8: similarity = 0.57 x evidence squared, which keeps the core's scale
-# Two examples are each other's mirror image if they have this cosine that way, and less directly.
-TWIN_COSINE, TWIN_LEAD = 2250, 1000
 # The evidence that a label needs rises with its example's mean cosine with the closest chores.
 CLOSEST_CHORES = 8
 BASE_EVIDENCE, CHORE_SLOPE = 3318, 128  # the second is Q8
@@ -69,15 +67,10 @@ def join(
     lookback: LookBack,
     track: int,
     embedding: Vector,
-    is_travelling: bool,
 ) -> None:
-    """After `examples.compare`: add an embedding's say to the similarities at `track`.
-
-    Any gait is much like another's mirror image, so a traveller's twin is left to the core.
-    """
+    """After `examples.compare`: add an embedding's say to the similarities at `track`."""
     of_classes, of_background = lookback.agreement[: learnt.header[0].classes], 0
     of_classes.fill(0)
-    twinned = NO_CLASS if is_travelling else _twinned_class(learnt, embedding)
     for example in range(signed(learnt.header[0].examples)):
         class_id = signed(learnt.class_ids[example])
         both = cosines_of(learnt.embeddings[example], embedding)
@@ -85,7 +78,7 @@ def join(
         if class_id == NO_CLASS:
             of_background = max(of_background, either)
         else:
-            is_one_way = class_id == twinned or learnt.classes[class_id].one_way != 0
+            is_one_way = learnt.classes[class_id].one_way != 0
             of_classes[class_id] = max(of_classes[class_id], both.direct if is_one_way else either)
     workspace.work[0].bins += VECTOR_VALUES * signed(learnt.header[0].examples)
     similarity = scratch.similarity[track]
@@ -98,24 +91,6 @@ def join(
 @kernel
 def _joined(cosine: int, of_core: int) -> int:
     return similarity_of(cosine + CORE_SHARE * of_core // Q8_ONE)
-
-
-@kernel
-def _twinned_class(learnt: Learnt, embedding: Vector) -> int:
-    """The class that the mirror image is most like, if its own mirror image is another class."""
-    closest, best = 0, -1
-    for example in range(signed(learnt.header[0].examples)):
-        both = cosines_of(learnt.embeddings[example], embedding)
-        if both.mirrored > best and learnt.class_ids[example] != NO_CLASS:
-            closest, best = example, both.mirrored
-    class_id = signed(learnt.class_ids[closest])
-    for example in range(signed(learnt.header[0].examples)):
-        rival = signed(learnt.class_ids[example])
-        if rival != class_id and rival != NO_CLASS:
-            alike = cosines_of(learnt.embeddings[example], learnt.embeddings[closest])
-            if alike.mirrored >= max(TWIN_COSINE, alike.direct + TWIN_LEAD):
-                return class_id
-    return NO_CLASS
 
 
 @kernel

@@ -241,13 +241,8 @@ def spot(
 ) -> None:
     """After each frame, while watching: score one mover's last seconds, and decide its events."""
     if score(learnt, scratch, workspace, bag, scene, track, time_ms):
-        decide(learnt, scratch, track, time_ms)
-
-
-@kernel
-def decide(learnt: Learnt, scratch: Scratch, track: int, time_ms: U32) -> None:
-    timing = spotting.Timing(MOVER_HOLD_MS, SEEN_MS, PAUSE_MS)
-    spotting.decide(learnt, scratch, track, timing, time_ms)
+        timing = spotting.Timing(MOVER_HOLD_MS, SEEN_MS, PAUSE_MS)
+        spotting.decide(learnt, scratch, track, timing, time_ms)
 
 
 @kernel

@@ -37,7 +37,7 @@ from edgeshot.sparse.state import VECTOR_VALUES, Integers, Vector, Words
 
 STEP_LAYERS = 5  # of the network, which see one step at a time; the rest see all steps together
 LOOK_MS = 450  # between two looks at one mover, at least
-ANY_LOOK_MS = 260  # and between any two, so that a crowd costs no more than two people do
+ANY_LOOK_MS = 335  # and between any two, so that a crowd costs little more than one person
 FADING_SHIFT = 10  # a clip's sums lose one part in this many bits at each look, and never overflow
 
 

@@ -7,18 +7,18 @@ from edgeshot.kernels.integers import signed
 from edgeshot.kernels.jit import kernel
 from edgeshot.motion import agreement, following, looking
 from edgeshot.motion.lookback import LookBack
-from edgeshot.motion.movers import has_mostly_travelled
 from edgeshot.motion.scene import Box, Scene
 from edgeshot.motion.state import FrontEnd, Scale
 from edgeshot.motion.stream import SKIP
 from edgeshot.motion.trail import keep_time
 from edgeshot.nets.state import Network
-from edgeshot.sparse import examples
+from edgeshot.sparse import examples, spotting
 from edgeshot.sparse.spotting import MIN_WINDOW_PATCHES
 from edgeshot.sparse.state import FRAME_PARTS, NO_CLASS, Bag, Learnt, Scratch, Workspace
 
 # Under this similarity by the core, no cosine would be likely to earn a label, and a look is saved.
 WORTH_A_LOOK = 1640
+LOOKED_HOLD_MS = 750  # it spans two looks, since a wave begins as a raised arm does
 
 
 @kernel
@@ -59,11 +59,11 @@ def spot(
         elif looking.has_rested(lookback):
             looking.look(network, lookback, track, scale, front_end)
     if closest:
-        is_travelling = has_mostly_travelled(scene.movers[track])
-        agreement.join(learnt, scratch, workspace, lookback, track, embedding, is_travelling)
+        agreement.join(learnt, scratch, workspace, lookback, track, embedding)
     if _is_reflection(learnt, scratch, lookback, track):
         examples.clear_similarities(scratch, track)
-    following.decide(learnt, scratch, track, time_ms)
+    timing = spotting.Timing(LOOKED_HOLD_MS, following.SEEN_MS, following.PAUSE_MS)
+    spotting.decide(learnt, scratch, track, timing, time_ms)
 
 
 @kernel

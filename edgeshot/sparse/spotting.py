@@ -30,7 +30,7 @@ SCORE_MS = 150  # between scorings
 MIN_WINDOW_PATCHES = 40  # a window with fewer is not scored
 RELEASE_MS = 750  # an event ends when its class has been weak, or nothing has moved, this long
 WEAK_SHARE = 180  # Q8: a class is weak under 0.7 of the threshold, or of the best similarity
-AWAKE_MS = 5000  # after a wake gesture's event has ended, in which those that follow it count
+AWAKE_MS = 8000  # from a wake gesture's end: five seconds to begin the next, and three to see it
 BREAK_MS = 2000  # a longer gap between frames, or a step back in time, breaks the stream
 
 

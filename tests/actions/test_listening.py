@@ -92,7 +92,7 @@ def test_a_lamp_is_no_television(model):
 
 def test_a_gesture_counts_only_soon_after_its_wake_gesture(model, tmp_path):
     wave, bend = figure("wave", 1), figure("bend", 1)
-    stream = stream_of(bend, wave, bend, *[still()] * 4, bend)
+    stream = stream_of(bend, wave, bend, *[still()] * 5, bend)
     assert starts(model, stream) == ["bend", "wave", "bend", "bend"]
     model.set("bend", after="wave")
     model.save(tmp_path / "m")

@@ -24,7 +24,6 @@ typedef struct {
     es_query query;
 #if EDGESHOT_NETWORKS
     int8_t embedding[VECTOR_VALUES];
-    int is_travelling;
 #endif
 } es_summary;
 

@@ -109,7 +109,6 @@ int es_end_view_clip(edgeshot *es, es_summary summaries[EDGESHOT_MOVERS_SEEN]) {
         const es_scale scale = es_scale_in(&es->pools, 0);
         es_looking_end_clip(&edgeshot_network, es->lookbacks, track, &scale);
         es_copy(summary->embedding, es->lookbacks->sights[track].embedding, VECTOR_VALUES);
-        summary->is_travelling = es_movers_has_mostly_travelled(mover);
 #endif
         count++;
     }

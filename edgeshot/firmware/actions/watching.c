@@ -100,8 +100,7 @@ edgeshot_error edgeshot_end_clip(edgeshot *es, int *label) {
         es_examples_compare(learnt, &es->scratch, track, mover->histograms[0], mover->lengths[0],
                             &mover->query);
 #if EDGESHOT_NETWORKS
-        es_agreement_join(learnt, &es->scratch, es->lookbacks, track, mover->embedding,
-                          mover->is_travelling);
+        es_agreement_join(learnt, &es->scratch, es->lookbacks, track, mover->embedding);
 #endif
     }
     const int32_t found =
