@@ -75,7 +75,8 @@ class Core(HeldExamples):
         for scale, histogram in enumerate(clip.histograms):
             examples.store(self.learnt, scale, histogram)
         if isinstance(self.view, LookedAtMovers):
-            agreement.store(self.learnt, self.view.lookback, clip.embedding, network.chores())
+            lookback = self.view.lookback
+            agreement.store(self.learnt, lookback, class_id, clip.embedding, network.chores())
         examples.add(self.learnt, class_id, clip.coverage)
         spare, self._spare_core = self._spare_core, None  # a clip has one, however many movers
         if spare and spare.saw_motion():

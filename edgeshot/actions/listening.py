@@ -73,17 +73,17 @@ class _Peaks:
         """After a frame."""
         scored_ms = self._core.scratch.spotters["scored_ms"]
         for track in np.flatnonzero(scored_ms == time_ms & UINT32_MASK).tolist():
-            class_id, level = self._held_level(track, time_ms)
-            if class_id in self._open and time_ms - self._open[class_id].time_ms > EPISODE_MS:
-                self._close(class_id)
-            if level > (self._open[class_id].level if class_id in self._open else 0):
-                self._open[class_id] = _Peak(level, self._core.view.mover_at(track)[1], time_ms)
+            self._add(track, *self._held_level(track, time_ms), time_ms)
 
     def end_clip(self) -> None:
+        """At a stream's end a label needs no hold, so each mover's last similarity counts."""
+        for track, recent in enumerate(self._recent):
+            if recent:
+                time_ms, class_id, level = recent[-1]
+                self._add(track, class_id, level, time_ms)
+            recent.clear()
         for class_id in list(self._open):
             self._close(class_id)
-        for recent in self._recent:
-            recent.clear()
 
     def highest(self, class_id: int, finder: ScreenFinder) -> np.ndarray:
         """Those on a screen are left out, since it will be ignored."""
@@ -101,6 +101,12 @@ class _Peaks:
         if since(time_ms, scratch.spotters["moved_ms"][track]) >= PAUSE_MS:
             return best, recent[-1][2]
         return best, min(then if class_id == best else 0 for _, class_id, then in recent)
+
+    def _add(self, track: int, class_id: int, level: int, time_ms: int) -> None:
+        if class_id in self._open and time_ms - self._open[class_id].time_ms > EPISODE_MS:
+            self._close(class_id)
+        if level > (self._open[class_id].level if class_id in self._open else 0):
+            self._open[class_id] = _Peak(level, self._core.view.mover_at(track)[1], time_ms)
 
     def _close(self, class_id: int) -> None:
         highest = [*self._highest[class_id], self._open.pop(class_id)]
@@ -138,25 +144,28 @@ def calibrate(
 ) -> Calibration:
     """Add `heard` to what each class has heard before, and set its threshold from the whole.
 
-    A class whose examples have changed since it listened is left as it is.
+    If a class's examples have changed since it listened, the time does not count for its estimate.
     """
-    before = thresholds_of(core, rules)
+    before, thresholds = thresholds_of(core, rules), core.learnt.thresholds["heard"]
     keep_screens(core.learnt.screens, heard.screens)
-    silence = np.zeros(KEPT_PEAKS, np.uint16)
-    fresh = [heard.peaks.get(_ids_of(core, ids, each), silence) for each in range(len(labels))]
-    for class_id, peaks in enumerate(fresh):
-        if peaks is not silence:
-            record, rows = _record_of(core, class_id), np.flatnonzero(core.class_ids == class_id)
-            ms, peaks = record["ms"] + heard.ms, _highest([*record["peaks"], *peaks])
+    listeners = {example: each for each in heard.peaks for example in each}
+    fresh = np.zeros((len(labels), KEPT_PEAKS), np.uint16)
+    for class_id in range(len(labels)):
+        own, rows = _ids_of(core, ids, class_id), np.flatnonzero(core.class_ids == class_id)
+        then = {listeners[example] for example in own if example in listeners}
+        fresh[class_id] = _highest([peak for each in then for peak in heard.peaks[each]])
+        record = _record_of(core, class_id)
+        ms, peaks = record["ms"] + heard.ms, _highest([*record["peaks"], *fresh[class_id]])
+        if then == {own}:
             core.heard[rows] = ms, peaks
-            allowed = AIMED_EVENTS * max(ms / DAY_MS, 1) / len(labels)
-            core.learnt.thresholds["heard"][rows] = _threshold_for(peaks, allowed)
+        allowed = AIMED_EVENTS * max(ms / DAY_MS, 1) / len(labels)
+        thresholds[rows] = max(_threshold_for(peaks, allowed), thresholds[rows].max())
     after = thresholds_of(core, rules)
     least_ms = min(int(_record_of(core, each)["ms"]) for each in range(len(labels)))
     return Calibration(
         background=ceil(heard.ms / PASSAGE_MS),
-        labelled_before=int(np.count_nonzero(np.array(fresh) >= before[:, None])),
-        labelled_after=int(np.count_nonzero(np.array(fresh) >= after[:, None])),
+        labelled_before=int(np.count_nonzero(fresh >= before[:, None])),
+        labelled_after=int(np.count_nonzero(fresh >= after[:, None])),
         kept_before=dict(zip(labels, _share_kept(before).tolist(), strict=True)),
         kept_after=dict(zip(labels, _share_kept(after).tolist(), strict=True)),
         hours=least_ms / HOUR_MS,
@@ -173,10 +182,11 @@ def thresholds_of(core: Core, rules: Sequence[Rule]) -> np.ndarray:
 
 
 def false_events_a_day(core: Core, labels: list[str], thresholds: np.ndarray) -> dict[str, float]:
-    """A cautious estimate, for each class that has listened."""
+    """A cautious estimate, for each class that has listened and has no shorter hold than then."""
     estimates = {}
     for class_id, label in enumerate(labels):
-        if ms := int((record := _record_of(core, class_id))["ms"]):
+        is_hasty = 0 < core.scratch.settings["hold_ms"][class_id] < LOOKED_HOLD_MS
+        if (ms := int((record := _record_of(core, class_id))["ms"])) and not is_hasty:
             events = _expected(record["peaks"], thresholds[class_id]) + UNHEARD_EVENTS / len(labels)
             estimates[label] = round(events * DAY_MS / ms, 2)
     return estimates

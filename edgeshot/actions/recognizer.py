@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from edgeshot.actions import budget as budgets
-from edgeshot.actions import drawing, listening, refitting, saved
+from edgeshot.actions import drawing, listening, refitting, saved, screens
 from edgeshot.actions.background import calibrate
 from edgeshot.actions.core import Core
 from edgeshot.actions.explanation import Explanation, explain
@@ -25,7 +25,7 @@ from edgeshot.actions.teaching import teach
 from edgeshot.actions.watcher import ActionWatcher
 from edgeshot.common.checks import CAPACITIES, label_key, one_of, whole_number
 from edgeshot.errors import BudgetError, InputError, ModelFullError
-from edgeshot.media.crop import CropLike
+from edgeshot.media.crop import Crop, CropLike
 from edgeshot.media.examples import each_of
 from edgeshot.model import boards
 from edgeshot.model.album import Album, Example
@@ -263,6 +263,8 @@ class ActionRecognizer(Recognizer):
         self._require_classes()
         core = self._core_for("watch").copy()
         core.obey(self.rules())
+        if self.has_network:
+            screens.recrop(core.learnt.screens, self.crop, self._crop_or_own(crop))
         return ActionWatcher(core, self.labels, self._crop_or_own(crop))
 
     def mover_finder(self) -> ActionWatcher:
@@ -318,6 +320,12 @@ class ActionRecognizer(Recognizer):
         return model
 
     # Bookkeeping
+
+    def _move_crop(self, crop: Crop | None) -> None:
+        if self.has_network and self._learner.learnt.screens["right"].any():
+            with self._changing():
+                screens.recrop(self._learner.learnt.screens, self.crop, crop)
+        super()._move_crop(crop)
 
     def _fingerprint(self) -> Iterable[np.ndarray]:
         return list(self._learner.learnt)

@@ -11,6 +11,7 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
+from edgeshot.media.crop import WHOLE, Crop
 from edgeshot.sparse.state import FRAME_PARTS
 
 SIDE = 85  # of the thumbnails that are compared; it divides FRAME_PARTS
@@ -63,6 +64,14 @@ def keep_screens(table: np.ndarray, found: np.ndarray) -> None:
         if len(kept) < len(table) and not any(_is_within(edges, each) for each in kept):
             table[len(kept)] = tuple(edges)
             kept.append(edges)
+
+
+def recrop(table: np.ndarray, old: Crop | None, new: Crop | None) -> None:
+    """Give `Learnt.screens` in parts of another crop. One that lies outside it is dropped."""
+    was, now = (np.reshape(each or WHOLE, (2, 2)) for each in (old, new))
+    corners = np.reshape(table.tolist(), (-1, 2, 2)) / FRAME_PARTS * was[1] + was[0]
+    corners = np.rint(FRAME_PARTS * ((corners - now[0]) / now[1]).clip(0, 1)).astype(int)
+    table[:] = [(*near, *far) if all(near < far) else (0, 0, 0, 0) for near, far in corners]
 
 
 def _is_within(edges: np.ndarray, screen: np.ndarray) -> bool:

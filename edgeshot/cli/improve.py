@@ -114,7 +114,7 @@ def calibrate(
             result = model.ignore(map(open_file, files))
     if json:
         say_json(asdict(result))
-    elif result.false_events_a_day:
+    elif listens and not as_examples:
         _say_heard(result)
     else:
         _say_kept(model, result)

@@ -72,7 +72,7 @@ class Recognizer(StoredModel):
     @crop.setter
     @locked
     def crop(self, crop: CropLike) -> None:
-        self._crop = self._checked_crop(crop)
+        self._move_crop(self._checked_crop(crop))
 
     @property
     def regions(self) -> dict[str, Crop]:
@@ -223,6 +223,9 @@ class Recognizer(StoredModel):
                 self._settings = self._settings.renamed(before, label_key(new))
             else:
                 self._merge(source, target)
+                self._settings = self._settings.merged(
+                    label_key(self._labels[source]), label_key(new)
+                )
                 self._keep_labels(self._labels[:source] + self._labels[source + 1 :])
 
     @abstractmethod
@@ -317,6 +320,9 @@ class Recognizer(StoredModel):
                 f"a model has at most {MAX_CLASSES:,} classes, not {len(labels):,}"
             )
         return labels, additions
+
+    def _move_crop(self, crop: Crop | None) -> None:
+        self._crop = crop
 
     def _keep_labels(self, labels: list[str]) -> None:
         self._labels, self._settings = labels, self._settings.only(map(label_key, labels))

@@ -95,6 +95,14 @@ class SettingsTable:
         wakes = (own.get("after") for own in self.given.values())
         return self._relabelled({key: key for key in (*self.given, *wakes)} | {old: new})
 
+    def merged(self, source: str, target: str) -> SettingsTable:
+        """What followed `source` now follows `target`, unless it would then wait for itself."""
+        table = self.without(source)
+        for key in [key for key, own in table.given.items() if own.get("after") == source]:
+            moved = table.changed(key, {"after": target})
+            table = table if key == target or moved.waits_for_itself(target) else moved
+        return table
+
     def _relabelled(self, keys: dict[Any, Any]) -> SettingsTable:
         """What names any other key is dropped."""
 

@@ -94,8 +94,13 @@ def _joined(cosine: int, of_core: int) -> int:
 
 
 @kernel
-def store(learnt: Learnt, lookback: LookBack, embedding: Vector, chores: Vectors) -> None:
-    """Keep the next example's embedding, and measure its threshold against drawn `chores`."""
+def store(
+    learnt: Learnt, lookback: LookBack, class_id: int, embedding: Vector, chores: Vectors
+) -> None:
+    """Keep the next example's embedding, and measure its threshold against drawn `chores`.
+
+    It shares what its class has heard, so that this outlasts the older examples.
+    """
     example, closest = learnt.header[0].examples, lookback.outputs[:CLOSEST_CHORES]
     closest.fill(0)
     for chore in range(len(chores)):
@@ -109,4 +114,8 @@ def store(learnt: Learnt, lookback: LookBack, embedding: Vector, chores: Vectors
     needed = BASE_EVIDENCE + CHORE_SLOPE * total // (CLOSEST_CHORES * Q8_ONE)
     copy(learnt.embeddings[example], embedding)
     learnt.thresholds[example, 0].drawn = similarity_of(max(needed, LEAST_EVIDENCE))
-    learnt.thresholds[example, 0].heard = 0
+    heard = 0
+    for other in range(example):
+        if learnt.class_ids[other] == class_id:
+            heard = max(heard, signed(learnt.thresholds[other, 0].heard))
+    learnt.thresholds[example, 0].heard = heard

@@ -59,7 +59,7 @@ def test_the_ledger_of_the_stm32f411():
 
 
 @pytest.mark.parametrize(
-    ("name", "movers"), [("pi4", 4), ("stm32h743", 1), ("openmv-h7", 1), ("stm32f411", 0)]
+    ("name", "movers"), [("pi4", 4), ("stm32h743", 2), ("openmv-h7", 1), ("stm32f411", 0)]
 )
 def test_a_budget_says_what_it_leaves_of_the_movers(name, movers):
     facts = edgeshot.ActionRecognizer(budget=name).describe()

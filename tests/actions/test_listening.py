@@ -49,7 +49,21 @@ def test_what_it_hears_adds_up_until_a_class_changes(model):
     model.enroll("walk", figure("walk", 1))
     thresholds = model.thresholds()
     assert model.calibrate(heard).false_events_a_day.keys() == {"wave", "bend"}
-    assert model.thresholds()["walk"] == thresholds["walk"]
+    assert model.thresholds()["walk"] > thresholds["walk"]
+    model.set("wave", hold=0.2)
+    assert model.describe()["false_events_a_day"].keys() == {"bend"}
+
+
+def test_a_threshold_outlasts_new_examples_quiet_rooms_and_an_earlier_export(model):
+    blob, unfinished = edgeshot.to_blob(model), Clip(figure("wave", 1).frames[:25])
+    model.calibrate(figure("walk", 5), unfinished)
+    assert starts(model, unfinished) == []
+    raised = model.thresholds()
+    assert edgeshot.from_blob(model, blob).thresholds() == raised
+    model.enroll("walk", figure("walk", 1))
+    model.remove(1)
+    model.calibrate(still())
+    assert model.thresholds() == raised
 
 
 def test_listening_ten_times_as_long_needs_no_more_memory(model):
@@ -80,6 +94,11 @@ def test_a_television_is_found_and_ignored_and_the_room_is_not(model, tmp_path):
     waving = room("wave", [20])
     assert starts(model, waving) == ["wave"]
     assert assert_same_events(device_of(model, tmp_path), model, waving) == 1
+    for crop, expected in (((0, 0, 0.5, 1), ["wave"]), ((0.5, 0, 0.5, 1), [])):
+        events = edgeshot.watch(model, waving, crops=[crop])
+        assert [each.label for each in events if each.event == "start"] == expected
+    model.crop = 0.4, 0, 0.6, 1
+    assert starts(model, waving) == []
     model.forget_background()
     assert model.describe()["screens"] == 0
 
@@ -111,7 +130,9 @@ def test_a_wake_gesture_follows_its_class(model):
     assert [model.settings(label).after for label in model.labels] == ["wave", None, "wave"]
     model.rename("wave", "hello")
     assert model.settings("bend").after == "hello"
-    model.forget("hello")
+    model.rename("hello", "walk")
+    assert [model.settings(label).after for label in model.labels] == [None, "walk"]
+    model.forget("walk")
     assert (model.settings("bend").after, model.describe().get("settings")) == (None, None)
 
 

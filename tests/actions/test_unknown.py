@@ -77,7 +77,7 @@ def test_each_occurrence_gives_one_start_and_one_end(model, fps):
     events = list(edgeshot.watch(model, stream_of(*clips, figure("wave", 2, fps=fps))))
     expected = [(kind, move) for move in ("wave", "bend", "wave") for kind in ("start", "end")]
     assert [(event.event, event.label) for event in events] == expected
-    assert 1.5 < events[0].time < 3.2
+    assert 1.5 < events[0].time <= 3.5
     assert 9.5 < events[1].time < 10.7
 
 

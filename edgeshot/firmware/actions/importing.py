@@ -48,6 +48,8 @@ def combined(chip: Taught) -> Snapshot:
         if own < len(model.album):
             core.spares[row], core.heard[row] = model.core.spares[own], model.core.heard[own]
     _copy_examples(model, gained, core, labels)
+    if core.recipe.lookback:
+        _take_calibration(model.core, shared + gained, core)
     return model._replace(
         core=core,
         labels=labels,
@@ -55,6 +57,16 @@ def combined(chip: Taught) -> Snapshot:
         states=[*earlier, present._replace(sequence=max(present.sequence, chip.sequence))],
         next_id=model.next_id + new,
     )
+
+
+def _take_calibration(model: Core, rows: list[int], core: Core) -> None:
+    """A chip cannot listen, so what the model has heard is the newer. `rows` are the model's."""
+    of_model = [*model.learnt.thresholds["heard"][: len(model.class_ids), 0], *[0] * len(rows)]
+    heard = np.array(of_model)[rows]
+    for class_id in range(core.class_count):
+        own = np.flatnonzero(core.class_ids == class_id)
+        core.learnt.thresholds["heard"][own] = heard[own].max()
+    core.learnt.screens[:] = model.learnt.screens
 
 
 def _match_examples(model: Core, chip: Core) -> tuple[list[int], int]:

@@ -8,7 +8,8 @@ static void add_example(edgeshot *es, const es_summary *clip, int32_t class_id) 
     for (int scale = 0; scale < EDGESHOT_SCALES; scale++)
         es_examples_store(learnt, scale, clip->histograms[scale], clip->lengths[scale]);
 #if EDGESHOT_NETWORKS
-    es_agreement_store(learnt, es->lookbacks, clip->embedding, edgeshot_chores[0], EDGESHOT_CHORES);
+    es_agreement_store(learnt, es->lookbacks, class_id, clip->embedding, edgeshot_chores[0],
+                       EDGESHOT_CHORES);
 #endif
     es_examples_add(learnt, class_id, clip->coverage);
 }

@@ -116,7 +116,7 @@ class Editor:
                 model.calibrate(model.examples_in(self.empty_scene, BACKGROUND_PICTURES))
             if _is_ignored(model, examples[0], region):
                 _ask(confirmed, f"“{label}” looks like what it was told to ignore. Ignore nothing?")
-                model.forget_background()
+                _forget_ignored(model)
         self.empty_scene = None
         if has(model, "classes") and (alike := model.confusable_with(label)):
             remarks.append(f"It is easily confused with {', '.join(alike)}.")
@@ -253,13 +253,21 @@ def _within(model: Any, region: str | None) -> dict[str, Any]:
     return {"regions": [region]} if region and model.regions else {}
 
 
+def _forget_ignored(model: Any) -> None:
+    """What a model of actions has heard of the room is another matter, and stays."""
+    if has(model, "clips"):
+        model.remove(*(each.id for each in model.examples() if each.label is None))
+    else:
+        model.forget_background()
+
+
 def _is_ignored(model: Any, example: Any, region: str | None) -> bool:
     """Whether background alone keeps an example from its label, as an empty scene does "closed"."""
     crop = model.regions.get(region, next(iter(model.regions.values()), None))
     if not model.describe().get("background") or model.predict(example, crop=crop).label:
         return False
     without = deepcopy(model)
-    without.forget_background()
+    _forget_ignored(without)
     return without.predict(example, crop=crop).label is not None
 
 
