@@ -15,7 +15,7 @@ from edgeshot.motion.blocks import SHARED_BLOCKS
 from edgeshot.motion.following import BODY_SHIFT, MOVER_WINDOW_MS, TOO_SLOW_MS
 from edgeshot.motion.framing import MAX_WINDOW_SHARE
 from edgeshot.motion.lookback import LOOKBACK_TICK_MS
-from edgeshot.motion.looking import ANY_LOOK_MS
+from edgeshot.motion.looking import CROWD_LOOK_MS, PAIR, PAIR_LOOK_MS
 from edgeshot.motion.planes import CUT_SIDE, CUTS, LOOK_STEPS
 from edgeshot.motion.queries import ATOM_STEPS
 from edgeshot.motion.scene import TILE
@@ -79,7 +79,8 @@ def worst_second(recipe: Recipe, capacity: int, recognise_only: bool = False) ->
 
 def _add_looks(counts: dict[str, float], recipe: Recipe, capacity: int) -> None:
     """In windows that fill the frame, and that travel, so that no two steps share a cut."""
-    looks = counts["looks"] = MS_PER_SECOND // ANY_LOOK_MS + 1
+    gap_ms = CROWD_LOOK_MS if recipe.movers > PAIR else PAIR_LOOK_MS
+    looks = counts["looks"] = MS_PER_SECOND // gap_ms + 1
     scene_pixels = recipe.cells * TILE * TILE
     pixels = min(recipe.lookback, scene_pixels)
     _add_whole_cuts(counts, looks * LOOK_STEPS * CUTS, pixels, CUT_SIDE * CUT_SIDE)

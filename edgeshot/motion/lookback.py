@@ -48,6 +48,7 @@ class Sight:
     trail: np.ndarray = field(Footprint, TICKS, doc="One for each frame of the ring.")
     mover_id: int = field("<u4", doc="Whose it is.")
     looked_ms: int = field("<u4", doc="When the network last looked at it.")
+    is_waiting: int = field("<i4", doc="1 if it wants a look, and has not had its turn.")
     heaviest: int = field("<i4", doc="In a clip: the most motion that one look has had.")
     sums: np.ndarray = field("<i4", VECTOR_VALUES, doc="In a clip: its looks' weighted vectors.")
     embedding: np.ndarray = field("i1", VECTOR_VALUES, doc="Of its last look, or its whole clip.")
@@ -110,7 +111,7 @@ def begin(lookback: LookBack) -> None:
 @kernel
 def _begin_sight(sight: Sight, mover_id: U32, time_ms: U32) -> None:
     sight.mover_id, sight.looked_ms = mover_id, time_ms
-    sight.motion = sight.heaviest = 0
+    sight.motion = sight.heaviest = sight.is_waiting = 0
     sight.sums.fill(0)
     sight.embedding.fill(0)
     _clear_trail(sight)

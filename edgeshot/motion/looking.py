@@ -37,7 +37,9 @@ from edgeshot.sparse.state import VECTOR_VALUES, Integers, Vector, Words
 
 STEP_LAYERS = 5  # of the network, which see one step at a time; the rest see all steps together
 LOOK_MS = 450  # between two looks at one mover, at least
-ANY_LOOK_MS = 335  # and between any two, so that a crowd costs little more than one person
+# Between any two looks, so that a crowd costs little more than a pair does. A chip follows only a
+# pair, and has time for three looks a second.
+CROWD_LOOK_MS, PAIR_LOOK_MS, PAIR = 260, 335, 2
 FADING_SHIFT = 10  # a clip's sums lose one part in this many bits at each look, and never overflow
 
 
@@ -77,9 +79,20 @@ def is_due(lookback: LookBack, track: int) -> bool:
 
 
 @kernel
-def has_rested(lookback: LookBack) -> bool:
-    """Whether the network may take another look, at any mover."""
-    return not 0 <= since(lookback.state[0].taken_ms, lookback.state[0].looked_ms) < ANY_LOOK_MS
+def takes_turn(lookback: LookBack, track: int, is_wanted: bool) -> bool:
+    """Whether to look at this mover now. Of those that want a look, the longest without wins."""
+    state, sights = lookback.state[0], lookback.sights
+    sights[track].is_waiting = is_wanted and is_due(lookback, track)
+    if not sights[track].is_waiting:
+        return False
+    gap_ms = CROWD_LOOK_MS if len(sights) > PAIR else PAIR_LOOK_MS
+    if 0 <= since(state.taken_ms, state.looked_ms) < gap_ms:
+        return False
+    for other in range(len(sights)):
+        if sights[other].is_waiting and since(sights[track].looked_ms, sights[other].looked_ms) > 0:
+            return False
+    sights[track].is_waiting = 0
+    return True
 
 
 @kernel

@@ -26,8 +26,8 @@ def follow_clip(
     network: Network, lookback: LookBack, bag: Bag, scale: Scale, front_end: FrontEnd, track: int
 ) -> None:
     """After each frame of a clip, for each mover."""
-    has_moved = scale.state[0].use != SKIP and bag.state[0].kept >= MIN_WINDOW_PATCHES
-    if has_moved and looking.is_due(lookback, track) and looking.has_rested(lookback):
+    has_moved = bag.state[0].kept >= MIN_WINDOW_PATCHES
+    if scale.state[0].use != SKIP and looking.takes_turn(lookback, track, has_moved):
         looking.pool(network, lookback, track, scale, front_end)
 
 
@@ -53,11 +53,10 @@ def spot(
     closest, embedding = 0, lookback.sights[track].embedding
     for class_id in range(learnt.header[0].classes):
         closest = max(closest, signed(scratch.similarity[track, class_id]))
-    if looking.is_due(lookback, track):
-        if closest < WORTH_A_LOOK:
-            embedding.fill(0)
-        elif looking.has_rested(lookback):
-            looking.look(network, lookback, track, scale, front_end)
+    if looking.takes_turn(lookback, track, closest >= WORTH_A_LOOK):
+        looking.look(network, lookback, track, scale, front_end)
+    elif closest < WORTH_A_LOOK and looking.is_due(lookback, track):
+        embedding.fill(0)
     if closest:
         agreement.join(learnt, scratch, workspace, lookback, track, embedding)
     if _is_reflection(learnt, scratch, lookback, track):

@@ -34,3 +34,10 @@ def test_a_slow_camera_seldom_gives_a_wrong_event(fps, least_found):
     ]
     assert np.mean([label in events for label, events in seen]) >= least_found
     assert np.mean([bool(events - {label}) for label, events in seen]) <= 0.15
+
+
+@pytest.mark.parametrize(("other", "both"), [("walk", False), ("bend", True)])
+def test_two_movers_share_the_networks_looks(other, both):
+    need_data("weizmann")
+    [(_, fired, _)] = actions_troubles.side_by_side([0], other, both)
+    assert float(fired) >= 75
