@@ -151,7 +151,8 @@ class StoredModel(ABC):
             raise ValueError("a label is repeated, or there are too many")
         model = cls._from_state(contents)
         model._labels, model._earlier = labels, lineage.saved_in(contents)
-        model.board = contents.facts["board"] and boards.rebuild(contents.facts["board"])
+        board = contents.facts["board"]
+        model.board = None if board is None else boards.rebuild(board)
         model._next_id = whole_number(
             "next id", contents.array(NEXT_ID, "<i8", (1,))[0], EXAMPLE_IDS
         )

@@ -19,10 +19,10 @@ MAX_TILE_STRENGTH = 96
 BLUR_ERROR_SHIFT = 4  # stabilising a frame leaves errors of up to a quarter of its Laplacian
 
 # A raindrop is in one frame, and so in two differences running. A mover was also near two
-# differences ago, unless it is a quick hand. So such flashes are dropped only while it rains.
+# differences ago, unless it is a quick hand. So such flashes are dropped only in a crowd.
 CONFIRMING_REACH = 2  # tiles
-RAINY_TILES = 100  # it rains after a frame in which one tile in this many was a flash
-RAINY_REACH = 1  # in place of CONFIRMING_REACH
+RAINY_TILES = 100  # a crowd is one tile in this many: rain, snow or a damaged frame
+RAINY_REACH = 1  # in place of CONFIRMING_REACH, after such a frame
 CHANGED_NOW, CHANGED_TWO_AGO, CHANGE_MARKS = 1, 4, 7
 
 PERSISTENCE_MS = 20_000  # a tile's usual strength is its mean over about this long
@@ -86,7 +86,7 @@ def _blur_error(frame: Frame, top: int, left: int) -> int:
 
 @kernel
 def drop_flashes(scene: Scene, strengths: Grid, elapsed_ms: int) -> None:
-    """Count the tiles near which nothing changed two frames ago; in rain or snow, clear them."""
+    """Count the tiles near which nothing changed two frames ago, and clear them if many are."""
     rows, columns = strengths.shape
     marks, state = scene.marks[: rows * columns].reshape(rows, columns), scene.state[0]
     for row in range(rows):
@@ -95,15 +95,23 @@ def drop_flashes(scene: Scene, strengths: Grid, elapsed_ms: int) -> None:
             marks[row, column] = (marks[row, column] << 1 | now) & CHANGE_MARKS
     if elapsed_ms > WIDE_GAP_MS:  # a mover may by now be far from where it was
         return
-    is_rainy = RAINY_TILES * state.flashes >= strengths.size
-    reach = RAINY_REACH if is_rainy else CONFIRMING_REACH
-    state.flashes = 0
-    for row in range(rows):
-        for column in range(columns):
+    was_rainy = RAINY_TILES * state.flashes >= strengths.size
+    reach = RAINY_REACH if was_rainy else CONFIRMING_REACH
+    state.flashes = _count_flashes(marks, strengths, reach, was_rainy)
+    if not was_rainy and RAINY_TILES * state.flashes >= strengths.size:
+        _count_flashes(marks, strengths, reach, True)
+
+
+@kernel
+def _count_flashes(marks: Grid, strengths: Grid, reach: int, clears: bool) -> int:
+    flashes = 0
+    for row in range(len(strengths)):
+        for column in range(strengths.shape[1]):
             if strengths[row, column] and not _changed_near(marks, row, column, reach):
-                state.flashes += 1
-                if is_rainy:
+                flashes += 1
+                if clears:
                     strengths[row, column] = 0
+    return flashes
 
 
 @kernel

@@ -2,6 +2,7 @@
 
 import cv2
 import numpy as np
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -39,15 +40,23 @@ def test_strengths_equal_the_reference(seed, light):
     assert np.array_equal(tiles, reference.strengths(before, after))
 
 
-@given(seeds, st.booleans())
-def test_in_rain_a_change_counts_only_near_one_of_two_frames_ago(seed, is_rainy):
+@given(seeds)
+def test_in_rain_a_change_counts_only_near_one_of_two_frames_ago(seed):
     random, scene = np.random.default_rng(seed), new_scene()
     frames = [sparse_tiles(random, 0.04) for _ in range(3)]
-    expected = reference.confirmed(frames[2], frames[0]) if is_rainy else frames[2].copy()
+    expected = reference.confirmed(frames[2], frames[0])
     for tiles in frames:
-        scene.state["flashes"] = tiles.size * is_rainy
+        scene.state["flashes"] = tiles.size
         change.drop_flashes(scene, tiles, 80)
     assert np.array_equal(frames[2], expected)
+
+
+@pytest.mark.parametrize(("flashes", "kept"), [(1, 1), (COLUMNS, 0)])
+def test_a_lone_flash_may_be_a_quick_hand_but_many_are_not(flashes, kept):
+    tiles = np.zeros((ROWS, COLUMNS), np.uint8)
+    tiles[0, :flashes] = 50
+    change.drop_flashes(new_scene(), tiles, 80)
+    assert np.count_nonzero(tiles) == kept
 
 
 @given(seeds, st.floats(0, 0.7))

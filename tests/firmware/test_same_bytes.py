@@ -4,6 +4,7 @@ import copy
 from collections import deque
 from itertools import islice
 from types import SimpleNamespace
+from unittest.mock import patch
 
 import cv2
 import numpy as np
@@ -15,6 +16,7 @@ import edgeshot
 from benchmarks import troubles
 from benchmarks.data import weizmann
 from edgeshot import ActionRecognizer, Clip, from_blob, to_blob
+from edgeshot.actions import teaching
 from edgeshot.actions.feed import Sender
 from edgeshot.actions.recipe import Recipe
 from edgeshot.firmware.blob import HEAD, head_of
@@ -149,7 +151,8 @@ def test_random_footage(odd, seed, width, height, fps):
         clips.append(edgeshot.Clip(frames, fps))
     for label, clip in zip("ab", clips, strict=True):
         if model.predict(clip).best:
-            model.enroll(label, clip)
+            with patch.object(teaching, "MIN_WALK_MS", np.inf):  # a chip trims no walk
+                model.enroll(label, clip)
             enroll(device, label, clip)
         assert predict(device, model.labels, clip) == model.predict(clip)
     assert_same_model(device, model)
@@ -292,6 +295,7 @@ def test_an_export_that_is_fitted_to_a_board_leads_back_to_its_model(model, boar
 @pytest.mark.parametrize("size", [(60, 48), (360, 120), (640, 512)])
 def test_a_movers_box_stays_put_when_the_resolution_changes(model, tmp_path, size):
     frames = np.pad(figure("wave", 1, seconds=3).frames, ((0, 0), (144, 0), (180, 0)), "edge")
+    frames = frames[:-1]  # so that the change comes in a frame that Python does not pass over
     frames = [*frames, *(cv2.resize(frames[-1], size, interpolation=cv2.INTER_AREA),) * 40]
     clip = SimpleNamespace(timed_frames=lambda: ((40 * i, f) for i, f in enumerate(frames)))
     watcher = model.watcher()

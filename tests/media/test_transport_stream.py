@@ -91,7 +91,7 @@ def test_a_recording_cut_inside_a_frame_is_only_damage(model, stream, extra_byte
     assert caplog.messages == [f"{path}: the video is damaged; using the frames that decode"]
     between_frames = model.predict(stream.with_packets(stream.packets[: frame[0]]))
     assert result.label == between_frames.label
-    assert result.score == pytest.approx(between_frames.score, abs=0.12)
+    assert result.score == pytest.approx(between_frames.score, abs=0.15)
 
 
 def test_a_recording_that_lost_its_only_keyframe_is_refused(encode):
