@@ -88,9 +88,10 @@ def calibrate(
     trial: Any = edgeshot.load(path)  # refuse now what would be refused after the wait
     resize(trial, capacity)
     trial.check_can_calibrate(as_examples)
-    is_live, listens = is_recorded(sources, seconds), has(trial, "clips") and trial.has_network
+    is_live = is_recorded(sources, seconds)
+    listens = has(trial, "clips") and trial.has_network and not as_examples
     files: list[Any] = [] if is_live else files_of(sources)
-    if listens and not as_examples:  # which may take days, and so does not lock the model
+    if listens:  # which may take days, and so does not lock the model
         if is_live:
             with listening_to(sources[0], seconds or BACKGROUND_SECONDS, **settings) as footage:
                 heard = trial.listen(footage)
@@ -114,7 +115,7 @@ def calibrate(
             result = model.ignore(map(open_file, files))
     if json:
         say_json(asdict(result))
-    elif listens and not as_examples:
+    elif listens:
         _say_heard(result)
     else:
         _say_kept(model, result)

@@ -47,27 +47,30 @@ def is_recorded(sources: list[str], seconds: float | None) -> bool:
     return recorded
 
 
+def _updates_of(source: str, settings: dict[str, Any]) -> Iterator[Any]:
+    from edgeshot.live.sources import address, opening
+
+    if address.is_folder(source):
+        raise InputError(f"{source}: a folder's files are used whole, so leave out --seconds")
+    return opening.open_source(address.Address(source, **settings))
+
+
 def recording_of(source: str, seconds: float, countdown: float | None, **settings: Any) -> Any:
     """Record from a source. A file, or a pipe that nobody is watching, has no default countdown."""
-    from edgeshot.live.sources import address, opening, recording
+    from edgeshot.live.sources import address, recording
 
     if countdown is None:
         attended = sys.stderr.isatty() if address.is_pipe(source) else address.is_live(source)
         countdown = COUNTDOWN_SECONDS * attended
-    if address.is_folder(source):
-        raise InputError(f"{source}: a folder's files are used whole, so leave out --seconds")
-    updates = opening.open_source(address.Address(source, **settings))
-    return recording.record(updates, seconds, countdown, tell)
+    return recording.record(_updates_of(source, settings), seconds, countdown, tell)
 
 
 @contextmanager
 def listening_to(source: str, seconds: float, **settings: Any) -> Iterator[Any]:
     """Gives a source as footage. Ctrl-C or SIGTERM ends it early, and is no error."""
-    from edgeshot.live.sources import address, opening, recording
+    from edgeshot.live.sources import recording
 
-    if address.is_folder(source):
-        raise InputError(f"{source}: a folder's files are used whole, so leave out --seconds")
-    footage = recording.Listening(opening.open_source(address.Address(source, **settings)), seconds)
+    footage = recording.Listening(_updates_of(source, settings), seconds)
     tell(f"Listening for {seconds:g} s. Ctrl-C stops early, and keeps what was heard.")
     usual = {each: signal.getsignal(each) for each in (signal.SIGINT, signal.SIGTERM)}
 

@@ -34,7 +34,7 @@ class RingState:
 
     taken_ms: int = field("<u4", doc="When the last frame came.")
     looked_ms: int = field("<u4", doc="When the network last looked at any mover.")
-    owed_ms: int = field("<i4", doc="How long that was after the last tick.")
+    owed_ms: int = field("<i4", doc="From the last tick to the last frame.")
     newest: int = field("<i4", doc="The slot that was last written.")
     share: int = field("<i4", doc="Its frames' size, as a share of the scene's, Q8.")
     height: int = field("<i4", doc="Of its frames.")

@@ -40,7 +40,7 @@ LOOK_MS = 450  # between two looks at one mover, at least
 # Between any two looks, so that a crowd costs little more than a pair does. A chip follows only a
 # pair, and has time for three looks a second.
 CROWD_LOOK_MS, PAIR_LOOK_MS, PAIR = 260, 335, 2
-FADING_SHIFT = 10  # a clip's sums lose one part in this many bits at each look, and never overflow
+FADING_SHIFT = 10  # a clip's sums lose a 1,024th at each look, and so never overflow
 
 
 @kernel

@@ -81,7 +81,7 @@ def _is_reflection(learnt: Learnt, scratch: Scratch, lookback: LookBack, track: 
 
 @kernel
 def _is_on_screen(learnt: Learnt, scene: Scene, box: Box) -> bool:
-    """Whether it lies within a television that `calibrate` has found, give or take a tile."""
+    """Whether it lies within a television that `calibrate` has found, give or take two tiles."""
     rows, columns = signed(scene.state[0].rows), signed(scene.state[0].columns)
     for index in range(len(learnt.screens)):
         screen = learnt.screens[index]
