@@ -17,12 +17,12 @@ from edgeshot.kernels.integers import LARGEST_INT8
 from edgeshot.kernels.layout import dtype_of
 from edgeshot.nets.state import SCALE_BITS, Layer
 from tools.gestures.filming import film
-from tools.gestures.movements import chore, gait, movement
+from tools.gestures.movements import chore, fidget, gait, handiwork, movement
 from tools.gestures.network import Network
 
 SAMPLE_TAKES, SEED = 400, 1000
 CLIPPED_SHARE = 1e-4  # of a layer's outputs, which int8 does not reach
-DAILY_LIFE = [chore] * 512 + [gait] * 128  # the takes whose embeddings stand for it
+DAILY_LIFE = [chore] * 256 + [handiwork] * 128 + [fidget] * 160 + [gait] * 96
 
 
 def _folded(block: nn.Sequential) -> nn.Conv2d:

@@ -79,8 +79,10 @@ def _seen(random: Generator, plan: Movement, times: np.ndarray) -> np.ndarray:
 def _view(random: Generator, seen: np.ndarray, plan: Movement) -> np.ndarray:
     """The left, top, right and bottom past which a desk or the frame's edge hides the person."""
     view, (x, y) = np.array([-99.0, -99, 99, 99]), seen[-1, b.CHEST, :2]
-    if random.random() < {"gesture": 0.5, "chore": 0.4}.get(plan.family, 0.08):
-        view[3] = y + random.uniform(0.1, 1.5)
+    if random.random() < {"gesture": 0.6, "chore": 0.4}.get(plan.family, 0.08):
+        view[3] = y + 0.05 + 1.45 * random.random() ** 1.6  # most often from the chest up
+    if plan.family in ("gesture", "ending"):  # the hand must come into view
+        view[3] = max(view[3], seen[:, b.PALM, 1].min() + 0.15)
     if plan.family != "gait" and random.random() < 0.22:
         view[1] = y - random.uniform(0.65, 1.3)
     if plan.family == "gait" and random.random() < 0.5:
@@ -101,7 +103,9 @@ def _trail(
     lengths = np.tile(np.linalg.norm(last - first, axis=2), 2) + radii
     moved = np.linalg.norm(np.diff(dots, axis=0, prepend=dots[:1]), axis=2)
     weights = (moved - random.uniform(0.005, 0.04)).clip(0, 0.12) * lengths
-    weights *= np.tile(random.uniform(0.15, 1, len(clothes)), 2)
+    # An arm may hardly show against the wall, while a dark shirt's outline shows every sway.
+    contrasts = random.lognormal(0, 0.7, 256)[clothes[:, GREY].astype(int).clip(0, 255)]
+    weights *= np.tile(random.uniform(0.3, 1, len(clothes)) * contrasts, 2)
     weights *= ((dots > view[:2]) & (dots < view[2:])).all(axis=2)
     masses = weights.sum(axis=1)
     shares = weights[..., None] / (masses[:, None, None] + 1e-9)
@@ -128,6 +132,23 @@ def _add_person(
         shadow[:, GREY] = -random.uniform(0.02, 0.12)
         painting.paint(frames, joints + offset, shadow, pattern, random.uniform(2, 6), light)
     painting.paint(frames, joints, clothes, pattern, softness, light)
+
+
+def _add_weather(random: Generator, frames: np.ndarray) -> None:
+    """Rain, snow or dust, which is somewhere else in each frame."""
+    count, height, width = frames.shape
+    drops = int(random.uniform(1, 12) * width / height)
+    places = (random.random((count, drops, 2)) * (width, height)).astype(int)
+    ends = places + (random.uniform(0, 14) * np.array([random.normal(0, 0.2), 1])).astype(int)
+    grey = random.uniform(8, 70)
+    for frame, lines in zip(frames, np.stack([places, ends], axis=2).astype(np.int32), strict=True):
+        frame += grey * cv2.polylines(np.zeros(frame.shape, np.uint8), list(lines), False, 1)
+
+
+def _add_damage(random: Generator, frames: np.ndarray) -> None:
+    """A frame that a lost packet has left partly stale, or smeared."""
+    index, row = random.integers(1, len(frames)), random.integers(frames.shape[1])
+    frames[index, row:] = frames[index - 1, row:] if random.random() < 0.5 else frames[index, row]
 
 
 @njit(cache=True, fastmath=True)
@@ -157,7 +178,7 @@ def _through_camera(random: Generator, frames: np.ndarray, softness: float) -> n
     gain = random.uniform(0.2, 0.5) if is_dim else random.uniform(0.55, 1.15)
     levels[:, 0] = gain * np.exp(drifts[:, 0] * random.exponential(0.004))
     if random.random() < 0.15:  # the exposure steps
-        levels[random.integers(count) :, 0] *= random.lognormal(0, 0.05)
+        levels[random.integers(count) :, 0] *= random.lognormal(0, 0.07)
     levels[:, 1] = 0.5 + drifts[:, 1] * random.exponential(0.15)
     levels[:, 2] = random.uniform(1, 4) if is_dim else random.exponential(0.6)
     if random.random() < 0.2:  # a codec's key frames
@@ -193,19 +214,25 @@ def film(plan: Movement, random: Generator) -> Take:
     times, held = _frame_times(random, plan)
     wall = random.uniform(50, 200)
     seen, clothes = _seen(random, plan, times), painting.outfit(random, wall)
-    if plan.family == "chore" and random.random() < 0.4:
+    if plan.family == "chore" and random.random() < 0.55:
         clothes = np.vstack([clothes, painting.carried(random)])
     view = _view(random, seen, plan)
-    shot = shot_of(_trail(random, seen, held, clothes, view), 0)
+    # In daily life a mover is often a mere scrap of someone, such as a leg or what they hold.
+    is_scrap = plan.family == "chore" and random.random() < 0.3
+    followed = (
+        clothes[[random.choice((-1, random.integers(len(clothes))))]] if is_scrap else clothes
+    )
+    shot = shot_of(_trail(random, seen, held, followed, view), 0)
     if not shot.side:
         return film(plan, random)
 
     # A window that is found in pixels is a little off, in size and in place.
-    side = max(shot.side / UNITS, 1) * random.lognormal(0.2 if plan.gait else 0.06, 0.16)
+    side = max(shot.side / UNITS, 0.9) * (random.uniform(0.5, 1) if is_scrap else 1)
+    side *= random.lognormal(0.2 if plan.gait else 0.06, 0.19)
     scale = CUT_SIDE / side
     lefts = np.array([left_at(shot, step) for step in range(LOOK_STEPS)]) / UNITS - 100
     corner = np.array([lefts.min(), shot.top / UNITS - 100]) + (shot.side / UNITS - side) / 2
-    corner += random.normal(0, 0.04 * side, 2)
+    corner += random.normal(0, 0.035 * side, 2)
     lefts = ((lefts - lefts.min()) * scale).astype(int).clip(0, WIDEST_CANVAS - CUT_SIDE)
     width, softness = CUT_SIDE + lefts.max(), 0.9 + 2 * random.random() ** 3
 
@@ -224,6 +251,10 @@ def film(plan: Movement, random: Generator) -> Take:
     is_desk = random.random() < 0.3
     if is_desk:
         frames[:, bottom:] = room[::-1][bottom:]
+    if random.random() < (0.15 if plan.gait else 0.05):
+        _add_weather(random, frames)
+    if random.random() < 0.04:
+        _add_damage(random, frames)
     video = _through_camera(random, frames, softness)[held]
     video[:, :top] = video[:, :, :left] = video[:, :, right:] = 0
     if not is_desk:

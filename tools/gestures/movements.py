@@ -27,10 +27,10 @@ LATITUDE[ARMS] = 2 * [0.085, 0.1, 0.085, 0.22, 0.25, 0.25, 0.25]
 # Speed, heading, cadence, stride, lift, the legs' lag, bounce, the arms' swing, and bounces.
 GAITS = {
     "walk": (1.8, 0, 0.83, 0.52, 0.14, 1, 0.02, 0.28, 2),
-    "run": (3.0, 0, 1.2, 0.52, 0.48, 1, -0.055, 0.2, 2),
+    "run": (2.8, 0, 1.2, 0.5, 0.43, 1, -0.05, 0.2, 2),
     "bound": (1.9, 0, 1.7, 0.22, 0.08, 0, 0.16, 0.1, 1),
     "hop": (2.2, 0, 1.9, 0.26, 0.08, 0, 0.09, 0.12, 1),
-    "gallop": (2.1, np.pi / 2, 1.45, 0.27, 0.04, 1, 0.1, 0, 1),
+    "gallop": (2.1, np.pi / 2, 1.45, 0.36, 0.06, 0.7, 0.12, 0, 1),
     "bounce": (0, 0, 1.8, 0, 0.06, 0, 0.17, 0, 1),
     "straddle": (0, np.pi / 2, 0.85, 0.22, 0.03, 1, -0.12, 0, 2),
     "march": (0, 0, 1.1, 0.1, 0.5, 1, 0.03, 0.3, 2),
@@ -114,6 +114,41 @@ def gesture(random: Generator) -> Movement:
     return Movement(keys, swing, hertz, *view, "gesture", repeats, is_one_sided=arms != 1)
 
 
+# What idle hands do: a wrist from its shoulder, how far out the elbow is, the share of people who
+# use both hands, and the share who rub or scratch there.
+FIDGETS = {
+    "hand on hip": ((0.02, -0.68, 0.05), 1.5, 0.6, 0),
+    "arms folded": ((-0.45, -0.42, 0.3), 0.3, 1, 0),
+    "behind the head": ((-0.15, 0.35, -0.1), 1.9, 0.6, 0.4),
+    "in the hair": ((-0.12, 0.42, 0.15), 1.1, 0.25, 0.6),
+    "stretching": ((-0.12, 0.97, 0.05), 1.3, 1, 0),
+    "in a pocket": ((-0.05, -0.8, 0.12), 1.1, 0.6, 0.2),
+    "behind the back": ((-0.22, -0.78, -0.3), 1.1, 0.7, 0.2),
+    "a phone or a watch": ((-0.25, -0.42, 0.45), 0.6, 0.6, 0.1),
+    "at the face": ((-0.24, 0.06, 0.27), 0.3, 0.15, 0.4),
+    "at the other arm": ((-0.6, -0.3, 0.25), 0.3, 0, 0.6),
+    "at the clothes": ((-0.15, -0.62, 0.27), 0.8, 0.6, 0.6),
+}
+
+
+def fidget(random: Generator) -> Movement:
+    """What someone does who faces the camera, and means nothing by it."""
+    wrist, elbow, both, rubs = list(FIDGETS.values())[random.integers(len(FIDGETS))]
+    keys, swing = np.tile(STANDING, (2, 1)), np.zeros((2, POSE))
+    keys[0, :ARM] = random.normal((*wrist, elbow, -0.3, 0, 0), LATITUDE[:ARM] / 2)
+    if random.random() < rubs:
+        swing[:, :ARM] = 0.3 * _arm_swing(random)
+    if has_both := random.random() < both:
+        keys[0, ARM : 2 * ARM], swing[:, ARM : 2 * ARM] = keys[0, :ARM], -swing[:, :ARM]
+    if random.random() < 0.25:
+        keys[0, [b.TURN, b.TIP, b.NOD, HIPS]] = random.normal(0, (0.6, 0.08, 0.5, 0.12))
+        has_both = False
+    view, hertz = _view(random, 0.15, overhead=0), random.uniform(1.5, 3)
+    if random.random() < 0.25:  # the hands come down again
+        return Movement(keys, 0 * swing, hertz, *view, "ending", is_one_sided=not has_both)
+    return Movement(keys[:1], swing, hertz, *view, "gesture", is_one_sided=not has_both)
+
+
 def _posture(random: Generator) -> np.ndarray:
     """Bending, squatting, sitting, kicking, leaning, turning or falling."""
     pose, kind = STANDING.copy(), _pick(random, 3, 2, 2, 1.5, 1, 1, 1)
@@ -140,7 +175,7 @@ def exercise(random: Generator) -> Movement:
         keys[0, ARMS] = np.tile(_arm(random), 2)
     form = _pick(random, 0.55, 0.2, 0.25)  # into the posture; out of it; again and again
     view, hertz = _view(random, 1.1, overhead=0.08), random.uniform(0.4, 0.9)
-    keys, family = keys[: 2 if form else 1], "rising" if form == 1 else "exercise"
+    keys, family = keys[: 2 if form else 1], "ending" if form == 1 else "exercise"
     return Movement(keys, np.zeros((2, POSE)), hertz, *view, family, form == 2, abs(view[0]) > 0.6)
 
 
@@ -154,7 +189,7 @@ def gait(random: Generator) -> Movement:
     if name == "hop":  # on one leg
         keys[:, FEET + 1 : FEET + 3] = 0.35, -0.55
     if keys[0, b.HEADING]:  # the feet meet, and never cross
-        keys[:, [FEET, FEET + 3]] = 0.7 * keys[0, b.STRIDE]
+        keys[:, [FEET, FEET + 3]] = 0.6 * keys[0, b.STRIDE]
     if name == "straddle" or random.random() < 0.04:
         keys[0, ARMS] = np.tile(
             _arm(random) if random.random() < 0.4 else (0.2, 1, 0, 1, 0, 0, 0), 2
@@ -193,18 +228,32 @@ def chore(random: Generator) -> Movement:
             pace = random.uniform(0.2, 1)
             key[[b.SPEED, b.STRIDE, b.LIFT, b.ARM_SWING]] = pace * np.array([2, 0.55, 0.15, 0.1])
     swing = np.zeros((2, POSE))
-    if random.random() < 0.25:  # wiping, stirring or sweeping
+    if random.random() < 0.3:  # wiping, stirring or sweeping
         swing[:, :ARM] = 0.6 * _arm_swing(random)
         swing[0, [b.LEAN, b.TWIST]] = random.normal(0, 0.06, 2)
     view = _view(random, 0.3 if random.random() < 0.25 else 2, overhead=0.2)
     return Movement(keys, swing, random.uniform(0.6, 2), *view, "chore")
 
 
+def handiwork(random: Generator) -> Movement:
+    """Folding, reading, eating or typing: both hands are busy before a body that stays put."""
+    keys = np.tile(_posture(random) if random.random() < 0.4 else STANDING, (4, 1))
+    keys[:, b.NOD], keys[:, b.LEAN] = random.uniform(0, 0.7), keys[0, b.LEAN] / 2 + 0.1
+    swing, place = np.zeros((2, POSE)), random.uniform((-0.25, -0.65, 0.35), (0.05, -0.15, 0.8))
+    for wrist in (LEFT_WRIST, RIGHT_WRIST):
+        keys[:, wrist] = random.normal(place, random.uniform(0.02, 0.2), (4, 3))
+        swing[:, wrist.start : wrist.start + ARM] = random.random() ** 2 * _arm_swing(random)
+    facing = random.choice((-1, 1)) * random.uniform(0.5, 2.2)
+    return Movement(keys, swing, random.uniform(0.5, 1.8), facing, random.uniform(0, 0.7), "chore")
+
+
 FAMILIES: dict[Callable[[Generator], Movement], float] = {
-    gesture: 0.55,
-    exercise: 0.07,
-    gait: 0.14,
-    chore: 0.24,
+    gesture: 0.51,
+    fidget: 0.08,
+    exercise: 0.05,
+    gait: 0.16,
+    chore: 0.14,
+    handiwork: 0.06,
 }
 
 
@@ -218,7 +267,7 @@ def near_miss(plan: Movement, random: Generator) -> Movement:
         other = {"gait": gait, "chore": chore}.get(plan.family, exercise)(random)
         return replace(other, pitch=plan.pitch)
     keys, swing = plan.keys.copy(), plan.swing.copy()
-    change, both = _pick(random, 0.4, 0.4, 0.2), not plan.is_one_sided
+    change, both = _pick(random, 0.36, 0.36, 0.28), not plan.is_one_sided
     if change == 0:
         keys[random.integers(len(keys)), :ARM] = _arm(random)
     elif change == 1:
@@ -270,9 +319,12 @@ def _own_keys(plan: Movement, random: Generator) -> tuple[np.ndarray, np.ndarray
     if plan.family == "gait":
         keys[:, [b.LIFT, b.BOUNCE, b.ARM_SWING]] *= random.lognormal(-0.1, (0.25, 0.2, 0.5))
         keys[:, b.SPEED] *= random.lognormal(0, 0.17)
+        keys[:, b.LEG_LAG] += random.normal(0, 0.14 if plan.gait == "gallop" else 0.04)
         keys[:, FEET + 1 : FEET + 3] *= random.lognormal(0, 0.25, 2)
-        keys[:, b.LEAN] += random.normal(0.03, 0.06)
-        keys[:, HIPS + 1] -= random.exponential(0.012)
+        is_bound = plan.gait == "bound"  # for which people crouch, each in their own way
+        keys[:, b.LEAN] += random.normal(0.03, 0.06) + is_bound * random.exponential(0.06)
+        keys[:, HIPS + 1] -= random.exponential(0.012 + 0.03 * is_bound)
+        keys[:, b.LEG_LAG] += is_bound * random.normal(0, 0.06)
     keys[:, b.CADENCE] = plan.keys[:, b.CADENCE] * random.lognormal(0, 0.12)
     is_used[:, FEET:] |= plan.family == "gait"
     return rest, np.where(is_used, keys, rest)
@@ -285,7 +337,7 @@ def _schedule(plan: Movement, random: Generator) -> tuple[np.ndarray, np.ndarray
         return keys, random.uniform(-0.8, 0.2) + np.cumsum([0, *random.uniform(0.7, 1.5, 3)])
     slowness = 1 if plan.family == "gesture" else 1.7
     rise, fall = slowness * random.uniform(0.35, 0.85, 2)
-    if plan.family == "rising":
+    if plan.family == "ending":
         return keys, random.uniform(0, 1.8) + np.array([0, rise])
     if plan.repeats:
         hertz = (
@@ -339,4 +391,8 @@ def perform(plan: Movement, random: Generator, times: np.ndarray) -> np.ndarray:
     poses[:, b.TIP] += lopsided * random.normal(0.025, 0.03)
     poses[:, b.TWIST] += lopsided * random.normal(0, 0.08)
     poses[:, b.LEAN] += (poses[:, 1] + 1) * random.normal(0, 0.03)
+    if plan.family == "gesture" and random.random() < 0.35:  # some put their whole body into it
+        effort = np.minimum(np.linalg.norm(poses[:, LEFT_WRIST] - STANDING[LEFT_WRIST], axis=1), 1)
+        parts = [HIPS, HIPS + 1, b.LEAN, b.TWIST, b.NOD, b.SHRUG]
+        poses[:, parts] += effort[:, None] * random.normal(0, (0.05, 0.025, 0.06, 0.12, 0.2, 0.03))
     return poses + _wander(random, times, unrest)

@@ -52,9 +52,11 @@ def outfit(random: Generator, wall: float) -> np.ndarray:
 
 
 def carried(random: Generator) -> np.ndarray:
-    """A row of an outfit, for a cup, a box or a broom."""
-    radius, length = random.uniform(0.03, 0.3), random.uniform(0.5, 8)
-    return np.array([b.PALM, b.FINGERS, radius, radius, length, random.uniform(10, 245), 15, 0.2])
+    """A row of an outfit: a cup or a broom in one hand, or a book or a cloth between both."""
+    (first, last), grey = random.uniform(0.03, 0.3, 2), random.uniform(10, 245)
+    if random.random() < 0.4:
+        return np.array([b.PALM, b.SIDE_JOINTS + b.FINGERS, first, last, 1.3, grey, 25, 0.2])
+    return np.array([b.PALM, b.FINGERS, first, last, random.uniform(0.5, 8), grey, 15, 0.2])
 
 
 def room(random: Generator, level: float, height: int, width: int) -> np.ndarray:
@@ -73,6 +75,10 @@ def room(random: Generator, level: float, height: int, width: int) -> np.ndarray
             cv2.ellipse(picture, (x, y), (right, down), 1200 * kind, 0, 360, grey, -1)
         else:
             cv2.line(picture, (x - 9 * right, y - down), (x + 9 * right, y + down), grey)
+    if random.random() < 0.25:  # a window, often with blinds
+        (top, left), slats = random.integers((height // 2, width)), random.integers(1, 5)
+        tall, broad = random.integers(height // 6, (height // 2, width))
+        picture[top : top + tall : slats, max(left - broad, 0) : left + broad] = 255
     light = random.normal(1, 0.13, (3, 3)).astype(np.float32)
     grain = random.standard_normal((height, width), np.float32) * random.exponential(5)
     return (picture * cv2.resize(light, (width, height)) + grain).clip(3, 255)

@@ -1,8 +1,8 @@
 """Train the network on drawn people.
 
-    python -m tools.gestures.train build/gestures.pt 13000
+    python -m tools.gestures.train build/gestures.pt 20000
 
-That takes an hour on one core that has bfloat16. Then run `tools.gestures.export`.
+That takes an hour on two cores that have bfloat16. Then run `tools.gestures.export`.
 """
 
 from __future__ import annotations
@@ -17,14 +17,16 @@ import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional
+from torch.utils.data import DataLoader, IterableDataset
 
 from edgeshot.motion import planes as p
+from edgeshot.sparse.state import VECTOR_VALUES
 from tools.gestures.filming import GUESSED, film
 from tools.gestures.movements import GAITS, Movement, movement, near_miss
 from tools.gestures.network import Network, mirrored
 
-GROUPS, FRESH_GROUPS, STORED_GROUPS = 32, 8, 6000  # a group is two near misses, each done twice
-TEMPERATURE = 0.1
+GROUPS, FRESH_GROUPS, STORED_GROUPS = 32, 8, 12000  # of two near misses, each done twice
+TEMPERATURE, RECENT_CHORES = 0.1, 512
 CHORE_WEIGHT, JOINT_WEIGHT, KIND_WEIGHT = 0.3, 4, 14
 LEARNING_RATE, WEIGHT_DECAY, MOMENTUM = 4e-3, 0.05, 0.95
 WARM_UP_STEPS, COOLING_SHARE = 100, 0.6
@@ -54,13 +56,23 @@ def _group(random: np.random.Generator) -> list[tuple[Any, ...]]:
     return [_take(each, random) for each in [plan] * 2 + [near_miss(plan, random)] * 2]
 
 
+def _shifted(planes: np.ndarray, right: int, down: int) -> np.ndarray:
+    """Planes of zeros come in at the edges, as they do past a frame's edge."""
+    result, side = np.zeros_like(planes), p.PLANE_SIDE
+    to_rows, from_rows = (slice(max(by, 0), side + by) for by in (down, -down))
+    to_columns, from_columns = (slice(max(by, 0), side + by) for by in (right, -right))
+    result[:, to_rows, to_columns] = planes[:, from_rows, from_columns]
+    return result
+
+
 def batches(random: np.random.Generator) -> Iterator[Batch]:
-    """Drawing is slower than learning, so each take is used a few times."""
+    """Drawing is slower than learning, so each take is used a few times, in another place."""
     store = [_group(random) for _ in range(10 * GROUPS)]
     while True:
         store += [_group(random) for _ in range(FRESH_GROUPS)]
         del store[:-STORED_GROUPS]
         takes = [take for at in random.choice(len(store), GROUPS, False) for take in store[at]]
+        takes = [(_shifted(own, *random.integers(-1, 2, 2)), *rest) for own, *rest in takes]
         planes, joints, kinds, is_one_sided = map(np.array, zip(*takes, strict=True))
         is_mirrored = random.random(len(takes)) < 0.5
         signs = np.tile(MIRROR_SIGNS, p.PLANE_SIDE)
@@ -73,8 +85,18 @@ def batches(random: np.random.Generator) -> Iterator[Batch]:
         yield Batch(*map(torch.from_numpy, (planes, joints, kinds, is_one_sided, is_mirrored)))
 
 
-def matching_loss(vectors: Tensor, batch: Batch) -> Tensor:
-    """Each take must pick out its partner from all the others, and from their mirror images."""
+class Drawings(IterableDataset[Batch]):
+    """The batches, for a second process to draw."""
+
+    def __iter__(self) -> Iterator[Batch]:
+        return batches(np.random.default_rng(SEED))
+
+
+def matching_loss(vectors: Tensor, batch: Batch, chores: Tensor) -> Tensor:
+    """Each take must pick out its partner from all the others, and from their mirror images.
+
+    A gesture must also beat the `chores` of earlier batches, since a home shows it thousands.
+    """
     vectors = torch.where(batch.is_mirrored[:, None], mirrored(vectors), vectors)
     index = torch.arange(len(vectors))
     is_own, gaits = index[:, None] // 2 == index // 2, batch.kinds[:, 1:].float()
@@ -84,7 +106,8 @@ def matching_loss(vectors: Tensor, batch: Batch) -> Tensor:
     direct = (vectors @ vectors.T).masked_fill(is_no_rival, -9)
     is_no_rival = is_no_rival | is_own & ~batch.is_one_sided[:, None]
     mirror = (vectors @ mirrored(vectors).T).masked_fill(is_no_rival, -9)
-    logits = torch.cat([direct, mirror], dim=1) / TEMPERATURE
+    daily = (vectors @ chores.T).masked_fill(batch.kinds.any(dim=1, keepdim=True), -9)
+    logits = torch.cat([direct, mirror, daily], dim=1) / TEMPERATURE
     losses = functional.cross_entropy(logits, index ^ 1, reduction="none")
     return (losses * torch.where(batch.kinds[:, 0], CHORE_WEIGHT, 1)).mean()
 
@@ -107,22 +130,25 @@ class Muon(torch.optim.Optimizer):
                 weights.data.add_(update.reshape(weights.shape), alpha=-group["lr"] * size)
 
 
-def train(network: Network, steps: int, seed: int, out: str) -> None:
+def train(network: Network, steps: int, out: str) -> None:
     kernels = [w for name, w in network.named_parameters() if name.endswith(".0.weight")]
     others = [w for name, w in network.named_parameters() if not name.endswith(".0.weight")]
     optimisers = Muon(kernels, {"lr": 0}), torch.optim.AdamW(others, weight_decay=0)
     began, totals = time.monotonic(), torch.zeros(3)
-    for step, batch in zip(range(1, steps + 1), batches(np.random.default_rng(seed)), strict=False):
+    chores = torch.zeros(0, VECTOR_VALUES)
+    drawn = DataLoader(Drawings(), batch_size=None, num_workers=1, prefetch_factor=8)
+    for step, batch in zip(range(1, steps + 1), drawn, strict=False):
         with torch.autocast("cpu"):
             vectors, joints, kinds = network(batch.planes.bfloat16())
         losses = torch.stack(
             [
-                matching_loss(vectors, batch),
+                matching_loss(vectors, batch, chores),
                 JOINT_WEIGHT * functional.l1_loss(joints, batch.joints),
                 KIND_WEIGHT
                 * functional.binary_cross_entropy_with_logits(kinds, batch.kinds.float()),
             ]
         )
+        chores = torch.cat([chores, vectors.detach()[batch.kinds[:, 0]]])[-RECENT_CHORES:]
         network.zero_grad()
         losses.sum().backward()
         share = min(step / WARM_UP_STEPS, 1, (steps + 1 - step) / (COOLING_SHARE * steps))
@@ -141,7 +167,7 @@ def main() -> None:
     cv2.setNumThreads(1)
     torch.manual_seed(SEED)
     network = Network().to(memory_format=torch.channels_last)
-    train(network, int(sys.argv[2]), SEED, sys.argv[1])
+    train(network, int(sys.argv[2]), sys.argv[1])
 
 
 if __name__ == "__main__":
