@@ -16,7 +16,7 @@ from edgeshot.kernels.integers import (
 from edgeshot.kernels.jit import kernel
 from edgeshot.motion import window
 from edgeshot.motion.framing import MAX_WINDOW, MAX_WINDOW_SHARE, MIN_WINDOW
-from edgeshot.motion.lookback import PLANE_VALUES, STEP_FEATURES, LookBack, Sight, frame_in
+from edgeshot.motion.lookback import PLANE_VALUES, STEP_FEATURES, LookBack, frame_in
 from edgeshot.motion.planes import (
     CUT_SIDE,
     LOOK_STEPS,
@@ -30,7 +30,7 @@ from edgeshot.motion.planes import (
 )
 from edgeshot.motion.positions import Window
 from edgeshot.motion.state import SUBPIXELS, FrontEnd, Scale, Work
-from edgeshot.motion.trail import TICKS, Shot, left_at, shot_of
+from edgeshot.motion.trail import TICKS, Shot, keep_time, left_at, shot_of, with_other_arm
 from edgeshot.nets import layers
 from edgeshot.nets.state import Network
 from edgeshot.sparse.state import VECTOR_VALUES, Integers, Vector, Words
@@ -49,7 +49,7 @@ def look(
 ) -> None:
     """Write a mover's `embedding`, which is blank if it has not moved."""
     sight, memory, work = lookback.sights[track], lookback.memory, front_end.work[0]
-    shot = _shot_at(lookback, sight)
+    shot = _shot_at(lookback, track)
     sight.looked_ms = lookback.state[0].looked_ms = lookback.state[0].taken_ms
     if not shot.side:
         sight.embedding.fill(0)
@@ -96,12 +96,17 @@ def takes_turn(lookback: LookBack, track: int, is_wanted: bool) -> bool:
 
 
 @kernel
-def _shot_at(lookback: LookBack, sight: Sight) -> Shot:
+def _shot_at(lookback: LookBack, track: int) -> Shot:
     """In subpixels of the scene. Its size is bounded, and so the work of cutting it."""
-    state = lookback.state[0]
-    shot = shot_of(sight.trail, (state.newest + 1) % TICKS)
+    state, sights = lookback.state[0], lookback.sights
+    oldest = (state.newest + 1) % TICKS
+    shot = shot_of(sights[track].trail, oldest)
     if not shot.side:
         return shot
+    for other in range(len(sights)):
+        if other != track and keep_time(sights[track].trail, sights[other].trail, oldest):
+            partner = shot_of(sights[other].trail, oldest)
+            shot = with_other_arm(shot, partner)
     largest = MAX_WINDOW_SHARE * max(state.height, state.width) * SUBPIXELS // state.share
     side = clamp(shot.side, MIN_WINDOW, min(largest, MAX_WINDOW))
     inset = shot.side - side >> 1

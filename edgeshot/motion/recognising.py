@@ -10,7 +10,7 @@ from edgeshot.motion.lookback import LookBack
 from edgeshot.motion.scene import Box, Scene
 from edgeshot.motion.state import FrontEnd, Scale
 from edgeshot.motion.stream import SKIP
-from edgeshot.motion.trail import keep_time
+from edgeshot.motion.trail import TICKS, keep_time
 from edgeshot.nets.state import Network
 from edgeshot.sparse import examples, spotting
 from edgeshot.sparse.spotting import MIN_WINDOW_PATCHES
@@ -48,7 +48,10 @@ def spot(
     """`following.spot`, with the network's say."""
     if not following.score(learnt, scratch, workspace, bag, scene, track, time_ms):
         return
-    if _is_on_screen(learnt, scene, scene.movers[track].box):
+    if _is_reflection(scratch, lookback, track):
+        # Its motion is spent, or it would start an event as soon as the other's had ended.
+        scratch.spotters[track].spans = bag.state[0].kept = 0
+    if not bag.state[0].kept or _is_on_screen(learnt, scene, scene.movers[track].box):
         examples.clear_similarities(scratch, track)
     closest, embedding = 0, lookback.sights[track].embedding
     for class_id in range(learnt.header[0].classes):
@@ -59,22 +62,19 @@ def spot(
         embedding.fill(0)
     if closest:
         agreement.join(learnt, scratch, workspace, lookback, track, embedding)
-    if _is_reflection(learnt, scratch, lookback, track):
-        examples.clear_similarities(scratch, track)
     timing = spotting.Timing(LOOKED_HOLD_MS, following.SEEN_MS, following.PAUSE_MS)
     spotting.decide(learnt, scratch, track, timing, time_ms)
 
 
 @kernel
-def _is_reflection(learnt: Learnt, scratch: Scratch, lookback: LookBack, track: int) -> bool:
-    """Whether it keeps time with another mover, whose event is open for the very same label."""
-    label, sights = examples.label(learnt, scratch, track), lookback.sights
-    if label == NO_CLASS or scratch.spotters[track].open != NO_CLASS:
+def _is_reflection(scratch: Scratch, lookback: LookBack, track: int) -> bool:
+    """Whether it has no event, and keeps time with another mover that has one."""
+    sights, oldest = lookback.sights, (lookback.state[0].newest + 1) % TICKS
+    if scratch.spotters[track].open != NO_CLASS:
         return False
     for other in range(len(sights)):
-        if scratch.spotters[other].open == label and keep_time(
-            sights[track].trail, sights[other].trail
-        ):
+        has_event = scratch.spotters[other].open != NO_CLASS
+        if has_event and keep_time(sights[track].trail, sights[other].trail, oldest):
             return True
     return False
 

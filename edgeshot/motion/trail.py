@@ -14,7 +14,7 @@ from edgeshot.motion.planes import LOOK_STEPS, STEP_TICKS
 
 TICKS = LOOK_STEPS * STEP_TICKS + 1  # frames in a look-back
 LOOK_DEVIATIONS = 6  # the window's side, in standard deviations of the motion
-IN_TIME = 200  # Q8: the correlation, over the ticks, of a mover's motion with its reflection's
+IN_TIME = 180  # Q8: how the changes in a mover's motion correlate with those in its reflection's
 
 
 class Footprint:
@@ -81,12 +81,25 @@ def left_at(shot: Shot, step: int) -> int:
 
 
 @kernel
-def keep_time(one: Trail, other: Trail) -> bool:
+def keep_time(one: Trail, other: Trail, oldest: int) -> bool:
     """Whether two movers speed up and slow down together, as two people never quite do."""
-    a = b = aa = ab = bb = wide(0)
-    for tick in range(TICKS):
-        own, others = wide(one[tick].mass), wide(other[tick].mass)
-        a, b = a + own, b + others
-        aa, ab, bb = aa + own * own, ab + own * others, bb + others * others
-    deviations = wide(isqrt(aa - a * a // TICKS)) * isqrt(bb - b * b // TICKS)
-    return Q8_ONE * (ab - a * b // TICKS) > IN_TIME * deviations
+    aa = ab = bb = wide(0)
+    for tick in range(1, TICKS):
+        now, before = (oldest + tick) % TICKS, (oldest + tick - 1) % TICKS
+        a, b = wide(one[now].mass - one[before].mass), wide(other[now].mass - other[before].mass)
+        aa, ab, bb = aa + a * a, ab + a * b, bb + b * b
+    return Q8_ONE * ab > IN_TIME * wide(isqrt(aa)) * isqrt(bb)
+
+
+@kernel
+def with_other_arm(shot: Shot, other: Shot) -> Shot:
+    """One window on both, if they overlap side by side. Near a camera, each arm may be a mover."""
+    right = other.left + other.side // 2 - shot.left - shot.side // 2
+    down = other.top + other.side // 2 - shot.top - shot.side // 2
+    side = (shot.side + other.side) // 2
+    if shot.speed or other.speed or abs(right) > side or LOOK_DEVIATIONS * abs(down) > side:
+        return shot
+    # Each is half of `right` from their middle, which adds to the variance in x.
+    side = isqrt(wide(side) * side + wide(LOOK_DEVIATIONS * LOOK_DEVIATIONS) * right * right // 8)
+    inset = shot.side - side >> 1
+    return Shot(shot.left + inset + (right >> 1), shot.top + inset + (down >> 1), side, 0)

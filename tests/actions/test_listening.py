@@ -153,3 +153,10 @@ def test_a_reflection_gets_no_event_but_a_second_person_does(model):
         "wave",
         "wave",
     ]
+
+
+@pytest.mark.parametrize("move", ["wave", "bend"])
+def test_a_reflection_gets_no_event_once_the_first_has_ended(model, move):
+    for seed in range(1, 4):
+        frames = stream_of(figure(move, seed)).frames
+        assert starts(model, Clip(troubles.mirror(frames))) == [move]

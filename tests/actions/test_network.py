@@ -102,3 +102,30 @@ def test_a_class_that_is_like_daily_life_needs_a_closer_match():
     without = ActionRecognizer(recipe=Recipe(lookback=0))
     without.enroll("walk", figure("walk"))
     assert (without.thresholds(), without.is_noisy("walk")) == ({"walk": 0.329}, False)
+
+
+def footprints(masses, x, y=900):
+    ring = np.zeros(trail.TICKS, dtype_of(trail.Footprint))
+    ring["mass"][-len(masses) :] = masses
+    ring["x"], ring["y"], ring["variance_x"], ring["variance_y"] = x, y, 100**2, 100**2
+    return ring
+
+
+def test_two_people_who_start_together_do_not_keep_time():
+    one, other = 1000 + np.random.default_rng(0).integers(-600, 600, (2, 16))
+    for oldest in (0, 7):
+        a, b, c = (np.roll(footprints(each, 0), oldest) for each in (one, one // 3, other))
+        assert trail.keep_time(a, b, oldest)
+        assert not trail.keep_time(a, c, oldest)
+
+
+def test_two_arms_get_the_window_that_one_mover_would_have():
+    left, right, far, low = (
+        trail.shot_of(footprints([100] * 24, *at), 0)
+        for at in ((2000, 900), (2500, 900), (2700, 900), (2300, 1200))
+    )
+    as_one = footprints([100] * 24, 2250)
+    as_one["variance_x"] += 250**2
+    for shot, other in ((left, right), (right, left)):
+        assert trail.with_other_arm(shot, other) == pytest.approx(trail.shot_of(as_one, 0), abs=6)
+    assert trail.with_other_arm(left, far) == trail.with_other_arm(left, low) == left
