@@ -25,13 +25,16 @@ Cuts = list[dict[str, int]]
 SMALLEST_FRAME, QQVGA, QVGA, VGA = (width * height for width, height in SENSOR_SIZES)
 
 # What a budget gives up, least missed first. Frames have only the sizes that sensors give.
-NETWORK_CUTS: Cuts = [
+FIRST_CUTS: Cuts = [
     {"frame_pixels": VGA},
     {"frame_pixels": QVGA},
     {"capacity": 30},
     {"training_patches": 200},
     {"probes": 3},
     {"passes": 0},
+]
+NETWORK_CUTS: Cuts = [
+    *FIRST_CUTS,
     {"movers": 2},  # with one, any twitch takes the track of a gesture that has paused
     {"lookback": QQVGA},
     {"sample": 2048},
@@ -50,12 +53,7 @@ NETWORK_CUTS: Cuts = [
 ]
 # When those are not enough, it gives up the network, and starts again with these.
 MOVER_CUTS: Cuts = [
-    {"frame_pixels": VGA},
-    {"frame_pixels": QVGA},
-    {"capacity": 30},
-    {"training_patches": 200},
-    {"probes": 3},
-    {"passes": 0},
+    *FIRST_CUTS,
     {"movers": 3},
     {"sample": 2048},
     {"movers": 2},

@@ -20,6 +20,7 @@ from edgeshot.actions.feed import LiveFeed
 from edgeshot.actions.held import HEARD, KEPT_PEAKS
 from edgeshot.actions.learner import Box
 from edgeshot.actions.screens import ScreenFinder, keep_screens
+from edgeshot.common.durations import DAY_MS, HOUR_MS
 from edgeshot.kernels.integers import Q8_ONE, UINT32_MASK, since
 from edgeshot.media.clip import Footage
 from edgeshot.media.crop import Crop
@@ -32,7 +33,6 @@ from edgeshot.motion.recognising import LOOKED_HOLD_MS
 from edgeshot.sparse.examples import MAX_SIMILARITY, TYPICAL_SIMILARITY
 from edgeshot.sparse.spotting import BREAK_MS
 
-HOUR_MS, DAY_MS = 3_600_000, 86_400_000
 EPISODE_MS = 3000  # peaks of one class that are closer together than this are one
 # The next numbers are in units of evidence; see `agreement`. They were fitted with `--tuning`.
 PEAK_SPREAD = 0.05  # the scale of the logistic by which the same chore's next peak will differ

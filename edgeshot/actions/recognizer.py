@@ -134,7 +134,7 @@ class ActionRecognizer(Recognizer):
         if self.has_network:
             core = self._core_for("listen")
             needed = listening.thresholds_of(core, self.rules())
-            facts["thresholds"] = self.thresholds()
+            facts["thresholds"] = self._as_scores(needed)
             facts["false_events_a_day"] = listening.false_events_a_day(core, self._labels, needed)
             facts["screens"] = int(np.count_nonzero(core.learnt.screens["right"]))
         return facts
@@ -194,7 +194,7 @@ class ActionRecognizer(Recognizer):
             return listening.calibrate(core, self._album.ids, self._labels, self.rules(), heard)
 
     @changing
-    def ignore(self, *background: Source, **where: Any) -> Calibration:
+    def ignore(self, *background: Source) -> Calibration:
         clips = map(as_footage, self._background_in(background))
         self.check_can_calibrate(as_examples=True)
         core = self._core_for("calibrate").copy()
@@ -222,11 +222,8 @@ class ActionRecognizer(Recognizer):
     @locked
     def thresholds(self) -> dict[str, float]:
         """The score that each class's label needs."""
-        needed = listening.thresholds_of(self._core_for("have thresholds"), self.rules())
-        return {
-            label: round(fractional_score(each), 3)
-            for label, each in zip(self._labels, needed, strict=True)
-        }
+        core = self._core_for("have thresholds")
+        return self._as_scores(listening.thresholds_of(core, self.rules()))
 
     @locked
     def is_noisy(self, label: str) -> bool:
@@ -320,6 +317,10 @@ class ActionRecognizer(Recognizer):
         return model
 
     # Bookkeeping
+
+    def _as_scores(self, similarities: np.ndarray) -> dict[str, float]:
+        scores = (round(fractional_score(each), 3) for each in similarities)
+        return dict(zip(self._labels, scores, strict=True))
 
     def _move_crop(self, crop: Crop | None) -> None:
         if self.has_network and self._learner.learnt.screens["right"].any():

@@ -12,9 +12,9 @@ from __future__ import annotations
 from dataclasses import dataclass
 from enum import Enum, auto
 
+from edgeshot.common.durations import DAY_MS, HOUR_MS, MINUTE_MS
 from edgeshot.meters.scale import Scale
 
-MINUTE_MS, HOUR_MS, DAY_MS = 60_000, 3_600_000, 86_400_000
 LONGEST_UNSEEN_MS = 20 * DAY_MS  # which keeps a chip's times within 31 bits
 
 # A usual step continues a track at once. It is at most SMALL_STEP; or STEP_FACTOR times the last

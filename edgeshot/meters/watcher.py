@@ -13,11 +13,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from edgeshot.common.checks import milliseconds
+from edgeshot.common.durations import HOUR_MS
 from edgeshot.media.frame import Frame
 from edgeshot.media.picture import Picture
 from edgeshot.meters.face import MOVED, RESHAPED
 from edgeshot.meters.guard import (
-    HOUR_MS,
     MOST_PHOTOS,
     SCREEN_CYCLE_MS,
     Guard,

@@ -236,9 +236,9 @@ class Recognizer(StoredModel):
     def calibrate(self, *background: Any) -> Calibration:
         """Learn from what shows none of the classes, so that what is like it gets no label."""
 
-    def ignore(self, *background: Any, **where: Any) -> Calibration:
+    def ignore(self, *background: Any) -> Calibration:
         """`calibrate`, by keeping the background as examples, which can be listed and removed."""
-        return self.calibrate(*background, **where)
+        return self.calibrate(*background)
 
     def check_can_calibrate(self, as_examples: bool = False) -> None:
         """Raise now what `calibrate` or `ignore` would, before any background is recorded."""

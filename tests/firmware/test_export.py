@@ -16,7 +16,11 @@ from tests.support import figure, need_program
 
 HERE = Path(__file__).parent
 M4 = ["-mcpu=cortex-m4", "-mthumb"]
-VIEWS = [{"movers": 0, "scales": 2, "cells": 120}, {"movers": 2, "window": 12, "cells": 400}]
+VIEWS = [
+    {"movers": 0, "scales": 2, "cells": 120},
+    {"movers": 2, "window": 12, "cells": 400, "lookback": 0},
+    {"movers": 2, "window": 12, "cells": 400},
+]
 
 
 @pytest.fixture(scope="module", params=VIEWS, ids=str)

@@ -71,7 +71,7 @@ def start():
     started = []
 
     def start(*command, **environment):
-        if command[0] in ("watch", "serve", "enroll"):
+        if command[0] in ("watch", "serve", "enroll", "calibrate"):
             command = sys.executable, "-m", "edgeshot", *command, "--json"
         started.append(Process(command, environment))
         return started[-1]

@@ -18,7 +18,7 @@ from edgeshot.live.sources.address import Address
 from edgeshot.model.results import Event
 from edgeshot.synthetic.meters import drums, marks
 from tests.live.conftest import eventually, free_port, listening
-from tests.support import need_program, write_video
+from tests.support import figure, need_program, stream_of, write_video
 
 HOSTILE = "a/#+{{ 1 }}"
 
@@ -264,3 +264,22 @@ def test_each_failure_to_connect_names_its_own_cause(broker, caplog):
             with Publisher(url, "hall"):
                 assert cause in caplog.text
                 assert "certificate" not in caplog.text
+
+
+def test_only_a_gesture_after_its_wake_gesture_is_published(broker, start, model, tmp_path):
+    model.set("bend", after="wave")
+    model.save(tmp_path / "m")
+    bend = figure("bend", 1)
+    video = write_video(tmp_path / "a.mkv", stream_of(bend, figure("wave", 1), bend).frames)
+    broker.run()
+    (client, seen), events = broker.listen(), []
+    client.message_callback_add(
+        "+/+/event", lambda *each: events.append(json.loads(each[2].payload))
+    )
+    url = f"mqtt://me:p%40ss@127.0.0.1:{broker.port}"
+    watch = start("watch", tmp_path / "m", "-", "--mqtt", url)
+    eventually(lambda: seen.get("edgeshot/m/availability") == "online")
+    with open(watch.stdin.fileno(), "wb", closefd=False) as pipe:
+        pipe.write(video.read_bytes())
+    eventually(lambda: len(events) >= 3)
+    assert [each["label"] for each in events if each["event_type"] == "start"] == ["wave", "bend"]

@@ -505,3 +505,11 @@ def test_serving_a_damaged_model_offers_to_start_again(phone, waving, tmp_path, 
     page, _ = phone(tmp_path / "m", waving, *options)
     expect(page.locator("#invitation")).to_contain_text("damaged")
     assert (tmp_path / "m").read_bytes() == b"damaged"
+
+
+def test_forgetting_a_wake_gesture_says_what_it_frees(saved):
+    with edgeshot.editing(saved) as model:
+        model.set("bend", after="wave")
+    with pytest.raises(NeedsConfirmationError, match="“bend” will then count at any time"):
+        Editor(saved, {}).forget("wave", confirmed=False)
+    assert edgeshot.load(saved).settings("bend").after == "wave"

@@ -220,3 +220,10 @@ events = [event for ms, frame in frames for event in watcher.push(frame, ms)]
 assert events and compiled() == before
 """
     subprocess.check_call([sys.executable, "-c", program, saved, scene])
+
+
+def test_calibrate_listens_to_a_live_camera(start, saved, mjpeg_camera):
+    calibrate = start("calibrate", saved, mjpeg_camera.url, "--seconds", 2)
+    assert calibrate.finish() == 0
+    estimates = edgeshot.load(saved).describe()["false_events_a_day"]
+    assert sum(estimates.values()) == pytest.approx(86400 / 2, rel=0.3)

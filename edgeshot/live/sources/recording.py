@@ -8,6 +8,7 @@ import time
 import weakref
 from collections.abc import Callable, Iterator
 from contextlib import closing
+from itertools import chain
 from math import ceil
 from typing import Any
 
@@ -93,6 +94,16 @@ class Recording:
             raise MediaError("the recording is empty: no frames came")
 
 
+def _from_first_frame(updates: Iterator[SourceUpdate]) -> Iterator[SourceUpdate]:
+    deadline = time.monotonic() + FIRST_FRAME_SECONDS
+    for update in updates:
+        if update.frame is not None:
+            return chain([update], updates)
+        if update.loss and time.monotonic() > deadline:
+            raise MediaError(update.loss)
+    return iter(())
+
+
 def record(
     updates: Iterator[SourceUpdate],
     seconds: float,
@@ -106,11 +117,10 @@ def record(
     """
     if not 0 < seconds <= MAX_SECONDS:
         raise InputError(f"a recording lasts from 0 to {MAX_SECONDS} seconds, not {seconds:g}")
-    recording, start, announced, waiting_since = Recording(), None, None, time.monotonic()
+    recording, start, announced = Recording(), None, None
     with closing(updates):  # type: ignore[type-var]
-        for update in updates:
-            waited_too_long = time.monotonic() - waiting_since > FIRST_FRAME_SECONDS
-            if update.loss and (start is not None or waited_too_long):
+        for update in _from_first_frame(updates):
+            if update.loss:
                 raise MediaError(update.loss)
             if update.frame is None:
                 continue
@@ -144,15 +154,12 @@ class Listening:
         return ((time_ms, frame.grey()) for time_ms, frame in self.lazy_frames(gap_ms))
 
     def _frames(self) -> Iterator[tuple[int, Frame]]:
-        start_ms, waiting_since = None, time.monotonic()
+        start_ms = None
         with closing(self._updates):  # type: ignore[type-var]
-            for update in self._updates:
-                waited_too_long = time.monotonic() - waiting_since > FIRST_FRAME_SECONDS
-                if update.loss and start_ms is None and waited_too_long:
-                    raise MediaError(update.loss)
+            for update in _from_first_frame(self._updates):
+                start_ms = update.time_ms if start_ms is None else start_ms
                 if update.frame is not None:
-                    start_ms = update.time_ms if start_ms is None else start_ms
                     yield update.time_ms - start_ms, update.frame
-                is_over = start_ms is not None and update.time_ms - start_ms >= 1000 * self._seconds
+                is_over = update.time_ms - start_ms >= 1000 * self._seconds
                 if self.is_stopped or is_over:
                     break

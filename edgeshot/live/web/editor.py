@@ -131,7 +131,8 @@ class Editor:
             return "That is the empty scene. Now show it something."
         with self._editing("ignoring that") as model:
             background, held = model.examples_in(recording, BACKGROUND_PICTURES), _ids_in(model)
-            result = model.ignore(background, **_within(model, region))
+            within = _within(model, region)
+            result = model.calibrate(background, **within) if within else model.ignore(background)
             if _ids_in(model) <= held:
                 raise InputError(NO_ROOM_TO_IGNORE if result.labelled_after else NOTHING_TO_IGNORE)
             _ask(confirmed, _costs(result))
@@ -149,8 +150,11 @@ class Editor:
     def forget(self, label: str, confirmed: bool = True) -> str:
         with self._editing(f"forgetting {label}") as model:
             held = model.example_counts().get(label, 0)
+            woken = [each for each in model.labels if model.settings(each).after == label]
             model.forget(label)
-            _ask(confirmed, f"Forget “{label}” and its {held} example{'s' * (held != 1)}?")
+            question = f"Forget “{label}” and its {held} example{'s' * (held != 1)}?"
+            costs = (f" “{each}” will then count at any time." for each in woken)
+            _ask(confirmed, question + "".join(costs))
         return f"Forgot {label}."
 
     def rename(self, old: str, new: str, confirmed: bool = False) -> str:
