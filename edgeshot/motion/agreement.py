@@ -22,9 +22,10 @@ CORE_SHARE = 154  # Q8: evidence = the cosine + 0.6 x the core's similarity
 SIMILARITY_GAIN = 145  # Q8: similarity = 0.57 x evidence squared, which keeps the core's scale
 # The evidence that a label needs rises with its example's mean cosine with the closest chores.
 CLOSEST_CHORES = 8
-BASE_EVIDENCE, CHORE_SLOPE = 3318, 128  # the second is Q8
-LEAST_EVIDENCE = 4137
-NOISY_THRESHOLD = 3060  # a similarity; a class that needs this much is much like daily life
+BASE_EVIDENCE, CHORE_SLOPE = 3170, 128  # the second is Q8
+LEAST_EVIDENCE = 4220
+NEEDED_LEAD = 410  # of a label's evidence, over the next class's
+NOISY_THRESHOLD = 3020  # a similarity; a class that needs this much is much like daily life
 
 Vectors = Annotated[np.ndarray, Shape("i1", OWN_LENGTH, "VECTOR_VALUES")]
 
@@ -68,7 +69,10 @@ def join(
     track: int,
     embedding: Vector,
 ) -> None:
-    """After `examples.compare`: add an embedding's say to the similarities at `track`."""
+    """After `examples.compare`: add an embedding's say to the similarities at `track`.
+
+    The runner-up, with the lead that a label needs over it, counts as background.
+    """
     of_classes, of_background = lookback.agreement[: learnt.header[0].classes], 0
     of_classes.fill(0)
     for example in range(signed(learnt.header[0].examples)):
@@ -81,16 +85,19 @@ def join(
             is_one_way = learnt.classes[class_id].one_way != 0
             of_classes[class_id] = max(of_classes[class_id], both.direct if is_one_way else either)
     workspace.work[0].bins += VECTOR_VALUES * signed(learnt.header[0].examples)
-    similarity = scratch.similarity[track]
+    similarity, best, runner_up = scratch.similarity[track], 0, 0
     for class_id in range(len(of_classes)):
-        similarity[class_id] = _joined(signed(of_classes[class_id]), signed(similarity[class_id]))
-    background = signed(scratch.background_similarity[track])
-    scratch.background_similarity[track] = _joined(of_background, background)
+        evidence = _evidence_of(signed(of_classes[class_id]), signed(similarity[class_id]))
+        similarity[class_id] = similarity_of(evidence)
+        runner_up = max(runner_up, min(best, evidence))
+        best = max(best, evidence)
+    background = _evidence_of(of_background, signed(scratch.background_similarity[track]))
+    scratch.background_similarity[track] = similarity_of(max(background, runner_up + NEEDED_LEAD))
 
 
 @kernel
-def _joined(cosine: int, of_core: int) -> int:
-    return similarity_of(cosine + CORE_SHARE * of_core // Q8_ONE)
+def _evidence_of(cosine: int, of_core: int) -> int:
+    return cosine + CORE_SHARE * of_core // Q8_ONE
 
 
 @kernel

@@ -17,12 +17,13 @@ from edgeshot.kernels.integers import LARGEST_INT8
 from edgeshot.kernels.layout import dtype_of
 from edgeshot.nets.state import SCALE_BITS, Layer
 from tools.gestures.filming import film
-from tools.gestures.movements import chore, fidget, gait, handiwork, movement
+from tools.gestures.movements import chore, gait, handiwork, movement
 from tools.gestures.network import Network
 
 SAMPLE_TAKES, SEED = 400, 1000
 CLIPPED_SHARE = 1e-4  # of a layer's outputs, which int8 does not reach
-DAILY_LIFE = [chore] * 256 + [handiwork] * 128 + [fidget] * 160 + [gait] * 96
+# The takes whose embeddings stand for daily life. With fidgets, they foretold real homes less well.
+DAILY_LIFE = [chore] * 352 + [handiwork] * 176 + [gait] * 112
 
 
 def _folded(block: nn.Sequential) -> nn.Conv2d:
