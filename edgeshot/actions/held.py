@@ -89,8 +89,8 @@ class HeldExamples(Learner):
         learnt, scratch = self.learnt, self.scratch
         examples.compare(learnt, scratch, self.workspace, track, clip.histograms[0], clip.query)
         if isinstance(self.view, LookedAtMovers):
-            lookback = self.view.lookback
-            agreement.join(learnt, scratch, self.workspace, lookback, track, clip.embedding)
+            lookback, lead = self.view.lookback, clip.query.mirror_class_lead
+            agreement.join(learnt, scratch, self.workspace, lookback, track, clip.embedding, lead)
         classes = scratch.similarity[track, : self.class_count].copy()
         background = int(scratch.background_similarity[track])
         return Similarities(classes, background, examples.label(learnt, scratch, track))

@@ -36,7 +36,7 @@ from edgeshot.sparse.spotting import BREAK_MS
 EPISODE_MS = 3000  # peaks of one class that are closer together than this are one
 # The next numbers are in units of evidence; see `agreement`. They were fitted with `--tuning`.
 PEAK_SPREAD = 0.05  # the scale of the logistic by which the same chore's next peak will differ
-USUAL_MATCH, MATCH_SPREAD = 1.44, 0.15  # the same for a gesture that is meant
+USUAL_MATCH, MATCH_SPREAD = 1.41, 0.15  # the same for a gesture that is meant
 # The thresholds aim at this many false events in a day, or in the time heard if that is shorter.
 AIMED_EVENTS = 0.5
 # However high they are, as much footage again may hold a peak above all that were heard.

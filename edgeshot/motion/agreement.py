@@ -15,6 +15,7 @@ from edgeshot.kernels.integers import LARGEST_INT8, Q8_ONE, copy, signed, wide
 from edgeshot.kernels.jit import kernel
 from edgeshot.motion.lookback import LookBack
 from edgeshot.sparse.examples import MAX_SIMILARITY, TYPICAL_SIMILARITY
+from edgeshot.sparse.mirroring import mirror_weight
 from edgeshot.sparse.state import NO_CLASS, VECTOR_VALUES, Learnt, Scratch, Vector, Workspace
 
 EVEN_VALUES = 44  # of an embedding, which a mirror image shares; it negates the rest
@@ -22,10 +23,10 @@ CORE_SHARE = 154  # Q8: evidence = the cosine + 0.6 x the core's similarity
 SIMILARITY_GAIN = 145  # Q8: similarity = 0.57 x evidence squared, which keeps the core's scale
 # The evidence that a label needs rises with its example's mean cosine with the closest chores.
 CLOSEST_CHORES = 8
-BASE_EVIDENCE, CHORE_SLOPE = 3170, 128  # the second is Q8
-LEAST_EVIDENCE = 4220
+BASE_EVIDENCE, CHORE_SLOPE = 3040, 128  # the second is Q8
+LEAST_EVIDENCE = 4100
 NEEDED_LEAD = 410  # of a label's evidence, over the next class's
-NOISY_THRESHOLD = 3020  # a similarity; a class that needs this much is much like daily life
+NOISY_THRESHOLD = 2780  # a similarity; a class that needs this much is much like daily life
 
 Vectors = Annotated[np.ndarray, Shape("i1", OWN_LENGTH, "VECTOR_VALUES")]
 
@@ -68,22 +69,24 @@ def join(
     lookback: LookBack,
     track: int,
     embedding: Vector,
+    mirror_class_lead: int,
 ) -> None:
     """After `examples.compare`: add an embedding's say to the similarities at `track`.
 
-    The runner-up, with the lead that a label needs over it, counts as background.
+    The runner-up, with the lead that a label needs over it, counts as background. A mirror image
+    loses half as much of its cosine as it does of the core's similarity.
     """
     of_classes, of_background = lookback.agreement[: learnt.header[0].classes], 0
     of_classes.fill(0)
     for example in range(signed(learnt.header[0].examples)):
         class_id = signed(learnt.class_ids[example])
         both = cosines_of(learnt.embeddings[example], embedding)
-        either = max(both.direct, both.mirrored)
         if class_id == NO_CLASS:
-            of_background = max(of_background, either)
+            of_background = max(of_background, both.direct, both.mirrored)
         else:
-            is_one_way = learnt.classes[class_id].one_way != 0
-            of_classes[class_id] = max(of_classes[class_id], both.direct if is_one_way else either)
+            weight = mirror_weight(learnt.classes[class_id], mirror_class_lead)
+            mirrored = both.mirrored * (Q8_ONE + weight) // (2 * Q8_ONE) if weight else 0
+            of_classes[class_id] = max(of_classes[class_id], both.direct, mirrored)
     workspace.work[0].bins += VECTOR_VALUES * signed(learnt.header[0].examples)
     similarity, best, runner_up = scratch.similarity[track], 0, 0
     for class_id in range(len(of_classes)):

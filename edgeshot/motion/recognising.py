@@ -5,8 +5,9 @@ from __future__ import annotations
 from edgeshot.kernels.annotations import U32
 from edgeshot.kernels.integers import signed
 from edgeshot.kernels.jit import kernel
-from edgeshot.motion import agreement, following, looking
+from edgeshot.motion import agreement, following, looking, movers
 from edgeshot.motion.lookback import LookBack
+from edgeshot.motion.queries import STATIONARY_MIRROR_CLASS_LEAD, TRAVELLING_MIRROR_CLASS_LEAD
 from edgeshot.motion.scene import Box, Scene
 from edgeshot.motion.state import FrontEnd, Scale
 from edgeshot.motion.stream import SKIP
@@ -61,7 +62,9 @@ def spot(
     elif closest < WORTH_A_LOOK and looking.is_due(lookback, track):
         embedding.fill(0)
     if closest:
-        agreement.join(learnt, scratch, workspace, lookback, track, embedding)
+        is_travelling = movers.is_travelling(scene.movers[track], time_ms)
+        lead = TRAVELLING_MIRROR_CLASS_LEAD if is_travelling else STATIONARY_MIRROR_CLASS_LEAD
+        agreement.join(learnt, scratch, workspace, lookback, track, embedding, lead)
     timing = spotting.Timing(LOOKED_HOLD_MS, following.SEEN_MS, following.PAUSE_MS)
     spotting.decide(learnt, scratch, track, timing, time_ms)
 

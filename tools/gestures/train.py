@@ -2,7 +2,8 @@
 
     python -m tools.gestures.train build/gestures.pt 20000
 
-That takes an hour on two cores that have bfloat16. Then run `tools.gestures.export`.
+That takes an hour on two cores that have bfloat16. A tenth as many steps again teach it left from
+right. Then run `tools.gestures.export`.
 """
 
 from __future__ import annotations
@@ -20,7 +21,9 @@ from torch.nn import functional
 from torch.utils.data import DataLoader, IterableDataset
 
 from edgeshot.motion import planes as p
+from edgeshot.motion.agreement import EVEN_VALUES
 from edgeshot.sparse.state import VECTOR_VALUES
+from tools.gestures.body import NECK, PALM, SIDE_JOINTS
 from tools.gestures.filming import GUESSED, film
 from tools.gestures.movements import GAITS, Movement, movement, near_miss
 from tools.gestures.network import Network, mirrored
@@ -31,6 +34,11 @@ CHORE_WEIGHT, JOINT_WEIGHT, KIND_WEIGHT = 0.3, 4, 14
 LEARNING_RATE, WEIGHT_DECAY, MOMENTUM = 4e-3, 0.05, 0.95
 WARM_UP_STEPS, COOLING_SHARE = 100, 0.6
 BLIND_SHARE = 0.2  # of takes, whose outlines are hidden so that it does not lean on them
+# A second, shorter run tells left from right, at this share of the steps and of the learning rate.
+SIDED_SHARE, SIDED_RATE, SIDE_WEIGHT, SIDE_SIZE = 0.1, 0.4, 10, 0.3
+PALMS = [
+    index for index, joint in enumerate(GUESSED) if joint % SIDE_JOINTS == PALM and joint < NECK
+]
 REPORT_STEPS, SEED = 200, 1000
 MIRROR_SIGNS = np.ones(p.PLANES, np.int8)
 MIRROR_SIGNS[p.PUSHED_RIGHT : p.UNLIKE_OLDEST : p.TICK_PLANES] = -1
@@ -88,8 +96,11 @@ def batches(random: np.random.Generator) -> Iterator[Batch]:
 class Drawings(IterableDataset[Batch]):
     """The batches, for a second process to draw."""
 
+    def __init__(self, seed: int) -> None:
+        self.seed = seed
+
     def __iter__(self) -> Iterator[Batch]:
-        return batches(np.random.default_rng(SEED))
+        return batches(np.random.default_rng(self.seed))
 
 
 def matching_loss(vectors: Tensor, batch: Batch, chores: Tensor) -> Tensor:
@@ -112,6 +123,15 @@ def matching_loss(vectors: Tensor, batch: Batch, chores: Tensor) -> Tensor:
     return (losses * torch.where(batch.kinds[:, 0], CHORE_WEIGHT, 1)).mean()
 
 
+def side_loss(vectors: Tensor, batch: Batch) -> Tensor:
+    """The first odd value must say on which side the hands are.
+
+    Matching alone never finds the odd values: while they are all zero, so is its gradient.
+    """
+    side = batch.joints[:, :, PALMS, 0].sum(dim=2).mean(dim=1)
+    return functional.mse_loss(vectors[:, EVEN_VALUES], SIDE_SIZE * torch.tanh(side / SIDE_SIZE))
+
+
 class Muon(torch.optim.Optimizer):
     """Jordan's optimiser, for kernels of any shape: momentum, made orthogonal by Newton-Schulz."""
 
@@ -130,13 +150,13 @@ class Muon(torch.optim.Optimizer):
                 weights.data.add_(update.reshape(weights.shape), alpha=-group["lr"] * size)
 
 
-def train(network: Network, steps: int, out: str) -> None:
+def train(network: Network, steps: int, out: str, is_sided: bool) -> None:
     kernels = [w for name, w in network.named_parameters() if name.endswith(".0.weight")]
     others = [w for name, w in network.named_parameters() if not name.endswith(".0.weight")]
     optimisers = Muon(kernels, {"lr": 0}), torch.optim.AdamW(others, weight_decay=0)
-    began, totals = time.monotonic(), torch.zeros(3)
+    began, totals = time.monotonic(), torch.zeros(4)
     chores = torch.zeros(0, VECTOR_VALUES)
-    drawn = DataLoader(Drawings(), batch_size=None, num_workers=1, prefetch_factor=8)
+    drawn = DataLoader(Drawings(SEED + is_sided), batch_size=None, num_workers=1, prefetch_factor=8)
     for step, batch in zip(range(1, steps + 1), drawn, strict=False):
         with torch.autocast("cpu"):
             vectors, joints, kinds = network(batch.planes.bfloat16())
@@ -146,6 +166,7 @@ def train(network: Network, steps: int, out: str) -> None:
                 JOINT_WEIGHT * functional.l1_loss(joints, batch.joints),
                 KIND_WEIGHT
                 * functional.binary_cross_entropy_with_logits(kinds, batch.kinds.float()),
+                is_sided * SIDE_WEIGHT * side_loss(vectors, batch),
             ]
         )
         chores = torch.cat([chores, vectors.detach()[batch.kinds[:, 0]]])[-RECENT_CHORES:]
@@ -153,7 +174,7 @@ def train(network: Network, steps: int, out: str) -> None:
         losses.sum().backward()
         share = min(step / WARM_UP_STEPS, 1, (steps + 1 - step) / (COOLING_SHARE * steps))
         for optimiser in optimisers:
-            optimiser.param_groups[0]["lr"] = LEARNING_RATE * share
+            optimiser.param_groups[0]["lr"] = LEARNING_RATE * share * SIDED_RATE**is_sided
             optimiser.step()
         totals += losses.detach() / REPORT_STEPS
         if step % REPORT_STEPS == 0:
@@ -162,12 +183,21 @@ def train(network: Network, steps: int, out: str) -> None:
             totals.zero_()
 
 
+def teach_sides(network: Network, steps: int, out: str) -> None:
+    torch.manual_seed(SEED)
+    weights = network.vector.weight.data
+    weights[EVEN_VALUES:].normal_(0, float(weights[:EVEN_VALUES].std()) / 2)
+    train(network, steps, out, is_sided=True)
+
+
 def main() -> None:
     torch.set_num_threads(1)
     cv2.setNumThreads(1)
     torch.manual_seed(SEED)
     network = Network().to(memory_format=torch.channels_last)
-    train(network, int(sys.argv[2]), sys.argv[1])
+    out, steps = sys.argv[1], int(sys.argv[2])
+    train(network, steps, out, is_sided=False)
+    teach_sides(network, round(SIDED_SHARE * steps), out)
 
 
 if __name__ == "__main__":

@@ -100,7 +100,8 @@ edgeshot_error edgeshot_end_clip(edgeshot *es, int *label) {
         es_examples_compare(learnt, &es->scratch, track, mover->histograms[0], mover->lengths[0],
                             &mover->query);
 #if EDGESHOT_NETWORKS
-        es_agreement_join(learnt, &es->scratch, es->lookbacks, track, mover->embedding);
+        es_agreement_join(learnt, &es->scratch, es->lookbacks, track, mover->embedding,
+                          mover->query.mirror_class_lead);
 #endif
     }
     const int32_t found =
