@@ -23,10 +23,10 @@ CORE_SHARE = 154  # Q8: evidence = the cosine + 0.6 x the core's similarity
 SIMILARITY_GAIN = 145  # Q8: similarity = 0.57 x evidence squared, which keeps the core's scale
 # The evidence that a label needs rises with its example's mean cosine with the closest chores.
 CLOSEST_CHORES = 8
-BASE_EVIDENCE, CHORE_SLOPE = 3040, 128  # the second is Q8
-LEAST_EVIDENCE = 4100
-NEEDED_LEAD = 410  # of a label's evidence, over the next class's
-NOISY_THRESHOLD = 2780  # a similarity; a class that needs this much is much like daily life
+BASE_EVIDENCE, CHORE_SLOPE = 3190, 128  # the second is Q8
+LEAST_EVIDENCE = 4250
+NEEDED_LEAD = 600  # of a label's evidence, over the next class's
+NOISY_THRESHOLD = 2980  # a similarity; a class that needs this much is much like daily life
 
 Vectors = Annotated[np.ndarray, Shape("i1", OWN_LENGTH, "VECTOR_VALUES")]
 

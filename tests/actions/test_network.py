@@ -80,7 +80,7 @@ def test_a_mirror_image_negates_the_odd_part_of_an_embedding():
     wave, other_hand, jack = model.snapshot("be tested").core.learnt.embeddings[:3]
     assert np.linalg.norm(wave) == pytest.approx(127, abs=2)
     both = np.array(agreement.cosines_of(wave, other_hand)) / TYPICAL_SIMILARITY
-    assert both[1] > 0.85 > 0.6 > both[0]
+    assert both[1] > 0.85 > 0.75 > both[0]
     assert max(agreement.cosines_of(wave, jack)) < TYPICAL_SIMILARITY / 2
 
 

@@ -9,7 +9,7 @@ from tests.support import figure, state, still, stream_of
 def test_one_class_is_enough_to_say_unknown():
     model = ActionRecognizer()
     model.enroll("wave", figure("wave"))
-    results = model.predict_many([figure("wave", 1), figure("walk"), figure("bend")])
+    results = model.predict_many([figure("wave", 1), figure("walk"), figure("jack")])
     assert [(r.label, r.best) for r in results] == [
         ("wave", "wave"),
         (None, "wave"),
