@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from itertools import chain, product, starmap
 from typing import Any, NamedTuple
 
 import cv2
@@ -16,9 +17,10 @@ from edgeshot.firmware.device import CameraFrame, Format
 from edgeshot.firmware.meter.emulation import MeterChip
 from edgeshot.firmware.pictures.emulation import PictureChip
 from edgeshot.firmware.program import ExportOptions
-from edgeshot.media.picture import at_most, stretched
+from edgeshot.media.picture import at_most, resized
 from edgeshot.meters.chip import FRAME_BYTES
 from edgeshot.meters.face import grey_of
+from edgeshot.model.chip import QQVGA
 from edgeshot.model.results import Simulation
 from firmware_sim import BOARDS
 
@@ -30,17 +32,17 @@ ROWS_A_READER = 12
 
 
 class Shot(NamedTuple):
-    """A frame of 96x96 in RGB565, as a chip gets it and as Python does."""
+    """A frame in RGB565, as a chip gets it and as Python does."""
 
     frame: CameraFrame
     rgb: np.ndarray
 
     @classmethod
-    def of(cls, picture: np.ndarray) -> Shot:
-        red, green, blue = np.moveaxis(stretched(picture, SIDE).astype("<u2") >> (3, 2, 3), 2, 0)
+    def of(cls, picture: np.ndarray, size: tuple[int, int] = (SIDE, SIDE)) -> Shot:
+        red, green, blue = np.moveaxis(resized(picture, *size).astype("<u2") >> (3, 2, 3), 2, 0)
         words = (red << 11 | green << 5 | blue).astype("<u2")
         rgb = np.dstack([red << 3 | red >> 2, green << 2 | green >> 4, blue << 3 | blue >> 2])
-        return cls(CameraFrame(words.view(np.uint8), SIDE, Format.RGB565), rgb.astype(np.uint8))
+        return cls(CameraFrame(words.view(np.uint8), size[0], Format.RGB565), rgb.astype(np.uint8))
 
 
 def three_ways(
@@ -48,7 +50,9 @@ def three_ways(
 ) -> list[list[Prediction]]:
     """The answers of Python, of its export, and of a chip that was taught the same itself."""
     model = pictures.taught([[each.rgb] for each in examples], pictures.DEFAULT, 0)
-    taught = PictureChip(ImageRecognizer(), M4, ExportOptions())
+    taught = PictureChip(
+        ImageRecognizer(looks_for="things" if empty else "whole"), M4, ExportOptions()
+    )
     if empty:
         model.calibrate(empty.rgb)
         taught.calibrate(empty.frame)
@@ -95,7 +99,7 @@ def scene_problem(seed: int, name: str) -> tuple[list[Shot], list[Shot], Shot]:
 
     def shot(index: int | None, turn: int = 0) -> Shot:
         thing = None if index is None else scenes.thing(numbers[index], poses[index] + turn)
-        return Shot.of(troubles.placed(ground, thing, random))
+        return Shot.of(troubles.placed(ground, thing, random), QQVGA)
 
     turns = random.integers(-scenes.POSES_AWAY, scenes.POSES_AWAY + 1, 3 * scenes.REPEATS)
     shown = [shot(index // scenes.REPEATS, turn) for index, turn in enumerate(turns)]
@@ -136,23 +140,17 @@ def costs(measured: Simulation, estimated: Simulation) -> list[str]:
     ]
 
 
-def picture_costs(board: str, has_scene: bool) -> list[str]:
+def picture_costs(board: str) -> list[str]:
     """Ten classes are exported, and one more is taught."""
-    examples, shown, empty = *set_problem(0, "meter-digits")[:2], None
-    if has_scene:
-        examples, shown, empty = scene_problem(0, "office")
-        examples += shown[-scenes.REPEATS - CLASSES + len(examples) : -scenes.REPEATS]
+    examples, shown, _ = set_problem(0, "meter-digits")
     model = pictures.taught([[each.rgb] for each in examples], pictures.DEFAULT, 0)
-    if empty:
-        model.calibrate(empty.rgb)
     chip = PictureChip(model, BOARDS[board], ExportOptions())
     answers: list[Any] = [chip.predict(each.frame) for each in shown[:20]]
     flash = chip.measured(answers).flash_bytes
     chip.enroll("more", shown[0].frame)
     measured = Simulation(**{**vars(chip.measured(answers)), "flash_bytes": flash})
     enrolling = f"{chip.longest_enrollment / 1e6:.0f} ({chip.longest_slice / 1e6:.1f})"
-    name = f"`{board}`, ten classes{' in a scene' * has_scene}"
-    return [name, *costs(measured, model.simulate([], board)), enrolling]
+    return [f"`{board}`, ten classes", *costs(measured, model.simulate([], board)), enrolling]
 
 
 def on_plain_face(photo: np.ndarray, ends: np.ndarray) -> np.ndarray:
@@ -218,8 +216,8 @@ def main() -> None:
     chosen = parser.parse_args()
     if "costs" in chosen.tables:
         header = ["RAM, KiB", "Flash, KiB", "Million instructions", "To enroll (longest slice)"]
-        rows = (f(b, x) for f in (picture_costs, meter_costs) for b in CORES for x in (False, True))
-        print_table(["Measured (estimated)", *header], rows)
+        readers = starmap(meter_costs, product(CORES, (False, True)))
+        print_table(["Measured (estimated)", *header], chain(map(picture_costs, CORES), readers))
     if "sets" in chosen.tables:
         kinds = [
             f"{who}: {what}"

@@ -10,29 +10,26 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from itertools import product
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import cv2
 import numpy as np
 
 from benchmarks import data, pictures, troubles
 from benchmarks.harness import arguments, percent, print_table, run_draws
-from edgeshot import ImageRecognizer, Prediction, Video
+from edgeshot import Prediction, Video
 from edgeshot.images.recipe import Recipe
-from edgeshot.images.scene.stillness import STAY_MS
 
 SCENES = {
     "Tuning": ("campus", "office", "tree", "s01_4m", "s03_6m", "s06_1m"),
     "Others": ("bottles", "cars", "clouds", "highway", "s02_1m", "s04_4m", "s09_6m"),
 }
 OBJECTS, POSES, POSES_AWAY = 20, 72, 3  # a pose is 5 degrees
-REPEATS, STRANGERS = 4, 10
+ENROLLED, REPEATS, STRANGERS = 3, 4, 10
 
 
 class Condition(NamedTuple):
     is_shown: bool = True  # whether the model is calibrated on the empty scene
-    is_watched: bool = False  # whether it first watches a stranger, a known thing and nothing stay
-    enrolled: int = 3
     side: int = 80  # of a thing, in pixels
     trouble: Callable[[np.ndarray, np.random.Generator], np.ndarray] = lambda frame, _: frame
 
@@ -40,8 +37,7 @@ class Condition(NamedTuple):
 CONDITIONS = {
     "shown the empty scene": Condition(),
     "never shown it": Condition(is_shown=False),
-    "never shown it, but has watched it": Condition(is_shown=False, is_watched=True),
-    "the same, with one object": Condition(is_shown=False, is_watched=True, enrolled=1),
+    "shown it, with a box left in a corner": Condition(trouble=troubles.with_a_box),
     "shown it, and nudged": Condition(trouble=troubles.nudged),
     "shown it, a sixth of the height": Condition(side=40),
     "shown it, and `shadowed`": Condition(
@@ -75,37 +71,26 @@ def labelled(answers: Sequence[Prediction]) -> float:
     return float(np.mean([each.label is not None for each in answers]))
 
 
-def having_watched(model: ImageRecognizer, views: Sequence[np.ndarray]) -> Any:
-    """The watcher's copy of the model, once each view has stayed for a while."""
-    watcher = model.watcher()
-    for index, frame in enumerate(np.repeat(views, 2, axis=0)):
-        watcher.push(frame, index * STAY_MS)
-    return watcher.model
-
-
 def scene_draw(seed: int, group: str, condition: str) -> Shares:
-    is_shown, is_watched, enrolled, side, trouble = CONDITIONS[condition]
+    is_shown, side, trouble = CONDITIONS[condition]
     random, ground = np.random.default_rng(seed), scene(SCENES[group][seed % len(SCENES[group])])
     things = list(
         zip(random.permutation(OBJECTS), random.integers(POSES, size=OBJECTS), strict=True)
     )
-    known, others = things[:enrolled], things[enrolled : enrolled + STRANGERS]
+    known, others = things[:ENROLLED], things[ENROLLED : ENROLLED + STRANGERS]
     examples = [[troubles.placed(ground, thing(*each), random, side)] for each in known]
     model = pictures.taught(examples, pictures.DEFAULT, seed)
     if is_shown:
         model.calibrate(troubles.placed(ground, None, random))
-    if is_watched:
-        views = thing(*things[-1]), thing(*known[0]), None
-        model = having_watched(model, [troubles.placed(ground, each, random) for each in views])
 
     def answers(shown: Sequence[np.ndarray | None]) -> list[Prediction]:
         frames = [troubles.placed(ground, each, random, side) for each in shown]
         return model.predict_many([trouble(frame, random) for frame in frames])
 
-    turns = random.integers(-POSES_AWAY, POSES_AWAY + 1, (enrolled, REPEATS))
+    turns = random.integers(-POSES_AWAY, POSES_AWAY + 1, (ENROLLED, REPEATS))
     turned = [thing(n, pose + t) for (n, pose), row in zip(known, turns, strict=True) for t in row]
     return (
-        *judged(answers(turned), np.repeat(range(enrolled), REPEATS)),
+        *judged(answers(turned), np.repeat(range(ENROLLED), REPEATS)),
         labelled(answers([thing(*each) for each in others])),
         labelled(answers([None] * REPEATS)),
     )

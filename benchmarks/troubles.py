@@ -166,6 +166,17 @@ def nudged(picture: np.ndarray, random: np.random.Generator) -> np.ndarray:
     return cv2.warpAffine(picture, move, size.tolist(), borderMode=cv2.BORDER_REFLECT)
 
 
+def with_a_box(picture: np.ndarray, random: np.random.Generator) -> np.ndarray:
+    """Leave a taped carton, of 5% to 10% of a grey 320x240 scene, in one of its lower corners."""
+    width, height = random.integers((70, 55), (100, 75))
+    left, grey = random.choice((4, 316 - width)), random.integers(60, 200)
+    picture = picture.copy()
+    carton = picture[-height - 4 : -4, left : left + width]
+    carton[:] = grey
+    carton[: height // 4], carton[:, width // 2 - 4 : width // 2 + 4] = grey + 40, grey - 40
+    return picture
+
+
 def shadowed(picture: np.ndarray) -> np.ndarray:
     """Halve the light beyond a soft, slanting edge across a colour picture."""
     down, across = (np.linspace(0, 1, length) for length in picture.shape[:2])

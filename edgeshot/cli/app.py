@@ -45,6 +45,7 @@ COMMANDS: dict[str, Callable[..., None]] = {
     "predict": recognise.predict,
     "evaluate": recognise.evaluate,
     "generalize": improve.generalize,
+    "questions": improve.questions,
     "calibrate": improve.calibrate,
     "forget": manage.forget,
     "rename": manage.rename,

@@ -1,4 +1,4 @@
-"""The commands that learn from examples without labels."""
+"""The commands that take examples without labels."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ import typer
 
 import edgeshot
 from edgeshot.cli import options
-from edgeshot.cli.output import count, say, say_json, say_table, tell
+from edgeshot.cli.output import count, place_of, record_of, say, say_json, say_table, tell
 from edgeshot.cli.sources import (
     files_of,
     is_recorded,
@@ -56,6 +56,30 @@ def generalize(
         say()
         pool = count(len(files) * (len(model.regions) or 1), "picture")
         say(f"It took {sum(taken.values()):,} of {pool}, and left the rest.")
+
+
+def questions(
+    path: options.Model,
+    sources: options.Sources,
+    number: Annotated[int, options.option("--count", "N", "How many to pick.", int)] = 10,
+    json: options.Json = False,
+) -> None:
+    """Pick the pictures whose labels would teach it most. Enroll those."""
+    model: Any = edgeshot.load(path)
+    require(model, "jobs", "questions")
+    files = files_of(sources)
+    with reading("Looking", len(files), model, None, None) as open_file:
+        picks = model.questions(map(open_file, files), number)
+    for file in (files[each] for each in picks):
+        answers = model.predict_regions(file) or {None: model.predict(file)}
+        region = min(answers, key=lambda name: answers[name].score)
+        tags = {"region": region} if region else {}
+        if json:
+            say_json(record_of(file, answers[region]) | tags)
+        else:
+            say(f"{file}{place_of(tags)}: {answers[region].in_words()}")
+    if not picks:
+        tell("it holds all of those pictures already")
 
 
 def calibrate(

@@ -11,6 +11,7 @@ import edgeshot
 from edgeshot.cli import options
 from edgeshot.cli.options import option
 from edgeshot.cli.output import count, say, say_json, settings_in_words, tell
+from edgeshot.cli.teach import say_job, set_job
 
 
 def forget(
@@ -85,11 +86,13 @@ def set_settings(
     after: Annotated[
         str | None, option("--after", "WAKE", "Actions: count only just after this wake gesture.")
     ] = None,
+    looks_for: options.LooksFor = None,
     reset: Annotated[bool, typer.Option("--reset", help="First go back to the defaults.")] = False,
     json: options.Json = False,
 ) -> None:
     """Set how readily it gives a label and an event, and show the settings that result."""
     with edgeshot.editing(path) as model:
+        set_job(model, looks_for)
         if reset:
             model.reset_settings(label)
         model.set(
@@ -105,3 +108,5 @@ def set_settings(
         say_json({"label": label} | shown)
     else:
         say(f"{label or 'The model'}: {settings_in_words(shown)}")
+        if looks_for:
+            say_job(model)

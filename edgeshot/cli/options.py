@@ -121,3 +121,10 @@ def budget(board: Board | None, ram: int | None, mhz: float | None) -> Board | N
             DEFAULT_BUDGET.mhz if mhz is None else mhz,
         )
     )
+
+
+ANY_JOB = "auto"
+LooksFor = Annotated[
+    str | None,
+    option("--looks-for", "JOB", f"Pictures: states, things, defects, whole, or {ANY_JOB}."),
+]

@@ -74,7 +74,7 @@ def kib(size: int) -> str:
 def record_of(source: str, result: Outcome) -> dict[str, Any]:
     if isinstance(result, Exception):
         return {"source": source, "error": str(result)}
-    return {"source": source, **asdict(result)}
+    return {"source": source} | {k: v for k, v in asdict(result).items() if k != "box" or v}
 
 
 def place_of(tags: dict[str, Any]) -> str:

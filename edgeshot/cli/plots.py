@@ -29,6 +29,7 @@ except ImportError:
 
 if TYPE_CHECKING:
     from edgeshot.actions import explanation as actions
+    from edgeshot.images.cells import job as cells
     from edgeshot.images.whole import explanation as images
     from edgeshot.meters import reader as meters
     from edgeshot.model.album import Example
@@ -39,7 +40,8 @@ if TYPE_CHECKING:
 logging.getLogger("matplotlib.font_manager").setLevel(logging.ERROR)
 
 ANSWERED_MOVER, OTHER_MOVER = "#00e676", "#40c4ff"
-SURE, UNSURE = "#00e676", "#ff9100"  # a meter's digits
+SURE, UNSURE = "#00e676", "#ff9100"  # a meter's digits, or a box
+HEAT, HEAT_OPACITY = (1.0, 0.1, 0.3), 0.7
 SIGNATURE = "Drawn by edgeshot"
 SIGNATURES: dict[str, dict[str, Any]] = {  # how each format carries it
     ".png": {"metadata": {"Software": SIGNATURE}},
@@ -97,7 +99,33 @@ def explain_action(seen: actions.Explanation, path: Path) -> None:
     _save(figure, path)
 
 
-def explain_picture(seen: images.Explanation, path: Path) -> None:
+def explain_picture(seen: Any, path: Path) -> None:
+    (_explain_place if hasattr(seen, "heat") else _explain_whole)(seen, path)
+
+
+def _explain_place(seen: cells.Explanation, path: Path) -> None:
+    """The picture, and beside it where the answer came from."""
+    height, width = seen.picture.shape[:2]
+    figure = Figure(figsize=(9.6, min(4.8 * height / width, 7) + 0.6), layout="constrained")
+    plain, marked = figure.subplots(1, 2)
+    answer = seen.prediction
+    for axes in (plain, marked):
+        axes.imshow(seen.picture, extent=(0, width, height, 0), interpolation="bilinear")
+        axes.set_axis_off()
+    title = f"{_name(str(answer.best))}: {answer.score:.2f}"
+    plain.set_title(title if answer.label else f"Unknown. The closest is {title}")
+    marked.set_title(seen.caption)
+    if seen.heat is not None:
+        glow = np.dstack([np.broadcast_to(HEAT, (*seen.heat.shape, 3)), HEAT_OPACITY * seen.heat])
+        marked.imshow(glow, extent=(0, width, height, 0), interpolation="bilinear")
+    if seen.box:
+        x, y, across, down = np.multiply(seen.box, (width, height) * 2)
+        colour = SURE if answer.label else UNSURE
+        marked.add_patch(Rectangle((x, y), across, down, fill=False, color=colour, linewidth=2))
+    _save(figure, path)
+
+
+def _explain_whole(seen: images.Explanation, path: Path) -> None:
     """As the paper's figure 2: the picture, and how each of the closest classes rebuilds it."""
     scores = seen.prediction.scores
     closest = sorted(scores, key=lambda label: -scores[label])[: MOST_BARS - 2]

@@ -30,6 +30,12 @@ RECORDING_SECONDS = 3
 MOST_COMPARED = 100  # when more classes than this are enrolled at once, look-alikes are not sought
 
 
+def _as_box(text: str) -> Any:
+    from edgeshot.media.crop import as_crop
+
+    return as_crop(text, "box")
+
+
 def enroll(
     path: options.Model,
     label: Annotated[str | None, typer.Argument(metavar="LABEL", help="The class.")] = None,
@@ -45,6 +51,10 @@ def enroll(
     ] = None,
     seed: Annotated[
         int | None, option("--seed", "N", "Seeds every random choice.", options.within(SEEDS))
+    ] = None,
+    looks_for: options.LooksFor = None,
+    box: Annotated[
+        Any, option("--box", "X,Y,W,H", "Pictures: where the thing is, in fractions.", _as_box)
     ] = None,
     crop: options.OneCrop = None,
     regions: options.Regions = None,
@@ -95,6 +105,9 @@ def enroll(
             require(model, "mirroring", "--one-way")
         if regions:
             require(model, "regions", "--region")
+        if box:
+            require(model, "jobs", "--box")
+        set_job(model, looks_for)
         if path.exists():
             _require_same(model, path, asked | {"kind": kind or model.kind})
         resize(model, capacity)
@@ -111,9 +124,8 @@ def enroll(
     model: Any
     with edgeshot.editing(path, create) as model:
         prepare(model)
-        flags = {
-            name: value for name, value in (("one_way", one_way), ("regions", regions)) if value
-        }
+        flags = {"one_way": one_way, "regions": regions, "box": box}
+        flags = {name: value for name, value in flags.items() if value}
         if has(model, "training"):
             with progress_bar("Enrolling") as show:
                 model.enroll_many(classes, progress=show, **flags)
@@ -134,6 +146,18 @@ def resize(model: Any, capacity: int | None) -> None:
         model.capacity = capacity
 
 
+def set_job(model: Any, name: str | None) -> None:
+    if name:
+        require(model, "jobs", "--looks-for")
+        model.looks_for = None if name == options.ANY_JOB else name
+
+
+def say_job(model: Any) -> None:
+    from edgeshot.images.job import JOBS
+
+    say(f"It looks for {JOBS[model.looks_for]}.")
+
+
 def _require_same(model: Any, path: Path, asked: dict[str, Any]) -> None:
     """What is fixed when a model is created may be repeated later, but not changed."""
     fixed = {"kind": model.kind, "recipe": model.recipe_name, "seed": model.seed}
@@ -150,13 +174,14 @@ def _require_same(model: Any, path: Path, asked: dict[str, Any]) -> None:
 
 def _report(model: Any, added: dict[str, int], json: bool) -> None:
     counts = {label_key(label): held for label, held in model.example_counts().items()}
+    job = {"looks_for": model.looks_for} if has(model, "jobs") else {}
     for label, number in added.items():
         held = counts[model.label_of(label)]
         alike = model.confusable_with(label) if len(added) <= MOST_COMPARED else []
         noisy = {"noisy": model.is_noisy(label)} if has(model, "clips") else {}
         if json:
             facts = {"label": label, "added": number, "examples": held, "confusable": alike}
-            say_json(facts | noisy)
+            say_json(facts | noisy | job)
         else:
             say(f"{label}: enrolled {count(number, 'example')}, {held} in all")
         if alike:
@@ -167,3 +192,5 @@ def _report(model: Any, added: dict[str, int], json: bool) -> None:
                 " mistake; a movement that repeats, or that uses both arms, is quieter, and so is"
                 " one that follows a wake gesture (`set --after`)"
             )
+    if job and not json:
+        say_job(model)

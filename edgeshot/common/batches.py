@@ -11,9 +11,10 @@ import numpy as np
 BATCH = 256  # pictures
 
 
-def stacked(working: Iterator[np.ndarray]) -> Iterator[np.ndarray]:
-    """Yield working pictures in batches of up to BATCH."""
-    while batch := list(islice(working, BATCH)):
+def stacked(pictures: Iterable[np.ndarray], most: int = BATCH) -> Iterator[np.ndarray]:
+    """Yield working pictures in batches of up to so many."""
+    working = iter(pictures)
+    while batch := list(islice(working, most)):
         yield np.stack(batch)
 
 

@@ -128,7 +128,7 @@ def parting_of(states: list[lineage.State], head: BlobHead, body: bytes) -> line
 def require_same(found_id: int, wanted_id: int) -> None:
     if found_id != wanted_id:
         raise ModelFileError(
-            "the blob comes from another model, with another recipe, budget, crop or seed;"
+            "the blob comes from another model, with another job, recipe, budget, crop or seed;"
             " name the model that was exported to the chip, with the crop that it had then"
         )
 

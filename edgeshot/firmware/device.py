@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import struct
+from collections.abc import Sequence
 from enum import IntEnum
 from pathlib import Path
 from typing import NamedTuple, Protocol
@@ -15,7 +16,8 @@ from edgeshot.model.chip import LABEL_BYTES
 from edgeshot.model.results import Prediction
 
 HARNESS = Path(__file__).with_name("harness.c")
-FULL_SCORE = 0xFFFF
+FULL_SCORE = FULL_SIDE = 0xFFFF
+BOX = struct.Struct("<4H")
 SLOT_ALIGNMENT = 4096
 
 
@@ -137,6 +139,21 @@ class Device:
 
     def end_enrolling(self, label: str) -> None:
         _check(self.call("end_enrolling", self._text(label)))
+
+    def point_at(self, box: Sequence[float]) -> None:
+        """While it enrolls a thing. The box is x, y, width and height, in fractions of the crop."""
+        x, y, width, height = box
+        edges = (round(FULL_SIDE * each) for each in (x, y, x + width, y + height))
+        self.machine.write(self.machine.address("box"), BOX.pack(*edges))
+        _check(self.machine.call("point_at_box"))
+
+    def found(self) -> tuple[float, ...]:
+        """The box of the last answer, in the same form."""
+        self.machine.call("copy_found")
+        left, top, right, bottom = BOX.unpack(
+            self.machine.read(self.machine.address("box"), BOX.size)
+        )
+        return tuple(each / FULL_SIDE for each in (left, top, right - left, bottom - top))
 
     def begin_empty_scene(self) -> None:
         _check(self.call("begin_empty_scene"))

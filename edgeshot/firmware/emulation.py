@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import tempfile
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, ClassVar
@@ -67,9 +67,11 @@ class Chip(ABC):
     @abstractmethod
     def predict(self, example: Any) -> Prediction: ...
 
-    def enroll(self, label: str, example: Any) -> None:
+    def enroll(self, label: str, example: Any, box: Sequence[float] | None = None) -> None:
         self.device.begin_enrolling()
         self.show(example)
+        if box:
+            self.device.point_at(box)
         self.emulator.take_counts()
         self.device.stop_enrolling(label)
         slices = [self.emulator.take_counts().total()]

@@ -47,7 +47,7 @@ def files_for(program: Program, options: ExportOptions) -> dict[str, str]:
             "edgeshot_constants.h", "The Python modules explain these.", constants
         ),
         "edgeshot_state.h": state,
-        "edgeshot_model.c": _model(program, options.camera_crops),
+        "edgeshot_model.c": _model(program),
         **program.kernels(),
     }
     return {name: NOTICE + text for name, text in generated.items()}
@@ -108,7 +108,7 @@ def _state(program: Program, recognise_only: bool) -> str:
     return header("edgeshot_state.h", purpose, body)
 
 
-def _model(program: Program, camera_crops: bool) -> str:
+def _model(program: Program) -> str:
     texts = [(c_source.string(text), len(text)) for text in map(blob.encoded, program.labels)]
     labels = "".join(
         f"    {c_source.braced([*text, c_source.braced(rule)])},\n"
@@ -116,7 +116,7 @@ def _model(program: Program, camera_crops: bool) -> str:
     )
     regions = ""
     for name, crop in program.crops.items():
-        edges = (WHOLE if camera_crops else crop or WHOLE).in_millionths()
+        edges = (crop or WHOLE).in_millionths()
         text = "NULL" if name is None else c_source.string(blob.encoded(name))
         regions += f"    {c_source.braced([text, *edges])},\n"
     return (

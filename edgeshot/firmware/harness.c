@@ -22,6 +22,14 @@ int begin_rows(int width, int height, uint32_t time_ms) {
 }
 #endif
 
+#if defined(EDGESHOT_THINGS) || defined(EDGESHOT_DEFECTS)
+edgeshot_box box;
+void copy_found(void) { box = edgeshot_found(&arena); }
+#endif
+#if defined(EDGESHOT_THINGS) && !defined(EDGESHOT_RECOGNISE_ONLY)
+int point_at_box(void) { return (int)edgeshot_point_at(&arena, box); }
+#endif
+
 /* Returns its length. */
 int copy_announced(char *to) {
     int length = 0;

@@ -85,5 +85,11 @@ def part_for(model: Any, module: str) -> Any:
     return import_module(f"edgeshot.firmware.{package}.{module}")
 
 
+def crops_of(model: Any, options: ExportOptions) -> dict[str | None, Crop | None]:
+    """What is left for the chip to crop, by the name of each region if the model has any."""
+    crops = {**getattr(model, "regions", {})} or {None: model.crop}
+    return dict.fromkeys(crops) if options.camera_crops else crops
+
+
 def sources_in(*folders: str) -> list[Path]:
     return sorted(path for folder in folders for path in (PACKAGE / folder).glob("*.[ch]"))

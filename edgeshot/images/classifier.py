@@ -14,6 +14,7 @@ import numpy as np
 from PIL import Image
 
 from edgeshot.errors import EdgeshotError, EmptyModelError, InputError, missing_extra
+from edgeshot.images.job import WHOLE
 from edgeshot.images.recipe import Recipe
 from edgeshot.images.recognizer import ImageRecognizer
 from edgeshot.media.picture import Picture
@@ -140,7 +141,7 @@ class ImageClassifier(ClassifierMixin, BaseEstimator):
             )
 
         if not hasattr(self, "model_"):
-            model = ImageRecognizer(recipe=self.recipe, seed=self.seed)
+            model = ImageRecognizer(looks_for=WHOLE, recipe=self.recipe, seed=self.seed)
         elif labelled and unlabelled:  # each step is all or none, but the second could fail alone
             model = copy.deepcopy(self.model_)
         else:

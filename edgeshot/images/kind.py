@@ -7,7 +7,16 @@ KIND = Kind(
     recognizer="edgeshot.images.recognizer:ImageRecognizer",
     firmware="pictures",
     plot="explain_picture",
-    abilities=("classes", "states", "regions", "scenes", "training", "generalization", "onnx"),
+    abilities=(
+        "classes",
+        "states",
+        "regions",
+        "scenes",
+        "jobs",
+        "training",
+        "generalization",
+        "onnx",
+    ),
     words=Wording(
         "pictures", such_as="a part, an open door", background="picture", marks="Crop and regions"
     ),

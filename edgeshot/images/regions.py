@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
+import numpy as np
+
 from edgeshot.common.checks import label_key
 from edgeshot.errors import InputError, ModelFullError
 from edgeshot.images.scene.planes import FRAME_SIDE
@@ -12,6 +14,7 @@ from edgeshot.media.crop import WHOLE, Crop, CropLike, as_crop
 from edgeshot.media.picture import Picture, decoded_once, shown_pixels
 
 MAX_REGIONS = 256
+SMALLEST_BOX = 1 / 25
 
 
 def checked(regions: Mapping[str, CropLike]) -> dict[str, Crop]:
@@ -48,3 +51,19 @@ def cut_from(pictures: Iterable[Any], regions: Mapping[str, Crop]) -> Iterator[P
             yield from (shown_pixels(photo, crop, FRAME_SIDE) for crop in regions.values())
         else:
             yield picture
+
+
+def box_within(box: CropLike, crops: Sequence[Crop | None]) -> Crop:
+    """Return a box of the picture as a box of the crop, or of the one region that is taught."""
+    if len(crops) > 1:
+        raise InputError("a box lies in one region, so name only that one")
+    own, crop = (np.reshape(each or WHOLE, (2, 2)) for each in (as_crop(box, "box"), crops[0]))
+    near, far = ((np.array([own[0], own.sum(axis=0)]) - crop[0]) / crop[1]).clip(0, 1)
+    if np.prod((far - near) * crop[1]) < np.prod(own[1]) / 2:
+        raise InputError(f"the box lies mostly outside the model's crop, {crops[0]}")
+    if min(far - near) < SMALLEST_BOX:
+        raise InputError(
+            f"a box must span 1/{round(1 / SMALLEST_BOX)} of the picture each way; for a smaller"
+            " thing, give the model a crop"
+        )
+    return Crop(*near.tolist(), *(far - near).tolist())

@@ -2,19 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from typing import Protocol
 
 import numpy as np
 
 from edgeshot.common.checks import milliseconds
 from edgeshot.common.stopwatch import Stopwatch
-from edgeshot.images.scene.planes import FRAME_SIDE
-from edgeshot.images.scene.stillness import StillnessDetector
-from edgeshot.media.crop import Crop
 from edgeshot.media.frame import Frame
 from edgeshot.media.photo import Photo
-from edgeshot.media.picture import shown_pixels
 from edgeshot.model.results import Event, Prediction
 from edgeshot.model.settings import Rule
 
@@ -35,24 +30,16 @@ class Model(Protocol):
     @property
     def thresholds(self) -> list[float]: ...
 
-    @property
-    def crop(self) -> Crop | None: ...
-
     def rules(self) -> list[Rule]: ...
 
     def predict(self, example: np.ndarray | Photo) -> Prediction: ...
 
 
 class PictureWatcher:
-    """Tracks which one label is in view, the state, and reports when that starts and ends.
+    """Tracks which one label is in view, the state, and reports when that starts and ends."""
 
-    `learn_ground` is given the model's crop of each view that stays.
-    """
-
-    def __init__(
-        self, model: Model, learn_ground: Callable[[np.ndarray], None] | None = None
-    ) -> None:
-        self.model, self._learn_ground = model, learn_ground
+    def __init__(self, model: Model) -> None:
+        self.model = model
         self._state: str | None = None  # the label whose event has started and not ended
         self._candidate: str | None = None  # the label predicted ever since `_candidate_ms`
         self._predicted_ms: int | None = None
@@ -69,10 +56,6 @@ class PictureWatcher:
             return []
         self._predicted_ms, now = time_ms, self._stopwatch.at(time_ms)
         picture = frame.picture() if isinstance(frame, Frame) else frame
-        if self._learn_ground:
-            part = shown_pixels(picture, self.model.crop, FRAME_SIDE)
-            if self._stillness.picks(part, now):
-                self._learn_ground(part)
         prediction = self.model.predict(picture)
         self.scores, label = prediction.scores, prediction.label
         if label != self._candidate:
@@ -93,7 +76,9 @@ class PictureWatcher:
         if is_established:
             self._state, self._peak, self._started_ms[label] = label, prediction.score, now
             self._labelled_ms = self._confirmed_ms = now
-            events.append(Event("start", label, prediction.score, time_ms / 1000))
+            events.append(
+                Event("start", label, prediction.score, time_ms / 1000, box=prediction.box)
+            )
         return events
 
     def _is_confirmed(self, prediction: Prediction, now: int) -> bool:
@@ -111,7 +96,6 @@ class PictureWatcher:
         time_ms = milliseconds(time_ms)
         self.scores = dict.fromkeys(self.model.labels, 0.0)
         self._started_ms: dict[str | None, int] = {}  # by label
-        self._stillness: StillnessDetector = StillnessDetector()
         self._stopwatch: Stopwatch = Stopwatch()  # the times of the state and the candidate are its
         self._predicted_ms = self._candidate = None
         self._candidate_ms = self._labelled_ms = self._confirmed_ms = 0

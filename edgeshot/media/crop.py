@@ -36,6 +36,11 @@ class Crop(NamedTuple):
         (left, right), (top, bottom) = _span(left, right, width), _span(top, bottom, height)
         return left, top, right, bottom
 
+    def around(self, part: Sequence[float]) -> Crop:
+        """Return a part of this crop in fractions of the frame."""
+        own = np.multiply(part, self[2:] * 2) + np.array([self.x, self.y, 0, 0])
+        return Crop(*own.round(6).tolist())
+
     def in_millionths(self) -> list[int]:
         """Return the left, top, right and bottom edges in millionths of the frame.
 
@@ -50,15 +55,15 @@ WHOLE = Crop(0, 0, 1, 1)
 CropLike = Sequence[float] | str | None
 
 
-def as_crop(value: CropLike) -> Crop | None:
+def as_crop(value: CropLike, noun: str = "crop") -> Crop | None:
     """Return a checked `Crop` from four numbers or the text "X,Y,W,H", or None for None."""
     if value is None:
         return None
-    crop = Crop(*four_fractions(value, "a crop is four numbers, X,Y,W,H"))
+    crop = Crop(*four_fractions(value, f"a {noun} is four numbers, X,Y,W,H"))
     for start, length in ((crop.x, crop.width), (crop.y, crop.height)):
         if not (start >= 0 and length > 0 and start + length <= 1 + ROUNDING_TOLERANCE):
             raise InputError(
-                f"the crop {crop} is not inside the frame; X,Y,W,H are fractions from 0 to 1,"
+                f"the {noun} {crop} is not inside the frame; X,Y,W,H are fractions from 0 to 1,"
                 " or percentages such as 25%"
             )
     return crop

@@ -23,6 +23,8 @@ class WorkingPicture:
     pixels: np.ndarray
     frame: np.ndarray | None = None  # a larger copy, if one is wanted
     digest: int = 0  # 64 bits of the whole picture, whatever part of it `pixels` shows
+    aspect: float = 0  # its width over its height, if that is known
+    box: Crop | None = None  # where a thing is in it
 
 
 Pixels = np.ndarray | Image.Image | PathLike | Photo
@@ -50,8 +52,12 @@ def shown_pixels(picture: Pixels, crop: Crop | None, side: int) -> np.ndarray:
 
 
 def stretched(pixels: np.ndarray, side: int) -> np.ndarray:
-    """Resize grey or RGB pixels by area averaging, to `side` x `side` x 3."""
-    small = cv2.resize(pixels, (side, side), interpolation=cv2.INTER_AREA)
+    return resized(pixels, side, side)
+
+
+def resized(pixels: np.ndarray, width: int, height: int) -> np.ndarray:
+    """Resize grey or RGB pixels by area averaging, to `height` x `width` x 3."""
+    small = cv2.resize(pixels, (width, height), interpolation=cv2.INTER_AREA)
     return small if small.ndim == 3 else cv2.cvtColor(small, cv2.COLOR_GRAY2RGB)
 
 

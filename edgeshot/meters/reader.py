@@ -16,7 +16,7 @@ import numpy as np
 from edgeshot import store
 from edgeshot.common.batches import reservoir_sample
 from edgeshot.errors import InputError, ModelFullError
-from edgeshot.images.whole.classes import Progress
+from edgeshot.images.job import Progress
 from edgeshot.media.crop import Crop, CropLike, as_crop
 from edgeshot.media.examples import each_of
 from edgeshot.media.picture import Picture, stretched

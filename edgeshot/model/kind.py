@@ -22,7 +22,8 @@ Ability = Literal[
     "mirroring",  # a class's mirror image counts, unless it is enrolled `one_way`
     "states",  # a label lasts while it is in view, and the closest can always be given
     "regions",  # it can look at several named parts of a frame
-    "scenes",  # it learns the empty scene, and finds a subject in front of that
+    "scenes",  # the empty scene shows it where things are
+    "jobs",  # it `looks_for` states, things, defects or whole pictures, and has `questions`
     "training",  # enrolling trains networks, and reports its `progress`
     "generalization",  # it learns from unlabelled pictures
     "onnx",  # it has `export_onnx`

@@ -18,6 +18,9 @@ class Prediction:
     best: str | None  # the closest label, even then; None only when there was nothing to see
     score: float  # of `best`
     scores: dict[str, float]
+    # Where the closest thing is, or the worst defect: x, y, width and height, in fractions of the
+    # whole picture even if there is a crop.
+    box: tuple[float, float, float, float] | None = field(default=None, kw_only=True)
 
     @classmethod
     def of(cls, labels: Sequence[str], scores: Sequence[float], *, known: bool) -> Prediction:
@@ -46,9 +49,10 @@ class Prediction:
         """As `edgeshot predict` prints it."""
         if self.best is None:
             return "no motion"
+        where = " at " + ",".join(f"{each:.2f}" for each in self.box) if self.box else ""
         if self.label is None:
-            return f"unknown (closest is {self.best}, {self.score:.2f})"
-        return f"{self.label} ({self.score:.2f})"
+            return f"unknown (closest is {self.best}, {self.score:.2f}){where}"
+        return f"{self.label} ({self.score:.2f}){where}"
 
 
 Outcome = Prediction | MediaError
@@ -73,7 +77,7 @@ class Event:
     time: float  # seconds into the source, when it was decided
     crop: int | None = None  # its index, if crops were given
     mover: int | None = None  # an id, if the model follows movers; an end has that of its start
-    # The mover's x, y, width and height, in fractions of the whole frame even if there is a crop.
+    # The mover's or the thing's x, y, width and height, in fractions of the whole frame.
     box: tuple[float, float, float, float] | None = None
     at: float | None = None  # the wall-clock time in Unix seconds, if the source is live
     region: str | None = None  # its name, if the model has regions

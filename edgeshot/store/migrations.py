@@ -201,8 +201,12 @@ def _from_v1(contents: Contents) -> Contents:
 
 
 def _from_v2(contents: Contents) -> Contents:
-    """Its actions had no network."""
+    """Its actions had no network, and its pictures no job but to be seen whole or cut out."""
     facts = contents.facts
+    if facts["kind"] == "images":
+        aspects = [0] * len(contents.arrays["frame_ids"])
+        lacked = {"job": "whole", "asked": None, "is_aimed": False, "aspects": aspects, "boxes": []}
+        return Contents(facts | lacked, contents.arrays)
     if facts["kind"] != "actions" or facts["recipe"] != "default":
         return contents
     return Contents(facts | {"choices": facts["choices"] | {"lookback": 0}}, contents.arrays)

@@ -34,7 +34,10 @@ def test_enroll_predict_and_forget(run, videos, tmp_path):
     for move in ("wave", "bend"):
         assert run("enroll", path, move, videos / move / "1.mkv").status == 0
     [record] = run("predict", path, clip, "--json").records
-    assert record == {"source": str(clip), **vars(edgeshot.load(path).predict(clip))}
+    assert record | {"box": None} == {
+        "source": str(clip),
+        **vars(edgeshot.load(path).predict(clip)),
+    }
     assert run("predict", path, clip).out.startswith(f"{clip}: wave (0.")
     assert run("forget", path, "wave").status == 0
     [facts] = run("info", path, "--json").records

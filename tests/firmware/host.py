@@ -9,6 +9,7 @@ from unittest.mock import patch
 import edgeshot
 from edgeshot.firmware.actions import program
 from edgeshot.firmware.device import HARNESS, Device
+from edgeshot.firmware.pictures.cells import program as cells
 from tests.support import need_program
 
 CHECKED = Path(__file__).with_name("checked.h")
@@ -65,7 +66,10 @@ def device_of(model, folder, by_rows=False, sanitized=False, **switches):
     flags += ["-fsanitize=undefined", "-fsanitize-undefined-trap-on-error"] * (by_rows or sanitized)
     flags += ["-DINCOMING_BYTES=400000", "-DEDGESHOT_ASSERTS"]
     flags += ["-include", CHECKED]
-    with patch.object(program, "translated", partial(program.translated, is_checked=True)):
+    with (
+        patch.object(program, "translated", partial(program.translated, is_checked=True)),
+        patch.object(cells, "translated", partial(cells.translated, is_checked=True)),
+    ):
         blob_bytes = edgeshot.export_c(model, folder, **switches).blob_bytes
     sources = [*sources_in(folder), HARNESS]
     subprocess.check_call([need_program("gcc"), *flags, *sources, "-o", folder / "host.so"])

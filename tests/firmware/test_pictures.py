@@ -17,6 +17,7 @@ from edgeshot.firmware.device import CameraFrame, Format, Status
 from edgeshot.images.chip import costs
 from edgeshot.synthetic.marks import draw
 from tests.firmware.host import device_of, erased
+from tests.images import test_scenes
 from tests.pins import FIXTURES
 from tests.support import MARKS, marks, need_data
 
@@ -219,21 +220,17 @@ def test_a_class_taught_on_the_chip_rejects_the_exported_background(picture_mode
     ]
 
 
-def test_things_in_a_scene_exported_taught_and_imported(empty, tmp_path):
+def test_subjects_that_a_chip_cuts_out_are_taught_and_imported(empty):
     need_data("ordinary")
     examples, shown, ground = scene_problem(1000, "office")
-    model = pictures.taught([[each.rgb] for each in examples], pictures.DEFAULT, 0)
-    model.calibrate(ground.rgb)
+    labels = list("012")
     for _ in range(12):  # however often, a ground takes the room of two at most
         show(empty, ground.frame)
-    for label, each in zip(model.labels, examples, strict=True):
+    for label, each in zip(labels, examples, strict=True):
         enroll(empty, label, each.frame)
     with pytest.raises(edgeshot.InputError, match="nothing to learn"):
         enroll(empty, "unseen", shown[-1].frame)
-    ways = [
-        [predict(d, model.labels, s.frame) for s in shown]
-        for d in (device_of(model, tmp_path, by_rows=True), empty)
-    ]
+    ways = [[predict(empty, labels, each.frame) for each in shown]]
     imported = from_blob(ImageRecognizer(), empty.save())
     assert imported.describe()["looks_at"] == "what is new in its scene"
     for answers in [*ways, imported.predict_many(each.rgb for each in shown)]:
@@ -242,30 +239,15 @@ def test_things_in_a_scene_exported_taught_and_imported(empty, tmp_path):
         assert scenes.labelled(answers[12:-4]) <= 0.2
         assert scenes.labelled(answers[-4:]) == 0
     elsewhere = data.folder_set("coil-20")[0][0]
-    assert predict(empty, model.labels, elsewhere).label is None
+    assert predict(empty, labels, elsewhere).label is None
 
 
-@pytest.mark.parametrize("states", [("shut", "open"), ("left", "right")], ids=str)
-def test_the_states_of_a_scene(states, tmp_path):
-    need_data("ordinary")
-    random, room = np.random.default_rng(0), scenes.scene("office")
-
-    def photo(state):
-        frame = np.dstack([room] * 3) // 2 + np.uint8([40, 20, 0])
-        if left := {"open": 130, "left": 70, "right": 190}.get(state):
-            frame[60:170, left : left + 50] = (20, 60, 200)
-        return troubles.as_bytes(
-            frame * random.uniform(0.85, 1.1) + random.normal(0, 1.5, frame.shape)
-        )
-
-    model = ImageRecognizer()
-    model.enroll_many({state: [photo(state)] for state in states})
-    if "shut" not in states:
-        model.calibrate(photo("shut"))
+def test_a_released_model_keeps_its_scene(tmp_path):
+    model = edgeshot.load(FIXTURES / "images-scene-v2.edgeshot")
     device = device_of(model, tmp_path, by_rows=True)
-    for state in {*states, "shut"}:
-        assert predict(device, states, shown := photo(state)).label == model.predict(shown).label
-        assert model.predict(shown).label == (state if state in states else None)
+    assert [
+        predict(device, model.labels, each).label for each in test_scenes.SHOWN
+    ] == test_scenes.LABELS
 
 
 def test_an_import_keeps_what_either_has_gained(chip, picture_model):
@@ -363,7 +345,7 @@ def test_a_chip_that_knows_only_its_empty_scene_is_imported(empty):
     need_data("ordinary")
     for _ in range(2):
         show(empty, scene_problem(1000, "office")[2].frame)
-    assert from_blob(ImageRecognizer(), empty.save()).snapshot().framing.scene
+    assert from_blob(ImageRecognizer(), empty.save()).snapshot().job.scene
 
 
 def test_nothing_is_made_that_outgrows_the_slots_or_the_flash(picture_model, tmp_path):

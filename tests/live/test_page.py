@@ -29,7 +29,7 @@ from edgeshot.media.frame import ArrayFrame, Origin
 from edgeshot.model.results import Event
 from edgeshot.synthetic import meters
 from edgeshot.synthetic.marks import draw
-from tests.images.test_scenes import room, showing
+from tests.images.rooms import room, showing
 from tests.live.conftest import PATIENCE, eventually
 from tests.support import figure, marks, need_program, still, write_video
 

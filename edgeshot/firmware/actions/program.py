@@ -12,7 +12,7 @@ from edgeshot.actions.recognizer import ActionRecognizer
 from edgeshot.firmware import c_source
 from edgeshot.firmware.actions.blob import WORD_BYTES, as_exported, model_id_of, words_of
 from edgeshot.firmware.actions.translation import translated
-from edgeshot.firmware.program import ExportOptions, Program, sources_in
+from edgeshot.firmware.program import ExportOptions, Program, crops_of, sources_in
 from edgeshot.kernels.integers import random_state
 from edgeshot.model.chip import QVGA, SENSOR_SIZES
 from edgeshot.nets import state as nets
@@ -53,7 +53,7 @@ def program_of(model: ActionRecognizer, options: ExportOptions) -> Program:
         settings=settings,
         learnt=_learnt(core),
         tables=_tables(core),
-        crops={None: snapshot.crop},
+        crops=crops_of(snapshot, options),
         labels=snapshot.labels,
         model_id=model_id_of(snapshot, recipe),
         state=snapshot.states[-1],

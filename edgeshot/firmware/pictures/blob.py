@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from copy import deepcopy
+from importlib import import_module
 from math import ceil
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -16,11 +17,12 @@ from edgeshot.firmware.pictures import records
 from edgeshot.firmware.pictures.program import as_exported, model_id_of, plan_of
 from edgeshot.firmware.program import ExportOptions
 from edgeshot.images.chip import costs, layout
+from edgeshot.images.job import WHOLE
 from edgeshot.images.recognizer import ImageRecognizer
 from edgeshot.images.saved import Snapshot
 from edgeshot.images.scene.planes import FRAME_SIDE
 from edgeshot.kernels.layout import dtype_of
-from edgeshot.media.picture import stretched
+from edgeshot.media.picture import WorkingPicture, stretched
 from edgeshot.model.lineage import State
 
 MAX_ENTRIES = 1 << 16
@@ -36,8 +38,15 @@ class Taught(NamedTuple):
     parted: State  # the model's last state that the chip had
 
 
+def _of_cells() -> Any:
+    """The other jobs' blobs, whose module loads numba."""
+    return import_module("edgeshot.firmware.pictures.cells.blob")
+
+
 def to_blob(model: ImageRecognizer, options: ExportOptions) -> bytes:
     """It holds every class, so it needs nothing of the export in the chip's flash."""
+    if model.looks_for != WHOLE:
+        return _of_cells().to_blob(model, options)
     snapshot = as_exported(model, options)
     plan, all_records = plan_of(snapshot, options), records.records_of(snapshot)
     rows, trailer = plan.sizes()["CAPACITY"], b"".join(each.data for each in all_records)
@@ -52,6 +61,8 @@ def to_blob(model: ImageRecognizer, options: ExportOptions) -> bytes:
 
 def read(exported: ImageRecognizer, head: BlobHead, body: bytes) -> Taught:
     """Raises ValueError, or the like, unless it is sound."""
+    if exported.looks_for != WHOLE:
+        return _of_cells().read(exported, head, body)
     model = exported.snapshot()
     blob.require_same(head.model_id, model_id_of(model))
     parted = blob.parting_of(model.states, head, body)
@@ -75,9 +86,7 @@ def read(exported: ImageRecognizer, head: BlobHead, body: bytes) -> Taught:
         else:
             is_class = entry["kind"] == layout.CLASS_ENTRY
             pictures = taught.classes[labels[entry["class_id"]]] if is_class else taught.background
-            pictures.append(
-                stretched(records.picture_in(data, layout.Thumbnail), model.recipe.side)
-            )
+            pictures.append(stretched(records.picture_in(data, layout.Thumbnail), exported.side))
     if offset != len(trailer):
         raise ValueError("its records and entries disagree")
     return taught
@@ -88,33 +97,37 @@ def imported(exported: ImageRecognizer, taught: Taught) -> ImageRecognizer:
 
     One that the model holds already is passed over.
     """
+    if exported.looks_for != WHOLE:
+        return _of_cells().imported(exported, taught)
     model, before = deepcopy(exported), exported.snapshot()
     held = {(each.label, each.picture.tobytes()) for each in exported.examples()}
     classes = {
         label: new
         for label, pictures in taught.classes.items()
-        if (new := [each for each in pictures if (label, each.tobytes()) not in held])
+        if (
+            new := [
+                WorkingPicture(each) for each in pictures if (label, each.tobytes()) not in held
+            ]
+        )
     }
-    background = [each for each in taught.background if (None, each.tobytes()) not in held]
-    forgotten = [
-        label
-        for label, each in zip(before.labels, before.classes, strict=True)
-        if label_key(label) not in taught.kept and each.album.ids.max() < taught.parted.next_id
+    background = [
+        WorkingPicture(each) for each in taught.background if (None, each.tobytes()) not in held
     ]
-    is_whole = len(forgotten) < len(before.labels) and not before.framing.scene
+    forgotten = before.forgotten(taught.kept, taught.parted)
+    is_whole = len(forgotten) < len(before.labels) and not before.job.lessons.scene
     if taught.ground is not None and is_whole:
         raise ModelFileError(
             "the chip cuts things out of its scene, and the model has since learnt whole pictures;"
             " import with a copy of the model that has forgotten those"
         )
-    model.import_from_chip(classes, background, taught.ground, forgotten)
+    model.import_from_chip(classes, background, forgotten, taught.ground)
     return model
 
 
 def _as_the_model_has(labels: list[str], entries: np.ndarray, model: Snapshot) -> list[str]:
     """An exported class may have been renamed in the model since."""
-    rows = zip(model.labels, model.classes, strict=True)
-    by_example = {id_: label for label, each in rows for id_ in each.album.ids.tolist()}
+    rows = zip(model.labels, model.job.lessons.classes, strict=True)
+    by_example = {id_: label for label, each in rows for id_ in each.ids.tolist()}
     spelt = {label_key(label): label for label in model.labels}
     labels = [spelt.get(label_key(label), label) for label in labels]
     for entry in entries[entries["kind"] == layout.CLASS_ENTRY]:

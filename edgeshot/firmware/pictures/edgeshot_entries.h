@@ -2,8 +2,8 @@
 #ifndef EDGESHOT_ENTRIES_H
 #define EDGESHOT_ENTRIES_H
 
-#include "edgeshot_internal.h"
 #include "edgeshot_pictures.h"
+#include "edgeshot_watching.h"
 
 extern const uint32_t edgeshot_exported_records[EDGESHOT_EXPORTED_BYTES / 4 + 1];
 
@@ -24,8 +24,5 @@ int es_keeps_frames(const edgeshot *es);
  */
 edgeshot_error es_make_view(edgeshot *es);
 void es_make_features(edgeshot *es);
-
-/* watching.c */
-edgeshot_error es_watch_frame(edgeshot *es);
 
 #endif

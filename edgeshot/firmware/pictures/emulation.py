@@ -9,8 +9,9 @@ from typing import Any, ClassVar
 from edgeshot.firmware.device import CameraFrame
 from edgeshot.firmware.emulation import Chip
 from edgeshot.images.chip import layout
+from edgeshot.images.job import JOBS, THINGS
 from edgeshot.images.scene.planes import FRAME_SIDE
-from edgeshot.media.picture import shown_pixels, stretched
+from edgeshot.media.picture import resized, shown_pixels
 from edgeshot.model.chip import QVGA, ROW_PIXELS
 from edgeshot.model.results import Outcome, Prediction, Simulation
 
@@ -21,7 +22,7 @@ class PictureChip(Chip):
     """It is sent a picture's own pixels, a row at a time; or a `CameraFrame`, whole."""
 
     STAGES: ClassVar = {
-        "shrink": ["shrink_tuned", "edgeshot", "seeing", "pixels"],
+        "shrink": ["shrink_tuned", "edgeshot", "seeing", "frames", "pixels"],
         "scene": ["comparing", "planes", "view"],
         "features": [
             "bars",
@@ -32,9 +33,21 @@ class PictureChip(Chip):
             "warp",
             "gradients",
             "edges",
+            "sampling",
+            "describing",
         ],
-        "score": ["vae", "entries", "watching"],
-        "learn": ["pca", "enrolling", "teaching", "blob", "slots"],
+        "score": ["vae", "entries", "watching", "judging", "searching", "patches", *JOBS],
+        "learn": [
+            "pca",
+            "enrolling",
+            "teaching",
+            "rows",
+            "discriminant",
+            "templates",
+            "locating",
+            "blob",
+            "slots",
+        ],
     }
 
     def show(self, example: Any) -> None:
@@ -44,8 +57,14 @@ class PictureChip(Chip):
             example = shown_pixels(example, self.model.crop, layout.SIDE)
             height, width = example.shape[:2]
             if height * width > MOST_PIXELS or width > ROW_PIXELS:
-                example = stretched(example, FRAME_SIDE)
+                example = resized(example, *self._size_for(width / height))
         self.device.push(example, 0)
+
+    def _size_for(self, aspect: float) -> tuple[int, int]:
+        """Only a search for things minds a picture's aspect."""
+        if self.model.looks_for != THINGS:
+            return FRAME_SIDE, FRAME_SIDE
+        return round(FRAME_SIDE * min(aspect, 1)), round(FRAME_SIDE / max(aspect, 1))
 
     def predict(self, example: Any) -> Prediction:
         self.require_classes()

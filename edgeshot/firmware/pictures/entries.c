@@ -110,3 +110,31 @@ edgeshot_error es_take_up_model(edgeshot *es) {
 #endif
     return es_set_thresholds(es);
 }
+
+/* Score the last frame. A class's score and its threshold are those of its best entry. In a scene,
+ * only the class of the empty scene may be given to it, and that class to nothing else. */
+edgeshot_error es_score_frame(edgeshot *es) {
+    const es_learnt *learnt = ES_LEARNT(es);
+    es_fill(es->scores, 0, sizeof es->scores);
+    const edgeshot_error error = es_make_view(es);
+    if (error) return error;
+    es_make_features(es);
+    const es_q16 factor = es_score_factor(es->small.describing.features);
+    for (int entry = 0; entry < learnt->header.entries; entry++) {
+        const es_entry *own = &learnt->entries[entry];
+        es_q16 score;
+        if (own->kind != CLASS_ENTRY) continue;
+        if (es_score_entry(es, entry, &score)) return EDGESHOT_IO_FAILED;
+        score = es_min(es_mul(score, factor), EDGESHOT_FULL_SCORE);
+        if (score < es->scores[own->class_id]) continue;
+        es->scores[own->class_id] = (uint16_t)score;
+        const int may_be = own->shows & (es->is_empty ? SHOWS_GROUND : SHOWS_THING);
+        const int32_t needed = es_needed_for(es, own->class_id, es->thresholds[entry]);
+        es->needed[own->class_id] = may_be || EDGESHOT_IS_CLOSEST ? needed : 2 * ES_ONE;
+    }
+    return EDGESHOT_OK;
+}
+
+int32_t es_usual_margin(const edgeshot *es) {
+    return WIDEST_MARGIN_Q16 - WIDEST_MARGIN_Q16 / edgeshot_class_count(es);
+}

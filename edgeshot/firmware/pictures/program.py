@@ -8,8 +8,8 @@ from edgeshot.errors import BudgetError
 from edgeshot.firmware import blob, c_source, stills
 from edgeshot.firmware.c_source import constant, fixed
 from edgeshot.firmware.pictures.records import learnt_of, records_of
-from edgeshot.firmware.program import ExportOptions, Program, sources_in
-from edgeshot.images import arrays, watcher
+from edgeshot.firmware.program import ExportOptions, Program, crops_of, sources_in
+from edgeshot.images import arrays, job, simulation, watcher
 from edgeshot.images.chip import costs, layout
 from edgeshot.images.descriptors import bars, colour, edges, light, subject, warp
 from edgeshot.images.methods import default
@@ -30,8 +30,8 @@ RELEARNT = (
 
 
 def as_exported(model: ImageRecognizer, options: ExportOptions) -> Snapshot:
-    if costs.can_run(model.recipe):
-        return model.snapshot()
+    if simulation.chip_can_run((snapshot := model.snapshot()).job):
+        return snapshot
     if not options.board:
         raise BudgetError(
             f"{costs.CANNOT_RUN}; add --board NAME, and its examples are learnt again"
@@ -40,7 +40,9 @@ def as_exported(model: ImageRecognizer, options: ExportOptions) -> Snapshot:
 
 
 def plan_of(model: Snapshot, options: ExportOptions) -> costs.Plan:
-    plan = model.plan()._replace(recognise_only=options.recognise_only)
+    plan: costs.Plan = simulation.plan_for(model.job)._replace(
+        recognise_only=options.recognise_only
+    )
     if options.capacity:
         return plan._replace(capacity=options.capacity)
     board = options.board or model.board
@@ -48,11 +50,17 @@ def plan_of(model: Snapshot, options: ExportOptions) -> costs.Plan:
 
 
 def model_id_of(model: Snapshot) -> int:
-    return blob.crc_of_words(layout.INPUTS, model.seed, *(model.crop or WHOLE).in_millionths())
+    return blob.crc_of_words(
+        layout.INPUTS, model.job.lessons.seed, *(model.crop or WHOLE).in_millionths()
+    )
 
 
 def program_of(model: ImageRecognizer, options: ExportOptions) -> Program:
     snapshot = as_exported(model, options)
+    if snapshot.job.name != job.WHOLE:
+        from edgeshot.firmware.pictures.cells import program
+
+        return program.program_of(snapshot, options, model.settings().closest)
     plan = plan_of(snapshot, options)
     if options.board:
         plan.require_fit(options.board)
@@ -65,7 +73,7 @@ def program_of(model: ImageRecognizer, options: ExportOptions) -> Program:
         "REGIONS": len(snapshot.regions),
         "EXPORTED_BYTES": len(data),
         "RECORD_ROOM": room,
-        "RANDOM_STATE": blob.crc_of_words(snapshot.seed) | 1,
+        "RANDOM_STATE": blob.crc_of_words(model.seed) | 1,
     }
     given_up = [] if costs.can_run(model.recipe) else [RELEARNT]
     if plan.capacity < costs.DEFAULT_CAPACITY and not (options.capacity or options.recognise_only):
@@ -80,7 +88,7 @@ def program_of(model: ImageRecognizer, options: ExportOptions) -> Program:
         settings=settings,
         learnt={name: learnt[name] for name in ("header", "entries")},
         tables=_tables() + constant("uint32_t edgeshot_exported_records[]", words),
-        crops=dict(snapshot.regions.items()) or {None: snapshot.crop},
+        crops=crops_of(snapshot, options),
         labels=snapshot.labels,
         model_id=model_id_of(snapshot),
         state=snapshot.states[-1],

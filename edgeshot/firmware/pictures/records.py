@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
@@ -30,14 +30,15 @@ class Record(NamedTuple):
 
 def records_of(model: Snapshot) -> list[Record]:
     """Its ground, its classes, and some of its background."""
-    scene, records = model.framing.scene_in_use, []
+    job: Any = model.job
+    scene, recipe, records = job.scene, job.lessons.recipe, []
     if scene:
-        kind = layout.GROUND_ENTRY if model.framing.scene else layout.PROVISIONAL_ENTRY
+        kind = layout.GROUND_ENTRY if job.lessons.scene else layout.PROVISIONAL_ENTRY
         records.append(_record(_planes_of(scene.ground, layout.SCENE_SIDE), kind=kind))
-    ground = features.of_pictures(model.framing.ground_views(), model.recipe)
-    for class_id, each in enumerate(model.classes):
+    ground = features.of_pictures(job.ground_views(), recipe)
+    for class_id, each in enumerate(job.classes):
         shows = layout.SHOWS_THING | layout.SHOWS_GROUND
-        if model.framing.scene and not model.framing.scene.window:
+        if job.lessons.scene and not job.lessons.scene.window:
             is_ground = are_of_ground(each, ground)
             shows = layout.SHOWS_THING * (not all(is_ground)) | layout.SHOWS_GROUND * any(is_ground)
         with one_thread():
@@ -46,9 +47,9 @@ def records_of(model: Snapshot) -> list[Record]:
         records.append(
             _record(data, kind=layout.CLASS_ENTRY, class_id=class_id, shows=shows, **facts)
         )
-    background = model.background.pictures
+    background = job.lessons.background.pictures
     picks = np.linspace(0, len(background) - 1, min(len(background), costs.MAX_BACKGROUND))
-    for row in features.of_pictures(background[picks.astype(int)], model.recipe):
+    for row in features.of_pictures(background[picks.astype(int)], recipe):
         records.append(_record(_in_16_bits(row, 15).tobytes(), kind=layout.BACKGROUND_ENTRY))
     return records
 
@@ -58,7 +59,7 @@ def learnt_of(model: Snapshot, records: list[Record], rows: int, *, in_flash: bo
     learnt = np.zeros((), dtype_of(layout.Learnt, {"CAPACITY": rows}))
     header, offset = learnt["header"], 0
     header["entries"], header["classes"] = len(records), len(model.labels)
-    if model.framing.scene and (window := model.framing.scene.window):
+    if (scene := model.job.lessons.scene) and (window := scene.window):
         from_corner = np.add(window, (0.5, 0.5, 0, 0))
         header["window"] = fixed(from_corner * layout.SCENE_SIDE / GRID, 16)
     for index, record in enumerate(records):

@@ -7,10 +7,8 @@ int es_keeps_frames(const edgeshot *es) {
 }
 
 void es_open_frame(edgeshot *es, int last_was_cut_short) {
-    const int32_t waited = es_since(es->frame.time_ms, es->watch.looked_ms);
     (void)last_was_cut_short;
-    es->is_skipping =
-        es->purpose == ES_WATCHING && es->watch.has_looked && waited >= 0 && waited < INTERVAL_MS;
+    es->is_skipping = (uint8_t)es_comes_too_soon(es);
     es->is_of_scene = (uint8_t)es_keeps_frames(es);
     es->has_frame = 0;
 }

@@ -1,5 +1,7 @@
 /* A model of pictures: its answers, and its events as `images/watcher.py` gives them. */
-#include "edgeshot_entries.h"
+#include "edgeshot_watching.h"
+
+enum { ONE = 1 << 16 };
 
 void es_clear_events(edgeshot *es) { es->watch.started = es->watch.ended = EDGESHOT_NONE; }
 
@@ -8,32 +10,21 @@ void es_start_afresh(edgeshot *es) {
     es_fill(es->scores, 0, sizeof es->scores);
     es->watch.state = es->watch.candidate = EDGESHOT_NONE;
     es->has_frame = 0;
+#if defined(EDGESHOT_THINGS) && !defined(EDGESHOT_RECOGNISE_ONLY)
+    es->pointed.width = 0;
+#endif
     es_clear_events(es);
 }
 
-/* Score the last frame. A class's score and its threshold are those of its best entry. In a scene,
- * only the class of the empty scene may be given to it, and that class to nothing else. */
-static edgeshot_error score_frame(edgeshot *es) {
-    const es_learnt *learnt = ES_LEARNT(es);
-    es_fill(es->scores, 0, sizeof es->scores);
-    const edgeshot_error error = es_make_view(es);
-    if (error) return error;
-    es_make_features(es);
-    const es_q16 factor = es_score_factor(es->small.describing.features);
-    for (int entry = 0; entry < learnt->header.entries; entry++) {
-        const es_entry *own = &learnt->entries[entry];
-        es_q16 score;
-        if (own->kind != CLASS_ENTRY) continue;
-        if (es_score_entry(es, entry, &score)) return EDGESHOT_IO_FAILED;
-        score = es_min(es_mul(score, factor), EDGESHOT_FULL_SCORE);
-        if (score < es->scores[own->class_id]) continue;
-        es->scores[own->class_id] = (uint16_t)score;
-        const int may_be = own->shows & (es->is_empty ? SHOWS_GROUND : SHOWS_THING);
-        const es_q16 gap = (ES_ONE - es->thresholds[entry]) *
-                           es_rule_of(es, own->class_id)->leniency / USUAL_LENIENCY;
-        es->needed[own->class_id] = EDGESHOT_IS_CLOSEST ? 0 : may_be ? ES_ONE - gap : 2 * ES_ONE;
-    }
-    return EDGESHOT_OK;
+int es_comes_too_soon(const edgeshot *es) {
+    const int32_t waited = es_since(es->frame.time_ms, es->watch.looked_ms);
+    return es->purpose == ES_WATCHING && es->watch.has_looked && waited >= 0 &&
+           waited < INTERVAL_MS;
+}
+
+int32_t es_needed_for(const edgeshot *es, int index, int32_t threshold) {
+    const int32_t gap = (ONE - threshold) * es_rule_of(es, index)->leniency / USUAL_LENIENCY;
+    return EDGESHOT_IS_CLOSEST ? 0 : ONE - gap;
 }
 
 static int best_class(const edgeshot *es, int except) {
@@ -48,9 +39,10 @@ static int best_class(const edgeshot *es, int except) {
 static int label_of(const edgeshot *es) {
     const int best = best_class(es, EDGESHOT_NONE);
     if (best == EDGESHOT_NONE || EDGESHOT_IS_CLOSEST) return best;
-    const es_q16 usual = WIDEST_MARGIN_Q16 - WIDEST_MARGIN_Q16 / edgeshot_class_count(es);
-    const es_q16 margin = usual * USUAL_LENIENCY / es_rule_of(es, EDGESHOT_NONE)->leniency;
-    const es_q16 clear = es_mix(edgeshot_score(es, best_class(es, best)), ES_ONE, margin);
+    const int64_t margin =
+        es_usual_margin(es) * USUAL_LENIENCY / es_rule_of(es, EDGESHOT_NONE)->leniency;
+    const int32_t next = edgeshot_score(es, best_class(es, best));
+    const int32_t clear = next + (int32_t)((margin * (ONE - next) + ONE / 2) >> 16);
     return es->scores[best] >= es_max(es->needed[best], clear) ? best : EDGESHOT_NONE;
 }
 
@@ -77,7 +69,7 @@ edgeshot_error es_watch_frame(edgeshot *es) {
     watch->has_looked = 1;
     for (int index = 0; index < edgeshot_class_count(es); index++)
         es_cool(&watch->started_ms[index], es_rule_of(es, index)->cooldown_ms, now);
-    const edgeshot_error error = edgeshot_class_count(es) ? score_frame(es) : EDGESHOT_OK;
+    const edgeshot_error error = edgeshot_class_count(es) ? es_score_frame(es) : EDGESHOT_OK;
     if (error) return error;
     const int label = label_of(es);
     if (label != watch->candidate) watch->candidate = label, watch->candidate_ms = now;
@@ -108,7 +100,7 @@ int edgeshot_started(const edgeshot *es) {
 edgeshot_error edgeshot_end_clip(edgeshot *es, int *label) {
     *label = EDGESHOT_NONE;
     if (!es_is_ready(es) || es->purpose != ES_CLIP) return EDGESHOT_BAD_ORDER;
-    const edgeshot_error error = score_frame(es);
+    const edgeshot_error error = es_score_frame(es);
     if (!error) *label = label_of(es);
     es->purpose = ES_WATCHING; /* which keeps the scores */
     es->frame.rows_left = 0;

@@ -28,6 +28,7 @@ OPERATORS = {
     np.sin: "Sin",
     np.tanh: "Tanh",
     np.rint: "Round",
+    np.floor: "Floor",
 }
 END = np.iinfo(np.int64).max  # how ONNX's Slice says "to the end of the axis"
 IR_VERSION, OPSET = 8, 16  # onnxruntime reads these from 1.16 on; GridSample needs opset 16
@@ -75,14 +76,20 @@ class Graph:
         integers, scales = quantized(values, shared_axes)
         return self.constant(integers).astype(np.float32) * scales
 
-    def model(self, source: Tensor, shape: list[Any], result: Tensor, name: str) -> ModelProto:
-        """Return the graph from `source`, of that shape, to the rows `result`, named `name`."""
+    def model(self, source: Tensor, shape: list[Any], results: dict[str, Tensor]) -> ModelProto:
+        """Return the graph from `source`, of that shape, to some rows of floats, by their names."""
         element = helper.np_dtype_to_tensor_dtype(source.value.dtype)
+        named = [
+            helper.make_node("Identity", [each.name], [name]) for name, each in results.items()
+        ]
         graph = helper.make_graph(
-            [*self.nodes, helper.make_node("Identity", [result.name], [name])],
+            self.nodes + named,
             "edgeshot",
             [helper.make_tensor_value_info(source.name, element, shape)],
-            [helper.make_tensor_value_info(name, TensorProto.FLOAT, [shape[0], result.shape[1]])],
+            [
+                helper.make_tensor_value_info(name, TensorProto.FLOAT, [shape[0], each.shape[1]])
+                for name, each in results.items()
+            ],
             list(self.constants.values()),
         )
         opsets = [helper.make_opsetid("", OPSET)]
@@ -143,6 +150,17 @@ class Tensor(NDArrayOperatorsMixin):
     def max(self, axes: tuple[int, ...], keepdims: bool) -> Tensor:
         value = self.value.max(axes, keepdims=keepdims)  # type: ignore[call-overload]
         return self.graph.node("ReduceMax", value, self, axes=axes, keepdims=int(keepdims))
+
+    def one_hot(self) -> Tensor:
+        """Return 1 for the first largest value of each row, and 0 for the rest."""
+        value = np.arange(self.shape[-1]) == self.value.argmax(axis=-1)[..., None]
+        return self.graph.node("Hardmax", value.astype(np.float32), self)
+
+    def correlated(self, filters: np.ndarray) -> Tensor:
+        """Slide int8 (outputs, channels, rows, columns) over each place where it fits whole."""
+        windows = np.lib.stride_tricks.sliding_window_view(self.value, filters.shape[2:], (2, 3))
+        value = np.einsum("ncyxij,ocij->noyx", windows, filters.astype(np.float32))
+        return self.graph.node("Conv", value, self, self.graph.constant(filters).astype(np.float32))
 
     def length(self, axis: int) -> Tensor:
         """Return the length that an axis has when the graph runs, as one float."""

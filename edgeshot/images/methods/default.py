@@ -33,7 +33,7 @@ class DefaultMethod(Method):
     likelihood = Likelihood(activation=None, dispersion=OUTPUT_VARIANCE)
     max_pool_repeats = 4
     weights_must_fit_file = True
-    finds_scenes = sees_edges = True
+    finds_scenes = has_jobs = sees_edges = True
     widest_margin = 0.345
     plain_tolerance, busy_tolerance = 0.15, 0.18
 

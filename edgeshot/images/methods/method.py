@@ -43,7 +43,8 @@ class Method(ABC):
     likelihood: Likelihood  # the VAE's output activation and reconstruction loss
     max_pool_repeats: int  # how often an unlabelled picture may appear in one epoch
     weights_must_fit_file: bool  # whether enrolling refuses networks that are too large to save
-    finds_scenes: bool  # whether it looks for the subject against a scene; see `scene`
+    finds_scenes: bool  # whether it keeps frames of pictures that show a place; see `scene`
+    has_jobs = False  # whether its model may look for states, things or defects instead
     widest_margin: float  # see `margin`
     sees_edges = False  # whether its features begin with the histograms of `edges`
     feature_steps = 3_000_000  # operations for one picture's features, estimated from the code
@@ -72,7 +73,7 @@ class Method(ABC):
 
         The more classes there are, the more ways there are to be wrong, and the wider it is.
         """
-        return round(self.widest_margin * (1 - 1 / classes), 4)
+        return round(self.widest_margin * (1 - 1 / max(classes, 1)), 4)
 
     def fixed_weights(self) -> dict[str, np.ndarray]:
         """Return the arrays that `features` needs, by name, for a model file to carry."""

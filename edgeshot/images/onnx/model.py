@@ -4,18 +4,24 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterable
+from math import log
 
 import numpy as np
 
+from edgeshot.common.batches import BATCH, stacked
 from edgeshot.common.checks import PathLike, as_path, one_of
-from edgeshot.errors import InputError, ModelFileError
+from edgeshot.errors import InputError, MediaError, ModelFileError
 from edgeshot.images import regions
 from edgeshot.images.graph.session import CPU, onnxruntime, open_session
+from edgeshot.images.job import THINGS, WHOLE, Answers
 from edgeshot.images.kind import KIND
-from edgeshot.images.scorer import Scorer
+from edgeshot.images.scorer import Scorer, predictions_of
 from edgeshot.media.crop import Crop, as_crop
-from edgeshot.media.picture import Picture, working_picture
+from edgeshot.media.picture import resized
 from edgeshot.model.results import Prediction
+
+ASPECT_TOLERANCE = 0.12  # a picture may be this much wider or narrower than the graph takes it for
+LARGE_AT_ONCE = 8  # pictures, for the jobs whose graphs work on far more than features
 
 
 class OnnxModel(Scorer):
@@ -39,9 +45,10 @@ class OnnxModel(Scorer):
             # An export of 0.1.0 has no regions, margin or side.
             self._regions = regions.checked(json.loads(metadata.get("regions", "{}")))
             self._margin: float = json.loads(metadata.get("margin", "0"))
-            self.side: int = (
-                json.loads(metadata.get("side", "0")) or self.session.get_inputs()[0].shape[1]
-            )
+            side = json.loads(metadata.get("side", "0")) or self.session.get_inputs()[0].shape[1]
+            # Nor has one of 0.2.0 a job or a size.
+            self.looks_for: str = json.loads(metadata.get("looks_for", f'"{WHOLE}"'))
+            self._size: list[int] = json.loads(metadata.get("size", "0")) or [side] * 2
         except OSError as error:
             raise ModelFileError(f"{path}: cannot read: {error.strerror}") from None
         except Exception:  # onnxruntime's errors have no narrower base
@@ -54,12 +61,24 @@ class OnnxModel(Scorer):
     def crop(self) -> Crop | None:
         return self._crop
 
-    def _working_picture(self, example: Picture, crop: Crop | None) -> np.ndarray:
-        return working_picture(example, crop, self.side)
+    @property
+    def side(self) -> int:
+        return max(self._size)
 
-    def _predict(self, batches: Iterable[np.ndarray]) -> list[Prediction]:
-        return [
-            Prediction.by_thresholds(self.labels, row, self.thresholds, self._margin)
-            for batch in batches
-            for row in self.session.run(None, {"image": batch})[0].tolist()
-        ]
+    def _view_of(self, pixels: np.ndarray) -> np.ndarray:
+        (width, height), aspect = self._size, pixels.shape[1] / len(pixels)
+        if self.looks_for == THINGS and abs(log(aspect * height / width)) > ASPECT_TOLERANCE:
+            raise MediaError(
+                f"this export searches pictures whose aspect is {width / height:.2f}, and this"
+                f" one's is {aspect:.2f}; crop it, or use the model itself"
+            )
+        return resized(pixels, width, height)
+
+    def _predict(self, views: Iterable[np.ndarray]) -> list[Prediction]:
+        predictions, own = [], (self.labels, self.thresholds, self._margin, self.looks_for)
+        for batch in stacked(views, BATCH if self.looks_for == WHOLE else LARGE_AT_ONCE):
+            scores, *areas = self.session.run(None, {"image": batch})
+            rows = areas[0].astype(float).round(4).tolist() if areas else [[0] * 4] * len(scores)
+            boxes = [Crop(*each) if any(each) else None for each in rows]
+            predictions += predictions_of(Answers(scores, boxes), *own)
+        return predictions

@@ -19,7 +19,7 @@ class PretrainedMethod(DefaultMethod):
 
     side = 160
     inputs = POOLED + 1
-    sees_edges = False
+    has_jobs = sees_edges = False
     widest_margin = 0.24
     plain_tolerance, busy_tolerance = 0.2, 0.25  # `benchmarks.pretrained` measures their effect
     feature_steps = 30_000_000

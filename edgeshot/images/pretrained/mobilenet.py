@@ -39,7 +39,7 @@ def pooled(rgb: Any) -> Any:
 @cache
 def _runner(side: int) -> Callable[[np.ndarray], np.ndarray]:
     rgb = Tensor(Graph(), "rgb", np.zeros((1, 3, side, side), np.float32))
-    model = rgb.graph.model(rgb, ["N", 3, side, side], _traced(rgb), "pooled")
+    model = rgb.graph.model(rgb, ["N", 3, side, side], {"pooled": _traced(rgb)})
     session = open_session(model.SerializeToString(), CPU, threads=1)
     return lambda batch: session.run(None, {"rgb": batch})[0]
 

@@ -1,6 +1,6 @@
-"""Things before a fixed camera: learning what the empty scene looks like, and what is new in it.
+"""Comparing two frames of one place. A frame is a picture at `planes.FRAME_SIDE`.
 
-A frame is a picture at `planes.FRAME_SIDE`, and the ground is the frame of the empty scene.
-`finding` is the entry point. `ground` works the ground out from examples, `comparing` finds where
-a frame differs from it, and `view` cuts that out as the small picture that the features describe.
+`places` says whether frames show one place, and where a thing stands in it. `cutting` serves the
+models that cut their subject out of a ground, which is the frame of the empty scene. Both rest on
+`comparing`, which finds where two frames differ.
 """

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Container
+from collections.abc import Container
 from dataclasses import replace
 from typing import Any
 
@@ -35,24 +35,9 @@ def worth_keeping(background: Album, classes: list[PictureClass], framed: Contai
     return background[np.sort(np.argsort(-priority, kind="stable")[:MAX_BACKGROUND])]
 
 
-def closest_first(
-    background: Album, rows: np.ndarray, classes: list[PictureClass], framed: Collection[int]
-) -> list[int]:
-    """Return the background's ids that are in `framed`, by closeness. `rows` are its features."""
-    has_frame = np.isin(background.ids, list(framed))
-    if not classes or not has_frame.any():
-        return []
-    scores = scores_of([each.network for each in classes], rows[has_frame])
-    places = np.argsort(np.argsort(-scores, axis=0), axis=0)  # in each class's own ranking
-    return background.ids[has_frame][np.argsort(places.min(axis=1), kind="stable")].tolist()
-
-
-def shares_kept(
-    labels: list[str], classes: list[PictureClass], thresholds: list[float]
-) -> dict[str, float]:
-    """Estimate the fraction of each class's own pictures that pass its threshold."""
-    rows = zip(labels, classes, thresholds, strict=True)
-    return {label: float(np.mean(_scores_of_repeats(c) >= least)) for label, c, least in rows}
+def share_kept(picture_class: PictureClass, threshold: float) -> float:
+    """Estimate the fraction of the class's own pictures that pass a threshold."""
+    return float(np.mean(_scores_of_repeats(picture_class) >= threshold))
 
 
 def _scores(classes: list[PictureClass], pictures: np.ndarray) -> np.ndarray:

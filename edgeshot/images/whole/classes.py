@@ -17,7 +17,6 @@ from edgeshot.images.whole.vae import Network
 from edgeshot.model.album import Album
 
 MAX_REPLAYED = 2000  # the most rows that are sampled from a teacher
-Progress = Callable[[float], object]  # called with the fraction of the work that is done
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,8 @@ from statistics import fmean
 import numpy as np
 
 from edgeshot.common.blas import one_thread
-from edgeshot.images.whole.classes import Generalized, Progress, TrainingSet, train_all
+from edgeshot.images.job import Progress
+from edgeshot.images.whole.classes import Generalized, TrainingSet, train_all
 from edgeshot.images.whole.pca import principal_components
 from edgeshot.images.whole.vae import Network, chunks, scores_of
 

@@ -10,9 +10,9 @@ from typing import NamedTuple
 import numpy as np
 
 from edgeshot.common.batches import BATCH
+from edgeshot.images.job import Progress
 from edgeshot.images.recipe import Recipe
 from edgeshot.images.whole import features
-from edgeshot.images.whole.classes import Progress
 from edgeshot.media.picture import WorkingPicture
 
 MAX_REMEMBERED = 200_000  # the newest digests that are kept

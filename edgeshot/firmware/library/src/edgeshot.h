@@ -5,6 +5,7 @@
  *
  *   EDGESHOT_VERSION                                     of the edgeshot that exported it, as text
  *   EDGESHOT_ACTIONS, EDGESHOT_PICTURES, EDGESHOT_METER  1 for the model's kind, and else 0
+ *   EDGESHOT_STATES, EDGESHOT_THINGS, EDGESHOT_DEFECTS   defined only for that job of pictures
  *   EDGESHOT_FRAME_WIDTH, EDGESHOT_FRAME_HEIGHT          the camera's mode that was planned for
  *   EDGESHOT_BLOB_BYTES                                  the most that a save writes
  *
@@ -30,6 +31,7 @@ typedef es_arena edgeshot;
 #define EDGESHOT_ARENA_BYTES sizeof(edgeshot)
 #define EDGESHOT_NONE (-1)            /* in place of a class's index */
 #define EDGESHOT_FULL_SCORE 65535     /* stands for a score of 1 */
+#define EDGESHOT_FULL_SIDE 65535      /* stands for the width or the height of the crop */
 #define EDGESHOT_MAX_WIDTH 16384      /* of a frame; in colour, its crop has EDGESHOT_ROW_PIXELS */
 #define EDGESHOT_MAX_PIXELS (1 << 23) /* of a frame, so that the sum of its pixels fits 32 bits */
 /* The room for a new class's label, with its final zero. */
@@ -98,11 +100,9 @@ uint16_t edgeshot_score(const edgeshot *es, int index); /* of the best mover, or
 #if EDGESHOT_ACTIONS
 /* Whose those events are. Several movers may have one open, but a frame starts and ends at most
  * one. A model that sees the whole frame has a single mover, which fills it. */
-#define EDGESHOT_FULL_SIDE 65535
 typedef struct {
-    uint32_t id; /* from 1; 0 if there is no such event */
-    /* Its box, where EDGESHOT_FULL_SIDE is the width or the height of the crop. */
-    uint16_t left, top, right, bottom;
+    uint32_t id;                       /* from 1; 0 if there is no such event */
+    uint16_t left, top, right, bottom; /* of its box, out of EDGESHOT_FULL_SIDE */
 } edgeshot_mover;
 edgeshot_mover edgeshot_ended_mover(const edgeshot *es);
 edgeshot_mover edgeshot_started_mover(const edgeshot *es);
@@ -113,6 +113,14 @@ edgeshot_mover edgeshot_started_mover(const edgeshot *es);
  * recognise them all, push the same frame as a clip once for each. */
 edgeshot_error edgeshot_look_at_region(edgeshot *es, int index);
 const char *edgeshot_region_name(int index); /* NULL if there is none */
+#endif
+
+#if defined(EDGESHOT_THINGS) || defined(EDGESHOT_DEFECTS)
+typedef struct {
+    uint16_t left, top, right, bottom; /* out of EDGESHOT_FULL_SIDE */
+} edgeshot_box;
+/* In the last picture: the closest thing, or the patch that is least like a good one. */
+edgeshot_box edgeshot_found(const edgeshot *es);
 #endif
 
 #if EDGESHOT_METER
@@ -135,6 +143,11 @@ const edgeshot_digit *edgeshot_digits(const edgeshot *es);
 edgeshot_error edgeshot_begin_enrolling(edgeshot *es);
 edgeshot_error edgeshot_end_enrolling(edgeshot *es, const char *label);
 
+#ifdef EDGESHOT_THINGS
+/* Between those two calls: where the thing is. Without this, the empty scene must show it. */
+edgeshot_error edgeshot_point_at(edgeshot *es, edgeshot_box box);
+#endif
+
 /* The same ending with no long stall: stop, and then call for slices until one returns 0. Between
  * them, a model of actions goes on watching. */
 edgeshot_error edgeshot_stop_enrolling(edgeshot *es, const char *label);
@@ -144,8 +157,9 @@ int edgeshot_learn_slice(edgeshot *es);
 /* Learn the frames between these two calls as something that must get no label. */
 edgeshot_error edgeshot_begin_background(edgeshot *es);
 edgeshot_error edgeshot_end_background(edgeshot *es);
-/* In place of that beginning, with nothing before the camera. A model of pictures then cuts out
- * what is new in the scene, unless it has classes that were learnt from whole pictures. */
+/* In place of that beginning, with nothing before the camera. Until it restarts, a model of things
+ * then finds its examples by it. One of whole pictures that has no class yet cuts out what is new.
+ */
 edgeshot_error edgeshot_begin_empty_scene(edgeshot *es);
 
 edgeshot_error edgeshot_forget(edgeshot *es, int index); /* later classes move down by one */

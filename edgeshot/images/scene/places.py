@@ -1,4 +1,4 @@
-"""Whether some frames are of one scene, and what that scene looks like with nothing in it.
+"""Whether some frames are of one place, which shows it emptiest, and where they differ.
 
 Frames are uint8, (frames, FRAME_SIDE, FRAME_SIDE, 3), and lengths are in pixels of the grid. The
 constants are empirical, and `benchmarks.scenes` measures their effect.
@@ -9,10 +9,12 @@ from __future__ import annotations
 import cv2
 import numpy as np
 
+from edgeshot.common.blas import one_thread
 from edgeshot.images.arrays import grey, logarithm, to_float_rgb
 from edgeshot.images.scene.comparing import DETAIL_BLUR, MIN_DETAIL, compare, find_shift, moved
-from edgeshot.images.scene.planes import FRAME_SIDE, GRID, blur, detail, doubled, halved
-from edgeshot.images.scene.view import MIN_AREA, without_specks
+from edgeshot.images.scene.planes import FRAME_SIDE, GRID, detail, halved
+from edgeshot.images.scene.view import MIN_AREA, subject_in, without_specks
+from edgeshot.media.crop import Crop
 
 # Two frames are of one scene if they have the same detail in enough of the blocks along the edge,
 # where a subject seldom is. A plain backdrop has no detail, so drawings share no scene.
@@ -20,22 +22,18 @@ BLOCK = 14
 IS_ALONG_EDGE = np.pad(np.zeros((GRID // BLOCK - 2,) * 2, bool), 1, constant_values=True)
 MIN_CORRELATION = 0.75
 MIN_SHARED_BLOCKS = 0.4
-MAX_GROUPED = 8
 
-# Each place of the ground comes mostly from the frame with the lowest foreground cost there.
-COST_BLURS = 3.0, 10.0
-MIN_COST = 0.01
-OUTLINE_WEIGHT = 20
-BACKGROUND_COST = 0.2  # a frame that was given as background has only this share of its cost
-CHOICE_SHARPNESS = 4  # a frame's weight is its cost to the power of minus this
-STRAY_SHARE = (
-    0.15  # so much of a thing may seem to be in the other frame, by the ground's own edges
-)
+STRAY_SHARE = 0.15  # so much of a thing may seem to be in the other frame, by the place's own edges
+# States are looked at through a window that is this many times as wide as their differences, and no
+# narrower than this share of the frame. One that covers more of the frame than this is no gain.
+WINDOW_MARGIN, NARROWEST_WINDOW, LARGEST_WINDOW = 1.5, 0.3, 0.6
+FEWEST_CHANGED = 12  # pixels
 
 
 def could_be_scene(frame: np.ndarray) -> bool:
     """Whether one frame has enough detail along its edge to be matched with another."""
-    own = detail(_brightness(frame[None]), DETAIL_BLUR)
+    with one_thread():
+        own = detail(_brightness(frame[None]), DETAIL_BLUR)
     return bool(np.mean(_by_block(own * own) > MIN_DETAIL**2) >= MIN_SHARED_BLOCKS)
 
 
@@ -50,29 +48,6 @@ def share_a_scene(frame: np.ndarray, other: np.ndarray) -> bool:
     return bool(np.mean(is_alike & (np.minimum(own, others) > MIN_DETAIL)) >= MIN_SHARED_BLOCKS)
 
 
-def ground_of(frames: np.ndarray, is_first_empty: bool) -> np.ndarray:
-    """Piece the empty scene together from two or more frames of it, as the first one sees it.
-
-    It `is_first_empty`, most likely, if that one is of no class.
-    """
-    aligned = _aligned(frames)
-    costs = _costs(halved(aligned.transpose(0, 3, 1, 2)))
-    costs[0] *= BACKGROUND_COST if is_first_empty else 1
-    weights = (costs.min(axis=0) / costs) ** CHOICE_SHARPNESS
-    weights = doubled(weights / weights.sum(axis=0)).transpose(0, 2, 3, 1)
-    return np.rint(255 * (weights * aligned).sum(axis=0)).astype(np.uint8)
-
-
-def largest_group(frames: list[np.ndarray]) -> list[np.ndarray]:
-    """Return the most frames that share one scene, judging by the first few."""
-    best: list[np.ndarray] = []
-    for index, first in enumerate(frames[:MAX_GROUPED]):
-        if len(frames[index:MAX_GROUPED]) > len(best):
-            later = frames[index + 1 : MAX_GROUPED]
-            best = max(best, [first, *(f for f in later if share_a_scene(f, first))], key=len)
-    return best
-
-
 def emptiest(frames: list[np.ndarray]) -> int:
     """Return the index of the frame with the least in it. Of equals, it is the first."""
     best = 0
@@ -82,10 +57,37 @@ def emptiest(frames: list[np.ndarray]) -> int:
     return best
 
 
-def is_emptier(frame: np.ndarray, other: np.ndarray) -> bool:
-    """Whether `other` has a thing that `frame` lacks, and `frame` has none of its own."""
-    own, others = _thing_areas(frame, other)
-    return others >= MIN_AREA and own < max(MIN_AREA, STRAY_SHARE * others)
+def box_of_thing(frame: np.ndarray, empty: np.ndarray) -> Crop | None:
+    """Where the largest thing is that `frame` has, if `empty` lacks it and has none of its own."""
+    with one_thread():
+        strays, own = _thing_areas(empty, frame)
+        if own < MIN_AREA or strays >= max(MIN_AREA, STRAY_SHARE * own):
+            return None
+        grids = halved(to_float_rgb(np.stack([frame, empty])))
+        mask = subject_in(compare(grids[:1], grids[1:]))[0, 0] > 0.5
+    if np.count_nonzero(mask) < MIN_AREA or not share_a_scene(frame, empty):
+        return None
+    return Crop(*(each / GRID for each in cv2.boundingRect(mask.view(np.uint8))))
+
+
+def window_on_differences(frames: list[np.ndarray]) -> Crop | None:
+    """The part of the first frame in which the others differ from it, if that is a small part."""
+    with one_thread():
+        if not all(share_a_scene(each, frames[0]) for each in frames[1:]):
+            return None
+        first, *others = halved(to_float_rgb(np.stack(frames)))[:, None]
+        changes = [without_specks(compare(first, other).changed)[0, 0] for other in others]
+    mask = np.max(changes, axis=0) > 0.5
+    if np.count_nonzero(mask) < FEWEST_CHANGED:
+        return None
+    corner, size = np.reshape(cv2.boundingRect(mask.view(np.uint8)), (2, 2)) / GRID
+    sides = np.clip(WINDOW_MARGIN * size, NARROWEST_WINDOW, 1)
+    start = np.clip(corner + (size - sides) / 2, 0, 1 - sides)
+    return (
+        Crop(*start.round(4).tolist(), *sides.round(4).tolist())
+        if sides.prod() <= LARGEST_WINDOW
+        else None
+    )
 
 
 def _thing_areas(frame: np.ndarray, other: np.ndarray) -> list[float]:
@@ -126,22 +128,6 @@ def _by_block(plane: np.ndarray) -> np.ndarray:
 def _moved_back(frame: np.ndarray, shift: np.ndarray) -> np.ndarray:
     move = np.column_stack([np.eye(2), -shift])
     return cv2.warpAffine(frame, move, (FRAME_SIDE, FRAME_SIDE), borderMode=cv2.BORDER_REPLICATE)
-
-
-def _costs(grids: np.ndarray) -> np.ndarray:
-    """How likely each frame is to have a thing at each place, (frames, 1, GRID, GRID).
-
-    A thing is where a frame agrees with no other. Where two frames differ and no third decides, it
-    is in the one that has an edge along the outline of the difference.
-    """
-    alone = np.ones_like(grids[:, :1])
-    for index in range(1, len(grids)):
-        changed = compare(grids[:index], grids[index, None]).changed
-        alone[:index] = np.minimum(alone[:index], changed)
-        alone[index] = np.minimum(alone[index], changed.min(axis=0))
-    outline = _steepness(blur(alone, 1)) * _steepness(logarithm(grey(grids)))
-    evidence = alone + OUTLINE_WEIGHT * outline
-    return np.sum([blur(evidence, deviation) for deviation in COST_BLURS], axis=0) + MIN_COST
 
 
 def _steepness(planes: np.ndarray) -> np.ndarray:

@@ -1,0 +1,40 @@
+/* A model of states. */
+#include "edgeshot_cells.h"
+
+enum { STEPS_A_SLICE = 8 };
+
+es_size es_picture_size(const edgeshot *es) {
+    const es_size size = {SIDE, SIDE};
+    return (void)es, size;
+}
+
+int es_judge(edgeshot *es) {
+    es_judging_judge(ES_LEARNT(es), &es->work, es->picture);
+    return EDGESHOT_NONE;
+}
+
+#ifndef EDGESHOT_RECOGNISE_ONLY
+edgeshot_error es_fill_row(edgeshot *es, int row) {
+    es_copy(es->learnt.pictures[row], es->picture, sizeof es->learnt.pictures[row]);
+    return EDGESHOT_OK;
+}
+
+void es_begin_learning(edgeshot *es) {
+    es->is_learning = es->learnt.header.classes > 0;
+    if (es->is_learning) es_discriminant_begin(&es->learnt, &es->work, EDGESHOT_RANDOM_STATE);
+}
+
+int es_learn_slice(edgeshot *es) {
+    if (es_discriminant_advance(&es->learnt, &es->work, STEPS_A_SLICE)) return 1;
+    es_judging_measure_limits(&es->learnt, &es->work);
+    return 0;
+}
+
+void es_note_dropped_row(edgeshot *es, int row) { (void)es, (void)row; }
+
+int es_row_is_sound(const es_learnt *learnt, const es_row *row) {
+    return (void)learnt, (void)row, 1;
+}
+
+int es_takes_empty_scene(edgeshot *es) { return (void)es, 0; }
+#endif

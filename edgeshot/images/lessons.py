@@ -1,0 +1,105 @@
+"""All that a model of pictures has been shown. Whatever its job, it learns from this alone."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, replace
+from itertools import chain
+from typing import NamedTuple
+
+import numpy as np
+
+from edgeshot.errors import InputError
+from edgeshot.images.recipe import Recipe
+from edgeshot.images.scene.cutting import Scene
+from edgeshot.media.crop import Crop
+from edgeshot.media.picture import stretched
+from edgeshot.model.album import Album, stack_of
+
+
+class Frame(NamedTuple):
+    """A larger copy of an example."""
+
+    pixels: np.ndarray  # uint8, (FRAME_SIDE, FRAME_SIDE, 3)
+    aspect: float  # the example's width over its height, or 0 if that is not known
+
+
+@dataclass(frozen=True)
+class Lessons:
+    """It is never changed, so copies of a model may share it. Dictionaries are by example id."""
+
+    recipe: Recipe
+    seed: int
+    background: Album
+    classes: list[Album] = field(default_factory=list)
+    seeds: list[int] = field(default_factory=list)  # each class's, from its first label
+    frames: dict[int, Frame] = field(default_factory=dict)
+    boxes: dict[int, Crop] = field(default_factory=dict)  # that the user gave, within the crop
+    asked: str | None = None  # the job, if the user named one
+    is_aimed: bool = False  # whether a crop or regions pick out a part of a busy photo
+    empty_id: int | None = None  # of the background that shows the examples' place at its emptiest
+    # A model from 0.2.0, or from a chip, may cut its subjects out. Its albums then hold those.
+    scene: Scene | None = None
+
+    def example_ids(self) -> list[int]:
+        return [each for album in self.classes for each in album.ids.tolist()]
+
+    def first_ids(self) -> list[int]:
+        """Of each class's first example."""
+        return [int(album.ids[0]) for album in self.classes]
+
+    def framed(self, album: Album) -> Iterator[Frame]:
+        """Each example's frame, or else its small picture in place of one."""
+        for example_id, picture in zip(album.ids.tolist(), album.pictures, strict=True):
+            yield self.frames.get(example_id) or Frame(picture, 0)
+
+    def with_frames(self, ids: Iterable[int | None]) -> Lessons:
+        """Without any other frame."""
+        frames = {each: self.frames[each] for each in ids if each in self.frames}
+        return replace(
+            self, frames=frames, empty_id=self.empty_id if self.empty_id in frames else None
+        )
+
+    def without(self, ids: np.ndarray) -> Lessons:
+        """A class goes with its last example, and the scene with the last class."""
+
+        def rest_of(album: Album) -> Album:
+            is_gone = np.isin(album.ids, ids)
+            return album[~is_gone] if is_gone.any() else album
+
+        pairs = [
+            (rest_of(album), seed) for album, seed in zip(self.classes, self.seeds, strict=True)
+        ]
+        gone = set(ids.tolist())
+        rest = replace(
+            self.with_frames(each for each in self.frames if each not in gone),
+            background=rest_of(self.background),
+            classes=[album for album, _ in pairs if len(album)],
+            seeds=[seed for album, seed in pairs if len(album)],
+            boxes={each: box for each, box in self.boxes.items() if each not in gone},
+        )
+        return rest if rest.classes else replace(rest.without_scene(), is_aimed=False)
+
+    def merged(self, source: int, target: int) -> Lessons:
+        classes, seeds = list(self.classes), list(self.seeds)
+        classes[target] = (classes[target] + classes[source]).in_order()
+        del classes[source], seeds[source]
+        return replace(self, classes=classes, seeds=seeds)
+
+    def without_scene(self) -> Lessons:
+        """With whole pictures in its albums again. Background that has no frame is lost."""
+        if not self.scene:
+            return self
+        if not self.frames.keys() >= set(self.example_ids()):
+            raise InputError(
+                "this model holds some of its examples only as they were cut out of their scene;"
+                " enroll them into a new model"
+            )
+
+        def whole(album: Album) -> Album:
+            album = album[np.isin(album.ids, list(self.frames))]
+            pictures = [stretched(each.pixels, self.recipe.side) for each in self.framed(album)]
+            return replace(album, pictures=stack_of(pictures, self.recipe.side))
+
+        background, *classes = map(whole, chain([self.background], self.classes))
+        return replace(self, scene=None, classes=classes, background=background)

@@ -1,0 +1,1 @@
+"""States: which of several ways one place looks. Start at `job.py`."""

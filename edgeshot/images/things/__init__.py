@@ -1,0 +1,1 @@
+"""Things: searching a frame for what was pointed at. Start at `job.py`."""
