@@ -15,6 +15,7 @@ from benchmarks.data import ROOT
 from edgeshot.cli.app import main
 from edgeshot.synthetic.marks import draw
 from edgeshot.synthetic.meters import drums
+from tests.images.rooms import part, room, showing
 from tests.support import figure, stream_of, write_video
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -32,6 +33,9 @@ def files(tmp_path_factory, videos):
     write_video(folder / "cellar.mkv", [drums(204_171), drums(204_173)], fps=1)
     pictures |= {"first": drums(204_171), "later": drums(204_203), "day/1": drums(204_188)}
     pictures["pair"] = np.hstack([draw("tick", 2), draw("cross", 2)])
+    pictures |= {"shut": room(), "empty": room(), "open": showing("ring", (160, 120))}
+    pictures |= {"parcel": showing("tick", (70, 80)), "yard": showing("tick", (130, 110))}
+    pictures |= {f"good-parts/{n}": part(n) for n in range(5)} | {"stained": part(11, "stain")}
     pictures["other-things/1"] = draw("star")
     pictures |= {f"unlabelled/{m}{n}": draw(m, n) for m in ("tick", "cross") for n in range(3, 9)}
     for name, picture in pictures.items():
