@@ -220,7 +220,7 @@ def film(plan: Movement, random: Generator) -> Take:
     # In daily life a mover is often a mere scrap of someone, such as a leg or what they hold.
     is_scrap = plan.family == "chore" and random.random() < 0.3
     followed = (
-        clothes[[random.choice((-1, random.integers(len(clothes))))]] if is_scrap else clothes
+        clothes[[random.choice([-1, int(random.integers(len(clothes)))])]] if is_scrap else clothes
     )
     shot = shot_of(_trail(random, seen, held, followed, view), 0)
     if not shot.side:
