@@ -33,7 +33,7 @@ PRICES = {
     THINGS: (1_320_000, 16_000_000, 3_800_000),
     DEFECTS: (1_350_000, 1_750_000, 2_100_000),
 }
-CORE_FACTORS = {"Cortex-M0+": 3.0, "Cortex-M4": 1.0, "RV32IMC": 1.27}
+CORE_FACTORS = {"Cortex-M0+": 1.75, "Cortex-M4": 1.0, "RV32IMC": 1.27}
 
 
 def most_classes(job: str, rows: int) -> int:

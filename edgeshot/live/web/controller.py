@@ -114,7 +114,9 @@ class PageController:
         if not frame or not isinstance(watcher, PictureWatcher):
             return None
         model: Any = watcher.model
-        return _as_png(model.explain(frame.shown()).picture)
+        seen = model.explain(frame.shown())
+        found = seen.prediction.label and getattr(seen, "box", None)
+        return _as_png(found.of(seen.picture) if found else seen.picture)
 
     def examples(self, label: str | None) -> list[dict[str, Any]]:
         own = [each for each in self._facts()[1] if each.label == label]
