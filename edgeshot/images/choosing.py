@@ -4,13 +4,20 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import combinations
 
-from edgeshot.images.job import JOBS, MOST_STATES, STATES, THINGS, WHOLE, Job
+import cv2
+import numpy as np
+
+from edgeshot.images.job import JOBS, MOST_FRAMED, MOST_STATES, STATES, THINGS, WHOLE, Job
 from edgeshot.images.lessons import Lessons
-from edgeshot.images.scene.places import box_of_thing, emptiest, share_a_scene
+from edgeshot.images.scene.places import emptiest, share_a_scene
 from edgeshot.media.crop import Crop
+from edgeshot.media.picture import stretched
 
 SAME_OUTLINE = 0.1  # of a box's side: two boxes that differ by no more are of one thing
+APART = 0.4  # the same, for two that stand in different places
+SKETCH_SIDE, SAME_LOOK = 16, 0.8  # things whose sketches correlate by more are one thing
 MOST_CANDIDATES = 16  # frames of background that are tried at a time as the empty scene
 
 
@@ -19,26 +26,36 @@ def job_for(lessons: Lessons) -> str:
         return lessons.asked
     if lessons.scene or not lessons.classes or not lessons.recipe.method.has_jobs:
         return WHOLE
-    if lessons.boxes or _stand_in_empty_scene(lessons):
+    if lessons.boxes or _show_things(lessons):
         return THINGS
     return STATES if _show_one_place(lessons) else WHOLE
 
 
-def _stand_in_empty_scene(lessons: Lessons) -> bool:
-    """Two classes with one outline, such as a lamp's colours, are states of one thing."""
-    frames, firsts = lessons.frames, lessons.first_ids()[:2]
-    if lessons.empty_id is None or not frames.keys() >= set(firsts):
+def _show_things(lessons: Lessons) -> bool:
+    """Whether its first examples stand out from the empty scene, and are not one thing's states."""
+    is_shown, is_lone = lessons.empty_id is not None, len(lessons.classes) == 1
+    if not is_shown and (lessons.is_aimed or len(lessons.example_ids()) > MOST_FRAMED):
         return False
-    found = (box_of_thing(frames[each].pixels, frames[lessons.empty_id].pixels) for each in firsts)
-    boxes = list(filter(None, found))
-    return len(boxes) == len(firsts) and not (len(boxes) == 2 and _are_alike(*boxes))
+    boxes = {each: box for each in lessons.leading_ids() if (box := lessons.found_box(each))}
+    pairs = combinations(boxes, 2)
+    if is_shown:  # a lamp's colours have one outline
+        outlines = (_offsets(boxes[a], boxes[b]).max() > SAME_OUTLINE for a, b in pairs)
+        return bool(boxes) if is_lone else any(outlines)
+    parts = {each: box.of(lessons.frames[each].pixels) for each, box in boxes.items()}
+    apart = [(a, b) for a, b in pairs if _offsets(boxes[a], boxes[b])[:2].max() > APART]
+    return any(is_lone or not _look_alike(parts[a], parts[b]) for a, b in apart)
 
 
-def _are_alike(one: Crop, other: Crop) -> bool:
-    sides = (one.width, one.height) * 2
-    return all(
-        abs(a - b) <= SAME_OUTLINE * side for a, b, side in zip(one, other, sides, strict=True)
-    )
+def _offsets(one: Crop, other: Crop) -> np.ndarray:
+    """Of their left, top, width and height, in sides of the first."""
+    offsets: np.ndarray = np.abs(np.subtract(one, other)) / ((one.width, one.height) * 2)
+    return offsets
+
+
+def _look_alike(one: np.ndarray, other: np.ndarray) -> bool:
+    """As a lever does in two positions."""
+    sketches = (stretched(each, SKETCH_SIDE) for each in (one, other))
+    return float(cv2.matchTemplate(*sketches, cv2.TM_CCOEFF_NORMED)[0, 0]) > SAME_LOOK
 
 
 def _show_one_place(lessons: Lessons) -> bool:

@@ -24,6 +24,7 @@ JOBS = {  # in the words that follow "it looks for"
     WHOLE: "whole pictures",
 }
 MOST_STATES = 32
+MOST_FRAMED = 256  # examples, where each keeps a frame of 147 KiB
 Progress = Callable[[float], object]  # called with the fraction of the work that is done
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from itertools import chain
 from typing import NamedTuple
 
@@ -12,9 +13,12 @@ import numpy as np
 from edgeshot.errors import InputError
 from edgeshot.images.recipe import Recipe
 from edgeshot.images.scene.cutting import Scene
+from edgeshot.images.scene.places import box_of_thing, pieced_scene, share_a_scene
 from edgeshot.media.crop import Crop
 from edgeshot.media.picture import stretched
 from edgeshot.model.album import Album, stack_of
+
+LEADING = 5  # examples, from which an empty scene may be pieced together
 
 
 class Frame(NamedTuple):
@@ -47,6 +51,25 @@ class Lessons:
     def first_ids(self) -> list[int]:
         """Of each class's first example."""
         return [int(album.ids[0]) for album in self.classes]
+
+    def leading_ids(self) -> list[int]:
+        """Of the first classes' first examples, or of a lone class's first few."""
+        return (self.first_ids() if len(self.classes) > 1 else self.example_ids())[:LEADING]
+
+    @cached_property
+    def empty_scene(self) -> np.ndarray | None:
+        """As it was shown, or else as the leading examples show it between them."""
+        if self.empty_id is not None:
+            return self.frames[self.empty_id].pixels
+        frames = [self.frames[each].pixels for each in self.leading_ids() if each in self.frames]
+        others = [each for each in frames[1:] if share_a_scene(each, frames[0])]
+        return pieced_scene([frames[0], *others]) if others else None
+
+    def found_box(self, example_id: int) -> Crop | None:
+        """Where an example differs from the empty scene."""
+        if example_id not in self.frames or self.empty_scene is None:
+            return None
+        return box_of_thing(self.frames[example_id].pixels, self.empty_scene)
 
     def framed(self, album: Album) -> Iterator[Frame]:
         """Each example's frame, or else its small picture in place of one."""

@@ -100,8 +100,8 @@ def test_it_takes_nothing_unlabelled_and_can_be_emptied(job):
 def test_a_change_of_job_is_said_and_can_be_undone(caplog):
     model = ImageRecognizer()
     with caplog.at_level(logging.WARNING, "edgeshot"):
-        for mark, at in SPOTS.items():
-            model.enroll(mark, showing(mark, at))
+        for mark in SPOTS:
+            model.enroll(mark, showing(mark, (160, 120)))
         model.calibrate(room(1), room())  # the first is of another place
         assert labels_of(model, SHOWN["things"][0]) == SHOWN["things"][1]
         model.forget_background()
@@ -115,6 +115,13 @@ def test_a_change_of_job_is_said_and_can_be_undone(caplog):
     assert (copy.deepcopy(model).looks_for, model.describe()["chosen_by"]) == ("whole", "the user")
     model.looks_for = None
     assert model.looks_for == "things"
+
+
+@pytest.mark.parametrize("classes", [2, 3])
+def test_things_that_stand_apart_need_no_empty_scene(classes):
+    model, own = ImageRecognizer(), list(SPOTS)[:classes]
+    model.enroll_many({mark: [showing(mark, SPOTS[mark])] for mark in own})
+    assert labels_of(model, [*(showing(mark, (130, 110)) for mark in own), room()]) == [*own, None]
 
 
 def test_drawings_and_photos_of_different_places_are_seen_whole():
@@ -354,14 +361,12 @@ def test_it_names_each_class_that_a_change_leaves_without_a_box(caplog):
         return labels
 
     model = ImageRecognizer()
-    model.enroll_many({mark: [showing(mark, SPOTS[mark])] for mark in ("tick", "cross")})
+    model.enroll("tick", showing("tick", SPOTS["tick"]))
     model.calibrate(room())
-    model.enroll("far", showing("ring", SPOTS["ring"], another_place()))
-    assert (model.looks_for, named()) == ("things", ["far"])
-    model.enroll("ring", showing("ring", SPOTS["ring"]), box=box_at(*SPOTS["ring"]))
-    assert named() == []
+    model.enroll("far", showing("ring", SPOTS["ring"], another_place()), box=box_at(*SPOTS["ring"]))
+    assert (model.looks_for, named()) == ("things", [])
     model.forget_background()
-    assert named() == ["tick", "cross"]
+    assert named() == ["tick"]
 
 
 def test_a_model_that_can_give_no_label_is_not_exported(tmp_path):

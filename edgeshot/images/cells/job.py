@@ -14,7 +14,7 @@ import numpy as np
 from edgeshot.errors import ModelFullError
 from edgeshot.images.cells.state import FULL_SCORE, NO_CLASS, Learnt, Work
 from edgeshot.images.cells.tables import Shapes, new_learnt, new_work
-from edgeshot.images.job import JOBS, Answers, Job, Progress
+from edgeshot.images.job import JOBS, MOST_FRAMED, Answers, Job, Progress
 from edgeshot.images.lessons import Frame, Lessons
 from edgeshot.kernels.layout import dtype_of
 from edgeshot.media.crop import Crop
@@ -23,7 +23,6 @@ from edgeshot.model.results import Prediction
 from edgeshot.store import Contents
 
 THRESHOLD = 0.5  # the kernels grade every score against what they have measured
-MOST_FRAMED = 256  # examples, where each keeps a frame of 147 KiB
 MOST_BACKGROUND = 128
 # New pictures of a class are simulated by this many copies of its examples, each moved by up to
 # this share of the picture.

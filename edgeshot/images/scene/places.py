@@ -12,7 +12,7 @@ import numpy as np
 from edgeshot.common.blas import one_thread
 from edgeshot.images.arrays import grey, logarithm, to_float_rgb
 from edgeshot.images.scene.comparing import DETAIL_BLUR, MIN_DETAIL, compare, find_shift, moved
-from edgeshot.images.scene.planes import FRAME_SIDE, GRID, detail, halved
+from edgeshot.images.scene.planes import FRAME_SIDE, GRID, blur, detail, doubled, halved
 from edgeshot.images.scene.view import MIN_AREA, subject_in, without_specks
 from edgeshot.media.crop import Crop
 
@@ -22,6 +22,10 @@ BLOCK = 14
 IS_ALONG_EDGE = np.pad(np.zeros((GRID // BLOCK - 2,) * 2, bool), 1, constant_values=True)
 MIN_CORRELATION = 0.75
 MIN_SHARED_BLOCKS = 0.4
+
+# Each part of a pieced scene comes mostly from the frame least likely to have a thing there.
+COST_BLURS, MIN_COST, OUTLINE_WEIGHT = (3.0, 10.0), 0.01, 20
+CHOICE_SHARPNESS = 4  # a frame's weight is its cost to the power of minus this
 
 STRAY_SHARE = 0.15  # so much of a thing may seem to be in the other frame, by the place's own edges
 # States are looked at through a window that is this many times as wide as their differences, and no
@@ -55,6 +59,16 @@ def emptiest(frames: list[np.ndarray]) -> int:
         own, others = _thing_areas(frame, frames[best])
         best = index if others >= max(own, MIN_AREA) else best
     return best
+
+
+def pieced_scene(frames: list[np.ndarray]) -> np.ndarray:
+    """Piece the empty scene together from two or more frames of it, as the first one sees it."""
+    with one_thread():
+        aligned = _aligned(np.stack(frames))
+        costs = _costs(halved(aligned.transpose(0, 3, 1, 2)))
+        weights = (costs.min(axis=0) / costs) ** CHOICE_SHARPNESS
+        weights = doubled(weights / weights.sum(axis=0)).transpose(0, 2, 3, 1)
+    return np.rint(255 * (weights * aligned).sum(axis=0)).astype(np.uint8)
 
 
 def box_of_thing(frame: np.ndarray, empty: np.ndarray) -> Crop | None:
@@ -128,6 +142,22 @@ def _by_block(plane: np.ndarray) -> np.ndarray:
 def _moved_back(frame: np.ndarray, shift: np.ndarray) -> np.ndarray:
     move = np.column_stack([np.eye(2), -shift])
     return cv2.warpAffine(frame, move, (FRAME_SIDE, FRAME_SIDE), borderMode=cv2.BORDER_REPLICATE)
+
+
+def _costs(grids: np.ndarray) -> np.ndarray:
+    """How likely each frame is to have a thing at each place, (frames, 1, GRID, GRID).
+
+    A thing is where a frame agrees with no other. Where two frames differ and no third decides, it
+    is in the one that has an edge along the outline of the difference.
+    """
+    alone = np.ones_like(grids[:, :1])
+    for index in range(1, len(grids)):
+        changed = compare(grids[:index], grids[index, None]).changed
+        alone[:index] = np.minimum(alone[:index], changed)
+        alone[index] = np.minimum(alone[index], changed.min(axis=0))
+    outline = _steepness(blur(alone, 1)) * _steepness(logarithm(grey(grids)))
+    evidence = alone + OUTLINE_WEIGHT * outline
+    return np.sum([blur(evidence, deviation) for deviation in COST_BLURS], axis=0) + MIN_COST
 
 
 def _steepness(planes: np.ndarray) -> np.ndarray:

@@ -17,7 +17,6 @@ from edgeshot.images.cells.state import CHANNELS, NO_CLASS, UNIT, Area, Size, Wo
 from edgeshot.images.cells.tables import Shapes, area_of, box_of, pictures_of
 from edgeshot.images.job import THINGS
 from edgeshot.images.lessons import Frame, Lessons
-from edgeshot.images.scene.places import box_of_thing
 from edgeshot.images.scene.planes import FRAME_SIDE
 from edgeshot.images.things import searching, templates
 from edgeshot.images.things.isolating import BOX_SHARE, SIDE
@@ -32,6 +31,8 @@ from edgeshot.model.results import Prediction
 
 USUAL_ASPECT = 4 / 3  # of a frame from a model file that did not record one
 FRAME_LEVEL = 2  # a frame is searched with this level's pixels, which is what examples keep
+# A pieced scene is smudged where the things overlap, so the true one may match this much better.
+PIECED_DOUBT = 1.25
 NO_BOX = "give its box (--box), or show the model the empty scene (calibrate)"
 
 
@@ -90,6 +91,11 @@ class Things(CellsJob):
                     rows["rival"] = np.maximum(rows["rival"], matches * (matches < SURELY_ONE))
         for view in self.views_of(lessons.background):
             rows["rival"] = np.maximum(rows["rival"], self._matches(view, work, NOWHERE))
+        is_found = ~np.isin(rows["example_id"], list(lessons.boxes))
+        if is_found.any() and lessons.empty_id is None and lessons.empty_scene is not None:
+            view = self._at_aspect(lessons.empty_scene, self.aspect)
+            doubted = np.minimum(PIECED_DOUBT * self._matches(view, work, NOWHERE), UNIT)
+            rows["rival"] = np.maximum(rows["rival"], doubted * is_found)
 
     def _matches(self, view: np.ndarray, work: Work, avoided: Any) -> np.ndarray:
         picture = pictures_of(view[None])[0]
@@ -182,12 +188,10 @@ NOWHERE = new_record(Area)[0]
 
 def _boxes_in(lessons: Lessons) -> dict[int, Crop]:
     """Those that were given, and those that the empty scene shows."""
-    boxes, frames = dict(lessons.boxes), lessons.frames
-    if lessons.empty_id is not None:
-        for each in frames.keys() & set(lessons.example_ids()) - boxes.keys():
-            if box := box_of_thing(frames[each].pixels, frames[lessons.empty_id].pixels):
-                boxes[each] = box
-    return boxes
+    boxes = {
+        each: lessons.boxes.get(each) or lessons.found_box(each) for each in lessons.example_ids()
+    }
+    return {each: box for each, box in boxes.items() if box}
 
 
 JOB = Things
