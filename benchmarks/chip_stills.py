@@ -45,17 +45,10 @@ class Shot(NamedTuple):
         return cls(CameraFrame(words.view(np.uint8), size[0], Format.RGB565), rgb.astype(np.uint8))
 
 
-def three_ways(
-    examples: Sequence[Shot], shown: Sequence[Shot], empty: Shot | None = None
-) -> list[list[Prediction]]:
+def three_ways(examples: Sequence[Shot], shown: Sequence[Shot]) -> list[list[Prediction]]:
     """The answers of Python, of its export, and of a chip that was taught the same itself."""
     model = pictures.taught([[each.rgb] for each in examples], pictures.DEFAULT, 0)
-    taught = PictureChip(
-        ImageRecognizer(looks_for="things" if empty else "whole"), M4, ExportOptions()
-    )
-    if empty:
-        model.calibrate(empty.rgb)
-        taught.calibrate(empty.frame)
+    taught = PictureChip(ImageRecognizer(), M4, ExportOptions())
     for label, each in zip(model.labels, examples, strict=True):
         taught.enroll(label, each.frame)
     on_chips = (
@@ -111,25 +104,26 @@ def scene_problem(seed: int, name: str) -> tuple[list[Shot], list[Shot], Shot]:
     )
 
 
-def scene_draw(seed: int, group: str) -> list[list[float]]:
+def scene_draw(seed: int, group: str) -> list[float]:
+    """The chip is shown the empty scene, and then taught."""
     names, known = scenes.SCENES[group], 3 * scenes.REPEATS
-    ways = three_ways(*scene_problem(seed, names[seed % len(names)]))
+    examples, shown, empty = scene_problem(seed, names[seed % len(names)])
+    chip = PictureChip(ImageRecognizer(looks_for="things"), BOARDS["rp2350"], ExportOptions())
+    chip.calibrate(empty.frame)
+    for index, each in enumerate(examples):
+        chip.enroll(str(index), each.frame)
+    answers = [chip.predict(each.frame) for each in shown]
     return [
-        [
-            *scenes.judged(answers[:known], np.arange(known) // scenes.REPEATS),
-            scenes.labelled(answers[known : -scenes.REPEATS]),
-            scenes.labelled(answers[-scenes.REPEATS :]),
-            float(np.mean([a.label == b.label for a, b in zip(answers, ways[0], strict=True)])),
-        ]
-        for answers in ways
+        *scenes.judged(answers[:known], np.arange(known) // scenes.REPEATS),
+        scenes.labelled(answers[known : -scenes.REPEATS]),
+        scenes.labelled(answers[-scenes.REPEATS :]),
     ]
 
 
 def scene_rows() -> Iterator[list[str]]:
     for group, names in scenes.SCENES.items():
-        means = np.mean(run_draws(scene_draw, len(names), group), axis=0)
-        for way, shares in zip(("Python", "exported", "taught on the chip"), means, strict=True):
-            yield [f"{group}, {way}", *(f"{100 * share:.1f}" for share in shares)]
+        means = np.mean(run_draws(scene_draw, 2 * len(names), group), axis=0)
+        yield [group, *(f"{100 * share:.1f}" for share in means)]
 
 
 def costs(measured: Simulation, estimated: Simulation) -> list[str]:
@@ -230,7 +224,7 @@ def main() -> None:
         )
         print_table(["%", "Exported: same closest", "Exported: same label", *kinds], rows)
     if "scenes" in chosen.tables:
-        header = ["Right", "Wrong", "Others labelled", "Empty labelled", "Python's label"]
+        header = ["Right", "Wrong", "Others labelled", "Empty labelled"]
         print_table(["Three objects, %", *header], scene_rows())
     if "meters" in chosen.tables:
         print_table(["Right; wrong; unknown", "Python", "The chip", "Same label"], meter_rows())
