@@ -33,7 +33,7 @@ MISSING_WEIGHT = 3
 # The limit is the largest of three mean distances, each times its factor (Q8): from a distorted
 # copy to its example; from an example to the nearest of another state; and from an example that is
 # left out to the nearest of its own state.
-COPY_FACTOR, OTHER_STATE_FACTOR, LEFT_OUT_FACTOR = 470, 260, 340
+COPY_FACTOR, OTHER_STATE_FACTOR, LEFT_OUT_FACTOR = 470, 225, 340
 # Where colour makes up the first share (Q8) of the distance between states, as with a lamp, a
 # picture's colours may stray by only the second share of that. A green lamp is then neither.
 MOSTLY_COLOUR, COLOUR_SHARE = 54, 110
