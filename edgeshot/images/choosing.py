@@ -54,8 +54,8 @@ def _offsets(one: Crop, other: Crop) -> np.ndarray:
 
 def _look_alike(one: np.ndarray, other: np.ndarray) -> bool:
     """As a lever does in two positions."""
-    sketches = (stretched(each, SKETCH_SIDE) for each in (one, other))
-    return float(cv2.matchTemplate(*sketches, cv2.TM_CCOEFF_NORMED)[0, 0]) > SAME_LOOK
+    one, other = stretched(one, SKETCH_SIDE), stretched(other, SKETCH_SIDE)
+    return float(cv2.matchTemplate(one, other, cv2.TM_CCOEFF_NORMED)[0, 0]) > SAME_LOOK
 
 
 def _show_one_place(lessons: Lessons) -> bool:
