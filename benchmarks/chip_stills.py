@@ -82,7 +82,9 @@ def set_draw(seed: int, name: str) -> list[float]:
     return list(map(float, shares))
 
 
-def scene_problem(seed: int, name: str) -> tuple[list[Shot], list[Shot], Shot]:
+def scene_problem(
+    seed: int, name: str, size: tuple[int, int] = (SIDE, SIDE)
+) -> tuple[list[Shot], list[Shot], Shot]:
     """As `scenes` has it: three things, then those turned, then strangers, and then nothing."""
     random, ground = np.random.default_rng(seed), scenes.scene(name)
     numbers, poses = (
@@ -92,7 +94,7 @@ def scene_problem(seed: int, name: str) -> tuple[list[Shot], list[Shot], Shot]:
 
     def shot(index: int | None, turn: int = 0) -> Shot:
         thing = None if index is None else scenes.thing(numbers[index], poses[index] + turn)
-        return Shot.of(troubles.placed(ground, thing, random), QQVGA)
+        return Shot.of(troubles.placed(ground, thing, random), size)
 
     turns = random.integers(-scenes.POSES_AWAY, scenes.POSES_AWAY + 1, 3 * scenes.REPEATS)
     shown = [shot(index // scenes.REPEATS, turn) for index, turn in enumerate(turns)]
@@ -107,7 +109,7 @@ def scene_problem(seed: int, name: str) -> tuple[list[Shot], list[Shot], Shot]:
 def scene_draw(seed: int, group: str) -> list[float]:
     """The chip is shown the empty scene, and then taught."""
     names, known = scenes.SCENES[group], 3 * scenes.REPEATS
-    examples, shown, empty = scene_problem(seed, names[seed % len(names)])
+    examples, shown, empty = scene_problem(seed, names[seed % len(names)], QQVGA)
     chip = PictureChip(ImageRecognizer(looks_for="things"), BOARDS["rp2350"], ExportOptions())
     chip.calibrate(empty.frame)
     for index, each in enumerate(examples):

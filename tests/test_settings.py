@@ -139,7 +139,7 @@ def test_a_calibrations_report_obeys_the_settings(picture_model, model):
     picture_model.set(closest=True)
     report = picture_model.calibrate(draw("star"))
     assert (report.labelled_before, report.labelled_after) == (1, 1)
-    doubtful = figure("walk", 5, stature=0.4)
+    doubtful = figure("walk", 8, stature=0.4)
     for sensitivity, labelled in ((0, 0), (1, 1)):
         model.set(sensitivity=sensitivity)
         assert (model.predict(doubtful).label is not None) == labelled

@@ -64,8 +64,10 @@ def read(exported: ImageRecognizer, head: BlobHead, body: bytes) -> Taught:
             frame = job.example_from(row, rgb_of(picture, shapes.side))
             box = None if row["class_id"] == NO_CLASS else box_of(row["box"])
             small = stretched(frame.pixels, exported.side)
+            # Without frames, states go on looking at the whole picture, as the chip does.
+            large = frame.pixels if job.needs_frames else None
             examples.append(
-                (names[row["class_id"]], WorkingPicture(small, frame.pixels, 0, frame.aspect, box))
+                (names[row["class_id"]], WorkingPicture(small, large, 0, frame.aspect, box))
             )
     kept = {label_key(str(names[each])) for each in exported_rows["class_id"].tolist()}
     return Taught(examples, kept, parted)
