@@ -14,7 +14,7 @@ from edgeshot.common.batches import BATCH, stacked
 from edgeshot.images.recipe import RECIPES, Recipe
 from edgeshot.images.whole import features
 from edgeshot.images.whole.vae import scores_of
-from edgeshot.media.picture import working_picture
+from edgeshot.media.picture import shown_pixels, stretched
 
 DEFAULT = RECIPES["default"]
 DIRTY_POOL = 10_000
@@ -34,7 +34,7 @@ class Result(NamedTuple):
 
 
 def batches(pictures: Iterable[np.ndarray], side: int) -> Iterator[np.ndarray]:
-    return stacked(working_picture(picture, None, side) for picture in pictures)
+    return stacked(stretched(shown_pixels(picture, None, side), side) for picture in pictures)
 
 
 def seen(pictures: Iterable[np.ndarray], classes: Any, recipe: Recipe) -> Seen:

@@ -66,10 +66,16 @@ class Lessons:
         return pieced_scene([frames[0], *others]) if others else None
 
     def found_box(self, example_id: int) -> Crop | None:
-        """Where an example differs from the empty scene."""
+        """Where an example differs from the empty scene. Choosing a job and learning both ask."""
         if example_id not in self.frames or self.empty_scene is None:
             return None
-        return box_of_thing(self.frames[example_id].pixels, self.empty_scene)
+        if example_id not in self._found:
+            self._found[example_id] = box_of_thing(self.frames[example_id].pixels, self.empty_scene)
+        return self._found[example_id]
+
+    @cached_property
+    def _found(self) -> dict[int, Crop | None]:
+        return {}
 
     def framed(self, album: Album) -> Iterator[Frame]:
         """Each example's frame, or else its small picture in place of one."""

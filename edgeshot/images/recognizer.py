@@ -385,7 +385,8 @@ class ImageRecognizer(Scorer, Recognizer):
     ) -> None:
         """Follow a chip, and so keep the job that it was taught for. Its ground is a frame."""
         if self.looks_for != WHOLE:
-            self.looks_for = self.looks_for
+            pinned = replace(self._lessons, asked=self.looks_for)
+            self._job = replace(self._job, lessons=pinned)  # type: ignore[type-var]
         for label in forgotten:
             self.forget(label)
         is_new = ground is not None and not any(

@@ -18,7 +18,7 @@ from edgeshot.media.photo import MAX_PIXELS, Photo
 
 @dataclass(frozen=True)
 class WorkingPicture:
-    """The result of `working_picture`, marked so that it is not cropped and resized again."""
+    """A picture that a model has read, marked so that it is not cropped and resized again."""
 
     pixels: np.ndarray
     frame: np.ndarray | None = None  # a larger copy, if one is wanted
@@ -29,13 +29,6 @@ class WorkingPicture:
 
 Pixels = np.ndarray | Image.Image | PathLike | Photo
 Picture = Pixels | WorkingPicture
-
-
-def working_picture(picture: Picture, crop: Crop | None, side: int) -> np.ndarray:
-    """Return the picture cropped, and resized by area averaging to uint8 `side` x `side` x 3."""
-    if isinstance(picture, WorkingPicture):
-        return picture.pixels
-    return stretched(shown_pixels(picture, crop, side), side)
 
 
 def decoded_once(picture: Pixels) -> np.ndarray | Photo:

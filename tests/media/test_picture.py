@@ -9,11 +9,15 @@ from PIL import Image
 import edgeshot
 from edgeshot.media.crop import Crop
 from edgeshot.media.photo import is_picture
-from edgeshot.media.picture import shown_pixels, working_picture
+from edgeshot.media.picture import shown_pixels, stretched
 from edgeshot.synthetic.marks import draw
 
 GREY = Image.fromarray(draw("tick")[..., 0])
 BLACK, INK = Image.new("L", GREY.size), GREY.point(lambda level: 255 - level)
+
+
+def working_picture(picture, crop, side):
+    return stretched(shown_pixels(picture, crop, side), side)
 
 
 def turned():

@@ -16,7 +16,7 @@ from tools.gestures import body as b
 from tools.gestures.body import ARM, FEET, HAND_BEND, HIPS, POSE
 
 LEFT_WRIST, RIGHT_WRIST = slice(0, 3), slice(ARM, ARM + 3)
-ARMS, LEGS = slice(0, 2 * ARM), slice(FEET, HIPS + 3)
+ARMS = slice(0, 2 * ARM)
 STANDING = np.zeros(POSE)
 STANDING[ARMS] = 2 * [0.1, -0.98, 0.05, 0.4, 0, 0, 0]
 STANDING[[b.CADENCE, b.LEG_LAG, b.BOUNCES]] = 0.9, 1, 2

@@ -18,6 +18,7 @@ CELL = 4  # pixels along a cell's side
 ACROSS, DOWN, FALLING, RISING, BRIGHTNESS, RED, BLUE = range(7)
 ORIENTATIONS, CHANNELS = 4, 7
 NO_CLASS = 0xFFFF  # the class of background
+NO_EXAMPLE = -1
 FULL_SCORE = 0xFFFF
 UNIT_BITS = 14  # of fractions of a picture, and of correlations
 UNIT = 1 << UNIT_BITS

@@ -8,7 +8,17 @@ from __future__ import annotations
 
 from edgeshot.images.cells.describing import describe, grade
 from edgeshot.images.cells.sampling import Pose, upright
-from edgeshot.images.cells.state import CHANNELS, NO_CLASS, UNIT, Grid, Learnt, Picture, Size, Work
+from edgeshot.images.cells.state import (
+    CHANNELS,
+    NO_CLASS,
+    NO_EXAMPLE,
+    UNIT,
+    Grid,
+    Learnt,
+    Picture,
+    Size,
+    Work,
+)
 from edgeshot.kernels.integers import LARGEST_INT32, Q8_ONE, clamp, isqrt, signed
 from edgeshot.kernels.jit import kernel
 
@@ -18,7 +28,6 @@ PATCH, REACH = 4, 3  # in cells: a patch's side, and how far from its place it i
 PLACES = CELLS - PATCH + 1  # of a patch, each way
 FEWEST_GOOD = 3  # pictures; with fewer, none can be left out to measure the limit
 LEFT_OUT_FACTOR = 290  # Q8: the limit, over the median distance of a good picture that is left out
-NO_EXAMPLE = -1
 
 
 @kernel

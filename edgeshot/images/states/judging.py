@@ -9,7 +9,16 @@ from __future__ import annotations
 
 from edgeshot.images.cells.describing import grade, squared_distance
 from edgeshot.images.cells.sampling import upright
-from edgeshot.images.cells.state import FULL_SCORE, ORIENTATIONS, UNIT, Grid, Learnt, Picture, Work
+from edgeshot.images.cells.state import (
+    FULL_SCORE,
+    NO_EXAMPLE,
+    ORIENTATIONS,
+    UNIT,
+    Grid,
+    Learnt,
+    Picture,
+    Work,
+)
 from edgeshot.images.states.discriminant import (
     FIRST_COLOUR,
     OWN_VALUES,
@@ -38,7 +47,6 @@ COPY_FACTOR, OTHER_STATE_FACTOR, LEFT_OUT_FACTOR = 470, 225, 340
 # picture's colours may stray by only the second share of that. A green lamp is then neither.
 MOSTLY_COLOUR, COLOUR_SHARE = 54, 110
 MEASURED_EXAMPLES = 32  # of each state
-NO_EXAMPLE = -1
 
 
 @kernel
