@@ -122,6 +122,8 @@ def test_things_that_stand_apart_need_no_empty_scene(classes):
     model, own = ImageRecognizer(), list(SPOTS)[:classes]
     model.enroll_many({mark: [showing(mark, SPOTS[mark])] for mark in own})
     assert labels_of(model, [*(showing(mark, (130, 110)) for mark in own), room()]) == [*own, None]
+    job = model.snapshot().job
+    assert job.for_chip(classes, 0).rows.tolist() == job.rows.tolist()
 
 
 def test_drawings_and_photos_of_different_places_are_seen_whole():

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cache
 from math import ceil, sqrt
 from typing import Any
@@ -55,9 +55,10 @@ class Things(CellsJob):
     needs_frames = True
 
     @classmethod
-    def _from(cls, lessons: Lessons, finest: int = 0) -> Things:
+    def _from(cls, lessons: Lessons, finest: int = 0, whole: Lessons | None = None) -> Things:
+        """If `lessons` are only some of the `whole`, boxes and the empty scene come from that."""
         cls._require_room(lessons)
-        boxes = _boxes_in(lessons)
+        boxes = _boxes_in(whole := whole or lessons)
         rows = [row for row in cls._rows_of(lessons) if row[0] in boxes]
         job = cls(lessons, cls._tables_for(lessons, rows))
         tables, work = job.tables, job.new_work()
@@ -67,7 +68,7 @@ class Things(CellsJob):
         tables.pictures[: len(rows)] = job.row_pictures()
         for example in range(len(rows)):
             templates.make(tables, work, example)
-        job._find_rivals(work)
+        job._find_rivals(work, whole)
         templates.measure_thresholds(tables)
         return job
 
@@ -77,11 +78,9 @@ class Things(CellsJob):
 
     def for_chip(self, most_rows: int, finest: int) -> Things:
         """Its background has no rows, and so all of that counts."""
-        lessons = replace(self.lessons, boxes=_boxes_in(self.lessons))
-        kept = lessons.without(self._rows_past(most_rows))
-        return self._from(kept, finest)
+        return self._from(self.lessons.without(self._rows_past(most_rows)), finest, self.lessons)
 
-    def _find_rivals(self, work: Work) -> None:
+    def _find_rivals(self, work: Work, whole: Lessons) -> None:
         """Search all that it has been shown. Only a row's own box is no rival of its class."""
         rows, lessons = self.rows, self.lessons
         for album in lessons.classes:
@@ -91,9 +90,9 @@ class Things(CellsJob):
                     rows["rival"] = np.maximum(rows["rival"], matches * (matches < SURELY_ONE))
         for view in self.views_of(lessons.background):
             rows["rival"] = np.maximum(rows["rival"], self._matches(view, work, NOWHERE))
-        is_found = ~np.isin(rows["example_id"], list(lessons.boxes))
-        if is_found.any() and lessons.empty_id is None and lessons.empty_scene is not None:
-            view = self._at_aspect(lessons.empty_scene, self.aspect)
+        is_found = ~np.isin(rows["example_id"], list(whole.boxes))
+        if is_found.any() and whole.empty_id is None and whole.empty_scene is not None:
+            view = self._at_aspect(whole.empty_scene, self.aspect)
             doubted = np.minimum(PIECED_DOUBT * self._matches(view, work, NOWHERE), UNIT)
             rows["rival"] = np.maximum(rows["rival"], doubted * is_found)
 
