@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import chain, product, starmap
 from typing import Any, NamedTuple
@@ -22,13 +21,13 @@ from edgeshot.meters.chip import FRAME_BYTES
 from edgeshot.meters.face import grey_of
 from edgeshot.model.chip import QQVGA
 from edgeshot.model.results import Simulation
+from edgeshot.synthetic import meters as drawn
 from firmware_sim import BOARDS
 
 SETS = "mnist", "fashion-mnist", "coil-20", "meter-digits", "parts"
 CLASSES, TESTED, SIDE = 10, 150, 96
-M4, METER_BOARD = BOARDS["nrf52840"], BOARDS["esp32c3"]
+M4 = BOARDS["nrf52840"]
 CORES = "rp2040", "nrf52840", "rp2350", "esp32c3"  # a board for each instruction set
-ROWS_A_READER = 12
 
 
 class Shot(NamedTuple):
@@ -158,61 +157,34 @@ def on_plain_face(photo: np.ndarray, ends: np.ndarray) -> np.ndarray:
 
 def meter_problem(seed: int, is_plain: bool) -> tuple[MeterReader, list[np.ndarray], list[int]]:
     random = np.random.default_rng(seed)
-    counts = random.integers(10**meters.PLACES, size=1 + ROWS_A_READER).tolist()
+    counts = random.integers(10**meters.PLACES, size=2).tolist()
     shots = [meters.photo(c, seed, random, is_first=is_plain or c == counts[0]) for c in counts]
     photos = [on_plain_face(*shot) if is_plain else shot[0] for shot in shots]
     first, *photos = (at_most(grey_of(each), FRAME_BYTES) for each in photos)
     return MeterReader(first, shots[0][1].ravel().tolist(), meters.PLACES), photos, counts[1:]
 
 
-def meter_costs(board: str, is_plain: bool) -> list[str]:
-    reader, photos, _ = meter_problem(1, is_plain)
-    chip = MeterChip(reader, BOARDS[board], ExportOptions())
-    measured = chip.measured([chip.predict(each) for each in photos[:2]])
-    name = f"`{board}`, six digits{' on a plain face' * is_plain}"
-    return [name, *costs(measured, reader.simulate([], board)), ""]
-
-
-def meter_draw(seed: int, kind: str) -> list[tuple[str, str, bool]]:
-    """For each photo: Python's outcome, the chip's, and whether their labels are the same."""
-    if kind == "`meter-faces`":
-        paths = sorted(data.folder("meter-faces").glob("*.jpg"))
-        photos = [at_most(grey_of(path), FRAME_BYTES) for path in paths]
-        reader, counts = (
-            MeterReader(photos[0], meters.FACES_ROW, 5),
-            [int(float(p.stem)) for p in paths],
+def meter_costs(board: str, kind: str) -> list[str]:
+    if "dials" in kind:
+        first, *photos = (
+            at_most(grey_of(drawn.with_dials(v, 6)), FRAME_BYTES)
+            for v in (204_171.2345, 385_692.5678)
         )
+        reader = MeterReader(first, drawn.marks(6), 6, dials=drawn.dial_marks())
     else:
-        reader, photos, counts = meter_problem(seed, "plain" in kind)
-    chip = MeterChip(reader, METER_BOARD, ExportOptions())
-    rows = zip(map(reader.predict, photos), map(chip.predict, photos), counts, strict=True)
-    return [
-        (meters.outcome(a.value, c), meters.outcome(b.value, c), a.label == b.label)
-        for a, b, c in rows
-    ]
-
-
-def meter_rows() -> Iterator[list[object]]:
-    for kind, readers in (
-        ("`meter-faces`", 1),
-        ("Rows", meters.READERS),
-        ("Rows on a plain face", 2),
-    ):
-        *sides, same = zip(
-            *(row for rows in run_draws(meter_draw, readers, kind) for row in rows), strict=True
-        )
-        tallies = (Counter(side) for side in sides)
-        cells = (f"{t['right']}; {t['early'] + t['wrong']}; {t['unknown']}" for t in tallies)
-        yield [kind, *cells, f"{sum(same)} of {len(same)}"]
+        reader, photos, _ = meter_problem(1, "plain" in kind)
+    chip = MeterChip(reader, BOARDS[board], ExportOptions())
+    measured = chip.measured([chip.predict(each) for each in photos[:1]])
+    return [f"`{board}`, six digits{kind}", *costs(measured, reader.simulate([], board)), ""]
 
 
 def main() -> None:
     parser = arguments(__doc__, 3)
-    parser.add_argument("tables", nargs="*", default=["costs", "sets", "scenes", "meters"])
+    parser.add_argument("tables", nargs="*", default=["costs", "sets", "scenes"])
     chosen = parser.parse_args()
     if "costs" in chosen.tables:
         header = ["RAM, KiB", "Flash, KiB", "Million instructions", "To enroll (longest slice)"]
-        readers = starmap(meter_costs, product(CORES, (False, True)))
+        readers = starmap(meter_costs, product(CORES, ("", " on a plain face", " and four dials")))
         print_table(["Measured (estimated)", *header], chain(map(picture_costs, CORES), readers))
     if "sets" in chosen.tables:
         kinds = [
@@ -228,8 +200,6 @@ def main() -> None:
     if "scenes" in chosen.tables:
         header = ["Right", "Wrong", "Others labelled", "Empty labelled"]
         print_table(["Three objects, %", *header], scene_rows())
-    if "meters" in chosen.tables:
-        print_table(["Right; wrong; unknown", "Python", "The chip", "Same label"], meter_rows())
 
 
 if __name__ == "__main__":

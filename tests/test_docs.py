@@ -14,7 +14,7 @@ import pytest
 from benchmarks.data import ROOT
 from edgeshot.cli.app import main
 from edgeshot.synthetic.marks import draw
-from edgeshot.synthetic.meters import drums
+from edgeshot.synthetic.meters import drums, with_dials
 from tests.images.rooms import part, room, showing
 from tests.support import figure, stream_of, write_video
 
@@ -32,6 +32,7 @@ def files(tmp_path_factory, videos):
     pictures = {"tick": draw("tick"), "cross": draw("cross"), "new": draw("tick", 1)}
     write_video(folder / "cellar.mkv", [drums(204_171), drums(204_173)], fps=1)
     pictures |= {"first": drums(204_171), "later": drums(204_203), "day/1": drums(204_188)}
+    pictures["dials"] = with_dials(2473.45675)
     pictures["pair"] = np.hstack([draw("tick", 2), draw("cross", 2)])
     pictures |= {"shut": room(), "empty": room(), "open": showing("ring", (160, 120))}
     pictures |= {"parcel": showing("tick", (70, 80)), "yard": showing("tick", (130, 110))}

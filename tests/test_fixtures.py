@@ -8,7 +8,7 @@ import edgeshot
 from edgeshot import store
 from edgeshot.store.migrations import migrate
 from edgeshot.synthetic.marks import draw
-from edgeshot.synthetic.meters import drums
+from edgeshot.synthetic.meters import drums, with_dials
 from tests.support import figure, state
 
 FIXTURES = Path(__file__).with_name("fixtures")
@@ -54,6 +54,12 @@ def test_a_meter():
     reading = model.predict(drums(385_692))
     assert (model.example_counts(), model.scale.unit) == ({"204171": 1}, "kWh")
     assert (reading.value, reading.score) == (3856.92, pytest.approx(1, abs=0.02))
+
+
+def test_a_meter_with_dials():
+    model = edgeshot.load(FIXTURES / "meter-v3.edgeshot")
+    assert (model.example_counts(), model.scale.unit) == ({"204171234": 1}, "m³")
+    assert model.predict(with_dials(38_569.5678)).value == pytest.approx(38_569.5678, abs=1e-4)
 
 
 def test_the_blobs_of_pictures_and_of_a_meter():

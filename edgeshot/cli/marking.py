@@ -11,6 +11,7 @@ import edgeshot
 from edgeshot.cli import options
 from edgeshot.cli.options import option
 from edgeshot.cli.output import count, record_of, say, say_json, tell
+from edgeshot.errors import EdgeshotError
 from edgeshot.model.kind import require
 
 
@@ -20,44 +21,92 @@ def _row(text: str) -> tuple[float, ...]:
     return as_marks(text)
 
 
+def _dial(text: str) -> str:
+    from edgeshot.meters.dials import as_dial_marks
+
+    as_dial_marks(text)
+    return text
+
+
 def meter(
     path: options.Model,
     picture: Annotated[Path, typer.Argument(metavar="PICTURE", help="A photo of the meter.")],
     row: Annotated[
         Any,
         option("--row", "X1,Y1,X2,Y2", "The first and last digit's centres, in fractions.", _row),
-    ],
-    digits: Annotated[int, option("--digits", "N", "How many there are, decimals included.")],
+    ] = None,
+    digits: Annotated[int | None, option("--digits", "N", "How many the row has.")] = None,
+    dials: Annotated[
+        list[str] | None,
+        option("--dial", "CX,CY,ZX,ZY", "Its centre and its zero; the coarsest first.", _dial),
+    ] = None,
+    no_dials: Annotated[bool, typer.Option("--no-dials", help="Read only the row.")] = False,
     decimals: Annotated[int | None, option("--decimals", "N", "How many follow the point.")] = None,
     unit: Annotated[str | None, option("--unit", "UNIT", "Such as kWh, m3 or L.")] = None,
     measures: Annotated[str | None, option("--measures", "WHAT", "For m3: water or gas.")] = None,
     may_fall: Annotated[
         bool | None, typer.Option("--may-fall/--only-rises", help="Whether it can go down.")
     ] = None,
+    leak_hours: Annotated[
+        float | None, option("--leak-hours", "H", "Water that runs for this long is a leak.")
+    ] = None,
+    explain: Annotated[Path | None, option("--explain", "FILE.png", "Draw what it found.")] = None,
     board: options.BoardName = None,
     json: options.Json = False,
 ) -> None:
-    """Make a model that reads a meter; or mark its row again, keeping what it has learnt."""
-    given = {"decimals": decimals, "unit": unit, "measures": measures, "may_fall": may_fall}
-    scale: dict[str, Any] = {name: value for name, value in given.items() if value is not None}
+    """Make a model that reads a meter, finding what is not marked; or mark one again."""
+    if dials and no_dials:
+        raise typer.BadParameter("give --dial or --no-dials, not both")
+    if explain:
+        _plots_for(explain, picture)
+    given = {
+        **{"digits": digits, "dials": [] if no_dials else dials or None, "decimals": decimals},
+        **{"unit": unit, "measures": measures, "may_fall": may_fall, "leak_hours": leak_hours},
+    }
+    choices: dict[str, Any] = {name: value for name, value in given.items() if value is not None}
     is_new = not path.exists()
     model: Any
     with edgeshot.editing(
-        path, lambda: edgeshot.MeterReader(picture, row, digits, budget=board, **scale)
+        path, lambda: edgeshot.MeterReader(picture, row, budget=board, **choices)
     ) as model:
         if not is_new:
             require(model, "readings", "meter")
-            model.mark(picture, row, digits=digits, **scale)
+            model.mark(picture, row, **choices)
             model.board = model.fitted(board).board if board else model.board
-    reading = model.predict(picture)
+    seen, is_found = model.explain(picture), not (row or dials)
     if json:
-        say_json(record_of(str(picture), reading))
-        return
-    say(f"{picture}: {reading.in_words()}")
-    tell(
-        "Compare that with the meter. If it differs, check the boxes with `predict --explain`, and"
-        " then `enroll` this photo's reading."
-    )
+        say_json(record_of(str(picture), seen.prediction) | {"marks": model.marks})
+    else:
+        say(f"{picture}: {seen.prediction.in_words()}")
+        _advise(model, seen.prediction.shown, is_found, may_fall)
+    if explain or is_found:
+        drawing = explain or path.with_name(f"{path.name}.png")
+        try:
+            _plots_for(drawing, picture).explain_meter(seen, drawing)
+            tell(f"{drawing} shows what it found.")
+        except EdgeshotError as error:
+            tell(f"It cannot draw what it found: {error}")
+
+
+def _plots_for(drawing: Path, picture: Path) -> Any:
+    from edgeshot.cli import plots
+
+    plots.check_path(drawing, [picture])
+    return plots
+
+
+def _advise(model: Any, shown: str | None, is_found: bool, may_fall: bool | None) -> None:
+    def typed(marks: list[Any]) -> str:
+        return ",".join(map(str, marks))
+
+    if is_found:
+        marks = model.marks
+        words = [f"--row {typed(marks['row'])} --digits {marks['digits']}"] if marks["row"] else []
+        tell(" ".join(["Its marks are", *words, *(f"--dial {typed(d)}" for d in marks["dials"])]))
+    if shown:
+        tell(f"Compare {shown} with the meter. If it differs, correct the marks, or `enroll` it.")
+    else:
+        tell("Check the marks with --explain. If they are right, `enroll` this photo's reading.")
     if may_fall is None and not model.scale.may_fall and not model.scale.measures:
         tell("It is taken for a counter that only rises. If it can go down, add --may-fall.")
 

@@ -144,20 +144,26 @@ def _explain_whole(seen: images.Explanation, path: Path) -> None:
 
 
 def explain_meter(seen: meters.Explanation, path: Path) -> None:
-    """The photo, with each place's box and digit."""
-    reading, row, (height, width) = seen.prediction, seen.row, seen.photo.shape[:2]
+    """The photo, with each place's box and digit, and each dial's scale and pointer."""
+    reading, (height, width) = seen.prediction, seen.photo.shape[:2]
     figure = Figure(figsize=(7, 0.5 + 7 * min(height / width, 1.5)), layout="constrained")
     axes = figure.subplots()
     axes.imshow(seen.photo, cmap="gray", vmin=0, vmax=255, extent=(0, 1, height / width, 0))
-    axes.set_title(reading.label or f"Unknown: {reading.problem}")
+    axes.set_title(reading.shown or f"Unknown: {reading.problem}", wrap=True)
+    axes.set(xlim=(0, 1), ylim=(height / width, 0))
     axes.set_axis_off()
-    for corners, centre, digit in zip(row.corners(), row.centres, reading.digits, strict=True):
-        colour, above = SURE if digit.label else UNSURE, centre - 0.8 * row.down
-        axes.add_patch(Polygon(np.c_[corners.real, corners.imag], fill=False, color=colour))
+    for box, part in zip(seen.boxes, [*reading.digits, *reading.dials], strict=True):
+        colour, outline, above = SURE if part.label else UNSURE, box.corners(), box.at(-0.8j)
+        if hasattr(part, "position"):  # a ring, with a notch at its zero
+            ring = -0.5j * np.exp(np.linspace(0, 2j * np.pi, 60))
+            outline, above = box.at(np.append(ring, -0.4j)), box.at(-0.68j)
+        if (position := getattr(part, "position", None)) is not None:
+            pointer = box.at(np.array([0, -0.5j * np.exp(0.2j * np.pi * position)]))
+            axes.plot(pointer.real, pointer.imag, color=colour, linewidth=1)
+        axes.add_patch(Polygon(np.c_[outline.real, outline.imag], fill=False, color=colour))
         style: dict[str, Any] = {"ha": "center", "va": "center", "weight": "bold", "color": colour}
-        axes.text(
-            above.real, above.imag, digit.label or "?", bbox={"color": "black", "pad": 2}, **style
-        )
+        x, y = float(above.real), float(above.imag)
+        axes.text(x, y, part.label or "?", bbox={"color": "black", "pad": 2}, **style)
     _save(figure, path)
 
 

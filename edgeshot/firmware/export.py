@@ -31,8 +31,9 @@ LIBRARY = Path(__file__).with_name("library")
 # An export of 0.2.0 had these files, with no notice. Left beside today's, they would not compile.
 RETIRED = re.compile(
     r"(bag|blobs|blocks|change|coder|examples|flow|following|framing|histogram|learning|mirroring"
-    r"|movers|patches|places|rigour|shake|shrink|spotting|stream|window|zones)\.c"
-    r"|edgeshot_(motion|movers|sparse)\.h"
+    r"|movers|patches|places|rigour|shake|shrink|spotting|stream|window|zones"
+    r"|alignment|face|features|guard|network|reading|row|watcher)\.c"
+    r"|edgeshot_(meter|motion|movers|sparse)\.h"
 )
 
 

@@ -16,6 +16,7 @@ int push(int width, int height, uint32_t time_ms) {
 void copy_digits(void *to) {
     __builtin_memcpy(to, edgeshot_digits(&arena), EDGESHOT_DIGITS * sizeof(edgeshot_digit));
 }
+void copy_answer(void *to) { __builtin_memcpy(to, &arena.answer, sizeof arena.answer); }
 #else
 int begin_rows(int width, int height, uint32_t time_ms) {
     return (int)edgeshot_begin_rows(&arena, (edgeshot_format)frame_format, width, height, time_ms);

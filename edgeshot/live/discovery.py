@@ -21,6 +21,7 @@ MAX_ID_CHARACTERS = 40  # of a name that are kept in its id
 ID_HASH_CHARACTERS = 6
 MAX_LABELS = 100  # that get a trigger and a sensor of their own
 LABEL_TEMPLATE = "{{ 'nothing' if value_json.label is none else value_json.label }}"
+RATE_CLASSES = {"energy": "power", "water": "volume_flow_rate", "gas": "volume_flow_rate"}
 Part = int | str | None  # a crop's index, a region's name, or the whole view
 Config = dict[str, Any]
 
@@ -132,8 +133,17 @@ def _meter_sensors(scale: Scale) -> dict[tuple[str, str], Config]:
     """
     known = {"unit_of_measurement": scale.unit, "device_class": scale.measures}
     shared = {key: value for key, value in known.items() if value is not None}
-    face = shared | {"name": "Reading", "suggested_display_precision": scale.decimals}
+    face = shared | {"name": "Reading", "suggested_display_precision": scale.fraction}
     if not scale.is_total:
         return {("sensor", "reading"): face | {"state_class": "measurement"}}
     total = face | {"name": "Total", "state_class": "total", "state_topic": "total"}
-    return {("sensor", "reading"): total, ("sensor", "face"): face | {"state_topic": "reading"}}
+    rate = {"name": "Rate", "state_class": "measurement", "unit_of_measurement": scale.rate_unit}
+    rate["device_class"] = RATE_CLASSES.get(str(scale.measures))
+    sensors: dict[tuple[str, str], Config] = {
+        ("sensor", "reading"): total,
+        ("sensor", "face"): face | {"state_topic": "reading"},
+        ("sensor", "rate"): {key: value for key, value in rate.items() if value is not None},
+    }
+    if scale.measures == "water":
+        sensors["binary_sensor", "leak"] = {"name": "Leak", "device_class": "moisture"}
+    return sensors

@@ -18,6 +18,7 @@ from urllib.parse import unquote, urlsplit
 from edgeshot.errors import InputError, missing_extra
 from edgeshot.live.discovery import MAX_LABELS, PREFIX, Device, Part, sighting_id, state_topic
 from edgeshot.live.sources.address import with_password
+from edgeshot.meters.flow import Flow
 from edgeshot.model.kind import has
 from edgeshot.model.results import Event
 
@@ -72,12 +73,13 @@ class Publisher:
         self._device = Device(name, self._parts([]), [])
         self._states = {part: _State() for part in self._device.parts}
         self._reading: Event | None = None
+        self._flow = Flow()
         self._source_status, self._is_in_doubt = "online", True
         self._announced: set[str] = set()  # the discovery topics that the broker holds
         self._sent: dict[str, str] = {}  # the states that it holds, by their topics
         self._changed: set[Part] = set()  # since the states were last sent
         self._retained: dict[str, float] = {}  # a meter's, from an earlier run
-        self._outbox: queue.SimpleQueue[_Mail | bool | None] = queue.SimpleQueue()
+        self._outbox: queue.SimpleQueue[_Mail | Flow | bool | None] = queue.SimpleQueue()
         self._sender = threading.Thread(target=self._send_events, daemon=True)
         self._question: paho.MQTTMessageInfo | None = None  # that the broker has yet to answer
         self._first_attempt_done, self._lock = threading.Event(), threading.RLock()
@@ -122,6 +124,9 @@ class Publisher:
     def doubt(self, is_in_doubt: bool) -> None:
         """In doubt, a label that is not on is unknown. A door is not shut because it is unseen."""
         self._outbox.put(is_in_doubt)
+
+    def note_flow(self, flow: Flow | None) -> None:
+        self._outbox.put(flow or Flow())
 
     def follow(self, model: Any) -> None:
         """Have the sensors and the triggers that this model needs, and no others."""
@@ -168,6 +173,8 @@ class Publisher:
             for item in items:
                 if isinstance(item, _Mail):
                     self._send_event(item.event, is_fresh=answered <= item.deadline)
+                elif isinstance(item, Flow):
+                    self._flow = item
                 elif item is not None:
                     self._is_in_doubt = item
             if not is_behind:
@@ -175,7 +182,7 @@ class Publisher:
             if None in items:
                 return
 
-    def _waiting(self, timeout: float | None) -> list[_Mail | bool | None]:
+    def _waiting(self, timeout: float | None) -> list[_Mail | Flow | bool | None]:
         items = []
         with suppress(queue.Empty):
             items.append(self._outbox.get(timeout=timeout))
@@ -305,6 +312,11 @@ class Publisher:
         if self._reading:  # until there is one, the broker keeps the last run's
             numbers = zip(METER_TOPICS, (self._reading.value, self._reading.total), strict=True)
             states |= {topic: json.dumps(each) for topic, each in numbers if each is not None}
+        if (scale := self._device.scale) and scale.is_total:
+            rate, is_leaking = Flow() if self._source_status == "offline" else self._flow
+            states["rate"] = "None" if rate is None else json.dumps(rate)
+            if scale.measures == "water":
+                states["leak"] = {None: "None", False: "OFF", True: "ON"}[is_leaking]
         return states | {"source": self._source_status}
 
     def _send(self, topic: str, payload: str, retain: bool = True) -> None:

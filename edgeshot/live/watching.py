@@ -7,7 +7,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from edgeshot import store
 from edgeshot.common.checks import PathLike, as_path
@@ -99,6 +99,8 @@ class Monitor:
         self._causes_told: set[str] = set()  # of the present loss
         # Is told when having no open event stops, or starts, meaning that nothing is in view.
         self.on_doubt: Callable[[bool], object] = lambda is_in_doubt: None
+        self.on_flow: Callable[[Any], object] = lambda flow: None  # is told when a meter's changes
+        self._flow: object = None
         self._is_in_doubt, self._has_verdict, self._longest_hold_ms = True, False, 0
         self._seen_for = Stopwatch()  # since the first frame, or the first after a loss
         self._is_live = False
@@ -165,6 +167,9 @@ class Monitor:
         events, is_still = [], frame.origin.is_stills
         for part, watcher in self._watchers.items():
             events += self._track(part, watcher.push(frame, time_ms), time_ms)
+            if (flow := getattr(watcher, "flow", None)) != self._flow:
+                self._flow = flow
+                self.on_flow(flow)
         for pairing in self._pairings.values():
             events += pairing.expire(time_ms, is_still)
         needed_ms = self._longest_hold_ms + (0 if is_still else VERDICT_MS)

@@ -33,7 +33,7 @@ void es_read_grey(int32_t format, const uint8_t *row, int32_t first, int32_t cou
     }
 }
 
-#if EDGESHOT_PICTURES
+#if !EDGESHOT_ACTIONS
 static ES_INLINE void read_rgb(int32_t format, const uint8_t *row, int32_t first, int32_t count,
                                uint8_t *const planes[3]) {
     uint8_t *red = planes[0], *green = planes[1], *blue = planes[2];

@@ -5,9 +5,9 @@ from __future__ import annotations
 import logging
 import os
 import time
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from copy import copy, deepcopy
-from dataclasses import asdict, replace
+from collections.abc import Iterable, Iterator, Mapping
+from copy import deepcopy
+from dataclasses import asdict, dataclass, replace
 from typing import Any, NamedTuple, NoReturn
 
 import cv2
@@ -15,23 +15,31 @@ import numpy as np
 
 from edgeshot import store
 from edgeshot.common.batches import reservoir_sample
+from edgeshot.common.checks import whole_number
 from edgeshot.errors import InputError, ModelFullError
 from edgeshot.images.job import Progress
 from edgeshot.media.crop import Crop, CropLike, as_crop
 from edgeshot.media.examples import each_of
 from edgeshot.media.picture import Picture, stretched
-from edgeshot.meters import chip, learning, saved
-from edgeshot.meters.face import Detection, Face, classified, grey_of, photo_of
+from edgeshot.meters import chip, learning, marking, saved
+from edgeshot.meters.boxes import Box
+from edgeshot.meters.dials import Dial
+from edgeshot.meters.face import Detection, Face, photo_of
+from edgeshot.meters.kernels import state
+from edgeshot.meters.kernels.reading import count_of
 from edgeshot.meters.kind import KIND
 from edgeshot.meters.learning import LabelledCells
-from edgeshot.meters.reading import Reading, combined, digits_of
-from edgeshot.meters.row import Row, as_marks
+from edgeshot.meters.marking import DialsLike, RowLike
+from edgeshot.meters.networks import Viewer
+from edgeshot.meters.reading import MIRRORED, Reading
+from edgeshot.meters.row import Row
 from edgeshot.meters.saved import THUMBNAIL_SIDE, Marking, Taught
-from edgeshot.meters.scale import Scale
+from edgeshot.meters.scale import LEAK_HOURS, Scale
 from edgeshot.meters.units import is_level
 from edgeshot.meters.watcher import MeterWatcher, Typed
 from edgeshot.model import boards
 from edgeshot.model.album import Album, Example
+from edgeshot.model.lineage import State
 from edgeshot.model.recognizer import RECORDED_EXAMPLES, Recognizer, Recording
 from edgeshot.model.results import Simulation
 from edgeshot.model.stored import changing, locked
@@ -44,44 +52,59 @@ UNNAMED_PHOTO = "a photo"  # in messages
 
 
 class Explanation(NamedTuple):
-    """A reading, with the photo and where the row was found in it."""
+    """A reading, with the photo and where its parts were found in it."""
 
     prediction: Reading
     photo: np.ndarray  # uint8, grey or RGB
-    row: Row  # as in the first photo, if it was not found
+    boxes: list[Box]  # the row's and then the dials'; as in the first photo, if they were not found
+
+
+@dataclass(frozen=True)
+class TypedPhoto:
+    """What is kept of a photo whose reading was typed."""
+
+    cells: np.ndarray
+    decimals: int
 
 
 class MeterReader(Recognizer):
-    """Reads the row of digits on one meter, from one photo of it.
+    """Reads the digits and the dials of one meter, from one photo of it.
 
-    `row` is the centres of the first and the last digit, (x1, y1, x2, y2), in fractions of
-    `picture`. `decimals` of the `digits` come after the point. `unit` and `measures` are for Home
-    Assistant. `may_fall` is for a display that can go down; by default, its unit says. The labels
-    are the enrolled readings. `budget` is a board that it must fit.
+    `row` is the centres of the first and the last of its `digits`, (x1, y1, x2, y2), in fractions
+    of `picture`. Each of `dials` is its centre and a point towards its zero, (cx, cy, zx, zy), from
+    the most significant. With no marks, it finds them. `decimals` of the digits come after the
+    point, unless a display lights its own, and each dial adds one.
+
+    `unit` and `measures` are for Home Assistant. `may_fall` is for a display that can go down; by
+    default, its unit says. Water that runs for `leak_hours` with no pause is a leak. The labels are
+    the enrolled readings. `budget` is a board that it must fit.
     """
 
     kind = KIND.name
+    scale: Scale
+    _face: Face
 
     def __init__(
         self,
         picture: Picture,
-        row: Sequence[float] | str,
-        digits: int,
-        decimals: int = 0,
+        row: RowLike = None,
+        digits: int | None = None,
+        decimals: int | None = None,
         *,
+        dials: DialsLike = None,
         unit: str | None = None,
         measures: str | None = None,
         may_fall: bool | None = None,
+        leak_hours: float = LEAK_HOURS,
         seed: int = 0,
         budget: str | Board | None = None,
     ) -> None:
         super().__init__(seed, None, budget)
-        self.scale, marks = Scale.checked(digits, decimals, unit, measures, may_fall), as_marks(row)
-        self._taught = Taught.nothing(learning.prior(), self.scale.digits)
-        self._face = Face.marked(
-            grey := grey_of(picture), marks, self.scale.digits, learning.prior()
-        )
-        self._note_marking(grey)
+        self._taught = Taught.nothing(0)
+        viewer = Viewer(photo_of(picture), self._taught.network)
+        choices = {"decimals": decimals, "unit": unit, "measures": measures, "may_fall": may_fall}
+        parts = marking.parts_of(viewer, row, digits, dials)
+        self._take_marks(viewer, *parts, choices | {"leak_hours": leak_hours})
         if self.board:
             chip.Plan(self._face).require_fit(self.board)
 
@@ -104,35 +127,51 @@ class MeterReader(Recognizer):
     # Teaching
 
     @changing
-    def mark(self, picture: Picture, row: Sequence[float] | str, **changes: Any) -> None:
-        """Find the row afresh once the camera has been moved. What was learnt is kept.
+    def mark(
+        self, picture: Picture, row: RowLike = None, *, dials: DialsLike = None, **changes: Any
+    ) -> None:
+        """Take a new first photo, as when the camera has been moved. What was learnt is kept.
 
-        `changes` may give new `decimals`, `unit`, `measures` or `may_fall`; and `digits`, until a
-        reading has been enrolled.
+        Marks that are left out are carried over, if the photo can be aligned to the old one. If
+        not, and there are none at all, they are found. `changes` may give new `decimals`, `unit`,
+        `measures`, `may_fall` or `leak_hours`; and `digits`, until a reading has been enrolled.
         """
-        old, taught = asdict(self.scale), self._taught
+        old, viewer = asdict(self.scale), Viewer(photo_of(picture), self._taught.network)
+        if unknown := changes.keys() - old.keys():
+            raise InputError(f"a meter has no {' or '.join(sorted(unknown))}")
         if "unit" in changes:  # what the old unit implied goes with it
             is_implied = old["may_fall"] == (
                 old["measures"] == "temperature" or is_level(old["unit"])
             )
             old["may_fall"] = None if is_implied else old["may_fall"]
             old["measures"] = None
-        scale = Scale.checked(**dict[str, Any](old | changes))
-        if scale.digits != self.scale.digits:
-            if self._labels:
-                raise InputError(f"its readings have {self.scale.digits} digits; make a new model")
-            taught = replace(taught, cells=Taught.nothing(taught.weights, scale.digits).cells)
-        self._face = Face.marked(
-            grey := grey_of(picture), as_marks(row), scale.digits, taught.weights
+        own_row, own_dials = marking.parts_again(
+            self._face, viewer, row, changes.get("digits"), dials
         )
-        self.scale, self._taught = scale, taught
-        self._note_marking(grey)
+        if not (own_row and self._face.row) and len(own_dials) != self._face.parts:
+            old["decimals"] = None
+        self._take_marks(viewer, own_row, own_dials, old | changes)
 
-    def _note_marking(self, photo: np.ndarray) -> None:
-        label = self.predict(photo).label
-        self._marking = Marking(
-            time.time_ns(), self._next_id, None if label is None else int(label)
-        )
+    def _take_marks(
+        self, viewer: Viewer, row: Row | None, dials: list[Dial], choices: dict[str, Any]
+    ) -> None:
+        (face, scale), taught = marking.face_and_scale(viewer, row, dials, choices), self._taught
+        if not self._labels:
+            taught = replace(taught, cells=Taught.nothing(face.places).cells)
+        elif scale.digits != self.scale.digits:
+            raise InputError(f"its readings have {self.scale.digits} digits; make a new model")
+        elif scale.dials != self.scale.dials and any(map(self.scale.has_dials_in, self._labels)):
+            raise InputError(f"its readings have {self.scale.dials} dials; forget them first")
+        self._face, self.scale, self._taught = face, scale, taught
+        self._kept_checksum: int | None = None  # that a file of version 2 had, until it changes
+        answer = self._detect_in(viewer.pixels).answer
+        count = None if answer["problem"] else int(answer["count"])
+        self._marking = Marking(time.time_ns(), self._next_id, count)
+
+    @property
+    def marks(self) -> dict[str, Any]:
+        """Its `row`, `digits` and `dials`, once fitted, as the constructor takes them."""
+        return marking.marks_of(self._face)
 
     @changing
     def enroll_many(self, classes: Mapping[str, Iterable[Picture]]) -> None:
@@ -140,37 +179,43 @@ class MeterReader(Recognizer):
         by_reading: dict[str, list[Any]] = {}
         for typed, photos in classes.items():
             by_reading.setdefault(self.label_of(typed), []).append(photos)
-        self._add(*self._assign_classes(by_reading, self._cells_in))
+        self._add(*self._assign_classes(by_reading, self._typed_photo))
 
     @changing
     def import_from_chip(self, photos: Mapping[str, list[np.ndarray]]) -> None:
         """Learn the cells that a chip kept for each reading, but for those that it holds."""
         held = {cells.tobytes() for cells in self._taught.cells}
         new = {
-            label: [c for c in each if c.tobytes() not in held] for label, each in photos.items()
+            label: [TypedPhoto(c, self.scale.fraction) for c in each if c.tobytes() not in held]
+            for label, each in photos.items()
         }
         self._add(*self._assign_classes({label: each for label, each in new.items() if each}))
 
-    def _add(self, labels: list[str], additions: dict[int, list[np.ndarray]]) -> None:
-        new, old = np.array([each for cells in additions.values() for each in cells]), self._taught
-        if not len(new):
+    def _add(self, labels: list[str], additions: dict[int, list[TypedPhoto]]) -> None:
+        photos, old = [each for own in additions.values() for each in own], self._taught
+        if not photos:
             return
-        if len(old.cells) + len(new) > MAX_EXAMPLES:
+        if len(old.cells) + len(photos) > MAX_EXAMPLES:
             raise ModelFullError(
                 f"a meter keeps at most {MAX_EXAMPLES:,} photos; generalize instead"
             )
-        class_ids = np.repeat(list(additions), [len(cells) for cells in additions.values()])
+        new, decimals = np.array([e.cells for e in photos]), [e.decimals for e in photos]
+        class_ids = np.repeat(list(additions), [len(each) for each in additions.values()])
         self._warn_of_typos(new, [labels[each] for each in class_ids])
-        album = old.album + Album.numbered(
-            self._next_id, [_thumbnail(each) for each in new], THUMBNAIL_SIDE
+        album = Album.numbered(self._next_id, [_thumbnail(each) for each in new], THUMBNAIL_SIDE)
+        taught = Taught(
+            old.album + album,
+            np.append(old.class_ids, class_ids),
+            np.append(old.decimals, decimals),
+            np.concatenate([old.cells, new]),
+            old.unlabelled,
         )
-        cells, class_ids = np.concatenate([old.cells, new]), np.append(old.class_ids, class_ids)
-        self._learn(replace(old, album=album, class_ids=class_ids, cells=cells), labels)
+        self._learn(taught, labels)
         self._labels, self._next_id = labels, self._next_id + len(new)
 
     def label_of(self, typed: str) -> str:
         """A reading may be typed with its point, and without its leading zeros."""
-        return self.scale.label_of(typed)
+        return self.scale.label_of(typed, self._face.traits.points == state.POINT_LIT)
 
     @changing
     def rename(self, old: str, new: str) -> None:
@@ -186,15 +231,16 @@ class MeterReader(Recognizer):
 
         def hold(picture: Picture) -> Any:
             """A path is kept as it is. Pixels are read now, since a camera may reuse its buffer."""
-            return self._detect_in(picture) if isinstance(picture, np.ndarray) else picture
+            return [self._usable_cells(picture)] if isinstance(picture, np.ndarray) else picture
 
+        if not self._face.row:
+            raise InputError("only a row of digits learns from photos, and this meter has none")
         random, cells = np.random.default_rng(self.seed), [self._taught.unlabelled]
         pool = reservoir_sample(each_of(unlabelled), MAX_POOL, random, hold)
         if not pool:
             raise InputError("generalizing needs at least one picture")
         for done, each in enumerate(pool):
-            found = each if isinstance(each, Detection) else self._detect_in(each)
-            cells.append(found.usable_cells(self._taught.weights))
+            cells += each if isinstance(each, list) else [self._usable_cells(each)]
             progress(done / len(pool))
         if not sum(map(len, cells[1:])):
             raise InputError("none of those photos shows the digits; `predict` says why")
@@ -232,15 +278,8 @@ class MeterReader(Recognizer):
     def explain(self, example: Picture, *, crop: CropLike = None) -> Explanation:
         self._checked_crop(crop)
         photo = photo_of(example)
-        found = self._detect_in(photo)
-        if found.problem:
-            return Explanation(
-                Reading.of_problem(found.problem, self.scale.digits), photo, found.row
-            )
-        probabilities = combined(classified(found.views, self._taught.weights))
-        digits = digits_of(probabilities, found.cells)
-        digits = [d.hidden() if hid else d for d, hid in zip(digits, found.is_hidden, strict=True)]
-        return Explanation(Reading.of_digits(digits, self.scale.decimals), photo, found.row)
+        reading, found = _read(self._face, self._taught, photo, state.GEARING_UNKNOWN)
+        return Explanation(reading, photo, found.boxes)
 
     def confusable_with(self, label: str) -> list[str]:
         return []
@@ -248,15 +287,32 @@ class MeterReader(Recognizer):
     @locked
     def watcher(self, *, crop: CropLike = None) -> MeterWatcher:
         self._checked_crop(crop)
-        since = [each for each in self.examples() if each.id >= self._marking.next_id]
-        typed = Typed(since[-1].id, int(str(since[-1].label))) if since else None
-        return MeterWatcher(copy(self).predict, self.scale, self._marking, typed)
+        face, taught = self._face, self._taught
+
+        def read(picture: Picture, gearing: int) -> tuple[Reading, Any]:
+            reading, found = _read(face, taught, photo_of(picture), gearing)
+            return reading, found.answer
+
+        return MeterWatcher(read, self.scale, face.traits.blanks, self._marking, self._last_typed())
+
+    def _last_typed(self) -> Typed | None:
+        """Since it was marked. A reading that leaves out the dials has them at zero."""
+        taught, scale = self._taught, self.scale
+        if taught.album.ids.max(initial=0) < max(self._marking.next_id, 1):
+            return None
+        last = taught.album.ids.argmax()
+        label = self._labels[taught.class_ids[last]]
+        number = int(label) * 10 ** (0 if scale.has_dials_in(label) else scale.dials)
+        return Typed(
+            int(taught.album.ids[last]),
+            count_of(number, int(taught.decimals[last]), scale.fraction),
+        )
 
     @locked
     def simulate(self, examples: Iterable[Picture], board: str | Board) -> Simulation:
         """The cost is that of the C export, on any board."""
         plan, board = chip.Plan(self._face), boards.find(board)
-        costs = plan.ram_usage(), chip.FLASH_BYTES, dict(plan.stages(board))
+        costs = plan.ram_usage(), plan.flash_bytes(), dict(plan.stages(board))
         result = Simulation.of(board, *costs, list(self.outcomes(examples)))
         return replace(result, period="a reading", seconds=chip.PLANNED_SECONDS)
 
@@ -273,14 +329,13 @@ class MeterReader(Recognizer):
     @locked
     def snapshot(self) -> saved.Snapshot:
         return saved.Snapshot(
-            self._face, self._taught.weights, self.scale, self.seed, self.states()
+            self._face, self._taught.network, self.scale, self.seed, self.states()
         )
 
     def _state(self) -> store.Contents:
-        facts = {
+        facts = saved.facts_of(self._face) | {
             "choices": asdict(self.scale),
-            "row": saved.numbers_of(self._face.row),
-            "is_white": self._face.is_white,
+            "checksum": self._kept_checksum,
         }
         return store.Contents(facts, saved.arrays_of(self._face, self._taught, self._marking))
 
@@ -289,48 +344,71 @@ class MeterReader(Recognizer):
         model = cls.__new__(cls)  # the constructor needs the first photo whole
         Recognizer.__init__(model, contents.facts["seed"], None)
         model.scale = scale = Scale.checked(**contents.facts["choices"])
-        if any(scale.label_of(label) != label for label in contents.facts["labels"]):
+        labels, checksum = contents.facts["labels"], contents.facts["checksum"]
+        if any(scale.label_of(label) != label for label in labels):
             raise ValueError("a label is no reading")
-        model._face = saved.face_in(contents, scale.digits)
+        model._face, model._marking = saved.face_in(contents, scale), saved.marking_in(contents)
         model._taught = saved.taught_in(contents, scale.digits)
-        model._marking = saved.marking_in(contents)
+        if model._taught.head is None:
+            model._learn(model._taught, labels, keeps_unlabelled=True)
+        model._kept_checksum = (
+            None if checksum is None else whole_number("checksum", checksum, range(1 << 32))
+        )
         return model
 
     # Bookkeeping
 
+    def _current_state(self) -> State:
+        own = super()._current_state()
+        return own if self._kept_checksum is None else own._replace(checksum=self._kept_checksum)
+
     def _fingerprint(self) -> Iterable[np.ndarray]:
-        row = np.array(saved.numbers_of(self._face.row))
-        return [self._taught.weights, self._face.landmarks.reference, row]
+        head = learning.prior() if self._taught.head is None else self._taught.head
+        return [head, self._face.reference, self._face.tables.parts]
 
     def _checked_crop(self, crop: CropLike) -> Crop | None:
         if as_crop(crop):
             raise InputError("a meter looks at its row of digits, and takes no crop")
         return None
 
-    def _detect_in(self, picture: Picture) -> Detection:
-        return self._face.detect(grey_of(picture), self._taught.weights)
+    def _detect_in(self, photo: np.ndarray) -> Detection:
+        return self._face.detect(photo, self._taught.network)
 
-    def _cells_in(self, picture: Picture) -> np.ndarray:
-        found = self._detect_in(picture)
-        if found.problem or any(found.is_hidden):
+    def _usable_cells(self, picture: Picture) -> np.ndarray:
+        """Those that are neither hidden nor leading blanks."""
+        found = self._detect_in(photo := photo_of(picture))
+        is_usable = (found.parts["doubt"][: found.places] != state.HIDDEN) & (not found.is_lost)
+        is_usable[: found.answer["blanks"]] = False
+        return found.cells_in(photo)[is_usable]
+
+    def _typed_photo(self, picture: Picture) -> TypedPhoto:
+        found = self._detect_in(photo := photo_of(picture))
+        if found.is_lost or state.HIDDEN in found.parts["doubt"][: found.places]:
             name = picture if isinstance(picture, str | os.PathLike) else UNNAMED_PHOTO
-            raise InputError(f"{name}: {found.problem or 'glare hides a digit'}")
-        return found.cells
+            raise InputError(f"{name}: {found.reading.problem}")
+        return TypedPhoto(found.cells_in(photo), int(found.answer["decimals"]))
 
     def _warn_of_typos(self, rows: np.ndarray, typed: list[str]) -> None:
         for cells, label in zip(rows, typed, strict=True):
-            digits = digits_of(classified(cells, self._taught.weights), cells)
-            if (read := Reading.of_digits(digits, 0).label) not in (None, label):
+            if read := learning.contradiction(
+                cells, label, self._length_of(label), self._taught.network
+            ):
                 log.warning("it read %s there; if %s was a slip, rename or forget it", read, label)
 
-    def _learn(self, taught: Taught, labels: list[str]) -> LabelledCells:
-        """Train afresh from `taught`, and return the unlabelled cells that are kept."""
-        photos = zip(taught.cells, taught.class_ids, strict=True)
+    def _length_of(self, label: str) -> int:
+        return self.scale.parts if self.scale.has_dials_in(label) else self.scale.digits
+
+    def _learn(
+        self, taught: Taught, labels: list[str], keeps_unlabelled: bool = False
+    ) -> LabelledCells:
+        """Train afresh from `taught`, and return the unlabelled cells that it adopts."""
+        photos = zip(taught.cells, (labels[each] for each in taught.class_ids), strict=True)
         typed = LabelledCells.joined(
-            [learning.of_reading(cells, labels[each]) for cells, each in photos]
+            [learning.of_reading(cells, label, self._length_of(label)) for cells, label in photos]
         )
-        weights, adopted = learning.learnt(typed, taught.unlabelled, self.seed)
-        self._taught = replace(taught, weights=weights, unlabelled=adopted.cells)
+        head, adopted = learning.learnt(typed, taught.unlabelled, self.seed)
+        unlabelled = taught.unlabelled if keeps_unlabelled else adopted.cells
+        self._taught, self._kept_checksum = replace(taught, head=head, unlabelled=unlabelled), None
         return adopted
 
     def _index(self, label: str) -> int:
@@ -344,7 +422,9 @@ class MeterReader(Recognizer):
 
     def _remove(self, example_ids: np.ndarray) -> None:
         old, kept = self._taught, ~np.isin(self._taught.album.ids, example_ids)
-        rest = replace(old, album=old.album[kept], cells=old.cells[kept])
+        rest = replace(
+            old, album=old.album[kept], cells=old.cells[kept], decimals=old.decimals[kept]
+        )
         self._learn(replace(rest, class_ids=old.class_ids[kept]), self._labels)
         self._renumber(self._taught.class_ids)
 
@@ -356,9 +436,19 @@ class MeterReader(Recognizer):
         self._taught = replace(self._taught, class_ids=np.unique(class_ids, return_inverse=True)[1])
 
 
+def _read(face: Face, taught: Taught, photo: np.ndarray, gearing: int) -> tuple[Reading, Detection]:
+    found = face.detect(photo, taught.network, gearing)
+    is_unlike = found.answer["problem"] in (state.MOVED, state.HIDDEN) and face.landmark_count
+    mirrored = (face.detect(cv2.flip(photo, axis), taught.network) for axis in (1, 0))
+    if is_unlike and any(each.answer["problem"] == state.READ for each in mirrored):
+        found.parts["is_sure"], found.parts["position"] = 0, state.NO_POSITION
+        return replace(found.reading, problem=MIRRORED), found
+    return found.reading, found
+
+
 def _thumbnail(cells: np.ndarray) -> np.ndarray:
     """The row, in the middle of a black square."""
-    strip = np.hstack(list(cells))
+    strip = np.hstack(list(cells)) if len(cells) else np.zeros((1, 1), np.uint8)
     above, beside = ((max(strip.shape) - side) // 2 for side in strip.shape)
     square = cv2.copyMakeBorder(strip, above, above, beside, beside, cv2.BORDER_CONSTANT)
     return stretched(square, THUMBNAIL_SIDE)

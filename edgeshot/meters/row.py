@@ -1,45 +1,38 @@
-"""Where a meter's digits are in a photo, and cutting their cells out of it.
-
-A point is x + y * 1j, with y downward. Points and lengths are in widths of the photo, so that they
-hold at any resolution.
-"""
+"""A meter's row of digits: where its cells are, from the two ends that were marked."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
-from itertools import product
+import logging
+from collections.abc import Sequence
 from typing import NamedTuple
 
-import cv2
 import numpy as np
 
 from edgeshot.errors import InputError
 from edgeshot.media.fractions import four_fractions
-from edgeshot.synthetic.cells import HEIGHT, WIDTH
+from edgeshot.meters.boxes import Box
+from edgeshot.meters.kernels import outputs as o
+from edgeshot.meters.kernels.sampling import contrast_of
+from edgeshot.meters.networks import Seen, Viewer
+from edgeshot.meters.scale import PLACES
 
+log = logging.getLogger("edgeshot")
+CELL_HEIGHT, CELL_WIDTH = 64, 40  # in pixels, of a cell that is kept to learn from
 MIN_PITCH_PIXELS = 8  # from one digit to the next
-MAX_SHRINK = 1.3  # a photo with more pixels than this to one of a cell is first averaged down
 
-# The cells that fitting tries. A width is in pitches, and an aspect is height over width.
-WIDTHS = 0.5, 0.62, 0.75, 0.9, 1.05, 1.25
-LONE_WIDTHS = 0.1, 0.16, 0.25, 0.4, 0.55, 0.75, 1.0  # with one digit, in widths of the photo
-ASPECTS = 1.1, 1.3, 1.6, 1.9, 2.3
-SHIFTS = -0.3, -0.15, 0, 0.15, 0.3  # in cells, along the row and across it
-# What is expected before the digits are seen: a mean and a standard deviation.
-USUAL_LOG_WIDTH, USUAL_LOG_ASPECT = (-0.1, 0.12), (0.47, 0.15)
-MARKS_DEVIATION = 0.09  # in cells
+# Fitting starts from cells of these heights, and then follows the network's advice.
+HEIGHTS = 1.1, 1.8, 2.9  # in pitches
+LONE_HEIGHTS = 0.1, 0.2, 0.4, 0.8, 1.5  # with one digit, in widths of the photo
+USUAL_ASPECT, WIDEST = 1.6, 1.45  # a cell's height over its width; and its width in pitches
+ROUNDS = 4
+MARKS_WEIGHT = 0.3  # a mark counts as this much of a digit that says where the row is
+FURTHEST_SHIFT = 0.45  # from a mark, in cells
+# A row's evidence is the sum, over its digits, of the logarithm of their probability over CHANCE.
+CHANCE, FLOOR = 0.3, 0.03
+CLEAR = 0.6  # the probability that each digit needs, for a row to overrule the user's marks,
+MARGIN = 1.5  # and the evidence by which it must beat theirs
 
 Marks = tuple[float, float, float, float]  # X1, Y1, X2, Y2, in fractions of the photo
-# Takes cells, (rows, places, HEIGHT, WIDTH), and says how clearly each row shows digits: the
-# logarithm of a probability, (rows,).
-Clarity = Callable[[np.ndarray], np.ndarray]
-
-
-class Move(NamedTuple):
-    """A camera's move: a point p of the first photo is now at turn * p + shift."""
-
-    turn: complex = 1
-    shift: complex = 0
 
 
 class Row(NamedTuple):
@@ -49,12 +42,7 @@ class Row(NamedTuple):
     last: complex
     places: int
     across: complex  # from a cell's left edge to its right
-    height: float
-
-    @property
-    def down(self) -> complex:
-        """From a cell's top edge to its bottom."""
-        return 1j * self.across / abs(self.across) * self.height
+    height: float  # negative in a mirrored photo
 
     @property
     def pitch(self) -> complex:
@@ -62,28 +50,26 @@ class Row(NamedTuple):
         return (self.last - self.first) / (self.places - 1) if self.places > 1 else self.across
 
     @property
-    def centres(self) -> np.ndarray:
-        return np.linspace(self.first, self.last, self.places)
+    def down(self) -> complex:
+        return 1j * self.across / abs(self.across) * self.height
 
-    def corners(self) -> np.ndarray:
-        """Return each cell's, clockwise from the top left: (places, 4)."""
-        across, down = np.array([[-1, 1, 1, -1], [-1, -1, 1, 1]]) / 2
-        return self.centres[:, None] + across * self.across + down * self.down
+    def box_at(self, place: float) -> Box:
+        return Box(self.first + place * self.pitch, self.across, self.down)
 
-    def moved(self, move: Move) -> Row:
-        first, last = (move.turn * end + move.shift for end in (self.first, self.last))
-        return Row(first, last, self.places, move.turn * self.across, abs(move.turn) * self.height)
+    @property
+    def boxes(self) -> list[Box]:
+        return [self.box_at(place) for place in range(self.places)]
 
-    def shifted(self, right: float, down: float) -> Row:
-        """By these shares of a cell."""
-        return self.moved(Move(1, right * self.across + down * self.down))
 
-    def scaled(self, width: float, height: float) -> Row:
-        return self._replace(across=self.across * width, height=self.height * height)
+class Fitted(NamedTuple):
+    row: Row
+    chances: np.ndarray  # that each place is sound
+    evidence: float
+    is_display: bool
 
-    def is_inside(self, grey: np.ndarray) -> bool:
-        x, y = self.centres.real, self.centres.imag * grey.shape[1] / len(grey)
-        return bool(np.all((x >= 0) & (x <= 1) & (y >= 0) & (y <= 1)))
+    @property
+    def is_clear(self) -> bool:
+        return bool(self.chances[: max(self.row.places - 1, 1)].min() >= CLEAR)
 
 
 def as_marks(value: Sequence[float] | str) -> Marks:
@@ -97,58 +83,110 @@ def as_marks(value: Sequence[float] | str) -> Marks:
     return x1, y1, x2, y2
 
 
-def cells_of(grey: np.ndarray, rows: Sequence[Row]) -> np.ndarray:
-    """Cut the cells of similar rows upright from a uint8 photo: (rows, places, HEIGHT, WIDTH)."""
-    photo_width = grey.shape[1]
-    shrink = min(row.height for row in rows) * photo_width / HEIGHT
-    if shrink > MAX_SHRINK:
-        grey = cv2.resize(grey, None, fx=1 / shrink, fy=1 / shrink, interpolation=cv2.INTER_AREA)
-    scale = photo_width / shrink if shrink > MAX_SHRINK else photo_width
-    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-
-    def cell(row: Row, corner: complex) -> np.ndarray:
-        right, down = scale * row.across / WIDTH, scale * row.down / HEIGHT
-        axes = np.array([right, down, scale * corner + (right + down - 1 - 1j) / 2])
-        matrix = np.stack([axes.real, axes.imag])
-        return cv2.warpAffine(grey, matrix, (WIDTH, HEIGHT), None, flags, cv2.BORDER_REPLICATE)
-
-    return np.array([[cell(row, corner) for corner in row.corners()[:, 0]] for row in rows])
+def strongest_in(viewer: Viewer, row: Row) -> int:
+    """The contrast of its strongest cell."""
+    return max(contrast_of(box.cut(viewer.photo, o.CELL_ROWS, o.CELL_COLUMNS)) for box in row.boxes)
 
 
-def fitted(grey: np.ndarray, marks: Marks, places: int, clarity: Clarity) -> Row:
-    """Find the size of the cells, and correct the marks a little."""
-    height, width = grey.shape
-    first, last = (complex(x, y * height / width) for x, y in (marks[:2], marks[2:]))
+def _seen(viewer: Viewer, row: Row) -> Seen:
+    return viewer.cells(row.boxes, strongest_in(viewer, row))
+
+
+def judged(viewer: Viewer, row: Row) -> Fitted:
+    """A display's leading blanks and its sign are sound, and are no evidence either way."""
+    seen = _seen(viewer, row)
+    chances, unlit = seen.sureness(), seen.outcomes[:, [o.BLANK, o.MINUS]].sum(axis=1)
+    is_display = bool(chances @ seen.outputs[:, o.HAS_SEGMENTS] > 0)
+    leading = int(np.cumprod(unlit[:-1] > 0.5).sum()) * is_display
+    evidence = np.log((chances[leading:] + FLOOR) / CHANCE).sum()
+    return Fitted(row, np.append(unlit[:leading], chances[leading:]), float(evidence), is_display)
+
+
+def _advised(viewer: Viewer, row: Row, marked: Row) -> Row:
+    """The size and the line that its digits ask for, which stays near the `marked` one."""
+    seen = _seen(viewer, row)
+    weights = np.square(seen.sureness()) + FLOOR**2
+    width, height = np.exp(np.average(seen.fit[:, 2:], axis=0, weights=weights))
+    weights *= seen.digits().max(axis=1)  # a drum that is turning does not say where the row is
+    if row.places > 2 and seen.outputs[-1, o.HAS_SEGMENTS] < 0:
+        weights[-1] *= FLOOR  # and a last one seldom rests
+    wanted = [box.at(complex(*fit[:2])) for box, fit in zip(row.boxes, seen.fit, strict=True)]
+    shares = np.append(np.linspace(0, 1, row.places), (0, 1))
+    roots = np.sqrt(np.append(weights, [MARKS_WEIGHT] * 2))
+    terms, targets = np.c_[1 - shares, shares], np.array([*wanted, marked.first, marked.last])
+    ends = np.linalg.lstsq(terms * roots[:, None], targets * roots, rcond=None)[0]
+    shifts = ends - (marked.first, marked.last)
+    reach = FURTHEST_SHIFT * min(abs(row.across), abs(row.pitch))
+    first, last = (ends - shifts * (1 - reach / np.maximum(np.abs(shifts), reach))).tolist()
+    if row.places == 1:
+        return Row(first, first, 1, row.across * width, row.height * height)
+    pitch = (last - first) / (row.places - 1)
+    across = pitch * min(abs(row.across / pitch) * width, WIDEST)
+    return Row(first, last, row.places, across, row.height * height)
+
+
+def fitted(viewer: Viewer, first: complex, last: complex, places: int, way: int = 1) -> Fitted:
+    """Find the cells' size, and correct the ends a little. `way` is -1 in a mirrored photo."""
     if places == 1:
         first = last = (first + last) / 2
-    pitch = (last - first) / (places - 1) if places > 1 else 1
-    if abs(pitch) * width < MIN_PITCH_PIXELS:
+        starts = [Row(first, last, 1, each / USUAL_ASPECT, way * each) for each in LONE_HEIGHTS]
+    else:
+        pitch = (last - first) / (places - 1)
+        starts = [
+            Row(first, last, places, pitch * min(each / USUAL_ASPECT, 1.2), way * each * abs(pitch))
+            for each in HEIGHTS
+        ]
+    marked = starts[0]
+    row = max(
+        (judged(viewer, _advised(viewer, each, marked)) for each in starts), key=_evidence
+    ).row
+    for _ in range(ROUNDS - 1):
+        row = _advised(viewer, row, marked)
+    return judged(viewer, row)
+
+
+def _evidence(own: Fitted) -> float:
+    return own.evidence
+
+
+def oriented(viewer: Viewer, first: complex, last: complex, places: int) -> Fitted:
+    """As it was marked, unless it is plainly mirrored or back to front."""
+    own = fitted(viewer, first, last, places)
+    if places == 1 or own.evidence + MARGIN > places * np.log((1 + FLOOR) / CHANCE):
+        return own
+    ways = (first, last, places, -1), (last, first, places, -1), (last, first, places, 1)
+    for other in (fitted(viewer, *each) for each in ways):
+        if other.is_clear and other.evidence > own.evidence + MARGIN:
+            own = other
+    return own
+
+
+def marked(viewer: Viewer, marks: Marks, places: int | None) -> Row:
+    """With no count of `places` it takes the clearest, and it refuses one that is plainly wrong."""
+    first, last = viewer.point(*marks[:2]), viewer.point(*marks[2:])
+    pixels = abs(last - first) * viewer.photo.width
+    counts = [n for n in PLACES[1:] if pixels / (n - 1) >= MIN_PITCH_PIXELS]
+    if places != 1 and (not counts or (places and places not in counts)):
         raise InputError(
-            f"the digits are {abs(pitch) * width:.0f} pixels apart, and need {MIN_PITCH_PIXELS};"
-            " check the row and the number of digits, or take the photo from nearer"
+            f"the digits are {pixels / ((places or 2) - 1):.0f} pixels apart, and need"
+            f" {MIN_PITCH_PIXELS}; check the row and the number of digits, or take the photo"
+            " from nearer"
         )
-    square = Row(first, last, places, pitch, abs(pitch))
-    widths = WIDTHS if places > 1 else LONE_WIDTHS
-    shapes = np.log(list(product(widths, ASPECTS)))
-    expected = _log_normal(shapes[:, 1], *USUAL_LOG_ASPECT)
-    expected += _log_normal(shapes[:, 0], *USUAL_LOG_WIDTH) * (places > 1)
-    candidates = [square.scaled(each, each * aspect) for each, aspect in np.exp(shapes)]
-    each, aspect = np.exp(_likeliest(shapes, expected + clarity(cells_of(grey, candidates))))
-    return centred(grey, square.scaled(each, each * aspect), clarity, MARKS_DEVIATION)
-
-
-def centred(grey: np.ndarray, row: Row, clarity: Clarity, deviation: float = np.inf) -> Row:
-    """Shift a row to where its digits are clearest. `deviation` is how far off it may be."""
-    shifts = np.array(list(product(SHIFTS, SHIFTS)))
-    expected = _log_normal(shifts, 0, deviation).sum(axis=1)
-    seen = clarity(cells_of(grey, [row.shifted(*each) for each in shifts]))
-    return row.shifted(*_likeliest(shifts, expected + seen))
-
-
-def _log_normal(values: np.ndarray, mean: float, deviation: float) -> np.ndarray:
-    return -np.square((values - mean) / deviation) / 2
-
-
-def _likeliest(settings: np.ndarray, log_odds: np.ndarray) -> np.ndarray:
-    """Return the posterior mean: where many settings are clear, the middle one is best."""
-    return np.average(settings, axis=0, weights=np.exp(log_odds - log_odds.max()))
+    own = oriented(viewer, first, last, places) if places else None
+    if own and own.is_clear:  # only a row with digits between these could be clearer
+        counts = [
+            n for n in counts if n > own.row.places > 1 and (n - 1) % (own.row.places - 1) == 0
+        ]
+    others = (oriented(viewer, first, last, count) for count in counts if count != places)
+    best = max((each for each in others if each.is_clear), key=_evidence, default=None)
+    if not (chosen := own or best):
+        raise InputError("it cannot count the digits between those marks; say how many there are")
+    if best and best.evidence > chosen.evidence + MARGIN:
+        raise InputError(f"there are {best.row.places} digits between those marks, not {places}")
+    if chosen.row.height < 0:
+        log.warning("the photo is mirrored, and is read as such")
+    elif abs(chosen.row.first - first) > abs(chosen.row.last - first):
+        log.warning(
+            "the row was marked from its last digit to its first, and is read the right way"
+        )
+    return chosen.row

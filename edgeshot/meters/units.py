@@ -22,6 +22,10 @@ SIZES = (
     {"mWh": 0.001, "Wh": 1, "kWh": 1000, "MWh": 1e6, "MJ": 1e6 / 3600, "GJ": 1e9 / 3600},
     {"L": 1, "m³": 1000, "ft³": 28.316846592, "CCF": 2831.6846592, "gal": 3.785411784},
 )
+# Where a rate is not simply so much an hour: its unit in Home Assistant, and one an hour in that.
+RATES = {unit: (unit[:-1], 1.0) for unit in ("mWh", "Wh", "kWh", "MWh")}
+RATES |= {unit: (f"{unit}/min", 1 / 60) for unit in ("L", "gal", "ft³")}
+RATES |= {"CCF": ("ft³/min", 100 / 60), "MJ": ("kW", 1 / 3.6), "GJ": ("kW", 1000 / 3.6)}
 # Other spellings, as patterns of `_plain` text. Unicode makes an "o" of the º on Spanish keyboards.
 DEGREES = r"(°|o|\u030a|deg(ree)?s?\.?)?"
 SPELLINGS = {
@@ -57,6 +61,10 @@ def converted(amount: Decimal, old: str | None, new: str | None) -> Decimal:
         if old in sizes and new in sizes and old != new:
             return amount * Decimal(str(sizes[old])) / Decimal(str(sizes[new]))
     return amount
+
+
+def rate_of(unit: str) -> tuple[str, float]:
+    return RATES.get(unit, (f"{unit}/h", 1.0))
 
 
 def is_level(unit: str | None) -> bool:

@@ -66,7 +66,7 @@ def outcome_of(predict: Callable[[Any], Prediction], example: Any) -> Outcome:
         return error
 
 
-OPTIONAL_EVENT_KEYS = ("value", "total", "crop", "region", "mover", "box", "at")
+OPTIONAL_EVENT_KEYS = ("value", "total", "rate", "leak", "crop", "region", "mover", "box", "at")
 
 
 @dataclass(frozen=True)
@@ -83,6 +83,8 @@ class Event:
     region: str | None = None  # its name, if the model has regions
     value: float | None = None  # a meter's reading as a number
     total: float | None = None  # for a meter of use: its first reading, plus all the use since
+    rate: float | None = None  # of that use, lately
+    leak: bool | None = None  # for a meter of water: whether it has run for too long with no pause
 
     def as_json(self) -> dict[str, object]:
         """Return the fields by name, without the optional ones that are None."""

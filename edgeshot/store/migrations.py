@@ -200,9 +200,31 @@ def _from_v1(contents: Contents) -> Contents:
 # Version 2
 
 
+def _v2_meter(contents: Contents) -> Contents:
+    """Its weights were of another network, so it learns again from its cells.
+
+    It keeps the checksum by which the blobs of its chips know it.
+    """
+    facts, arrays = contents.facts, dict(contents.arrays)
+    checksum = zlib.crc32(ascii(facts["labels"]).encode())
+    for array in (
+        arrays.pop("weights").astype("<f4"),
+        arrays["reference"],
+        np.array(facts["row"], "<f8"),
+    ):
+        checksum = zlib.crc32(array.tobytes(), checksum)
+    arrays["decimals"] = np.full(len(arrays["cells"]), facts["choices"]["decimals"], "<i8")
+    return Contents(
+        facts | {"dials": [], "leads": [], "traits": None, "network": None, "checksum": checksum},
+        arrays,
+    )
+
+
 def _from_v2(contents: Contents) -> Contents:
     """Its actions had no network, and its pictures no job but to be seen whole or cut out."""
     facts = contents.facts
+    if facts["kind"] == "meter":
+        return _v2_meter(contents)
     if facts["kind"] == "images":
         aspects = [0] * len(contents.arrays["frame_ids"])
         lacked = {"job": "whole", "asked": None, "is_aimed": False, "aspects": aspects, "boxes": []}

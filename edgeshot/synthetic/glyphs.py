@@ -5,10 +5,11 @@ A point is x + y * 1j in a box from 0 to 1, with y downward. The numbers here ar
 
 from __future__ import annotations
 
+import cv2
 import numpy as np
 
 Strokes = list[np.ndarray]
-ARC_POINTS = 20
+ARC_POINTS, SUBPIXEL_BITS = 20, 4
 
 # Of a seven-segment display: each segment's two ends, and the segments that each sign lights.
 SEGMENTS = {
@@ -27,13 +28,29 @@ LIT = {
     "3": ["abgcd"],
     "4": ["fgbc"],
     "5": ["afgcd"],
-    "6": ["afgecd", "afgecd", "fgecd"],
+    "6": ["afgecd"],
     "7": ["abc", "abc", "fabc"],
     "8": ["abcdefg"],
     "9": ["abfgcd", "abfgcd", "abfgc"],
     "-": ["g"],
     " ": [""],
 }
+# What fault codes and words are spelt with: A, b, C, c, d, E, F, G, H, h, J, L, N, n, o, P, r, t,
+# U, u and y. A 6 with no top cannot be told from a b.
+LETTERS = (
+    *("abcefg", "cdefg", "adef", "deg", "bcdeg", "adefg", "aefg", "acdef", "bcefg", "cefg", "bcde"),
+    *("def", "abcef", "ceg", "cdeg", "abefg", "eg", "defg", "bcdef", "cde", "bcdfg"),
+)
+
+
+def ink_strokes(canvas: np.ndarray, strokes: Strokes, thickness: float) -> None:
+    """Draw strokes whose points are in pixels."""
+    points = [
+        np.rint(np.c_[s.real, s.imag] * (1 << SUBPIXEL_BITS)).astype(np.int32) for s in strokes
+    ]
+    cv2.polylines(
+        canvas, points, False, (255,), max(round(thickness), 1), cv2.LINE_AA, SUBPIXEL_BITS
+    )
 
 
 def segments(sign: str, gap: float, random: np.random.Generator) -> Strokes:

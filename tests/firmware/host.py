@@ -9,6 +9,7 @@ from unittest.mock import patch
 import edgeshot
 from edgeshot.firmware.actions import program
 from edgeshot.firmware.device import HARNESS, Device
+from edgeshot.firmware.meter import program as meter
 from edgeshot.firmware.pictures.cells import program as cells
 from tests.support import need_program
 
@@ -69,6 +70,7 @@ def device_of(model, folder, by_rows=False, sanitized=False, **switches):
     with (
         patch.object(program, "translated", partial(program.translated, is_checked=True)),
         patch.object(cells, "translated", partial(cells.translated, is_checked=True)),
+        patch.object(meter, "translated", partial(meter.translated, is_checked=True)),
     ):
         blob_bytes = edgeshot.export_c(model, folder, **switches).blob_bytes
     sources = [*sources_in(folder), HARNESS]

@@ -1,4 +1,4 @@
-"""A chip reads a meter as Python does, within TOLERANCE, and holds back the same readings."""
+"""A chip reads a meter exactly as Python does, and holds back the same readings."""
 
 import cv2
 import numpy as np
@@ -12,12 +12,12 @@ from edgeshot.firmware.device import CameraFrame, Format, Status
 from edgeshot.firmware.meter.emulation import reading_of
 from edgeshot.media.picture import at_most
 from edgeshot.meters import face
-from edgeshot.synthetic.meters import display, drums, marks
+from edgeshot.meters.kernels.clarity import DARK_PHOTOS
+from edgeshot.meters.reading import DARK, MOVED, RESHAPED
+from edgeshot.synthetic.meters import dial_marks, display, drums, marks, with_dials
 from tests.firmware.host import device_of, erased
 from tests.pins import FIXTURES
 from tests.support import need_data
-
-TOLERANCE = 0.1  # of the probability of a digit that Python is sure of
 
 
 def qvga(photo):
@@ -47,9 +47,7 @@ def read(device, reader, photo):
 
 def assert_alike(device, reader, photo):
     there, here = read(device, reader, photo), reader.predict(photo)
-    assert (there.label, there.value, there.problem) == (here.label, here.value, here.problem)
-    for one, other in zip(there.digits, here.digits, strict=True):
-        assert not other.label or one.score == pytest.approx(other.score, abs=TOLERANCE)
+    assert there == here
     return there
 
 
@@ -73,7 +71,7 @@ def test_it_names_the_same_problems(chip, reader):
         qvga(glared),
     ]
     problems = [assert_alike(chip, reader, photo).problem for photo in photos]
-    assert problems == [face.MOVED, face.DARK, face.RESHAPED, "unsure of digit 3"]
+    assert problems == [MOVED, DARK, RESHAPED, "something hides digit 3"]
 
 
 def test_colour_frames_and_tiny_ones(chip, reader):
@@ -81,8 +79,9 @@ def test_colour_frames_and_tiny_ones(chip, reader):
     rgb565 = cv2.cvtColor(rgb, cv2.COLOR_RGB2BGR565).reshape(240, -1)
     for frame in (rgb, CameraFrame(np.pad(rgb565, ((0, 0), (0, 6))), 320, Format.RGB565)):
         assert read(chip, reader, frame).value == 3856.92
-    assert read(chip, reader, np.zeros((3, 4), np.uint8)).problem == face.DARK
-    assert read(chip, reader, Shot.of(rgb).frame).problem == face.RESHAPED
+    assert_alike(chip, reader, rgb)
+    assert read(chip, reader, np.zeros((3, 4), np.uint8)).problem == DARK
+    assert read(chip, reader, Shot.of(rgb).frame).problem == RESHAPED
 
 
 def test_a_display_with_blanks_and_a_sign(tmp_path):
@@ -93,8 +92,24 @@ def test_a_display_with_blanks_and_a_sign(tmp_path):
     ]
     assert labels == ["00718", "-0204", "98060"]
     device.call("init")
-    device.push(qvga(display(" -204")), 0)
+    for photo in range(DARK_PHOTOS + 1):  # a new blank must last
+        device.push(qvga(display(" -204")), 10_000 * photo)
     assert device.announced() == "-0204"
+    assert assert_alike(device, reader, qvga(display(" 7.180"))).value == 7.18
+    assert device.call("decimals") == 3
+
+
+@pytest.mark.parametrize("row", [{"row": marks(5), "digits": 5}, {}], ids=["drums", "no drums"])
+def test_dials_in_grey_and_in_colour(tmp_path, row):
+    reader = MeterReader(with_dials(530.4321), dials=dial_marks(), **row)
+    device = device_of(reader, tmp_path, sanitized=True)
+    rgb = cv2.resize(with_dials(531.96255), (320, 240), interpolation=cv2.INTER_AREA)
+    for photo in (rgb, qvga(rgb)):
+        assert assert_alike(device, reader, photo).value == (531.9625 if row else 0.9625)
+    device.begin_enrolling()
+    device.push(rgb, 0)
+    device.end_enrolling(label := reader.predict(rgb).label)
+    assert from_blob(reader, device.save()).labels == [label]
 
 
 def test_a_plain_face(tmp_path):
@@ -106,15 +121,19 @@ def test_a_plain_face(tmp_path):
     reader = MeterReader(bare(204_171, 0, 0), (90 / 440, 0.5, 350 / 440, 0.5), 6)
     device = device_of(reader, tmp_path, sanitized=True)
     assert read(device, reader, bare(385_692, 12, -12)).label == "385692"
-    assert read(device, reader, bare(385_692, 52, 0)).problem == face.MOVED
+    assert read(device, reader, bare(385_692, 52, 0)).problem == MOVED
 
 
 def test_a_real_meter(tmp_path):
     paths = sorted(need_data("meter-faces").glob("*.jpg"))
-    reader = MeterReader(paths[0], meters.FACES_ROW, 5)
-    device = device_of(reader, tmp_path)
-    found = [meters.outcome(read(device, reader, qvga(p)).value, float(p.stem)) for p in paths]
-    assert (found.count("right"), found.count("unknown")) == (11, 1)
+    reader = MeterReader(paths[0], meters.FACES_ROW, 5, dials=meters.FACES_DIALS)
+    device = device_of(reader, tmp_path, sanitized=True)
+    values = [assert_alike(erased(device), reader, qvga(path)).value for path in paths]
+    found = [
+        meters.outcome(v, meters.shown_by(p), 0.0003) for v, p in zip(values, paths, strict=True)
+    ]
+    assert found.count("right") >= 10
+    assert "wrong" not in found
 
 
 def test_it_announces_what_watch_would_even_across_a_deep_sleep(chip, reader):

@@ -155,6 +155,23 @@ def test_a_meter_has_its_face_and_a_total_that_outlasts_the_device(broker, tmp_p
     assert not seen.get("homeassistant/sensor/edgeshot_cellar/state/config")
 
 
+def test_a_meter_of_water_has_a_rate_and_a_leak(broker, tmp_path):
+    reader = edgeshot.MeterReader(drums(530), marks(6), 6, unit="L", leak_hours=0.1)
+    reader.save(tmp_path / "cellar")
+    broker.run()
+    _, seen = broker.listen()
+    dripping = [*range(530, 550, 2)]
+    for counts, expected in ((dripping, ["2.0", "ON"]), ([548] * 8, ["0.0", "OFF"])):
+        video = write_video(tmp_path / "a.mkv", [drums(count) for count in counts], fps=1 / 60)
+        seen.pop("edgeshot/cellar/availability", None)
+        Job(None, tmp_path / "cellar", Address(str(video)), mqtt=url_of(broker)).run(None, print)
+        eventually(lambda: seen.get("edgeshot/cellar/availability") == "offline")
+        assert [seen[f"edgeshot/cellar/{topic}"] for topic in ("rate", "leak")] == expected
+    rate = json.loads(seen["homeassistant/sensor/edgeshot_cellar/rate/config"])
+    assert (rate["device_class"], rate["unit_of_measurement"]) == ("volume_flow_rate", "L/min")
+    assert "moisture" in seen["homeassistant/binary_sensor/edgeshot_cellar/leak/config"]
+
+
 def test_all_the_regions_of_one_frame_get_their_triggers_and_states(broker, picture_model):
     names, triggers, ons = [f"bay {index}" for index in range(MAX_REGIONS)], [], []
     for name in names:

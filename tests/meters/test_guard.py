@@ -1,61 +1,18 @@
 """Which readings a stream gives, and what its total books. Photos here are only their counts."""
 
-import json
-import time
-
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from edgeshot.kernels.layout import dtype_of
-from edgeshot.meters import chip
-from edgeshot.meters.guard import Guard, Limits, Verdict
-from edgeshot.meters.reading import Digit, Reading
-from edgeshot.meters.saved import Marking
+from edgeshot.kernels.layout import new_record
+from edgeshot.meters.kernels import guard
+from edgeshot.meters.kernels.history import Doubts, History
 from edgeshot.meters.scale import Scale
-from edgeshot.meters.watcher import MeterWatcher, Typed
 from tests.firmware.host import device_of
+from tests.meters.streams import DAY, HOUR, MINUTE, WATER, Meter
 
-WATER = Scale.checked(6, 0, "L", None, None)  # up to 7 counts a second
-PLAIN = Scale.checked(6, 0, None, None, None)  # up to 1,000 an hour
-MINUTE, HOUR, DAY = 60, 3600, 86_400
 RATES = pytest.mark.parametrize("every", [0.1, 1, 10], ids="every {} s".format)
-
-
-def read(photo):
-    """A count is read surely; (count,) is read in doubt; None is unknown."""
-    count, score = (photo[0], 0.8) if isinstance(photo, tuple) else (photo, 1.0)
-    return Reading.of_digits([Digit(None if count is None else str(count), str(count), score)], 0)
-
-
-class Meter:
-    def __init__(self, scale=PLAIN, every=1, marked=None):
-        self.scale, self.every, self.seconds, self.events = scale, every, 0, []
-        self.marking, self.typed = Marking(time.time_ns(), 1, marked), None
-        self.watcher = MeterWatcher(read, scale, self.marking)
-
-    def shows(self, *photos, seconds=0):
-        """Each for that long. Returns the readings that this gives."""
-        before = len(self.events)
-        for photo in photos:
-            for _ in range(max(round(seconds / self.every), 1)):
-                self.seconds += self.every
-                self.events += self.watcher.push(photo, round(1000 * self.seconds))
-        return [event.value for event in self.events[before:]]
-
-    def restarts(self, after=0, typed=None, marked=False):
-        memory = json.loads(json.dumps(self.watcher.memory()))
-        if typed is not None:
-            self.typed = Typed(self.typed.id + 1 if self.typed else 1, typed)
-        if marked:
-            self.marking, self.typed = Marking(self.marking.at_ns + 1), None
-        self.watcher = MeterWatcher(read, self.scale, self.marking, self.typed)
-        self.watcher.resume(memory, 1000 * after)
-
-    @property
-    def booked(self):
-        return self.events[-1].total - self.events[0].total
 
 
 @pytest.mark.parametrize(
@@ -250,24 +207,37 @@ def test_a_scale_follows_any_weight_that_stays_and_a_thermometer_does_not_leap()
 def test_a_chip_judges_every_count_alike(reader, tmp_path, scale):
     reader.scale = Scale.checked(6, 2, **{"measures": None, "may_fall": None} | scale)
     machine, random = device_of(reader, tmp_path, sanitized=True).machine, np.random.default_rng(0)
-    verdicts = set()
+    verdicts, limits = set(), machine.address("edgeshot_limits")
     for _ in range(100):
-        guard, history = Guard(Limits(reader.scale)), np.zeros((), dtype_of(chip.History))
-        doubts = np.zeros((), dtype_of(chip.Doubts))
-        state = history.ctypes.data, doubts.ctypes.data
+        here, there = ([new_record(each) for each in (History, Doubts)] for _ in range(2))
+        own, state = [each[0] for each in here], [each.ctypes.data for each in there]
         screens = random.choice([0, 204_171, 204_200, 205_000, 888_888, 999_990], 3)
         gap_ms, pace = int(random.choice([100, 7000, 900_000, 1 << 29])), random.choice([2, 9, 500])
         for turn in range(12):
             screen = random.integers(3)
             if turn == 6 and screen == 0:
-                guard.trust(int(screens[1]))
-                machine.call("es_trust", *state, screens[1])
+                guard.trust(*own, int(screens[1]))
+                machine.call("es_guard_trust", *state, screens[1])
             for _ in range(random.integers(20)):
                 screens[screen] = (screens[screen] + random.integers(pace)) % 10**6
                 count, is_clear = int(screens[screen]), bool(random.random() < 0.9)
-                guard.wait(gap_ms)
-                machine.call("es_wait", *state, gap_ms)
-                verdicts.add(verdict := guard.judge(count, is_clear))
-                is_trusted = machine.call("es_judge_count", *state, count, is_clear)
-                assert is_trusted == (verdict in (Verdict.CONTINUES, Verdict.REPLACES))
-    assert len(verdicts) >= len(Verdict) - 1
+                guard.wait(*own, gap_ms)
+                machine.call("es_guard_wait", *state, gap_ms)
+                verdicts.add(verdict := guard.judge(*own, reader.scale.limits(), count, is_clear))
+                assert machine.call("es_guard_judge", *state, limits, count, is_clear) == verdict
+        assert [each.tobytes() for each in here] == [each.tobytes() for each in there]
+    assert len(verdicts) >= 5
+
+
+def test_a_pointer_that_wobbles_stands_still():
+    meter = Meter(Scale.checked(2, 0, "m3", "water", None, dials=4), every=MINUTE)
+    assert meter.shows(*[204_171, 204_172, 204_170] * 200) == [20.4171, 20.4172]
+
+
+def test_a_memory_of_the_last_release_is_taken_up():
+    meter = Meter()
+    meter.shows(204_171, seconds=HOUR)
+    memory = meter.watcher.memory()
+    del memory["scale"][5:], memory["running_ms"], memory["trusted"]["unused"]
+    meter.restarts(memory=memory)
+    assert (meter.shows(104_171, 204_172), meter.booked) == ([204_172], 1)

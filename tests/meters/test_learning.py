@@ -73,7 +73,7 @@ def test_marking_again_follows_a_moved_camera(reader):
 def test_a_photo_that_hides_a_digit_is_neither_learnt_nor_marked(reader):
     photo = drums(204_178)
     photo[185:215, 435:465] = 255
-    with pytest.raises(InputError, match="glare"):
+    with pytest.raises(InputError, match="something hides digit 6"):
         reader.enroll("204178", photo)
     with pytest.raises(InputError, match="too dark"):
         edgeshot.MeterReader(np.zeros_like(photo), marks(6), 6)

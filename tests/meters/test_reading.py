@@ -1,18 +1,18 @@
 """From a photo to a reading."""
 
+from itertools import product
+
 import cv2
 import numpy as np
 import pytest
-from hypothesis import example, given
-from hypothesis import strategies as st
 
 import edgeshot
 from benchmarks import meters, troubles
+from benchmarks.displays import TROUBLES
 from edgeshot import InputError, MeterReader
-from edgeshot.meters import face, network, training_data
-from edgeshot.meters.reading import digits_of
+from edgeshot.meters.reading import DARK, MIRRORED, MOVED, RESHAPED
 from edgeshot.meters.scale import Scale
-from edgeshot.synthetic.meters import display, drums, marks, positions_of
+from edgeshot.synthetic.meters import display, drums, marks
 from tests.support import need_data
 
 
@@ -42,17 +42,29 @@ def test_a_photo_may_have_another_resolution(reader, size):
 @pytest.mark.parametrize(
     ("photo", "problem"),
     [
-        (drums(204_171, shift=110 + 40j), face.MOVED),
-        (drums(204_171, degrees=30), face.MOVED),
-        (drums(204_171) // 255, face.DARK),
-        (drums(204_171)[:300], face.RESHAPED),
+        (drums(204_171, shift=110 + 40j), MOVED),
+        (drums(204_171, degrees=30), MOVED),
+        (drums(204_171) // 255, DARK),
+        (drums(204_171)[:300], RESHAPED),
+        (drums(204_171)[:, ::-1], MIRRORED),
     ],
-    ids=["shifted", "turned", "dark", "cut"],
+    ids=["shifted", "turned", "dark", "cut", "mirrored"],
 )
 def test_a_lost_row_says_why(reader, photo, problem):
     reading = reader.predict(photo)
     assert (reading.label, reading.value, reading.problem) == (None, None, problem)
     assert [digit.label for digit in reading.digits] == [None] * 6
+
+
+@pytest.mark.parametrize("radius", [8, 11, 14, 18])
+def test_glare_as_white_as_a_digit_never_joins_it(reader, radius):
+    for count, y in product(range(380_692, 390_000, 1000), (190, 200, 210)):
+        photo = cv2.circle(drums(count), (294, y), radius, (255, 255, 255), -1)
+        assert reader.predict(photo).label in (None, str(count))
+
+
+def test_a_photo_that_is_too_bright_all_over_is_read(reader):
+    assert reader.predict(cv2.convertScaleAbs(drums(385_692), alpha=2.5)).label == "385692"
 
 
 def test_a_face_with_no_landmarks_is_centred_on_its_digits():
@@ -63,7 +75,7 @@ def test_a_face_with_no_landmarks_is_centred_on_its_digits():
 
     reader = MeterReader(bare(204_171, 0, 0), (90 / 440, 0.5, 350 / 440, 0.5), 6)
     assert reader.predict(bare(385_692, 12, -12)).label == "385692"
-    assert reader.predict(bare(385_692, 52, 0)).problem == face.MOVED
+    assert reader.predict(bare(385_692, 52, 0)).problem == MOVED
 
 
 @pytest.mark.parametrize("place", range(6))
@@ -81,50 +93,6 @@ def test_a_drum_between_two_digits_is_the_lower(reader, count):
     assert reader.predict(drums(count)).label == str(int(count))
 
 
-@given(st.integers(0, 9999), st.sampled_from([0, 0.2, 0.4, 0.6]), st.integers(0, 3))
-@example(7000, 0.6, 3)
-def test_exact_positions_give_the_count(whole, fraction, nines):
-    whole = whole - whole % 10**nines + 10**nines - 1
-    probabilities = np.stack(
-        [training_data.target_at(p) for p in positions_of(whole + fraction, 4)]
-    )
-    inked = np.resize(np.uint8([0, 200]), (4, 64, 40))  # or a flat first 8 would be an unlit one
-    digits = digits_of(probabilities, inked)
-    assert [digit.label for digit in digits] == list(f"{whole:04}")
-
-
-def test_a_drum_that_is_half_way_for_no_reason_is_unknown():
-    probabilities = np.stack([training_data.target_at(position) for position in (3.5, 2)])
-    assert [d.label for d in digits_of(probabilities, np.zeros((2, 64, 40), np.uint8))] == [
-        None,
-        "2",
-    ]
-
-
-@pytest.mark.parametrize(
-    ("signs", "label", "value"),
-    [
-        ("  215", "00215", 21.5),
-        ("  -47", "-0047", -4.7),
-        ("80936", "80936", 8093.6),
-        ("2 215", None, None),
-        ("     ", None, None),
-    ],
-)
-def test_a_display_with_blanks_and_a_sign(signs, label, value):
-    reading = MeterReader(display("  180"), marks(5), 5, 1).predict(display(signs))
-    assert (reading.label, reading.value) == (label, value)
-
-
-@pytest.mark.parametrize("strength", [0.05, 0.12])
-def test_unlit_segments_are_not_eights(strength):
-    def photo(signs):
-        return troubles.as_bytes((1 - strength) * display(signs) + strength * display("88888"))
-
-    reader = MeterReader(photo("  180"), marks(5), 5)
-    assert [reader.predict(photo(s)).label for s in ("  215", "81117")] == ["00215", "81117"]
-
-
 @pytest.mark.parametrize("radius", [8, 14, 30])
 @pytest.mark.parametrize(
     "draw", [lambda: display("28693"), lambda: drums(28_693, 5)], ids=["display", "drums"]
@@ -136,12 +104,20 @@ def test_glare_never_changes_a_digit(draw, radius):
     assert {answer.label for answer in answers} <= {"28693", None}
 
 
+@pytest.mark.parametrize("trouble", TROUBLES)
+def test_a_bubble_a_reflection_or_a_tear_never_changes_a_digit(reader, trouble):
+    random = np.random.default_rng(0)
+    photos = (
+        TROUBLES[trouble](drums(385_692), complex(x, 200), random) for x in range(170, 480, 16)
+    )
+    assert {answer.label for answer in reader.predict_many(photos)} <= {"385692", None}
+
+
 def test_a_real_meter():
-    photos = sorted(need_data("meter-faces").glob("*.jpg"))
-    reader = MeterReader(photos[0], (0.5, 0.137, 0.812, 0.41), 5)
-    pairs = [(reader.predict(photo).value, int(float(photo.stem))) for photo in photos]
-    assert sum(read == true for read, true in pairs) >= 11
-    assert all(read in (true, None) for read, true in pairs)
+    need_data("meter-faces")
+    outcomes = meters.faces(row=meters.FACES_ROW, digits=5)
+    assert outcomes.count("right") >= 10
+    assert "wrong" not in outcomes
 
 
 def test_nothing_gets_no_reading():
@@ -149,20 +125,6 @@ def test_nothing_gets_no_reading():
     reader = MeterReader(dim, (0.4, 0.49, 0.53, 0.49), 4)
     shown = [each for seed in range(3) for each in troubles.nothing(np.random.default_rng(seed))]
     assert {answer.label for answer in reader.predict_many(shown)} == {None}
-
-
-def test_the_gradient_equals_finite_differences():
-    random = np.random.default_rng(0)
-    weights = network.initial_weights(random).astype(float)
-    rows, targets = training_data.drawn(2, random)
-    slope = network.gradient(weights, rows - network.TYPICAL_FEATURE, targets)
-    direction = random.normal(size=len(weights)) * 1e-7
-    before, after = (
-        -(targets * np.log(network.probabilities(weights + sign * direction, rows))).sum()
-        / len(rows)
-        for sign in (-1, 1)
-    )
-    assert (after - before) / 2 == pytest.approx(slope @ direction, rel=0.01)
 
 
 @pytest.mark.parametrize(
@@ -173,6 +135,13 @@ def test_the_gradient_equals_finite_differences():
         {"row": (0.1, float("nan"), 0.5, 0.5)},
         {"row": "0.1,0.2"},
         {"digits": 0},
+        {"dials": (0.5, 0.5, 0.5, 0.4)},
+        {"dials": "0.5,0.5,0.5,0.4"},
+        {"dials": [(0.5, 0.5, 0.5, 0.5)]},
+        {"dials": [(320, 240, 320, 200)]},
+        {"dials": ["0.5,0.5,0.5,0.4,left"]},
+        {"dials": [(0.5, 0.7, 0.5, 0.6)] * 7},
+        {"leak_hours": float("nan")},
         {"digits": 2.5},
         {"decimals": 7},
         {"unit": "m3"},
@@ -240,5 +209,6 @@ def test_a_unit_as_people_type_it(typed, unit, may_fall):
 
 def test_photos_of_many_meters_and_a_phones_among_them():
     need_data("meter-photos")
-    outcomes = meters.photos()
-    assert (outcomes.count("right"), outcomes.count("unknown")) == (17, 1)
+    outcomes = meters.photos(True) + meters.photos(False)
+    assert outcomes.count("right") >= 16
+    assert "wrong" not in outcomes

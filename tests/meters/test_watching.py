@@ -52,5 +52,8 @@ def test_the_commands(tmp_path, monkeypatch, capsys):
     assert (dark["label"], dark["value"], len(dark["digits"])) == (None, None, 5)
     assert json.loads(run("info", "m", "--json")[1])["examples"] == {"00530": 1}
     assert run("predict", "m", "dark.png", "--explain", "seen.png")[0] == 0
-    assert "have 5 digits" in run("meter", "m", "a.png", *row, "--digits", "6")[2]
+    assert "there are 5 digits" in run("meter", "m", "a.png", *row, "--digits", "6")[2]
+    cv2.imwrite("b.png", drums(530, 6))
+    row = "--row", ",".join(map(str, marks(6)))
+    assert "have 5 digits" in run("meter", "m", "b.png", *row, "--digits", "6")[2]
     assert "model of a meter" in run("export", "m", "--onnx", "m.onnx")[2]

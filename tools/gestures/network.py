@@ -11,13 +11,7 @@ from edgeshot.motion.planes import PLANES
 from edgeshot.sparse.state import VECTOR_VALUES
 from tools.gestures.filming import GUESSED
 from tools.gestures.movements import GAITS
-
-
-def _layer(
-    inputs: int, outputs: int, kernel: tuple[int, int], stride: int, pad: tuple[int, int]
-) -> nn.Sequential:
-    convolution = nn.Conv2d(inputs, outputs, kernel, stride, pad, bias=False)
-    return nn.Sequential(convolution, nn.BatchNorm2d(outputs), nn.ReLU(inplace=True))
+from tools.networks import block
 
 
 class Network(nn.Module):
@@ -26,18 +20,18 @@ class Network(nn.Module):
     def __init__(self) -> None:
         super().__init__()
         self.each_step = nn.Sequential(
-            _layer(PLANES, 32, (3, 3), 2, (1, 1)),
-            _layer(32, 48, (3, 3), 2, (1, 1)),
-            _layer(48, 48, (3, 3), 1, (1, 1)),
-            _layer(48, 64, (3, 3), 2, (1, 1)),
-            _layer(64, STEP_FEATURES, (4, 4), 1, (0, 0)),
+            block(PLANES, 32, (3, 3), 2, (1, 1)),
+            block(32, 48, (3, 3), 2, (1, 1)),
+            block(48, 48, (3, 3), 1, (1, 1)),
+            block(48, 64, (3, 3), 2, (1, 1)),
+            block(64, STEP_FEATURES, (4, 4), 1, (0, 0)),
         )
         self.over_time = nn.Sequential(
-            _layer(STEP_FEATURES, 128, (3, 1), 1, (1, 0)),
-            _layer(128, 128, (3, 1), 1, (1, 0)),
-            _layer(128, 192, (3, 1), 1, (1, 0)),
+            block(STEP_FEATURES, 128, (3, 1), 1, (1, 0)),
+            block(128, 128, (3, 1), 1, (1, 0)),
+            block(128, 192, (3, 1), 1, (1, 0)),
         )
-        self.pooled = _layer(192, 192, (1, 1), 1, (0, 0))
+        self.pooled = block(192, 192, (1, 1), 1, (0, 0))
         self.vector = nn.Conv2d(192, VECTOR_VALUES, 1)
         # These two only help it to learn. The kinds are a chore, and each gait.
         self.joints = nn.Conv2d(128, 2 * len(GUESSED), 1)

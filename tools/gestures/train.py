@@ -27,12 +27,12 @@ from tools.gestures.body import NECK, PALM, SIDE_JOINTS
 from tools.gestures.filming import GUESSED, film
 from tools.gestures.movements import GAITS, Movement, movement, near_miss
 from tools.gestures.network import Network, mirrored
+from tools.networks import optimisers_for
 
 GROUPS, FRESH_GROUPS, STORED_GROUPS = 32, 8, 12000  # of two near misses, each done twice
 TEMPERATURE, RECENT_CHORES = 0.1, 512
 CHORE_WEIGHT, JOINT_WEIGHT, KIND_WEIGHT = 0.3, 4, 14
-LEARNING_RATE, WEIGHT_DECAY, MOMENTUM = 4e-3, 0.05, 0.95
-WARM_UP_STEPS, COOLING_SHARE = 100, 0.6
+LEARNING_RATE, WARM_UP_STEPS, COOLING_SHARE = 4e-3, 100, 0.6
 BLIND_SHARE = 0.2  # of takes, whose outlines are hidden so that it does not lean on them
 # A second, shorter run tells left from right, at this share of the steps and of the learning rate.
 SIDED_SHARE, SIDED_RATE, SIDE_WEIGHT, SIDE_SIZE = 0.1, 0.4, 10, 0.3
@@ -132,28 +132,8 @@ def side_loss(vectors: Tensor, batch: Batch) -> Tensor:
     return functional.mse_loss(vectors[:, EVEN_VALUES], SIDE_SIZE * torch.tanh(side / SIDE_SIZE))
 
 
-class Muon(torch.optim.Optimizer):
-    """Jordan's optimiser, for kernels of any shape: momentum, made orthogonal by Newton-Schulz."""
-
-    def step(self) -> None:
-        for group in self.param_groups:
-            for weights in group["params"]:
-                velocity = self.state[weights].setdefault("velocity", torch.zeros_like(weights))
-                velocity.lerp_(weights.grad, 1 - MOMENTUM)
-                update = weights.grad.lerp(velocity, MOMENTUM).flatten(1).bfloat16()
-                update /= update.norm() + 1e-7
-                for _ in range(5):
-                    square = update @ update.T
-                    update = 3.4445 * update + (2.0315 * square @ square - 4.775 * square) @ update
-                size = 0.2 * update.shape[1] ** 0.5  # about that of Adam's steps
-                weights.data.mul_(1 - group["lr"] * WEIGHT_DECAY)
-                weights.data.add_(update.reshape(weights.shape), alpha=-group["lr"] * size)
-
-
 def train(network: Network, steps: int, out: str, is_sided: bool) -> None:
-    kernels = [w for name, w in network.named_parameters() if name.endswith(".0.weight")]
-    others = [w for name, w in network.named_parameters() if not name.endswith(".0.weight")]
-    optimisers = Muon(kernels, {"lr": 0}), torch.optim.AdamW(others, weight_decay=0)
+    optimisers = optimisers_for(network)
     began, totals = time.monotonic(), torch.zeros(4)
     chores = torch.zeros(0, VECTOR_VALUES)
     drawn = DataLoader(Drawings(SEED + is_sided), batch_size=None, num_workers=1, prefetch_factor=8)

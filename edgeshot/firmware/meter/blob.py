@@ -32,9 +32,8 @@ def read(exported: MeterReader, head: BlobHead, body: bytes) -> Photos:
     blob.parting_of(model.states, head, body)
     contents = blob.unpack(body, blob.start_of(head), dtype_of(chip.Learnt))
     photos: Photos = {}
-    for photo in np.frombuffer(
-        contents.trailer, dtype_of(chip.Photo, chip.Plan(model.face).sizes())
-    ):
+    record = dtype_of(chip.Record, chip.Plan(model.face).sizes())
+    for photo in np.frombuffer(contents.trailer, record):
         reading = model.scale.label_of(b"".join(photo["reading"]).decode())
         photos.setdefault(reading, []).append(photo["cells"])
     return photos

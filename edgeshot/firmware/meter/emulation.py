@@ -12,22 +12,20 @@ from edgeshot.firmware.emulation import Chip
 from edgeshot.kernels.layout import dtype_of
 from edgeshot.media.picture import at_most
 from edgeshot.meters import chip, face
-from edgeshot.meters.reading import Digit, Reading
+from edgeshot.meters.kernels.state import Answer, Digit
+from edgeshot.meters.reading import Reading
 from edgeshot.meters.scale import Scale
 from edgeshot.model.results import Outcome, Simulation
-
-PROBLEMS = {2: face.MOVED, 3: face.DARK, 4: face.RESHAPED}  # by `edgeshot_problem`
 
 
 class MeterChip(Chip):
     """It is sent each photo in grey, with no more pixels than it was planned for."""
 
     STAGES: ClassVar = {
-        "align": ["shrink_tuned", "alignment", "edgeshot", "pixels"],
-        "cut": ["row", "face"],
-        "features": ["features", "smoothing", "gradients"],
-        "network": ["network"],
-        "read": ["reading", "watcher", "guard", "meter", "enrolling", "blob", "slots"],
+        "align": ["alignment", "edgeshot"],
+        "cut": ["sampling", "sampling_tuned", "pixels"],
+        "network": ["layers", "layers_tuned", "seeing"],
+        "read": ["reading", "settling", "clarity", "guard", "meter", "enrolling", "blob", "slots"],
     }
 
     def show(self, example: Any) -> None:
@@ -50,18 +48,11 @@ CHIP = MeterChip
 
 def reading_of(device: Device, scale: Scale) -> Reading:
     """Of the last photo that was pushed."""
-    if problem := PROBLEMS.get(device.call("reading_problem")):
-        return Reading.of_problem(problem, scale.digits)
-    machine, dtype = device.machine, dtype_of(chip.Digit)
-    machine.call("copy_digits", machine.storage)
-    rows = np.frombuffer(machine.read(machine.storage, scale.digits * dtype.itemsize), dtype)
-    digits = [
-        Digit(
-            best.decode() if is_sure else None,
-            best.decode(),
-            score / 0xFFFF,
-            round(offset / 0x10000, 2),
-        )
-        for offset, score, best, is_sure in rows.tolist()
-    ]
-    return Reading.of_digits(digits, scale.decimals)
+
+    def copied(function: str, struct: type, count: int) -> np.ndarray:
+        machine, dtype = device.machine, dtype_of(struct)
+        machine.call(function, machine.storage)
+        return np.frombuffer(machine.read(machine.storage, count * dtype.itemsize), dtype)
+
+    answer = copied("copy_answer", Answer, 1)[0]
+    return Reading.of_records(answer, copied("copy_digits", Digit, scale.parts), scale.digits)

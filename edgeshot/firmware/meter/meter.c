@@ -4,7 +4,11 @@
  * on from that photo's reading. The blob's trailer is those photos.
  */
 #include "edgeshot_internal.h"
-#include "edgeshot_meter.h"
+#include "edgeshot_kernels.h"
+
+extern const es_network edgeshot_network;
+extern const es_face edgeshot_face;
+extern const es_limits edgeshot_limits;
 
 #ifdef EDGESHOT_RECOGNISE_ONLY
 #define HISTORY(es) (&(es)->own_history[0])
@@ -21,7 +25,7 @@ edgeshot_error es_take_up_model(edgeshot *es) {
         es_fill(history, 0, offsetof(es_history, mid_turn));
         history->has_rival = 0;
         history->latest = count;
-        if (history->has_trusted) es_trust(history, &es->doubts, count);
+        if (history->has_trusted) es_guard_trust(history, &es->doubts, count);
         es->learnt.header.has_tracks = 1;
     }
 #endif
@@ -32,64 +36,71 @@ edgeshot_error es_take_up_model(edgeshot *es) {
 void es_clear_events(edgeshot *es) { es->is_news = 0; }
 
 void es_start_afresh(edgeshot *es) {
-    es->problem = EDGESHOT_DARK;
     es->has_looked = es->is_news = 0;
-    es_fill(es->digits, 0, sizeof es->digits);
+    es_reading_clear(&edgeshot_face, es->digits, EDGESHOT_DIGITS, &es->answer);
 }
 
-static int64_t count_of(const char *text) {
-    int64_t count = 0;
-    for (const char *digit = text + (*text == '-'); *digit; digit++)
-        count = 10 * count + *digit - '0';
-    return *text == '-' ? -count : count;
-}
-
-/* Only zeros come before a minus sign, and they go after it in the text. */
-static es_q16 spell(edgeshot *es) {
-    es_q16 score = ES_ONE;
-    for (int place = 0; place < EDGESHOT_DIGITS; place++) {
-        const char sign = es->digits[place].best;
-        es->text[place] = sign == '-' ? '0' : sign;
-        if (sign == '-') es->text[0] = sign;
-        score = es_min(score, es->digits[place].score);
-    }
-    return score;
+/* With leading zeros. A sign takes the place of the first, if there is one. */
+static void spell(int64_t number, char *text) {
+    char backwards[TEXT_BYTES];
+    int length = 0;
+    for (int64_t rest = es_abs64(number); rest || length < EDGESHOT_DIGITS - (number < 0);
+         rest /= 10)
+        backwards[length++] = (char)('0' + rest % 10);
+    if (number < 0) *text++ = '-';
+    while (length) *text++ = backwards[--length];
+    *text = 0;
 }
 
 static void pass_time(edgeshot *es, uint32_t time_ms) {
     const int32_t waited = es_since(time_ms, HISTORY(es)->watched_ms);
     const int has_new_clock = !es->has_watched && waited < SHORTEST_SLEEP_MS;
-    es_wait(HISTORY(es), &es->doubts,
-            has_new_clock ? ASSUMED_SLEEP_MS : (uint32_t)es_max(waited, 0));
+    es_guard_wait(HISTORY(es), &es->doubts,
+                  has_new_clock ? ASSUMED_SLEEP_MS : (uint32_t)es_max(waited, 0));
     HISTORY(es)->watched_ms = time_ms;
     es->has_watched = 1;
 }
 
-void es_take_photo(edgeshot *es, const edgeshot_frame *photo, uint32_t time_ms) {
-    const int32_t waited = es_since(time_ms, es->frame.time_ms);
-    const int is_watching = es->purpose == ES_WATCHING;
-    if (is_watching && es->has_looked && waited >= 0 && waited < INTERVAL_MS) return;
-    es_start_afresh(es);
-    es->has_looked = 1;
-    es->frame.time_ms = time_ms;
-    if (is_watching) pass_time(es, time_ms);
-    es_cell *cells = NULL;
-#ifndef EDGESHOT_RECOGNISE_ONLY
-    cells = es->work.reading.photo.cells;
-#endif
-    es->problem = (uint8_t)es_read_face(photo, &es->work, cells, es->digits);
-    if (es->problem) return;
-    const es_q16 score = spell(es);
-    const int64_t count = count_of(es->text), before = HISTORY(es)->trusted.count;
-    if (!is_watching ||
-        !es_accepts(HISTORY(es), &es->doubts, count, score, es->digits[EDGESHOT_DIGITS - 1].offset))
+static void watch(edgeshot *es) {
+    es_history *history = HISTORY(es);
+    const es_answer *answer = &es->answer;
+    if (!es_clarity_is_whole(history, edgeshot_face.layout.blanks, answer)) return;
+    const int is_clear = es_clarity_is_clear(history, answer);
+    if (es_guard_judge(history, &es->doubts, &edgeshot_limits, answer->count, is_clear) > REPLACES)
         return;
-    es->is_news = !es->has_given || count != before;
+    const int is_wobble = answer->count != history->trusted.count;
+    const int is_same = answer->number == es->given && answer->decimals == es->given_decimals;
+    es->is_news = !es->has_given || !(is_wobble || is_same);
+    if (es->is_news) es->given = answer->number, es->given_decimals = answer->decimals;
     es->has_given = 1;
 }
 
+void es_take_photo(edgeshot *es, const edgeshot_frame *frame, uint32_t time_ms) {
+    const int32_t waited = es_since(time_ms, es->frame.time_ms);
+    const int is_watching = es->purpose == ES_WATCHING;
+    if (is_watching && es->has_looked && waited >= 0 && waited < INTERVAL_MS) return;
+    es->has_looked = 1, es->is_news = 0;
+    es->frame.time_ms = time_ms;
+    if (is_watching) pass_time(es, time_ms);
+    uint8_t *pixels = (uint8_t *)(uintptr_t)frame->pixels; /* which are only read */
+    const es_photo photo = {pixels, frame->height, frame->stride, frame->width,
+                            (int32_t)frame->format};
+    const es_move move = es_reading_read(&edgeshot_face, &edgeshot_network, &photo,
+                                         HISTORY(es)->gearing, &es->work.aligning, &es->work.seeing,
+                                         es->digits, EDGESHOT_DIGITS, &es->answer);
+    spell(es->answer.number, es->text);
+    if (is_watching) watch(es);
+#if !defined(EDGESHOT_RECOGNISE_ONLY) && EDGESHOT_PLACES
+    for (int place = 0; !is_watching && place < EDGESHOT_PLACES; place++)
+        es_reading_cut_cell(&edgeshot_face, &photo, &move, place,
+                            (uint8_t *)es->work.record.cells[place], CELL_HEIGHT, CELL_WIDTH);
+#else
+    (void)move;
+#endif
+}
+
 edgeshot_problem edgeshot_reading_problem(const edgeshot *es) {
-    return es_is_ready(es) ? (edgeshot_problem)es->problem : EDGESHOT_DARK;
+    return es_is_ready(es) ? (edgeshot_problem)es->answer.problem : EDGESHOT_DARK;
 }
 
 const char *edgeshot_reading(const edgeshot *es) {
@@ -98,6 +109,7 @@ const char *edgeshot_reading(const edgeshot *es) {
 const char *edgeshot_announced(const edgeshot *es) {
     return es_is_ready(es) && es->is_news ? es->text : NULL;
 }
+int edgeshot_decimals(const edgeshot *es) { return es->answer.decimals; }
 const edgeshot_digit *edgeshot_digits(const edgeshot *es) { return es->digits; }
 
 #ifndef EDGESHOT_RECOGNISE_ONLY
@@ -105,22 +117,24 @@ int es_has_room(const edgeshot *es, uint32_t purpose) {
     return (void)purpose, es->learnt.header.photos < EDGESHOT_CAPACITY;
 }
 
-static int is_reading(const char *text) {
-    int length = 0;
-    while (length <= EDGESHOT_DIGITS &&
-           ((text[length] >= '0' && text[length] <= '9') || (!length && *text == '-')))
-        length++;
-    return length == EDGESHOT_DIGITS && !text[length] && text[length - 1] != '-';
+/* Returns whether `text` is a reading, as `spell` gives one. */
+static int parse(const char *text, int64_t *number) {
+    const char *first = text + (*text == '-'), *at = first;
+    for (*number = 0; at < first + EDGESHOT_DIGITS && *at >= '0' && *at <= '9'; at++)
+        *number = 10 * *number + *at - '0';
+    if (first > text) *number = -*number;
+    return !*at && at > first && at - text >= EDGESHOT_DIGITS;
 }
 
 edgeshot_error es_keep_example(edgeshot *es, const char *label) {
-    if (!is_reading(label)) return EDGESHOT_BAD_ARGUMENT;
-    if (es->problem > EDGESHOT_UNSURE) return EDGESHOT_NOTHING_SEEN;
-    es_photo *photo = &es->work.reading.photo;
-    es_fill(photo->reading, 0, sizeof photo->reading);
-    es_copy(photo->reading, label, EDGESHOT_DIGITS);
+    int64_t number;
+    if (!parse(label, &number)) return EDGESHOT_BAD_ARGUMENT;
+    if (es->answer.problem >= MOVED && es->answer.problem <= HIDDEN) return EDGESHOT_NOTHING_SEEN;
+    es_fill(es->work.record.reading, 0, TEXT_BYTES);
+    spell(number, es->work.record.reading);
     es->learnt.header.photos++;
-    es_trust(HISTORY(es), &es->doubts, count_of(label));
+    es_guard_trust(HISTORY(es), &es->doubts,
+                   es_reading_count_of(number, es->answer.decimals, EDGESHOT_DECIMALS));
     es->has_given = 0;
     es->is_unsaved = 1;
     return EDGESHOT_OK;
@@ -131,24 +145,25 @@ int es_learn_slice(edgeshot *es) { return (void)es, 0; }
 edgeshot_error es_erase_last(edgeshot *es) {
     if (!es->learnt.header.photos) return EDGESHOT_BAD_ORDER;
     es->learnt.header.photos--;
-    es_trust(HISTORY(es), &es->doubts,
-             HISTORY(es)->latest); /* as the reading may have been a slip */
+    es_guard_trust(HISTORY(es), &es->doubts,
+                   HISTORY(es)->latest); /* as the reading may have been a slip */
     HISTORY(es)->has_trusted = HISTORY(es)->counts > 0;
     es->is_unsaved = 0;
     return EDGESHOT_OK;
 }
 
 uint32_t es_trailer_bytes(const edgeshot *es) {
-    return es->learnt.header.photos * (uint32_t)sizeof(es_photo);
+    return es->learnt.header.photos * (uint32_t)sizeof(es_record);
 }
 
 void es_put_trailer(const edgeshot *es, es_cursor *at) {
-    es_put_saved(es, at, 0, es_trailer_bytes(es) - es->is_unsaved * (uint32_t)sizeof(es_photo));
-    if (es->is_unsaved) es_put(at, &es->work.reading.photo, sizeof(es_photo));
+    es_put_saved(es, at, 0, es_trailer_bytes(es) - es->is_unsaved * (uint32_t)sizeof(es_record));
+    if (es->is_unsaved) es_put(at, &es->work.record, sizeof(es_record));
 }
 
 static int is_in_range(int64_t counts) {
-    return counts > -2 * (int64_t)EDGESHOT_COUNTS && counts < 2 * (int64_t)EDGESHOT_COUNTS;
+    const int64_t most = 2 * es_reading_count_of(1, 0, LARGEST_POWER);
+    return counts >= -most && counts <= most;
 }
 
 int es_is_sound(const es_learnt *learnt, uint32_t trailer_bytes) {
@@ -158,6 +173,6 @@ int es_is_sound(const es_learnt *learnt, uint32_t trailer_bytes) {
                                  is_in_range(own->rival.step) && is_in_range(own->latest);
     return is_in_range(own->trusted.count) && (are_tracks_sound || !header->has_tracks) &&
            !header->classes && header->photos <= EDGESHOT_CAPACITY &&
-           trailer_bytes == header->photos * sizeof(es_photo);
+           trailer_bytes == header->photos * sizeof(es_record);
 }
 #endif

@@ -5,8 +5,9 @@ from __future__ import annotations
 import numpy as np
 
 from edgeshot.errors import BudgetError
-from edgeshot.firmware import blob, c_source, stills
+from edgeshot.firmware import blob, c_source
 from edgeshot.firmware.c_source import constant, fixed
+from edgeshot.firmware.pictures import stills
 from edgeshot.firmware.pictures.records import learnt_of, records_of
 from edgeshot.firmware.program import ExportOptions, Program, crops_of, sources_in
 from edgeshot.images import arrays, job, simulation, watcher

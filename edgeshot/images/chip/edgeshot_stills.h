@@ -1,4 +1,4 @@
-/* What pictures and meters share on a chip: fixed point, light, and histograms of gradients.
+/* For whole pictures on a chip: fixed point, light, and histograms of gradients.
  *
  * Python does the same in floating point, so the two agree within a tolerance. A Qn number is a
  * value times 2 to the n, and so is a constant whose name ends in _Q16.

@@ -21,7 +21,7 @@ from edgeshot.live.web.boxes import Boxes
 from edgeshot.live.web.editor import Editor, NeedsConfirmationError, can_grow
 from edgeshot.live.web.journal import MAX_EVENTS, Journal
 from edgeshot.live.web.takes import NO_PICTURES, Recorder
-from edgeshot.meters.face import MOVED, RESHAPED
+from edgeshot.meters.reading import MIRRORED, MOVED, RESHAPED
 from edgeshot.meters.watcher import MeterWatcher
 from edgeshot.model.album import Example
 from edgeshot.model.kind import has, kinds
@@ -199,12 +199,17 @@ class PageController:
         is_meter = has(model, "readings")
         if not (is_meter and isinstance(watcher, MeterWatcher) and (reading := watcher.reading)):
             return None
-        digits = "".join(each.label or "?" for each in reading.digits)
-        remedy = ". If it stays so, tap the row again" * (reading.problem in (MOVED, RESHAPED))
+        digits = "".join(each.label or "?" for each in (*reading.digits, *reading.dials))
+        remedy = ". If it stays so, tap the row again" * (
+            reading.problem in (MOVED, RESHAPED, MIRRORED)
+        )
         problem = reading.problem and reading.problem + remedy
         if held_back := watcher.held_back:
             problem = f"held back, since {held_back.replace('enroll', 'teach')}"
-        return {"shown": model.scale.shown(reading.label or digits), "problem": problem}
+        return {
+            "shown": model.scale.shown(reading.label or digits, reading.decimals),
+            "problem": problem,
+        }
 
     def _facts(self) -> tuple[Any, list[Example]]:
         """The model's description and its examples, which are worked out once for each model."""

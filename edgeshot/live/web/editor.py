@@ -7,7 +7,6 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from copy import deepcopy
-from dataclasses import fields
 from functools import partial
 from itertools import count
 from pathlib import Path
@@ -22,7 +21,6 @@ from edgeshot.live.sources.recording import Recording
 from edgeshot.live.web.history import History
 from edgeshot.media.crop import Crop
 from edgeshot.meters.reader import UNNAMED_PHOTO, MeterReader
-from edgeshot.meters.scale import Scale
 from edgeshot.model import loading
 from edgeshot.model.kind import has, kind_of, kinds
 from edgeshot.model.results import Calibration
@@ -33,6 +31,7 @@ NOTICEABLE_COST = 0.01  # of the share of a class's examples that keep their lab
 FULL = "It has no room for another example. Make room, or open a class and remove one."
 NO_ROOM_TO_IGNORE = "It has no room to ignore more. Open “What it ignores”, and remove something."
 NOTHING_TO_IGNORE = "Nothing was stored, since that gets no label now."
+METER_CHOICES = {"digits", "decimals", "unit", "measures", "may_fall"}
 
 
 class NeedsConfirmationError(EdgeshotError):
@@ -67,17 +66,17 @@ class Editor:
         return f"Made a model of {kinds()[kind].words.noun}."
 
     def mark_meter(self, photo: np.ndarray, row: Any, scale: Any, confirmed: bool) -> str:
-        """`scale` has the fields of a `Scale`, by name."""
-        if not isinstance(scale, dict) or scale.keys() != {each.name for each in fields(Scale)}:
+        """`scale` has each of METER_CHOICES."""
+        if not isinstance(scale, dict) or scale.keys() != METER_CHOICES:
             raise InputError("Say how many digits it has, and what they mean.")
         make = partial(MeterReader, photo, row, budget=self._options.get("budget"), **scale)
         if not self._replace(MeterReader.kind, make, confirmed):
             with self._editing("marking the row") as model:
                 model.mark(photo, row, **scale)
         reader: Any = loading.load(self.path)
-        if (label := reader.predict(photo).label) is None:
+        if (reading := reader.predict(photo)).label is None:
             return "It cannot read this picture yet. Tap again, or teach it the reading."
-        shown = reader.scale.shown(label)
+        shown = reader.scale.shown(reading.label, reading.decimals)
         return f"It reads {shown}. Compare that with the meter; if it differs, teach it."
 
     def undo(self) -> str:

@@ -129,7 +129,9 @@ edgeshot_box edgeshot_found(const edgeshot *es);
  * problem. Unlike `edgeshot_announced`, it is not checked against the readings before it. */
 const char *edgeshot_reading(const edgeshot *es);
 edgeshot_problem edgeshot_reading_problem(const edgeshot *es);
-/* Its EDGESHOT_DIGITS places, from the left. EDGESHOT_DECIMALS of them come after the point. */
+/* How many of its digits follow the point: EDGESHOT_DECIMALS, unless a display lights another. */
+int edgeshot_decimals(const edgeshot *es);
+/* Its EDGESHOT_DIGITS places, from the left. The last EDGESHOT_DIALS of them are dials. */
 typedef es_digit edgeshot_digit;
 const edgeshot_digit *edgeshot_digits(const edgeshot *es);
 #endif

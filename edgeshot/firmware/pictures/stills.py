@@ -1,4 +1,4 @@
-"""The tables of `images/chip/edgeshot_stills.h`, which pictures and meters share."""
+"""The tables of `images/chip/edgeshot_stills.h`."""
 
 from __future__ import annotations
 
