@@ -26,6 +26,10 @@ void es_layers_dots(const int8_t *weights, int32_t weights_length, const int8_t 
             ES_UNROLL(4)
             for (int output = 0; output < OUTPUTS_AT_ONCE; output++)
                 totals[output] += patch[index] * weights[output * patch_length + index];
+            /* Else the sums are put off until all is loaded, and registers spill. */
+            __asm__ volatile(""
+                             : "+r"(totals[0]), "+r"(totals[1]), "+r"(totals[2]),
+                               "+r"(totals[3])::"memory");
         }
 #endif
     }
