@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from edgeshot.actions.core import Core
-from edgeshot.actions.drawing import MotionHistory
+from edgeshot.actions.drawing import Drawing, MotionHistory
 from edgeshot.actions.feed import Sender
 from edgeshot.actions.views import Summary
 from edgeshot.media.clip import Footage
@@ -37,7 +37,7 @@ class Calibrated(NamedTuple):
 
     report: Calibration
     old_rows: list[int]
-    drawings: list[np.ndarray]  # one for each new example
+    drawings: list[Drawing]  # one for each new example
 
 
 class _Kept(NamedTuple):
@@ -45,7 +45,7 @@ class _Kept(NamedTuple):
 
     threat: int  # its similarity to the closest class
     old_row: int | None = None  # if it was there before this calibration
-    drawing: np.ndarray | None = None  # if it was not
+    drawing: Drawing | None = None  # if it was not
 
 
 def calibrate(

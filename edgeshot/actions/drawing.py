@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import NamedTuple
+
 import cv2
 import numpy as np
 
@@ -9,42 +11,81 @@ from edgeshot.motion.zones import ZONES_ACROSS
 
 SIDE = 56  # pixels
 FRAMING_SHARE = 0.1  # the drawing is framed around the cells with this share of the most motion
+MOVEMENT_SHAPE, MOST_PARTS = (16, 24, 24), 32  # its frames; and the parts that they are picked from
+TRAIL, EARLIEST_COLOUR = 0.4, 40
 DIRECTIONS = 8
 ARROW_COLOUR = (255, 213, 0)
 ARROW_HEAD = 0.4  # of its length
+
+
+class Drawing(NamedTuple):
+    picture: np.ndarray  # uint8, SIDE x SIDE x 3 RGB
+    movement: np.ndarray  # uint8, MOVEMENT_SHAPE: how much moved where, in each part of the clip
 
 
 class MotionHistory:
     """Where a clip moved, as brightness, and when, as a colour from blue (early) to red (late)."""
 
     def __init__(self) -> None:
-        self._amounts = self._timed_amounts = np.zeros((0, 0))
-        self._moments = 0
+        self._start(0, 0)
+
+    def _start(self, *shape: int) -> None:
+        self._amounts, self._timed_amounts = np.zeros((2, *shape))
+        self._moments, self._moments_a_part = 0, 1
+        self._parts: list[np.ndarray] = []  # the amounts of each run of moments
 
     def add(self, motion: np.ndarray) -> None:
         """Take in one `Sighting`'s motion."""
         amounts = np.abs(motion, dtype=float).sum(axis=2)
         if amounts.shape != self._amounts.shape:
-            self._amounts, self._timed_amounts = np.zeros((2, *amounts.shape))
-            self._moments = 0
-        if amounts.any():  # stillness before and after takes none of the colours
-            self._amounts += amounts
-            self._timed_amounts += (self._moments + 0.5) * amounts
-            self._moments += 1
+            self._start(*amounts.shape)
+        if not amounts.any():  # stillness before and after takes none of the colours
+            return
+        self._amounts += amounts
+        self._timed_amounts += (self._moments + 0.5) * amounts
+        if self._moments == MOST_PARTS * self._moments_a_part:
+            self._parts = [a + b for a, b in zip(self._parts[::2], self._parts[1::2], strict=True)]
+            self._moments_a_part *= 2
+        if self._moments % self._moments_a_part:
+            self._parts[-1] += amounts
+        else:
+            self._parts.append(amounts.astype(np.float32))
+        self._moments += 1
 
-    def drawing(self) -> np.ndarray:
-        """uint8, SIDE x SIDE x 3 RGB."""
+    def drawing(self) -> Drawing:
         if not self._moments:
-            return blank()
+            return Drawing(blank(), np.zeros(MOVEMENT_SHAPE, np.uint8))
         shares = self._amounts / self._amounts.max()
         times = self._timed_amounts / np.maximum(self._amounts, 1) / self._moments
-        colours = cv2.applyColorMap((255 * times).astype(np.uint8), cv2.COLORMAP_JET)[..., ::-1]
-        image = (colours * np.sqrt(shares)[..., None]).astype(np.uint8)
+        image = (_colours_of(times) * np.sqrt(shares)[..., None]).astype(np.uint8)
 
         left, top, width, height = cv2.boundingRect((shares >= FRAMING_SHARE).astype(np.uint8))
-        zoom = SIDE / (max(width, height) + 2)  # with a cell's margin on each side
-        x, y = ((SIDE - 1) - zoom * (2 * np.array([left, top]) + (width, height) - 1)) / 2
-        return cv2.warpAffine(image, np.array([[zoom, 0, x], [0, zoom, y]]), (SIDE, SIDE))
+
+        def framed(plane: np.ndarray, side: int) -> np.ndarray:
+            zoom = side / (max(width, height) + 2)  # with a cell's margin on each side
+            x, y = ((side - 1) - zoom * (2 * np.array([left, top]) + (width, height) - 1)) / 2
+            return cv2.warpAffine(plane, np.array([[zoom, 0, x], [0, zoom, y]]), (side, side))
+
+        count, side, _ = MOVEMENT_SHAPE
+        picks = ((np.arange(count) + 0.5) * len(self._parts) / count).astype(int)
+        parts = np.array([framed(self._parts[each], side) for each in picks])
+        movement = 255 * np.sqrt(parts / max(parts.max(), 1e-6))
+        return Drawing(framed(image, SIDE), movement.astype(np.uint8))
+
+
+def _colours_of(times: np.ndarray) -> np.ndarray:
+    """From 0 to 1. The darkest blue and red are left out, since they hardly show on black."""
+    levels = (EARLIEST_COLOUR + (255 - 2 * EARLIEST_COLOUR) * times).astype(np.uint8)
+    return cv2.applyColorMap(levels, cv2.COLORMAP_JET)[..., ::-1]
+
+
+def frames_of(movement: np.ndarray) -> np.ndarray:
+    """RGB, in the drawing's colours. Each leaves a short trail."""
+    colours = _colours_of(np.linspace(0, 1, len(movement))[:, None])[:, None]
+    frames = colours * (movement[..., None] / 255)
+    for index in range(1, len(frames)):
+        frames[index] = np.maximum(frames[index], TRAIL * frames[index - 1])
+    return np.asarray(frames, np.uint8)
 
 
 def blank() -> np.ndarray:

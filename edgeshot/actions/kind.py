@@ -8,6 +8,6 @@ KIND = Kind(
     firmware="actions",
     plot="explain_action",
     abilities=("classes", "clips", "movers", "capacity", "dictionary", "mirroring"),
-    words=Wording("actions", such_as="a wave, a swipe", background="passage", marks="Crop"),
+    words=Wording("actions", background="passage", marks="Crop"),
     hands_free_seconds=4,
 )

@@ -73,6 +73,7 @@ class ActionRecognizer(Recognizer):
             recipe, capacity, _ = budgets.fit(recipe, capacity, self.board)
         self._learner = LEARNERS[recipe.name](recipe, capacity or DEFAULT_CAPACITY, self.seed)
         self._album = Album.empty(drawing.SIDE)  # a row for each of the learner's examples
+        self._movements: saved.Movements = {}
         if borrow is not None:
             self._borrow(borrow)
 
@@ -166,7 +167,7 @@ class ActionRecognizer(Recognizer):
             if one_way:
                 learner.make_one_way(class_id)
         self._learner, self._labels = learner, labels
-        self._album += self._new_album(drawings, drawing.SIDE)
+        self._album += self._album_of(drawings)
 
     @property
     def has_network(self) -> bool:
@@ -201,7 +202,7 @@ class ActionRecognizer(Recognizer):
         core.obey(self.rules())
         report, old_rows, drawings = calibrate(core, self._labels, clips, self.crop)
         self._learner = core
-        self._album = self._album[old_rows] + self._new_album(drawings, drawing.SIDE)
+        self._album = self._album[old_rows] + self._album_of(drawings)
         return report
 
     @locked
@@ -292,7 +293,14 @@ class ActionRecognizer(Recognizer):
         """A copy of all that a chip is given. `job` names what the paper's recipe cannot do."""
         core = self._core_for(job).copy()
         return saved.Snapshot(
-            core, self.labels, self._album, self.states(), self._next_id, self.crop, self.board
+            core,
+            self.labels,
+            self._album,
+            self.states(),
+            self._next_id,
+            self.crop,
+            self.board,
+            self._movements,
         )
 
     @classmethod
@@ -302,11 +310,11 @@ class ActionRecognizer(Recognizer):
         model = cls(recipe=core.recipe, seed=core.seed, capacity=1, crop=snapshot.crop)
         model._learner, model._labels, model._album = core, snapshot.labels, snapshot.album
         model._earlier, model._next_id = snapshot.states, snapshot.next_id
-        model.board = snapshot.board
+        model.board, model._movements = snapshot.board, snapshot.movements
         return model
 
     def _state(self) -> Contents:
-        return saved.contents_of(self._learner, self._album)
+        return saved.contents_of(self._learner, self._album, self._movements)
 
     @classmethod
     def _from_state(cls, contents: Contents) -> ActionRecognizer:
@@ -314,9 +322,17 @@ class ActionRecognizer(Recognizer):
         recipe, capacity = saved.recipe_in(contents), facts["capacity"]
         model = cls(recipe=recipe, seed=facts["seed"], capacity=capacity, crop=facts["crop"])
         model._album = saved.fill(model._learner, contents)
+        model._movements = saved.movements_in(contents, model._album)
         return model
 
     # Bookkeeping
+
+    def _album_of(self, drawings: list[drawing.Drawing]) -> Album:
+        album = self._new_album([each.picture for each in drawings], drawing.SIDE)
+        kept = {k: each for k, each in self._movements.items() if k in self._album.ids}
+        new = zip(album.ids.tolist(), drawings, strict=True)
+        self._movements = kept | {k: each.movement for k, each in new}
+        return album
 
     def _as_scores(self, similarities: np.ndarray) -> dict[str, float]:
         scores = (round(fractional_score(each), 3) for each in similarities)
@@ -339,7 +355,8 @@ class ActionRecognizer(Recognizer):
         labels = (None if each == NO_CLASS else self._labels[each] for each in class_ids)
         for row, example in enumerate(self._album.examples(labels)):
             is_drawn = example.picture.any()  # a chip keeps no drawing, nor did version 1
-            yield example if is_drawn else replace(example, picture=self._learner.sketch(row))
+            picture = example.picture if is_drawn else self._learner.sketch(row)
+            yield replace(example, picture=picture, movement=self._movements.get(example.id))
 
     def _remove(self, example_ids: np.ndarray) -> None:
         self._remove_rows(np.isin(self._album.ids, example_ids))

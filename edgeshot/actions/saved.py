@@ -5,6 +5,8 @@ from __future__ import annotations
 from dataclasses import asdict
 from typing import NamedTuple
 
+import numpy as np
+
 from edgeshot.actions import drawing
 from edgeshot.actions.core import Core
 from edgeshot.actions.learner import Learner
@@ -15,7 +17,8 @@ from edgeshot.model.album import Album
 from edgeshot.store import NOTES, Contents
 from firmware_sim import Board
 
-DRAWINGS = f"{NOTES}drawings"
+DRAWINGS, MOVEMENTS = f"{NOTES}drawings", f"{NOTES}movements"
+Movements = dict[int, np.ndarray]  # by their examples' ids; an old example, or a chip's, has none
 
 
 class Snapshot(NamedTuple):
@@ -28,15 +31,26 @@ class Snapshot(NamedTuple):
     next_id: int
     crop: Crop | None
     board: Board | None
+    movements: Movements
 
 
-def contents_of(learner: Learner, album: Album) -> Contents:
+def contents_of(learner: Learner, album: Album, movements: Movements) -> Contents:
     facts = {
         "recipe": learner.recipe.name,
         "choices": asdict(learner.recipe),
         "capacity": learner.capacity,
     }
-    return Contents(facts, learner.arrays() | album.arrays(DRAWINGS))
+    own = np.zeros((len(album), *drawing.MOVEMENT_SHAPE), np.uint8)
+    for row, example_id in enumerate(album.ids.tolist()):
+        own[row] = movements.get(example_id, 0)
+    return Contents(facts, learner.arrays() | album.arrays(DRAWINGS) | {MOVEMENTS: own})
+
+
+def movements_in(contents: Contents, album: Album) -> Movements:
+    if MOVEMENTS not in contents.arrays:
+        return {}
+    own = contents.array(MOVEMENTS, "u1", (len(album), *drawing.MOVEMENT_SHAPE))
+    return {k: each.copy() for k, each in zip(album.ids.tolist(), own, strict=True) if each.any()}
 
 
 def recipe_in(contents: Contents) -> AnyRecipe:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from edgeshot.actions.drawing import MotionHistory
+from edgeshot.actions.drawing import Drawing, MotionHistory
 from edgeshot.actions.feed import ALL_TIME, feed
 from edgeshot.actions.learner import Learner, Sighting
 from edgeshot.errors import NoMotionError
@@ -108,7 +108,7 @@ class _ClipAnalysis:
 class Kept(NamedTuple):
     """What was learnt from a clip."""
 
-    drawing: np.ndarray  # of its motion
+    drawing: Drawing  # of its motion
     seconds: tuple[float, float]  # from when, and to when
 
 

@@ -24,6 +24,8 @@ class Example:
     label: str | None  # None for background
     added: datetime | None  # in UTC; None if a chip, or a file of version 1, did not record it
     picture: np.ndarray = field(compare=False, repr=False)  # uint8, side x side x 3 RGB
+    # Of an action: uint8, frames x rows x columns, for how much moved there.
+    movement: np.ndarray | None = field(default=None, compare=False, repr=False)
 
     def as_json(self) -> dict[str, Any]:
         added = self.added and self.added.isoformat(timespec="seconds")
