@@ -112,7 +112,7 @@ def serve(
         camera = Camera.of(name or (path.stem if mqtt else None), address)
         controller = PageController(path, address, asked, camera)
         if kind and not controller.monitor.trouble:
-            controller.editor.create(kind)
+            controller.editor.create_kind(kind)
         with (
             publishing(mqtt, name or path.stem, controller.monitor, 0, mqtt_ca) as publish,
             serving(controller, host, port) as links,

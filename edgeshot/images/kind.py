@@ -17,7 +17,5 @@ KIND = Kind(
         "generalization",
         "onnx",
     ),
-    words=Wording(
-        "pictures", such_as="a part, an open door", background="picture", marks="Crop and regions"
-    ),
+    words=Wording("pictures", background="picture", marks="Crop and regions"),
 )

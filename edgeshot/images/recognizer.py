@@ -275,6 +275,10 @@ class ImageRecognizer(Scorer, Recognizer):
 
         return questions.chosen(job, unknown_parts(), count)
 
+    def doubt_of(self, prediction: Prediction) -> float:
+        """How much that picture's label would teach it. Only the order of doubts counts."""
+        return float(self._job.doubts(np.array([[*prediction.scores.values()]]))[0])
+
     @changing
     def calibrate(self, *background: Picture, regions: Sequence[str] | str = ()) -> Calibration:
         """Show it what must get no label. The empty scene also shows where each thing is.

@@ -8,6 +8,7 @@ import numpy as np
 
 from edgeshot.common.checks import milliseconds
 from edgeshot.common.stopwatch import Stopwatch
+from edgeshot.media.crop import Crop
 from edgeshot.media.frame import Frame
 from edgeshot.media.photo import Photo
 from edgeshot.model.results import Event, Prediction
@@ -30,6 +31,11 @@ class Model(Protocol):
     @property
     def thresholds(self) -> list[float]: ...
 
+    @property
+    def crop(self) -> Crop | None: ...
+
+    def doubt_of(self, prediction: Prediction) -> float: ...
+
     def rules(self) -> list[Rule]: ...
 
     def predict(self, example: np.ndarray | Photo) -> Prediction: ...
@@ -44,6 +50,7 @@ class PictureWatcher:
         self._candidate: str | None = None  # the label predicted ever since `_candidate_ms`
         self._predicted_ms: int | None = None
         self._rules: dict[str | None, Rule] = dict(zip(model.labels, model.rules(), strict=True))
+        self.prediction: Prediction | None = None  # of the last frame
         self._peak = 0.0  # the state's highest score
         self.close(0)
 
@@ -56,7 +63,7 @@ class PictureWatcher:
             return []
         self._predicted_ms, now = time_ms, self._stopwatch.at(time_ms)
         picture = frame.picture() if isinstance(frame, Frame) else frame
-        prediction = self.model.predict(picture)
+        prediction = self.prediction = self.model.predict(picture)
         self.scores, label = prediction.scores, prediction.label
         if label != self._candidate:
             self._candidate, self._candidate_ms = label, now
@@ -95,6 +102,7 @@ class PictureWatcher:
         """End any open event, and be ready for a stream that starts afresh."""
         time_ms = milliseconds(time_ms)
         self.scores = dict.fromkeys(self.model.labels, 0.0)
+        self.prediction = None
         self._started_ms: dict[str | None, int] = {}  # by label
         self._stopwatch: Stopwatch = Stopwatch()  # the times of the state and the candidate are its
         self._predicted_ms = self._candidate = None

@@ -74,6 +74,7 @@ class Publisher:
         self._states = {part: _State() for part in self._device.parts}
         self._reading: Event | None = None
         self._flow = Flow()
+        self._last_sent: dict[str, Any] | None = None  # an event
         self._source_status, self._is_in_doubt = "online", True
         self._announced: set[str] = set()  # the discovery topics that the broker holds
         self._sent: dict[str, str] = {}  # the states that it holds, by their topics
@@ -124,6 +125,17 @@ class Publisher:
     def doubt(self, is_in_doubt: bool) -> None:
         """In doubt, a label that is not on is unknown. A door is not shut because it is unseen."""
         self._outbox.put(is_in_doubt)
+
+    def state(self) -> dict[str, Any]:
+        """For the web page. It has no login."""
+        is_connected = self._client.is_connected()
+        trouble = None if is_connected else self._last_warning or "cannot be reached"
+        return {
+            "broker": f"{self._host}:{self._port}",
+            "device": self._device.name,
+            "trouble": trouble,
+            "last": self._last_sent,
+        }
 
     def note_flow(self, flow: Flow | None) -> None:
         self._outbox.put(flow or Flow())
@@ -204,6 +216,7 @@ class Publisher:
                 self._changed.add(part)
         if is_fresh:
             self._send("event", json.dumps({"event_type": event.event, **event.as_json()}), False)
+            self._last_sent = event.as_json() | {"clock": time.time()}
         if event.event == "start" and is_fresh:
             self._send("trigger", sighting_id(part, str(event.label)), False)
         elif event.event == "start":

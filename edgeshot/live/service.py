@@ -55,7 +55,7 @@ def publishing(
 
     publisher = Publisher(url, name, crops, ca_file)
     monitor.on_load, monitor.on_doubt = publisher.follow, publisher.doubt
-    monitor.on_flow = publisher.note_flow
+    monitor.on_flow, monitor.broker_state = publisher.note_flow, publisher.state
     if monitor.model:
         publisher.follow(monitor.model)
     with publisher:

@@ -101,6 +101,7 @@ class Monitor:
         self.on_doubt: Callable[[bool], object] = lambda is_in_doubt: None
         self.on_flow: Callable[[Any], object] = lambda flow: None  # is told when a meter's changes
         self._flow: object = None
+        self.broker_state: Callable[[], dict[str, Any] | None] = lambda: None  # if it has one
         self._is_in_doubt, self._has_verdict, self._longest_hold_ms = True, False, 0
         self._seen_for = Stopwatch()  # since the first frame, or the first after a loss
         self._is_live = False
@@ -117,6 +118,10 @@ class Monitor:
     @property
     def watchers(self) -> list[Watcher]:
         return list(self._watchers.values())
+
+    @property
+    def by_region(self) -> dict[str | None, Watcher]:
+        return {part.region: watcher for part, watcher in self._watchers.items()}
 
     @property
     def in_view(self) -> list[Event]:

@@ -10,9 +10,8 @@ KIND = Kind(
     abilities=("readings", "generalization"),
     words=Wording(
         "a meter",
-        such_as="its digits",
         background="photo",
-        marks="The meter's row",
+        marks="The meter's marks",
         label="Its reading",
         label_missing="Type the reading first.",
         labels="Readings that it was taught",

@@ -34,13 +34,12 @@ class Wording(NamedTuple):
     """How messages and the web page speak of a kind."""
 
     noun: str  # as in "a model of ..."
-    such_as: str  # on the button that chooses it
     background: str  # what `calibrate` counts
     marks: str  # the heading of what is marked on the picture
     label: str = "Its name"  # in the empty field for a label
     label_missing: str = "Name the class first."
     labels: str = "Classes"  # the heading of their list
-    no_labels: str = "None yet. Name one, and hold the button while you show it."
+    no_labels: str = "None yet."
 
 
 class Kind(NamedTuple):

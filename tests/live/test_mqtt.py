@@ -1,13 +1,9 @@
-import getpass
 import json
 import re
 import signal
 import socket
-import subprocess
-from types import SimpleNamespace
 
 import pytest
-from paho.mqtt import client as paho
 
 import edgeshot
 from edgeshot.images.regions import MAX_REGIONS
@@ -17,50 +13,10 @@ from edgeshot.live.service import Job
 from edgeshot.live.sources.address import Address
 from edgeshot.model.results import Event
 from edgeshot.synthetic.meters import drums, marks
-from tests.live.conftest import eventually, free_port, listening
-from tests.support import figure, need_program, stream_of, write_video
+from tests.live.conftest import eventually, free_port
+from tests.support import figure, stream_of, write_video
 
 HOSTILE = "a/#+{{ 1 }}"
-
-
-@pytest.fixture
-def broker(start, tmp_path):
-    """Wants a password, and has a second port for TLS."""
-    port, secure = free_port(), free_port()
-    passwords, key, certificate = (tmp_path / name for name in ("passwords", "key", "certificate"))
-    subprocess.check_call([need_program("mosquitto_passwd"), "-b", "-c", passwords, "me", "p@ss"])
-    request = "req -x509 -newkey rsa:2048 -nodes -subj /CN=test -addext subjectAltName=IP:127.0.0.1"
-    command = [need_program("openssl"), *request.split(), "-keyout", key, "-out", certificate]
-    subprocess.run(command, check=True, capture_output=True)
-    (tmp_path / "conf").write_text(
-        f"user {getpass.getuser()}\npassword_file {passwords}\nlistener {port} 127.0.0.1\n"
-        f"listener {secure} 127.0.0.1\ncertfile {certificate}\nkeyfile {key}\n"
-    )
-    clients = []
-
-    def run():
-        process = start(need_program("mosquitto"), "-c", tmp_path / "conf")
-        eventually(lambda: listening(port))
-        return process
-
-    def listen():
-        client, seen, subscribed = paho.Client(paho.CallbackAPIVersion.VERSION2), {}, []
-        client.username_pw_set("me", "p@ss")
-        client.on_message = lambda _, __, message: seen.update(
-            {message.topic: message.payload.decode()}
-        )
-        client.on_subscribe = lambda *_: subscribed.append(True)
-        client.connect("127.0.0.1", port)
-        client.subscribe("#")
-        client.loop_start()
-        clients.append(client)
-        eventually(lambda: subscribed)
-        return client, seen
-
-    yield SimpleNamespace(port=port, secure=secure, certificate=certificate, run=run, listen=listen)
-    for client in clients:
-        client.disconnect()
-        client.loop_stop()
 
 
 def test_discovery_and_state_survive_a_restart_of_either_side(broker):
@@ -133,7 +89,7 @@ def test_names_that_differ_keep_ids_that_differ():
 def test_a_meter_has_its_face_and_a_total_that_outlasts_the_device(broker, tmp_path):
     def watch(*counts):
         video = write_video(tmp_path / "a.mkv", [drums(count) for count in counts], fps=1)
-        Job(None, tmp_path / "cellar", Address(str(video)), mqtt=url_of(broker)).run(None, print)
+        Job(None, tmp_path / "cellar", Address(str(video)), mqtt=broker.url).run(None, print)
         eventually(lambda: seen.get("edgeshot/cellar/availability") == "offline")
         return [seen[f"edgeshot/cellar/{topic}"] for topic in ("reading", "total")]
 
@@ -164,7 +120,7 @@ def test_a_meter_of_water_has_a_rate_and_a_leak(broker, tmp_path):
     for counts, expected in ((dripping, ["2.0", "ON"]), ([548] * 8, ["0.0", "OFF"])):
         video = write_video(tmp_path / "a.mkv", [drums(count) for count in counts], fps=1 / 60)
         seen.pop("edgeshot/cellar/availability", None)
-        Job(None, tmp_path / "cellar", Address(str(video)), mqtt=url_of(broker)).run(None, print)
+        Job(None, tmp_path / "cellar", Address(str(video)), mqtt=broker.url).run(None, print)
         eventually(lambda: seen.get("edgeshot/cellar/availability") == "offline")
         assert [seen[f"edgeshot/cellar/{topic}"] for topic in ("rate", "leak")] == expected
     rate = json.loads(seen["homeassistant/sensor/edgeshot_cellar/rate/config"])
@@ -182,7 +138,7 @@ def test_all_the_regions_of_one_frame_get_their_triggers_and_states(broker, pict
     client.message_callback_add(
         "edgeshot/lot/+", lambda *m: ons.extend([1] * (m[2].payload == b"ON"))
     )
-    publisher = Publisher(url_of(broker), "lot")
+    publisher = Publisher(broker.url, "lot")
     publisher.follow(picture_model)
     with publisher:
         eventually(lambda: len(seen) > 7 * MAX_REGIONS)
@@ -213,10 +169,6 @@ def test_the_sensors_follow_the_regions(broker, picture_model):
         eventually(lambda: names() == ["gate"] and "tick" in seen["edgeshot/yard/region_gate"])
 
 
-def url_of(broker):
-    return f"mqtt://me:p%40ss@127.0.0.1:{broker.port}"
-
-
 def test_each_label_has_a_trigger_and_a_sensor_until_it_is_forgotten(broker, picture_model):
     def having(label):
         return {
@@ -225,7 +177,7 @@ def test_each_label_has_a_trigger_and_a_sensor_until_it_is_forgotten(broker, pic
 
     broker.run()
     _, seen = broker.listen()
-    publisher = Publisher(url_of(broker), "door")
+    publisher = Publisher(broker.url, "door")
     publisher.follow(picture_model)
     with publisher:
         publisher.publish(Event("start", "tick", 0.9, 0))
@@ -238,7 +190,7 @@ def test_each_label_has_a_trigger_and_a_sensor_until_it_is_forgotten(broker, pic
     assert having("ring") == {"device_automation", "binary_sensor", "door"}
 
     picture_model.forget("ring")  # while nothing runs
-    publisher = Publisher(url_of(broker), "door")
+    publisher = Publisher(broker.url, "door")
     publisher.follow(picture_model)
     with publisher:
         eventually(lambda: not having("ring"))
@@ -248,7 +200,7 @@ def test_each_label_has_a_trigger_and_a_sensor_until_it_is_forgotten(broker, pic
 def test_a_frozen_broker_is_given_no_event_to_pass_on_late(broker, caplog):
     process = broker.run()
     _, seen = broker.listen()
-    with Publisher(url_of(broker), "hall") as publisher:
+    with Publisher(broker.url, "hall") as publisher:
         process.send_signal(signal.SIGSTOP)
         publisher.publish(Event("start", "wave", 0.9, 0))
         eventually(lambda: "not told of wave" in caplog.text)
@@ -260,7 +212,7 @@ def test_a_frozen_broker_is_given_no_event_to_pass_on_late(broker, caplog):
 def test_a_will_that_comes_late_is_put_right(broker):
     broker.run()
     client, seen = broker.listen()
-    with Publisher(url_of(broker), "hall"):
+    with Publisher(broker.url, "hall"):
         eventually(lambda: seen.get("edgeshot/hall/availability") == "online")
         client.publish("edgeshot/hall/availability", "offline", retain=True)
         client.publish("sent", "yes")

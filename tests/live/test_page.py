@@ -6,8 +6,8 @@ import signal
 import threading
 import time
 import tracemalloc
-import zipfile
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from types import SimpleNamespace
 from urllib.parse import urlsplit
@@ -15,7 +15,7 @@ from urllib.parse import urlsplit
 import cv2
 import numpy as np
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 import edgeshot
 from edgeshot.live.sources.address import Address
@@ -23,30 +23,24 @@ from edgeshot.live.sources.camera import SourceUpdate
 from edgeshot.live.sources.recording import Recording
 from edgeshot.live.web import journal, server
 from edgeshot.live.web.controller import PageController
-from edgeshot.live.web.editor import Editor, NeedsConfirmationError
+from edgeshot.live.web.editor import Editor, NeedsConfirmationError, Shown
+from edgeshot.live.web.questions import MAX_QUESTIONS, Questions
+from edgeshot.live.web.readings import MAX_POINTS, Readings
 from edgeshot.live.web.takes import Recorder
 from edgeshot.media.frame import ArrayFrame, Origin
-from edgeshot.model.results import Event
 from edgeshot.synthetic import meters
 from edgeshot.synthetic.marks import draw
 from tests.images.rooms import room, showing
+from tests.live.browsers import Camera
 from tests.live.conftest import PATIENCE, eventually
-from tests.support import figure, marks, need_program, still, write_video
+from tests.support import figure, marks, still, write_video
 
 HOSTILE = '<img src=x onerror="alert(1)">'
-QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
 
 
 @pytest.fixture
 def waving(tmp_path):
     return write_video(tmp_path / "a.mkv", figure("wave", 1, seconds=6).frames)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    expect.set_options(timeout=PATIENCE * 1000)
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=need_program("chromium"), args=QUIET)
 
 
 @pytest.fixture
@@ -86,9 +80,7 @@ def drag(page, start, end):
 def test_teaching_checking_and_correcting_gestures(phone, waving, model, tmp_path):
     model.watcher()  # compile here, where nothing times out
     page, serve = phone(path := tmp_path / "room.edgeshot", waving)
-    for kind in ("Pictures", "Actions"):
-        page.tap_on(kind)
-        page.says(f"Made a model of {kind.lower()}")
+    page.tap_on("A gesture")
     expect(page.locator("#movers div")).not_to_have_count(0)
     page.get_by_label("Teach it").fill("wave")
     page.tap_on("Hands-free")
@@ -147,7 +139,7 @@ def test_teaching_checking_and_correcting_gestures(phone, waving, model, tmp_pat
 
     path.write_bytes(b"damaged")
     expect(page.locator("#invitation")).to_contain_text("damaged")
-    page.tap_on("Actions")
+    page.tap_on("A gesture")
     page.tap_on("Start again")
     expect(page.locator("#record")).to_be_visible()
     assert path.with_name("room.edgeshot.damaged1").read_bytes() == b"damaged"
@@ -155,12 +147,10 @@ def test_teaching_checking_and_correcting_gestures(phone, waving, model, tmp_pat
     expect(page.locator("#banner")).to_have_text("No connection to the device")
 
 
-def test_pictures_begin_with_the_empty_scene_and_use_the_boxes_on_show(phone, tmp_path):
+def test_pictures_use_the_boxes_on_show(phone, tmp_path):
     wide = cv2.resize(np.hstack([draw(mark) for mark in ("tick", "ring") * 2]), (640, 160))
     source = write_video(tmp_path / "a.mkv", [wide[..., 1]] * 25)
     page, _ = phone(path := tmp_path / "m", source, "--kind", "images", EDGESHOT_TOKEN="密码123")
-    expect(page.locator("#first")).to_be_visible()
-    page.tap_on("Skip")
     page.get_by_text("Crop and regions").click()
     drag(page, (0.02, 0.25), (0.22, 0.75))
     page.get_by_label("Teach it").fill("tick")
@@ -176,9 +166,15 @@ def test_pictures_begin_with_the_empty_scene_and_use_the_boxes_on_show(phone, tm
     page.tap_on("Save the regions")
     page.says("Saved the regions")
     assert edgeshot.load(path).regions["right"] == pytest.approx((0.45, 0.15, 0.35, 0.75), abs=0.03)
+    expect(page.locator("#states li")).to_have_text(
+        [re.compile("^left: tick$"), re.compile("^right: ")]
+    )
+    assert page.locator("#states li").evaluate_all(
+        "all => all.every(e => e.scrollWidth <= e.clientWidth)"
+    )
     page.keep("regions")
     page.tap_on("Ignore this")
-    expect(page.locator("#question")).to_contain_text("“tick”")
+    expect(page.locator("#question")).to_contain_text("stop recognising “tick”")
     page.tap_on("Ignore it")
     expect(page.locator("#background")).to_be_visible()
     page.context.clear_cookies()
@@ -236,12 +232,11 @@ def test_a_meter_from_two_taps(phone, tmp_path):
     page, _ = phone(tmp_path / "m", source)
     expect(page.locator("#picture")).to_have_js_property("naturalWidth", 640)
     expect(page.locator("#choose")).to_be_visible()
-    page.route("**/api/state", lambda route: route.abort())  # taps must not wait for a new state
     page.tap_on("A meter")
+    expect(page.locator("#taps div")).to_have_count(2)
+    page.tap_on("Clear the marks")
     for point in np.reshape(meters.marks(6), (2, 2)).tolist():
         drag(page, point, point)
-    page.unroute("**/api/state")
-    page.get_by_label("Digits in all").fill("6")
     page.get_by_label("After the point").fill("2")
     page.get_by_label("Unit").select_option("m³ (water)")
     page.tap_on("Read it")
@@ -255,6 +250,79 @@ def test_a_meter_from_two_taps(phone, tmp_path):
     ) == pytest.approx(0.5, abs=0.05)
     expect(page.locator("#message")).to_be_in_viewport()
     page.keep("meter")
+
+
+def test_a_lost_connection_or_camera_locks_nothing_and_leaves_no_trace(
+    phone, picture_model, tmp_path
+):
+    picture_model.save(path := tmp_path / "m")
+    (camera := Camera()).shows(draw("star"))
+    page, _ = phone(path, camera.link)
+    page.route("**/api/**", lambda route: route.abort())
+    page.get_by_label("Sensitivity").fill("0.8")
+    page.says("may not have been saved")
+    expect(page.locator("#level")).to_have_text("0.50")
+    expect(page.locator("#banner")).to_contain_text("No connection")
+    page.unroute("**/api/**")
+    expect(page.locator("#message")).to_be_empty()
+
+    page.route("**/api/finish*", lambda route: None)  # which is never answered
+    page.get_by_label("Teach it").fill("star")
+    page.tap_on("Learn this")
+    page.says("may not have been saved")
+    page.unroute("**/api/finish*")
+    page.tap_on("Learn this")
+    page.says("Learnt star")
+
+    camera.shows()
+    expect(page.locator("#banner")).to_contain_text("No picture")
+    page.evaluate("import('./device.js').then((device) => device.act('start'))")
+    page.says("The camera sent no pictures")
+    camera.shows(draw("star"))
+    expect(page.locator("#message")).to_be_empty()
+    expect(page.locator("#barred")).to_be_hidden()
+    camera.shows()
+
+
+def test_events_hold_still_in_use_and_come_back_after_an_undo(phone, picture_model, tmp_path):
+    picture_model.save(path := tmp_path / "m")
+    (camera := Camera()).shows(draw("tick", 1))
+    page, _ = phone(path, camera.link)
+    events = page.locator("#events bdi")
+    expect(events).to_have_text(["Saw tick"])
+    events.first.hover()
+    before = events.first.bounding_box()
+    camera.shows(draw("ring", 1))
+    expect(page.locator("#newer")).to_have_text("Show 1 new")
+    assert (events.all_inner_texts(), events.first.bounding_box()) == (["Saw tick"], before)
+    camera.shows(draw("star"))
+    page.tap_on("That was…")
+    page.locator("#answer").fill("cross")
+    page.keyboard.press("Enter")
+    expect(events.filter(has_text="Saw tick")).to_have_count(0)
+    page.tap_on("Undo teaching cross")
+    expect(events.filter(has_text="Saw tick")).to_have_count(1)
+    camera.shows()
+
+
+def test_a_gesture_that_was_called_nothing_can_be_had_back(phone, waving, tmp_path):
+    model = edgeshot.ActionRecognizer(capacity=3)
+    model.enroll("wave", figure("wave"))
+    model.ignore(figure("walk"))
+    model.ignore(figure("wave", 1))
+    model.watcher()
+    model.save(path := tmp_path / "m")
+    page, _ = phone(path, waving)
+    page.tap_on("Make room")
+    page.says("room for 6")
+    page.get_by_label("Teach it").fill("wave")
+    page.locator("#record").click(delay=2500)
+    expect(page.locator("#question")).to_contain_text("keeps “wave” silent")
+    expect(page.locator("#meant img")).to_have_attribute("src", "examples/3.png")
+    page.keep("in-the-way")
+    page.tap_on("Stop ignoring it")
+    expect(page.locator("#banner")).to_have_text("wave")
+    assert [each.id for each in edgeshot.load(path).examples()] == [1, 2, 4]
 
 
 @contextmanager
@@ -361,22 +429,60 @@ def test_a_take_is_one_phones_and_holds_only_what_was_meant(monkeypatch):
             recorder.finish(recorder.start(shot(0)), seconds, is_stills=False)
 
 
+def test_a_take_whose_phone_has_gone_bars_neither_that_phone_nor_others_for_long(monkeypatch):
+    now, recorder = [0.0], Recorder()
+    monkeypatch.setattr("edgeshot.live.web.takes.time", SimpleNamespace(monotonic=lambda: now[0]))
+    assert recorder.start(shot(0), "mine") != recorder.start(shot(0), "mine")
+    now[0] = 20
+    recorder.hear_from("mine")
+    with pytest.raises(edgeshot.InputError, match="Someone else"):
+        recorder.start(shot(0), "theirs")
+    now[0] = 26
+    recorder.start(shot(0), "theirs")
+
+
 def test_events_outlast_a_restart_and_are_bounded(tmp_path):
-    own = journal.Journal(tmp_path / "m")
+    own, footage = journal.Journal(folder := tmp_path / "m"), journal.RecentFootage()
     for index in range(journal.MAX_EVENTS + 5):
-        own.remember(shot(1000 * index))
-        own.add(Event("start", str(index), 0.9, index), shot(0), is_clip=True)
-    again = journal.Journal(tmp_path / "m")
+        footage.add(shot(1000 * index))
+        own.keep({"label": str(index)}, footage.frames)
+    again = journal.Journal(folder)
     assert again.entries == own.entries
-    assert len(list(journal.folder_beside(tmp_path / "m").iterdir())) == journal.MAX_EVENTS
-    assert again.recording(again.entries[0]["id"]).seconds == 3
+    assert len(list(folder.iterdir())) == journal.MAX_EVENTS
+    newest = again.entries[0]["id"]
+    assert again.recording(newest).seconds == 3
+    again.set_aside(newest)
     again.drop()
-    assert not list(journal.folder_beside(tmp_path / "m").iterdir())
+    again.put_back(newest)
+    assert not list(folder.iterdir())
+
+
+def test_only_the_most_doubtful_views_are_asked_about_and_each_once(picture_model, tmp_path):
+    own, watcher, doubts = Questions(tmp_path), picture_model.watcher(), []
+    own.follow(picture_model)
+    views = [draw("tick"), *(draw(mark, n) for mark in ("tick", "ring", "star") for n in (1, 2, 3))]
+    for index, view in enumerate(each for each in views for _ in range(4)):
+        watcher.push(view, 2000 * index)
+        own.consider_picture({None: watcher}, shot(2000 * index, view))
+        doubts.append(picture_model.doubt_of(watcher.prediction))
+    kept = sorted(each["doubt"] for each in Questions(tmp_path).kept.entries)
+    assert kept == sorted(set(doubts[4:]))[-MAX_QUESTIONS:]
+
+
+def test_a_week_of_readings_is_thinned_and_outlasts_a_restart(tmp_path, monkeypatch):
+    own, now = Readings(tmp_path), [0]
+    monkeypatch.setattr("edgeshot.live.web.readings.time.time", lambda: now[0])
+    for now[0] in range(0, 10 * 86_400, 60):
+        own.add(now[0], "L")
+    own.save()
+    points = Readings(tmp_path).points("L")
+    assert (len(points), points[-1][1], own.points("m³")) == (MAX_POINTS, now[0], [])
+    assert now[0] - points[0][0] == pytest.approx(7 * 86_400, rel=0.01)
 
 
 def add_events(own, labels):
     for label in labels:
-        own.add(Event("start", str(label), 0.9, 0), shot(0), is_clip=False)
+        own.keep({"label": str(label)}, journal.footage_of(draw("ring")))
 
 
 def test_the_newest_events_are_kept_when_the_clock_steps_back(tmp_path, monkeypatch):
@@ -394,10 +500,10 @@ def test_no_footage_piles_up_on_a_full_disk_or_seems_erased_on_a_read_only_one(
     def fail(*_, **__):
         raise OSError(errno.EROFS, "Read-only file system")
 
-    own, folder = journal.Journal(tmp_path / "m"), journal.folder_beside(tmp_path / "m")
+    own, folder = journal.Journal(tmp_path / "m"), tmp_path / "m"
     add_events(own, range(journal.MAX_EVENTS))
     with monkeypatch.context() as patch:
-        patch.setattr(zipfile.ZipFile, "writestr", fail)
+        patch.setattr(Path, "write_bytes", fail)
         add_events(own, "abc")
     assert len(list(folder.iterdir())) == journal.MAX_EVENTS - 3
     monkeypatch.setattr(Path, "unlink", fail)
@@ -406,11 +512,11 @@ def test_no_footage_piles_up_on_a_full_disk_or_seems_erased_on_a_read_only_one(
     assert {each["id"] for each in own.entries} == {path.stem for path in folder.iterdir()}
 
 
-def recording_of(frames):
+def shown(frames):
     recording = Recording()
     for index, frame in enumerate(frames):
         recording.add(ArrayFrame(frame, Origin()), 40 * index)
-    return recording
+    return Shown(recording)
 
 
 def test_a_warning_reaches_the_page_and_an_undone_id_is_not_used_again(saved):
@@ -421,38 +527,39 @@ def test_a_warning_reaches_the_page_and_an_undone_id_is_not_used_again(saved):
         cv2.warpAffine(ground, cv2.getRotationMatrix2D((90, 72), 2 * n, 1), (180, 144))
         for n in range(50)
     ]
-    assert "rest the camera" in editor.learn(recording_of(turning), "jack", None, False)
+    assert "rest the camera" in editor.learn(shown(turning), "jack")["message"]
     editor.undo()
-    editor.learn(recording_of(frames), "jack", None, False)
+    editor.learn(shown(frames), "jack")
     assert [each.id for each in edgeshot.load(saved).examples()] == [1, 2, 3, 5]
     with edgeshot.editing(saved) as model:
         model.forget("walk")
     assert not editor.history.offer
 
 
-def test_the_empty_scene_waits_for_the_first_class(tmp_path):
-    editor = Editor(tmp_path / "m", {})
-    editor.create("images")
-    editor.ignore(recording_of([np.full_like(draw("ring"), 90)]), None, False)
-    editor.learn(recording_of([draw("ring")]), "ring", None, False)
-    assert edgeshot.load(tmp_path / "m").describe()["background"] == 1
-
-
-def test_a_state_that_was_shown_as_the_empty_scene_is_not_silenced(tmp_path):
+def test_a_state_that_was_ignored_is_said_to_be_in_the_way(tmp_path):
     editor, closed = Editor(tmp_path / "m", {}), room()
-    editor.create("images")
-    editor.ignore(recording_of([closed]), None, False)
-    editor.learn(recording_of([showing("ring", (160, 120))]), "open", None, False)
-    with pytest.raises(NeedsConfirmationError, match="told to ignore"):
-        editor.learn(recording_of([closed]), "closed", None, False)
-    editor.learn(recording_of([closed]), "closed", None, True)
+    editor.create("state")
+    editor.learn(shown([showing("ring", (160, 120))]), "open")
+    editor.ignore(shown([closed]), False)
+    editor.remove(editor.learn(shown([closed]), "closed")["in_the_way"])
     assert edgeshot.load(tmp_path / "m").predict(closed).label == "closed"
+
+
+def test_a_wrong_count_can_be_corrected_after_a_reading_was_typed(tmp_path):
+    editor, photo = Editor(tmp_path / "m", {}), meters.drums(204_171)
+    scale = {"digits": 5, "decimals": 0, "unit": None, "measures": None, "may_fall": False}
+    editor.mark_meter(photo, (*meters.marks(6)[:2], *meters.marks(4)[2:]), [], scale, False)
+    editor.learn(shown([photo]), "20417")
+    mark = partial(editor.mark_meter, photo, meters.marks(6), [], scale | {"digits": 6})
+    with pytest.raises(NeedsConfirmationError, match="Forget them"):
+        mark(False)
+    assert "It reads 204171" in mark(True)
 
 
 def test_a_new_meter_reads_the_photo_on_show_and_leaves_no_old_events(tmp_path):
     (inbox := tmp_path / "inbox").mkdir()
     with running(tmp_path / "m", inbox) as own:
-        own.journal.add(Event("start", "wave", 0.9, 0), shot(0), is_clip=False)
+        add_events(own.journal, ["wave"])
         while not own.picture():  # one that is there before it has looked is passed over
             cv2.imwrite(str(inbox / f"{time.time_ns()}.png"), meters.drums(7))
             time.sleep(0.5)
@@ -461,7 +568,7 @@ def test_a_new_meter_reads_the_photo_on_show_and_leaves_no_old_events(tmp_path):
             before = own.model
             own.mark_meter(meters.marks(6), scale)
             eventually(lambda before=before: own.model is not before and own.state()["reading"])
-        assert own.state()["reading"] == {"shown": "000007", "problem": None}
+        assert own.state()["reading"].items() >= {"shown": "000007", "problem": None}.items()
     assert [each["label"] for each in own.journal.entries] == ["000007"]
 
 
@@ -477,8 +584,8 @@ def test_a_full_model_gets_advice_that_works(tmp_path):
     Editor(tmp_path / "m", {}).make_room()
     assert edgeshot.load(tmp_path / "m").capacity == 2
     model.save(tmp_path / "full")
-    with pytest.raises(edgeshot.InputError, match="open a class and remove one"):
-        Editor(tmp_path / "full", {}).ignore(recording_of(figure("walk").frames), None, True)
+    with pytest.raises(edgeshot.InputError, match=r"example\. Remove one"):
+        Editor(tmp_path / "full", {}).ignore(shown(figure("walk").frames), True)
 
 
 def test_serving_raises_a_capacity_and_never_lowers_it(start, saved, waving):
@@ -496,7 +603,7 @@ def test_ignoring_says_so_when_nothing_was_stored(tmp_path):
     model.save(path := tmp_path / "m")
     for clip, words in ((figure("bend", 2), "no room to ignore"), (still(), "Nothing was stored")):
         with pytest.raises(edgeshot.InputError, match=words):
-            Editor(path, {}).ignore(recording_of(clip.frames), None, True)
+            Editor(path, {}).ignore(shown(clip.frames), True)
 
 
 @pytest.mark.parametrize("options", [[], ["--kind", "actions", "--capacity", 9]], ids=str)

@@ -6,36 +6,60 @@ import logging
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from copy import deepcopy
 from functools import partial
 from itertools import count
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from edgeshot import store
-from edgeshot.common.checks import label_key
+from edgeshot.common.checks import label_key, one_of
 from edgeshot.errors import EdgeshotError, InputError, ModelFileError, ModelFullError
 from edgeshot.live.sources.recording import Recording
-from edgeshot.live.web.history import History
+from edgeshot.live.web.history import History, OnTurn
+from edgeshot.live.web.jobs import JOBS, job_of
+from edgeshot.live.web.obstacles import in_the_way
 from edgeshot.media.crop import Crop
 from edgeshot.meters.reader import UNNAMED_PHOTO, MeterReader
 from edgeshot.model import loading
-from edgeshot.model.kind import has, kind_of, kinds
-from edgeshot.model.results import Calibration
+from edgeshot.model.kind import has
 
 log = logging.getLogger("edgeshot")
 BACKGROUND_PICTURES = 5
-NOTICEABLE_COST = 0.01  # of the share of a class's examples that keep their label
-FULL = "It has no room for another example. Make room, or open a class and remove one."
-NO_ROOM_TO_IGNORE = "It has no room to ignore more. Open “What it ignores”, and remove something."
+MAKE_ROOM, REMOVE_ONE = "Make room, or remove", "Remove"
+FULL = "It has no room for another example. {} one from its class."
+NO_ROOM_TO_IGNORE = "It has no room to ignore more. {} something from “What it ignores”."
 NOTHING_TO_IGNORE = "Nothing was stored, since that gets no label now."
 METER_CHOICES = {"digits", "decimals", "unit", "measures", "may_fall"}
 
 
+class Shown(NamedTuple):
+    """What the camera saw, to be learnt from."""
+
+    recording: Recording
+    region: str | None = None  # that shows it
+    box: Any = None  # around a thing
+
+
 class NeedsConfirmationError(EdgeshotError):
     """A change has a cost, which its message gives, so the page must ask the user first."""
+
+
+class NeedsRoomError(InputError):
+    """The page offers to make room, if the model can grow."""
+
+    def __init__(self, message: str, model: Any) -> None:
+        self.can_grow = can_grow(model)
+        super().__init__(message.format(MAKE_ROOM if self.can_grow else REMOVE_ONE))
+
+
+class NothingToIgnoreError(InputError):
+    """What was to be ignored gets no label as it is."""
+
+
+def _no_more(is_undone: bool) -> None:
+    pass
 
 
 def _ask(confirmed: object, question: str) -> None:
@@ -53,29 +77,51 @@ class Editor:
         self, path: Path, options: dict[str, Any], on_new: Callable[[], object] = lambda: None
     ) -> None:
         self.path, self._options, self._on_new = path, options, on_new
-        self.empty_scene: Recording | None = None  # it waits here until there is a class
         self.history = History(path)
         with store.locked(path):  # fail now if it could never be saved
             pass
 
     # Models
 
-    def create(self, kind: str, confirmed: bool = False) -> str:
-        """Make a model of this kind, in the place of none, or of one that has learnt nothing."""
-        self._replace(kind, lambda: loading.create(kind, **self._options), confirmed)
-        return f"Made a model of {kinds()[kind].words.noun}."
+    def create(self, job: str, confirmed: bool = False) -> str:
+        """Make a model for a job, in the place of none, or of one that has learnt nothing."""
+        own = one_of("the job", job, JOBS)
+        options = self._options | ({"looks_for": own.looks_for} if own.looks_for else {})
+        self._replace(
+            lambda old: job_of(old) == job, lambda: loading.create(own.kind, **options), confirmed
+        )
+        return ""
 
-    def mark_meter(self, photo: np.ndarray, row: Any, scale: Any, confirmed: bool) -> str:
+    def create_kind(self, kind: str) -> None:
+        self._replace(
+            lambda old: old.kind == kind, lambda: loading.create(kind, **self._options), False
+        )
+
+    def mark_meter(
+        self, photo: np.ndarray, row: Any, dials: Any, scale: Any, confirmed: bool
+    ) -> str:
         """`scale` has each of METER_CHOICES."""
-        if not isinstance(scale, dict) or scale.keys() != METER_CHOICES:
-            raise InputError("Say how many digits it has, and what they mean.")
-        make = partial(MeterReader, photo, row, budget=self._options.get("budget"), **scale)
-        if not self._replace(MeterReader.kind, make, confirmed):
-            with self._editing("marking the row") as model:
-                model.mark(photo, row, **scale)
+        if not isinstance(scale, dict) or scale.keys() != METER_CHOICES or not (row or dials):
+            raise InputError("Mark its digits or its dials, and say what they mean.")
+        make = partial(
+            MeterReader, photo, row, dials=dials, budget=self._options.get("budget"), **scale
+        )
+        if not self._replace(
+            lambda old: has(old, "readings") and bool(row or not old.scale.digits), make, confirmed
+        ):
+            with self._editing("marking the meter") as model:
+                has_dials = any(map(model.scale.has_dials_in, model.labels))
+                is_other = scale["digits"] not in (None, model.scale.digits) or (
+                    has_dials and len(dials or ()) != model.scale.dials
+                )
+                if forgets := is_other and bool(model.labels):
+                    model.remove(*_ids_in(model))
+                model.mark(photo, row, dials=dials, **scale)
+                if forgets:
+                    _ask(confirmed, "The readings that you typed have another length. Forget them?")
         reader: Any = loading.load(self.path)
         if (reading := reader.predict(photo)).label is None:
-            return "It cannot read this picture yet. Tap again, or teach it the reading."
+            return f"It cannot read this picture: {reading.problem}. Move the marks, or teach it."
         shown = reader.scale.shown(reading.label, reading.decimals)
         return f"It reads {shown}. Compare that with the meter; if it differs, teach it."
 
@@ -96,55 +142,94 @@ class Editor:
             model.set(label, sensitivity=sensitivity)
         return "Saved the sensitivity."
 
+    def set_wake(self, label: str, after: str | None) -> str:
+        with self._editing("the wake gesture") as model:
+            if not isinstance(label, str):
+                raise InputError("Say which gesture is to wait.")
+            given: Any = next(
+                (
+                    each
+                    for each in model.describe().get("settings", ())
+                    if each["label"] == label_key(label)
+                ),
+                {},
+            )
+            model.reset_settings(label)
+            model.set(**given | {"label": label, "after": after})
+        return f"“{label}” now counts {f'only just after “{after}”' if after else 'at any time'}."
+
+    def keep_heard(self, heard: Any) -> None:
+        with self._editing("listening") as model:
+            model.calibrate(heard)
+
     # Examples
 
-    def learn(self, recording: Recording, label: str, region: str | None, confirmed: bool) -> str:
-        with self._editing(f"teaching {label}") as model, _remarks() as remarks:
-            label, examples = _spelt_as_in(model.labels, label), model.examples_in(recording)
+    def learn(self, shown: Shown, label: str, on_turn: OnTurn = _no_more) -> dict[str, Any]:
+        """The answer lists any background that is `in_the_way` of the label."""
+        with self._editing(f"teaching {label}", on_turn) as model, _remarks() as remarks:
+            label = _spelt_as_in(model.labels, label)
+            examples = model.examples_in(
+                shown.recording, **({"most": 1} if shown.box or job_of(model) == "defect" else {})
+            )
+            crop = model.regions.get(shown.region, next(iter(model.regions.values()), None))
+            # A gesture always matches itself, so it is tried while it is still new to the model.
+            is_tried_first = has(model, "clips") and label in model.labels
+            obstacles = in_the_way(model, examples[0], label, crop) if is_tried_first else []
             if has(model, "clips"):
                 spans: list[str] = []
                 model.enroll_many(
                     {label: examples},
                     on_kept=lambda start, end: spans.append(f"seconds {start:.1f} to {end:.1f}"),
                 )
-                learnt = f"Learnt {label} from {spans[0]} of {recording.seconds:.1f}."
+                learnt = f"Learnt {label} from {spans[0]} of {shown.recording.seconds:.1f}."
             else:
-                model.enroll(label, examples, **_within(model, region))
+                box = {"box": shown.box} if shown.box and job_of(model) == "thing" else {}
+                model.enroll(label, examples, **_within(model, shown.region), **box)
                 learnt = f"Learnt {label}."
-            if self.empty_scene and has(model, "scenes"):
-                model.calibrate(model.examples_in(self.empty_scene, BACKGROUND_PICTURES))
-            if _is_ignored(model, examples[0], region):
-                _ask(confirmed, f"“{label}” looks like what it was told to ignore. Ignore nothing?")
-                _forget_ignored(model)
-        self.empty_scene = None
+            told = list(remarks)
+            if has(model, "classes") and not obstacles:
+                obstacles = in_the_way(model, examples[0], label, crop)
         if has(model, "classes") and (alike := model.confusable_with(label)):
-            remarks.append(f"It is easily confused with {', '.join(alike)}.")
+            told.append(f"It is easily confused with {', '.join(alike)}.")
         if has(model, "clips") and model.is_noisy(label):
-            remarks.append("It is much like daily life; a movement that repeats would be quieter.")
-        return " ".join([learnt, *remarks])
+            told.append("It is much like daily life; a movement that repeats would be quieter.")
+        return {"message": " ".join([learnt, *told]), "label": label, "in_the_way": obstacles}
 
-    def ignore(self, recording: Recording, region: str | None, confirmed: bool) -> str:
-        """Learn background, once the user has been told what that costs each class."""
-        if not (own := loading.load(self.path)).labels and has(own, "scenes"):
-            self.empty_scene = recording
-            return "That is the empty scene. Now show it something."
-        with self._editing("ignoring that") as model:
-            background, held = model.examples_in(recording, BACKGROUND_PICTURES), _ids_in(model)
-            within = _within(model, region)
+    def ignore(self, shown: Shown, confirmed: bool, on_turn: OnTurn = _no_more) -> str:
+        """Learn background. It asks first if a class of pictures would be lost altogether."""
+        with self._editing("ignoring that", on_turn) as model:
+            background, held = (
+                model.examples_in(shown.recording, BACKGROUND_PICTURES),
+                _ids_in(model),
+            )
+            within = _within(model, shown.region)
             result = model.calibrate(background, **within) if within else model.ignore(background)
             if _ids_in(model) <= held:
-                raise InputError(NO_ROOM_TO_IGNORE if result.labelled_after else NOTHING_TO_IGNORE)
-            _ask(confirmed, _costs(result))
+                raise (
+                    NeedsRoomError(NO_ROOM_TO_IGNORE, model)
+                    if result.labelled_after
+                    else NothingToIgnoreError(NOTHING_TO_IGNORE)
+                )
+            lost = [
+                f"“{k}”"
+                for k, kept in result.kept_before.items()
+                if kept and not result.kept_after[k]
+            ]
+            if lost and not has(model, "clips"):
+                _ask(confirmed, f"It would stop recognising {' and '.join(lost)}.")
         return (
             "It kept that, but may still name it."
             if result.labelled_after
             else "It will ignore that."
         )
 
-    def remove(self, example: int) -> str:
-        with self._editing("removing the example") as model:
-            model.remove(example)
-        return "Removed the example."
+    def remove(self, examples: list[int]) -> str:
+        if not isinstance(examples, list) or not examples:
+            raise InputError("Say which examples to remove.")
+        what = "the example" if len(examples) == 1 else f"{len(examples)} examples"
+        with self._editing(f"removing {what}") as model:
+            model.remove(*examples)
+        return f"Removed {what}."
 
     def forget(self, label: str, confirmed: bool = True) -> str:
         with self._editing(f"forgetting {label}") as model:
@@ -190,19 +275,23 @@ class Editor:
         return "Saved the regions."
 
     @contextmanager
-    def _editing(self, what: str) -> Iterator[Any]:
+    def _editing(self, what: str, on_turn: OnTurn = _no_more) -> Iterator[Any]:
         """`what` names the change, for the button that undoes it."""
         with store.locked(self.path):
             with loading.editing(self.path) as model:
                 try:
                     yield model
                 except ModelFullError as error:  # whose remedies are those of a terminal
-                    raise InputError(FULL if has(model, "capacity") else str(error)) from None
+                    if has(model, "capacity"):
+                        raise NeedsRoomError(FULL, model) from None
+                    raise InputError(str(error)) from None
                 before = self.history.copy_of_file()
-            self.history.note(what, before)
+            self.history.note(what, before, on_turn)
 
-    def _replace(self, kind: str, make: Callable[[], Any], confirmed: bool) -> bool:
-        """Returns False if the file is of that kind already. A damaged one is set aside."""
+    def _replace(
+        self, suits: Callable[[Any], bool], make: Callable[[], Any], confirmed: bool
+    ) -> bool:
+        """Returns False if the file `suits` already. A damaged one is set aside."""
         with store.locked(self.path):
             try:
                 old = loading.load(self.path) if self.path.exists() else None
@@ -212,16 +301,15 @@ class Editor:
                 _ask(confirmed, f"It cannot be read. Keep it as {aside.name}, and start again?")
                 self.path.rename(aside)
                 old = None
-            if old and old.kind == kind:
+            if old and suits(old):
                 return False
             if old and old.examples():
                 raise InputError(
-                    f"{self.path.name} is a model of {kind_of(old).words.noun} already."
+                    f"{self.path.name} has been taught another job. Forget that first."
                 )
             if old and (has(old, "readings") or old.regions):
                 _ask(confirmed, "That loses what has been marked on the picture. Start again?")
             make().save(self.path, overwrite=True)
-            self.empty_scene = None
         self._on_new()
         return True
 
@@ -256,37 +344,8 @@ def _within(model: Any, region: str | None) -> dict[str, Any]:
     return {"regions": [region]} if region and model.regions else {}
 
 
-def _forget_ignored(model: Any) -> None:
-    """What a model of actions has heard of the room is another matter, and stays."""
-    if has(model, "clips"):
-        model.remove(*(each.id for each in model.examples() if each.label is None))
-    else:
-        model.forget_background()
-
-
-def _is_ignored(model: Any, example: Any, region: str | None) -> bool:
-    """Whether background alone keeps an example from its label, as an empty scene does "closed"."""
-    crop = model.regions.get(region, next(iter(model.regions.values()), None))
-    if not model.describe().get("background") or model.predict(example, crop=crop).label:
-        return False
-    without = deepcopy(model)
-    _forget_ignored(without)
-    return without.predict(example, crop=crop).label is not None
-
-
 def can_grow(model: Any) -> bool:
     return has(model, "capacity") and model.could_hold(model.capacity + 1)
-
-
-def _costs(result: Calibration) -> str:
-    lines = [
-        f"It would recognise “{label}” about {after:.0%} of the time, down from {before:.0%}."
-        if after
-        else f"It would stop recognising “{label}”."
-        for label, before in result.kept_before.items()
-        if before - (after := result.kept_after[label]) >= NOTICEABLE_COST
-    ]
-    return " ".join(lines) or "This costs none of the classes anything."
 
 
 def as_sentence(message: str) -> str:

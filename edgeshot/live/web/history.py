@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import shutil
 import tempfile
+from collections.abc import Callable
 from contextvars import ContextVar
 from pathlib import Path
 from typing import IO, NamedTuple
@@ -16,12 +17,16 @@ from edgeshot.store.atomic import reporting
 asking_tab: ContextVar[str | None] = ContextVar("asking_tab", default=None)  # set for each request
 
 
+OnTurn = Callable[[bool], object]  # is told whether a change is now undone, or done again
+
+
 class _Change(NamedTuple):
     what: str  # such as "teaching wave"
     is_undone: bool  # if so, taking it back does it again
     before: IO[bytes]  # a nameless copy of the file
     signature: object  # of the file just after the change
     tab: str | None
+    on_turn: OnTurn
 
 
 class History:
@@ -45,9 +50,10 @@ class History:
             copy.flush()
         return copy
 
-    def note(self, what: str, before: IO[bytes], is_undone: bool = False) -> None:
+    def note(self, what: str, before: IO[bytes], on_turn: OnTurn, is_undone: bool = False) -> None:
         signature = store.signature_of(self._path)
-        self._last = _Change(what, is_undone, before, signature, asking_tab.get())
+        self._last = _Change(what, is_undone, before, signature, asking_tab.get(), on_turn)
+        on_turn(is_undone)
 
     def take_back(self) -> str:
         if not (last := self._own()):
@@ -56,7 +62,7 @@ class History:
         earlier, before = loading.from_packed(last.before.read(), self._path), self.copy_of_file()
         earlier.continue_lineage_of(loading.load(self._path))
         earlier.save(self._path, overwrite=True)
-        self.note(last.what, before, not last.is_undone)
+        self.note(last.what, before, last.on_turn, not last.is_undone)
         return f"{'Redid' if last.is_undone else 'Undid'} {last.what}."
 
     def _own(self) -> _Change | None:

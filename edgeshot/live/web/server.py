@@ -17,7 +17,7 @@ from urllib.parse import quote
 
 from edgeshot.errors import EdgeshotError, InputError, missing_extra
 from edgeshot.live.web.controller import PageController
-from edgeshot.live.web.editor import NeedsConfirmationError, as_sentence
+from edgeshot.live.web.editor import NeedsConfirmationError, NeedsRoomError, as_sentence
 from edgeshot.live.web.history import asking_tab
 from edgeshot.live.web.link import links_to
 from edgeshot.meters.units import MEASURES
@@ -49,11 +49,18 @@ SHUTDOWN_SECONDS = 5  # given to open requests when the server stops
 def application(controller: PageController, token: str | None) -> Starlette:
     """Return the ASGI application: the page's files, its API, the preview and the model."""
     editor = controller.editor
+    under_way: list[str | None] = []  # by which a page tells a slow request from a lost one
     actions: dict[str, Callable[..., Any]] = {
         "start": controller.start,
         "finish": controller.finish,
         "cancel": controller.cancel,
         "correct": controller.correct,
+        "answer": controller.answer,
+        "skip": controller.skip,
+        "listen": controller.listener.start,
+        "heard": controller.listener.stop,
+        "wake": editor.set_wake,
+        "find": controller.find_meter,
         "clear": controller.clear_events,
         "meter": controller.mark_meter,
         "create": editor.create,
@@ -73,7 +80,8 @@ def application(controller: PageController, token: str | None) -> Starlette:
             response = guard.intercept(request, token) or await call_next(request)
         except EdgeshotError as error:
             status = 409 if isinstance(error, NeedsConfirmationError) else 400
-            response = _json({"message": as_sentence(str(error))}, status)
+            can_grow = isinstance(error, NeedsRoomError) and error.can_grow
+            response = _json({"message": as_sentence(str(error)), "can_grow": can_grow}, status)
         response.headers.update(guard.HEADERS)
         return response
 
@@ -86,13 +94,17 @@ def application(controller: PageController, token: str | None) -> Starlette:
             inspect.signature(action).bind(**arguments)
         except (KeyError, ValueError, TypeError, RecursionError):
             raise InputError("no such action, or not with these arguments") from None
-        answer = await run_in_threadpool(action, **arguments)
+        under_way.append(name := request.query_params.get("id"))
+        try:
+            answer = await run_in_threadpool(action, **arguments)
+        finally:
+            under_way.remove(name)
         return _json(answer if isinstance(answer, dict) else {"message": answer})
 
     def image(path: str, find: Callable[[Request], bytes | None]) -> Route:
         def answer(request: Request) -> Response:
             data = find(request)
-            sort = "image/png" if path.endswith(".png") else "image/jpeg"
+            sort = f"image/{Path(path).suffix[1:].replace('jpg', 'jpeg')}"
             return Response(data, 200 if data else 204, media_type=sort)
 
         return Route(path, answer)
@@ -107,7 +119,10 @@ def application(controller: PageController, token: str | None) -> Starlette:
         return StreamingResponse(_pieces_of(file), 200, headers, "application/octet-stream")
 
     routes = [
-        Route("/api/state", lambda request: _json(controller.state())),
+        Route(
+            "/api/state", lambda request: _json(controller.state() | {"under_way": under_way[:]})
+        ),
+        Route("/api/graph", lambda request: _json(controller.graph())),
         Route("/api/examples", lambda r: _json(controller.examples(r.query_params.get("label")))),
         Route("/api/units", lambda request: _json({k: list(v) for k, v in MEASURES.items()})),
         Route("/api/{action}", act, methods=["POST"]),
@@ -115,6 +130,7 @@ def application(controller: PageController, token: str | None) -> Starlette:
         image("/subject.png", lambda r: controller.subject()),
         image("/examples/{id:int}.png", lambda r: controller.example_picture(r.path_params["id"])),
         image("/events/{id}.jpg", lambda r: controller.journal.thumbnail(r.path_params["id"])),
+        image("/questions/{id}.webp", lambda r: controller.question_picture(r.path_params["id"])),
         Route("/model", download),
         Mount("/", StaticFiles(directory=PAGE, html=True)),
     ]

@@ -12,16 +12,16 @@ from edgeshot.live.sources.camera import SourceUpdate
 from edgeshot.live.sources.recording import Recording
 
 SHORTEST_SECONDS, LONGEST_SECONDS = 0.7, 30
-ABANDONED_SECONDS = 45  # a take that has not been ended by then lets another phone record
+ABANDONED_SECONDS = 5  # a take whose tab has not been heard from for this long lets another record
 LONGEST_SILENCE = 1.5  # seconds at a take's end, without a frame, that mean the camera has stopped
 TOO_SHORT = "Too short. Hold the button for as long as you show it."
 NO_PICTURES = "The camera sent no pictures, so nothing was learnt."
 
 
 class Take:
-    def __init__(self) -> None:
-        self.id, self.recording = secrets.token_hex(8), Recording()
-        self.began = time.monotonic()
+    def __init__(self, tab: str | None) -> None:
+        self.id, self.recording, self.tab = secrets.token_hex(8), Recording(), tab
+        self.began = self.heard = time.monotonic()
         self.arrivals: list[float] = []  # of its frames, in seconds since it began
 
     @property
@@ -36,15 +36,24 @@ class Recorder:
         self._take: Take | None = None
         self._lock = threading.Lock()
 
-    def start(self, latest: SourceUpdate) -> str:
+    def start(self, latest: SourceUpdate, tab: str | None = None) -> str:
         """Returns the take's id. Only a source of snapshots lends it the frame that is on show."""
         with self._lock:
-            if self._take and self._take.age < ABANDONED_SECONDS:
+            other = self._take if self._take and (not tab or self._take.tab != tab) else None
+            if other and time.monotonic() - other.heard < ABANDONED_SECONDS:
                 raise InputError("Someone else is recording. Wait for them, and try again.")
-            self._take = take = Take()
+            self._take = take = Take(tab)
         if latest.frame and latest.frame.origin.is_stills:
             self.add(latest)
         return take.id
+
+    @property
+    def is_recording(self) -> bool:
+        return bool(self._take and time.monotonic() - self._take.heard < ABANDONED_SECONDS)
+
+    def hear_from(self, tab: str | None) -> None:
+        if (take := self._take) and take.tab == tab and take.age <= LONGEST_SECONDS:
+            take.heard = time.monotonic()
 
     def add(self, update: SourceUpdate) -> None:
         with self._lock:

@@ -12,6 +12,7 @@ let saved = []; // each box is { name, edges }
 let boxes = [];
 let chosen = null;
 let isMeter = false;
+let states = new Map(); // each region's label
 
 function inside([x, y, width, height]) {
   const rounded = (share) => +(share || 0).toFixed(3);
@@ -21,7 +22,10 @@ function inside([x, y, width, height]) {
 
 function draw() {
   const elements = (isMeter ? [] : boxes).map((box) => {
-    const element = Object.assign(document.createElement("div"), { box, textContent: box.name, className: box === chosen ? "box chosen" : "box" });
+    const element = Object.assign(document.createElement("div"), { box, className: box === chosen ? "box chosen" : "box" });
+    const caption = [box.name, states.get(box.name)].filter(Boolean).join(": ");
+    if (caption) element.append(Object.assign(document.createElement("bdi"), { textContent: caption }));
+    element.classList.toggle("seeing", states.has(box.name));
     element.append(...["move", "resize"].map((className) => Object.assign(document.createElement("i"), { box, className })));
     return place(element, box.edges);
   });
@@ -74,7 +78,7 @@ export function pointOf(event) {
 }
 
 const isZoomedNow = () => $("zoom").valueAsNumber > 1;
-$("stage").onpointerdown = (down) => {
+$("stage").addEventListener("pointerdown", (down) => {
   const [x0, y0] = pointOf(down);
   const { box: grabbed, className, tagName } = down.target;
   const pans = isZoomedNow() && down.pointerType === "touch" && tagName !== "I"; // unless it is on a handle
@@ -91,7 +95,7 @@ $("stage").onpointerdown = (down) => {
     else box.edges = inside([Math.min(left + x - x0, 1 - width), Math.min(top + y - y0, 1 - height), width, height]);
     choose(box);
   };
-};
+});
 $("stage").onlostpointercapture = () => ($("stage").onpointermove = null);
 
 $("zoom").oninput = () => {
@@ -123,8 +127,12 @@ $("crop").onsubmit = (event) => {
   saveBoxes();
 };
 
-export function showMarks(model, kind) {
-  isMeter = has(kind, "readings");
+export function showMarks(model, kind, seeing) {
+  whenChanged("states", seeing, () => {
+    states = new Map(seeing.filter(([, region]) => region).map(([label, region]) => [region, label]));
+    draw();
+  });
+  whenChanged("isMeter", (isMeter = has(kind, "readings")), draw);
   $("marking").hidden = !kind;
   $("marking").querySelector("summary").textContent = kind?.words.marks ?? "";
   $("crop").hidden = isMeter;

@@ -1,21 +1,21 @@
 // Keeps the page showing the device's state and its picture.
-import { $, act, actOnce, count, get, has, place, say, sleep, troubleOf, whenChanged } from "./device.js";
-import { showLists } from "./lists.js";
+import { $, act, count, dropLostRequests, endOutage, get, has, place, say, sleep, troubleOf, whenChanged } from "./device.js";
+import { showGuide } from "./guide.js";
+import { dateOf, learnFrom, showLists, wordsFor } from "./lists.js";
 import { showMarks } from "./marks.js";
-import { showMeter } from "./meter.js";
+import { findMarks, showMeter } from "./meter.js";
+import { showQuestions } from "./questions.js";
+import { showReadings } from "./readings.js";
+import { showRoom } from "./room.js";
 import { heldBy, showTeaching } from "./teach.js";
+import { showThing } from "./thing.js";
 
 const STATE_POLL_MS = 200;
 const PICTURE_POLL_MS = 80;
 const SUBJECT_POLL_MS = 600;
-const INVITATIONS = {
-  gone: "The model's file has been deleted. Start again with:",
-  unreadable: "The model's file is damaged. Start again with:",
-};
 const kib = (bytes) => `${Math.round(bytes / 1024).toLocaleString()} KiB`;
 
 let latest = null; // the state on show
-let pending = null; // a kind whose model is made only once the picture has been marked
 let findsSubjects = false;
 
 async function repeat(ms, task, onFailure = () => {}) {
@@ -24,6 +24,7 @@ async function repeat(ms, task, onFailure = () => {}) {
 
 function showBanner(text, kind) {
   whenChanged("banner", [text, kind], () => Object.assign($("banner"), { textContent: text, className: kind }));
+  if (kind !== "lost" && $("frame").classList.contains("stale")) endOutage();
   $("frame").classList.toggle("stale", kind === "lost");
 }
 
@@ -35,45 +36,80 @@ function showBudget(model, fileBytes) {
   if (model.capacity) parts.push(`${heldBy(model)} of ${count(model.capacity, "example")}`);
   $("bytes").textContent = parts.join(" · ");
   Object.assign($("budget"), { hidden: !model.capacity, max: model.capacity ?? 1, value: heldBy(model) });
+  $("enlarge").hidden = !model.can_grow;
 }
 
-function kindButton(kind) {
-  const { noun, such_as } = kind.words;
-  const button = document.createElement("button");
-  button.append(noun[0].toUpperCase() + noun.slice(1), Object.assign(document.createElement("small"), { textContent: such_as }));
-  button.onclick = () => {
-    pending = has(kind, "readings") ? kind : null;
-    $("marking").open = Boolean(pending);
-    showState(latest); // now, since the next tap may come before the next state
-    if (!pending) act("create", { kind: kind.name }, "Start again");
-  };
-  return button;
+function showBroker(broker) {
+  if (!broker) return ($("broker").textContent = "Not connected. Start edgeshot serve with --mqtt and your broker's address.");
+  const { trouble, last } = broker;
+  $("broker").textContent = trouble ? `The broker at ${broker.broker} ${trouble}.` : `Connected to the broker at ${broker.broker}, as “edgeshot ${broker.device}”.`;
+  $("broker").classList.toggle("failed", Boolean(trouble));
+  $("sent").textContent = last ? `Last sent: ${wordsFor(last)}, ${dateOf(1000 * last.clock)}.` : "Nothing has been sent yet.";
+}
+
+function bannerOf({ model, loss, reading, seeing, found }, job) {
+  const regions = Object.keys(model?.regions ?? {}).length;
+  if (loss) return [`No picture: ${loss}`, "lost"];
+  if (reading && model) return reading.problem ? [reading.shown, ""] : [reading.shown, "seeing"];
+  if (job === "defect" && found.length) return ["Not good", "bad"];
+  if (regions && model.labels.length) return ["", ""]; // each has its own state
+  if (seeing.length && model) return [seeing.map(([label]) => label).join(", "), "seeing"];
+  return [model?.labels.length ? "Nothing it knows" : "Not taught yet", ""];
+}
+
+// In full, since a small box has no room for its own.
+function showRegions({ model, seeing }) {
+  const names = model?.labels.length ? Object.keys(model.regions ?? {}) : [];
+  const rows = names.map((name) => [name, seeing.find(([, region]) => region === name)?.[0]]);
+  const item = ([name, label]) => Object.assign(document.createElement("li"), { textContent: `${name}: ${label ?? "unknown"}`, className: label ? "seeing" : "" });
+  whenChanged("regionStates", rows, () => $("states").replaceChildren(...rows.map(item)));
+}
+
+function foundBox({ box, label }) {
+  const element = Object.assign(document.createElement("div"), { className: label === null ? "bad" : "" });
+  if (label) element.append(Object.assign(document.createElement("bdi"), { textContent: label }));
+  return place(element, box);
+}
+
+function onChoice(job) {
+  $("marking").open = job === "meter";
+  showState(latest);
+  if (job === "meter") findMarks();
 }
 
 function showState(state) {
-  const { name, model, kinds, trouble, loss, seeing, reading, boxes } = (latest = state);
-  const kind = kinds.find((each) => each.name === model?.kind);
-  if (pending?.name === kind?.name) pending = null;
-  findsSubjects = has(kind, "scenes") && model.labels.length > 0 && !loss;
-  $("name").textContent = model ? `${name} · ${kind.words.noun}` : name;
-  if (loss) showBanner(`No picture: ${loss}`, "lost");
-  else if (reading?.problem) showBanner(`${reading.shown}: ${reading.problem}`, "");
-  else if (reading && model) showBanner(reading.shown, "seeing");
-  else if (seeing.length && model) showBanner(seeing.map(([label, region]) => (region ? `${region}: ${label}` : label)).join(", "), "seeing");
-  else showBanner(model?.labels.length ? "Nothing it knows" : "Not taught yet", "");
-  $("movers").replaceChildren(...boxes.map((box) => place(document.createElement("div"), box)));
-  $("choose").hidden = Boolean(model?.labels.length);
-  $("invitation").textContent = INVITATIONS[trouble] ?? (model ? "Or start again with another kind" : "What should it learn?");
-  whenChanged("kinds", kinds, () => $("kinds").replaceChildren(...kinds.map(kindButton)));
-  kinds.forEach((each, index) => ($("kinds").children[index].hidden = each.name === (pending ?? kind)?.name));
+  const { name, model, kinds, jobs, loss, seeing, boxes, found } = (latest = state);
+  const job = showGuide(state, onChoice);
+  const kind = kinds.find((each) => each.name === (jobs[job]?.kind ?? model?.kind));
+  findsSubjects = Boolean(model?.labels.length) && !job && !loss;
+  $("name").textContent = kind ? `${name} · ${jobs[job]?.title.toLowerCase() ?? kind.words.noun}` : name;
+  showBanner(...bannerOf(state, job));
+  showRegions(state);
+  $("movers").replaceChildren(...[...boxes.map((box) => ({ box })), ...found].map(foundBox));
   Object.assign($("undo"), { hidden: !state.undo, textContent: state.undo });
-  $("teach").hidden = $("learnt").hidden = !model || Boolean(pending);
-  showMarks(model, pending ?? kind);
-  showMeter(model);
-  if (!model) return;
+  $("teach").hidden = $("learnt").hidden = !model || (job ?? null) !== model.job;
+  showMarks(model, kind, seeing);
+  showMeter(model, job);
+  showThing(job);
+  if ($("teach").hidden) return;
   showTeaching(state, kind);
+  showQuestions(state);
   showLists(state, kind);
+  showReadings(state);
+  showRoom(state);
+  showBroker(state.broker);
   showBudget(model, state.file_bytes);
+}
+
+async function refreshState() {
+  const state = await (await get("api/state")).json();
+  dropLostRequests(state.under_way);
+  showState(state);
+}
+
+function showOutage(error) {
+  dropLostRequests();
+  showBanner(troubleOf(error), "lost");
 }
 
 async function refresh(image, path) {
@@ -85,11 +121,13 @@ async function refresh(image, path) {
 }
 
 $("message").onclick = () => say("");
-$("undo").onclick = () => actOnce("undo");
+$("undo").onclick = () => learnFrom("undo");
+$("enlarge").onclick = () => act("room");
 $("picture").onload = () => $("frame").style.setProperty("--aspect", $("picture").naturalWidth / $("picture").naturalHeight);
 
-repeat(STATE_POLL_MS, async () => showState(await (await get("api/state")).json()), (error) => showBanner(troubleOf(error), "lost"));
-repeat(PICTURE_POLL_MS, () => refresh($("picture"), $("zoom").valueAsNumber > 1 ? "picture.jpg?zoomed" : "picture.jpg"));
+const wantsDetail = () => $("zoom").valueAsNumber > 1 || !$("taps").hidden;
+repeat(STATE_POLL_MS, refreshState, showOutage);
+repeat(PICTURE_POLL_MS, () => refresh($("picture"), wantsDetail() ? "picture.jpg?zoomed" : "picture.jpg"));
 repeat(SUBJECT_POLL_MS, async () => {
   if (findsSubjects) await refresh($("subject"), "subject.png");
   $("subject").hidden = !findsSubjects;
