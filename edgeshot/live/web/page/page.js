@@ -54,6 +54,7 @@ function bannerOf({ model, loss, reading, seeing, found }, job) {
   if (job === "defect" && found.length) return ["Not good", "bad"];
   if (regions && model.labels.length) return ["", ""]; // each has its own state
   if (seeing.length && model) return [seeing.map(([label]) => label).join(", "), "seeing"];
+  if (found.length) return [found.map(({ label }) => label).join(", "), ""]; // not yet for long enough to be an event
   return [model?.labels.length ? "Nothing it knows" : "Not taught yet", ""];
 }
 
@@ -115,9 +116,10 @@ function showOutage(error) {
 async function refresh(image, path) {
   const response = await get(path);
   if (response.status !== 200) return;
-  const old = image.src;
-  image.src = URL.createObjectURL(await response.blob());
-  await image.decode().finally(() => URL.revokeObjectURL(old));
+  const [old, next] = [image.src, Object.assign(new Image(), { src: URL.createObjectURL(await response.blob()) })];
+  await next.decode(); // first, since WebKit shows nothing while a picture on the page is loading
+  image.src = next.src;
+  URL.revokeObjectURL(old);
 }
 
 $("message").onclick = () => say("");
