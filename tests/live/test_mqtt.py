@@ -2,6 +2,7 @@ import json
 import re
 import signal
 import socket
+from fractions import Fraction
 
 import pytest
 
@@ -118,7 +119,9 @@ def test_a_meter_of_water_has_a_rate_and_a_leak(broker, tmp_path):
     _, seen = broker.listen()
     dripping = [*range(530, 550, 2)]
     for counts, expected in ((dripping, ["2.0", "ON"]), ([548] * 8, ["0.0", "OFF"])):
-        video = write_video(tmp_path / "a.mkv", [drums(count) for count in counts], fps=1 / 60)
+        video = write_video(
+            tmp_path / "a.mkv", [drums(count) for count in counts], fps=Fraction(1, 60)
+        )
         seen.pop("edgeshot/cellar/availability", None)
         Job(None, tmp_path / "cellar", Address(str(video)), mqtt=broker.url).run(None, print)
         eventually(lambda: seen.get("edgeshot/cellar/availability") == "offline")

@@ -23,7 +23,8 @@ from edgeshot.live.sources.camera import SourceUpdate
 from edgeshot.live.sources.recording import Recording
 from edgeshot.live.web import journal, server
 from edgeshot.live.web.controller import PageController
-from edgeshot.live.web.editor import Editor, NeedsConfirmationError, Shown
+from edgeshot.live.web.editor import Editor, NeedsConfirmationError
+from edgeshot.live.web.lessons import Shown, ignore, learn
 from edgeshot.live.web.questions import MAX_QUESTIONS, Questions
 from edgeshot.live.web.readings import MAX_POINTS, Readings
 from edgeshot.live.web.takes import Recorder
@@ -527,9 +528,9 @@ def test_a_warning_reaches_the_page_and_an_undone_id_is_not_used_again(saved):
         cv2.warpAffine(ground, cv2.getRotationMatrix2D((90, 72), 2 * n, 1), (180, 144))
         for n in range(50)
     ]
-    assert "rest the camera" in editor.learn(shown(turning), "jack")["message"]
+    assert "rest the camera" in learn(editor, shown(turning), "jack")["message"]
     editor.undo()
-    editor.learn(shown(frames), "jack")
+    learn(editor, shown(frames), "jack")
     assert [each.id for each in edgeshot.load(saved).examples()] == [1, 2, 3, 5]
     with edgeshot.editing(saved) as model:
         model.forget("walk")
@@ -539,9 +540,9 @@ def test_a_warning_reaches_the_page_and_an_undone_id_is_not_used_again(saved):
 def test_a_state_that_was_ignored_is_said_to_be_in_the_way(tmp_path):
     editor, closed = Editor(tmp_path / "m", {}), room()
     editor.create("state")
-    editor.learn(shown([showing("ring", (160, 120))]), "open")
-    editor.ignore(shown([closed]), False)
-    editor.remove(editor.learn(shown([closed]), "closed")["in_the_way"])
+    learn(editor, shown([showing("ring", (160, 120))]), "open")
+    ignore(editor, shown([closed]), False)
+    editor.remove(learn(editor, shown([closed]), "closed")["in_the_way"])
     assert edgeshot.load(tmp_path / "m").predict(closed).label == "closed"
 
 
@@ -549,7 +550,7 @@ def test_a_wrong_count_can_be_corrected_after_a_reading_was_typed(tmp_path):
     editor, photo = Editor(tmp_path / "m", {}), meters.drums(204_171)
     scale = {"digits": 5, "decimals": 0, "unit": None, "measures": None, "may_fall": False}
     editor.mark_meter(photo, (*meters.marks(6)[:2], *meters.marks(4)[2:]), [], scale, False)
-    editor.learn(shown([photo]), "20417")
+    learn(editor, shown([photo]), "20417")
     mark = partial(editor.mark_meter, photo, meters.marks(6), [], scale | {"digits": 6})
     with pytest.raises(NeedsConfirmationError, match="Forget them"):
         mark(False)
@@ -585,7 +586,7 @@ def test_a_full_model_gets_advice_that_works(tmp_path):
     assert edgeshot.load(tmp_path / "m").capacity == 2
     model.save(tmp_path / "full")
     with pytest.raises(edgeshot.InputError, match=r"example\. Remove one"):
-        Editor(tmp_path / "full", {}).ignore(shown(figure("walk").frames), True)
+        ignore(Editor(tmp_path / "full", {}), shown(figure("walk").frames), True)
 
 
 def test_serving_raises_a_capacity_and_never_lowers_it(start, saved, waving):
@@ -603,7 +604,7 @@ def test_ignoring_says_so_when_nothing_was_stored(tmp_path):
     model.save(path := tmp_path / "m")
     for clip, words in ((figure("bend", 2), "no room to ignore"), (still(), "Nothing was stored")):
         with pytest.raises(edgeshot.InputError, match=words):
-            Editor(path, {}).ignore(shown(clip.frames), True)
+            ignore(Editor(path, {}), shown(clip.frames), True)
 
 
 @pytest.mark.parametrize("options", [[], ["--kind", "actions", "--capacity", 9]], ids=str)

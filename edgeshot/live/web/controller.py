@@ -17,28 +17,22 @@ from edgeshot.live.sources.camera import SourceUpdate
 from edgeshot.live.sources.opening import is_file, open_source, replay
 from edgeshot.live.sources.recording import Recording, as_jpeg
 from edgeshot.live.watching import Monitor
-from edgeshot.live.web import pictures
+from edgeshot.live.web import lessons, pictures
 from edgeshot.live.web.boxes import Boxes
-from edgeshot.live.web.editor import (
-    Editor,
-    NeedsConfirmationError,
-    NothingToIgnoreError,
-    Shown,
-    can_grow,
-)
+from edgeshot.live.web.editor import Editor, NeedsConfirmationError, can_grow
 from edgeshot.live.web.history import OnTurn, asking_tab
 from edgeshot.live.web.jobs import JOBS, job_of
 from edgeshot.live.web.journal import MAX_EVENTS, Journal, RecentFootage, folder_beside, footage_of
+from edgeshot.live.web.lessons import NothingToIgnoreError, Shown
 from edgeshot.live.web.listener import Listener
 from edgeshot.live.web.questions import Questions
 from edgeshot.live.web.readings import Readings
+from edgeshot.live.web.sights import sights_of
 from edgeshot.live.web.takes import NO_PICTURES, Recorder
 from edgeshot.meters.reader import MeterReader
-from edgeshot.meters.reading import MIRRORED, MOVED, RESHAPED
-from edgeshot.meters.watcher import MeterWatcher
 from edgeshot.model.album import Example
 from edgeshot.model.kind import has, kinds
-from edgeshot.model.recognizer import Recognizer, Watcher
+from edgeshot.model.recognizer import Recognizer
 from edgeshot.model.results import Event
 
 PREVIEW_WIDTH, ZOOMED_WIDTH, PREVIEW_JPEG_QUALITY = 640, 1920, 80
@@ -105,12 +99,8 @@ class PageController:
         monitor = self.monitor
         facts, examples = self._facts()
         self._recorder.hear_from(asking_tab.get())
-        scores: dict[str, float] = {}
-        for watcher in monitor.watchers:
-            scores |= {k: max(score, scores.get(k, 0)) for k, score in watcher.scores.items()}
-        seeing = sorted(monitor.in_view, key=lambda start: -scores.get(str(start.label), 0))
         signature = self.path.stat() if self.path.exists() else None
-        return {
+        return sights_of(monitor) | {
             "name": self.path.name,
             "model": None if monitor.trouble else facts,
             "kinds": [kind.as_json() for kind in kinds().values()],
@@ -119,14 +109,10 @@ class PageController:
             "file_bytes": signature.st_size if signature else 0,
             "newest_example": examples[-1].id if examples else 0,
             "loss": monitor.loss,
-            "scores": list(scores.items()),
-            "seeing": list(dict.fromkeys((start.label, start.region) for start in seeing)),
-            "reading": self._reading(),
             "boxes": self._boxes.viewed(),
             "events": self.journal.entries,
             "is_learning": self._learning.locked(),
             "undo": self.editor.history.offer,
-            "found": self._found(),
             "questions": self.questions.kept.entries,
             "were_right": self.questions.were_right,
             "listening": self.listener.state(),
@@ -140,7 +126,7 @@ class PageController:
 
     def subject(self) -> bytes | None:
         """Return what a model of pictures makes out in the newest frame, as a PNG."""
-        frame, watcher = self._latest.frame, self._first_watcher()
+        frame, watcher = self._latest.frame, next(iter(self.monitor.watchers), None)
         if not frame or not isinstance(watcher, PictureWatcher):
             return None
         model: Any = watcher.model
@@ -247,8 +233,8 @@ class PageController:
             raise InputError("A region's name is text.")
         with self._learning:
             if label is None:
-                return self.editor.ignore(shown, confirmed, *on_turn)
-            return self.editor.learn(shown, label, *on_turn)
+                return lessons.ignore(self.editor, shown, confirmed, *on_turn)
+            return lessons.learn(self.editor, shown, label, *on_turn)
 
     def _start_afresh(self) -> None:
         self.clear_events()
@@ -264,40 +250,6 @@ class PageController:
         if self.monitor.loss or not self._latest.frame:
             raise MediaError(NO_PICTURES)
         return self._latest.frame
-
-    def _first_watcher(self) -> Watcher | None:
-        return next(iter(self.monitor.watchers), None)
-
-    def _found(self) -> list[dict[str, Any]]:
-        """Where each thing is that it names, or the worst part of what is not good."""
-        job, found = job_of(self.model) if self.model else None, []
-        for watcher in self.monitor.watchers:
-            seen = getattr(watcher, "prediction", None)
-            if seen and seen.box and (seen.label is None) == (job == "defect"):
-                found.append({"box": seen.box, "label": seen.label})
-        return found
-
-    def _reading(self) -> dict[str, Any] | None:
-        """What a meter's newest photo reads, or why it has no reading."""
-        model: Any = self.model
-        watcher = self._first_watcher()
-        is_meter = has(model, "readings")
-        if not (is_meter and isinstance(watcher, MeterWatcher) and (reading := watcher.reading)):
-            return None
-        digits = "".join(each.label or "?" for each in (*reading.digits, *reading.dials))
-        remedy = ". If it stays so, mark it again" * (
-            reading.problem in (MOVED, RESHAPED, MIRRORED)
-        )
-        problem = reading.problem and reading.problem + remedy
-        if held_back := watcher.held_back:
-            problem = f"held back, since {held_back.replace('enroll', 'teach')}"
-        return {
-            "shown": model.scale.shown(reading.label or digits, reading.decimals),
-            "problem": problem,
-            "rate": watcher.flow.rate,
-            "rate_unit": model.scale.rate_unit,
-            "leak": watcher.flow.is_leaking,
-        }
 
     def _facts(self) -> tuple[Any, list[Example]]:
         """The model's description and its examples, which are worked out once for each model."""

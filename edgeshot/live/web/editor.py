@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-import logging
-import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from itertools import count
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -19,27 +17,14 @@ from edgeshot.errors import EdgeshotError, InputError, ModelFileError, ModelFull
 from edgeshot.live.sources.recording import Recording
 from edgeshot.live.web.history import History, OnTurn
 from edgeshot.live.web.jobs import JOBS, job_of
-from edgeshot.live.web.obstacles import in_the_way
 from edgeshot.media.crop import Crop
 from edgeshot.meters.reader import UNNAMED_PHOTO, MeterReader
 from edgeshot.model import loading
 from edgeshot.model.kind import has
 
-log = logging.getLogger("edgeshot")
-BACKGROUND_PICTURES = 5
 MAKE_ROOM, REMOVE_ONE = "Make room, or remove", "Remove"
 FULL = "It has no room for another example. {} one from its class."
-NO_ROOM_TO_IGNORE = "It has no room to ignore more. {} something from “What it ignores”."
-NOTHING_TO_IGNORE = "Nothing was stored, since that gets no label now."
 METER_CHOICES = {"digits", "decimals", "unit", "measures", "may_fall"}
-
-
-class Shown(NamedTuple):
-    """What the camera saw, to be learnt from."""
-
-    recording: Recording
-    region: str | None = None  # that shows it
-    box: Any = None  # around a thing
 
 
 class NeedsConfirmationError(EdgeshotError):
@@ -54,15 +39,11 @@ class NeedsRoomError(InputError):
         super().__init__(message.format(MAKE_ROOM if self.can_grow else REMOVE_ONE))
 
 
-class NothingToIgnoreError(InputError):
-    """What was to be ignored gets no label as it is."""
-
-
-def _no_more(is_undone: bool) -> None:
+def no_more(is_undone: bool) -> None:
     pass
 
 
-def _ask(confirmed: object, question: str) -> None:
+def ask(confirmed: object, question: str) -> None:
     if confirmed is not True:
         raise NeedsConfirmationError(question)
 
@@ -109,16 +90,16 @@ class Editor:
         if not self._replace(
             lambda old: has(old, "readings") and bool(row or not old.scale.digits), make, confirmed
         ):
-            with self._editing("marking the meter") as model:
+            with self.editing("marking the meter") as model:
                 has_dials = any(map(model.scale.has_dials_in, model.labels))
                 is_other = scale["digits"] not in (None, model.scale.digits) or (
                     has_dials and len(dials or ()) != model.scale.dials
                 )
                 if forgets := is_other and bool(model.labels):
-                    model.remove(*_ids_in(model))
+                    model.remove(*ids_in(model))
                 model.mark(photo, row, dials=dials, **scale)
                 if forgets:
-                    _ask(confirmed, "The readings that you typed have another length. Forget them?")
+                    ask(confirmed, "The readings that you typed have another length. Forget them?")
         reader: Any = loading.load(self.path)
         if (reading := reader.predict(photo)).label is None:
             return f"It cannot read this picture: {reading.problem}. Move the marks, or teach it."
@@ -131,19 +112,19 @@ class Editor:
 
     def make_room(self) -> str:
         """Double its capacity, or else raise it as far as its board allows."""
-        with self._editing("making room") as model:
+        with self.editing("making room") as model:
             if not can_grow(model):
                 raise InputError("It has all the room that it can have.")
             model.capacity = next(filter(model.could_hold, range(2 * model.capacity, 0, -1)))
         return f"It now has room for {model.capacity} examples."
 
     def set_sensitivity(self, sensitivity: float, label: str | None = None) -> str:
-        with self._editing("the sensitivity") as model:
+        with self.editing("the sensitivity") as model:
             model.set(label, sensitivity=sensitivity)
         return "Saved the sensitivity."
 
     def set_wake(self, label: str, after: str | None) -> str:
-        with self._editing("the wake gesture") as model:
+        with self.editing("the wake gesture") as model:
             if not isinstance(label, str):
                 raise InputError("Say which gesture is to wait.")
             given: Any = next(
@@ -159,101 +140,42 @@ class Editor:
         return f"“{label}” now counts {f'only just after “{after}”' if after else 'at any time'}."
 
     def keep_heard(self, heard: Any) -> None:
-        with self._editing("listening") as model:
+        with self.editing("listening") as model:
             model.calibrate(heard)
 
     # Examples
-
-    def learn(self, shown: Shown, label: str, on_turn: OnTurn = _no_more) -> dict[str, Any]:
-        """The answer lists any background that is `in_the_way` of the label."""
-        with self._editing(f"teaching {label}", on_turn) as model, _remarks() as remarks:
-            label = _spelt_as_in(model.labels, label)
-            examples = model.examples_in(
-                shown.recording, **({"most": 1} if shown.box or job_of(model) == "defect" else {})
-            )
-            crop = model.regions.get(shown.region, next(iter(model.regions.values()), None))
-            # A gesture always matches itself, so it is tried while it is still new to the model.
-            is_tried_first = has(model, "clips") and label in model.labels
-            obstacles = in_the_way(model, examples[0], label, crop) if is_tried_first else []
-            if has(model, "clips"):
-                spans: list[str] = []
-                model.enroll_many(
-                    {label: examples},
-                    on_kept=lambda start, end: spans.append(f"seconds {start:.1f} to {end:.1f}"),
-                )
-                learnt = f"Learnt {label} from {spans[0]} of {shown.recording.seconds:.1f}."
-            else:
-                box = {"box": shown.box} if shown.box and job_of(model) == "thing" else {}
-                model.enroll(label, examples, **_within(model, shown.region), **box)
-                learnt = f"Learnt {label}."
-            told = list(remarks)
-            if has(model, "classes") and not obstacles:
-                obstacles = in_the_way(model, examples[0], label, crop)
-        if has(model, "classes") and (alike := model.confusable_with(label)):
-            told.append(f"It is easily confused with {', '.join(alike)}.")
-        if has(model, "clips") and model.is_noisy(label):
-            told.append("It is much like daily life; a movement that repeats would be quieter.")
-        return {"message": " ".join([learnt, *told]), "label": label, "in_the_way": obstacles}
-
-    def ignore(self, shown: Shown, confirmed: bool, on_turn: OnTurn = _no_more) -> str:
-        """Learn background. It asks first if a class of pictures would be lost altogether."""
-        with self._editing("ignoring that", on_turn) as model:
-            background, held = (
-                model.examples_in(shown.recording, BACKGROUND_PICTURES),
-                _ids_in(model),
-            )
-            within = _within(model, shown.region)
-            result = model.calibrate(background, **within) if within else model.ignore(background)
-            if _ids_in(model) <= held:
-                raise (
-                    NeedsRoomError(NO_ROOM_TO_IGNORE, model)
-                    if result.labelled_after
-                    else NothingToIgnoreError(NOTHING_TO_IGNORE)
-                )
-            lost = [
-                f"“{k}”"
-                for k, kept in result.kept_before.items()
-                if kept and not result.kept_after[k]
-            ]
-            if lost and not has(model, "clips"):
-                _ask(confirmed, f"It would stop recognising {' and '.join(lost)}.")
-        return (
-            "It kept that, but may still name it."
-            if result.labelled_after
-            else "It will ignore that."
-        )
 
     def remove(self, examples: list[int]) -> str:
         if not isinstance(examples, list) or not examples:
             raise InputError("Say which examples to remove.")
         what = "the example" if len(examples) == 1 else f"{len(examples)} examples"
-        with self._editing(f"removing {what}") as model:
+        with self.editing(f"removing {what}") as model:
             model.remove(*examples)
         return f"Removed {what}."
 
     def forget(self, label: str, confirmed: bool = True) -> str:
-        with self._editing(f"forgetting {label}") as model:
+        with self.editing(f"forgetting {label}") as model:
             held = model.example_counts().get(label, 0)
             woken = [each for each in model.labels if model.settings(each).after == label]
             model.forget(label)
             question = f"Forget “{label}” and its {held} example{'s' * (held != 1)}?"
             costs = (f" “{each}” will then count at any time." for each in woken)
-            _ask(confirmed, question + "".join(costs))
+            ask(confirmed, question + "".join(costs))
         return f"Forgot {label}."
 
     def rename(self, old: str, new: str, confirmed: bool = False) -> str:
-        with self._editing(f"renaming {old}") as model:
+        with self.editing(f"renaming {old}") as model:
             classes = len(model.labels)
-            new = _spelt_as_in([each for each in model.labels if each != old], new)
+            new = spelt_as_in([each for each in model.labels if each != old], new)
             model.rename(old, new)
             if is_merged := len(model.labels) < classes:
-                _ask(confirmed, f"There is a class “{new}” already. Merge “{old}” into it?")
+                ask(confirmed, f"There is a class “{new}” already. Merge “{old}” into it?")
         return f"{'Merged it into' if is_merged else 'Renamed it to'} {new}."
 
     # Where it looks
 
     def move_crop(self, crop: Any, confirmed: bool = False) -> str:
-        with self._editing("the crop") as model:
+        with self.editing("the crop") as model:
             before, model.crop = model.boxes, crop
             _set_regions(model, {})
             _confirm_move(model, before, confirmed)
@@ -266,7 +188,7 @@ class Editor:
             raise InputError("Regions are pairs of a name and a box.") from None
         if len(by_name) < len(regions):
             raise InputError("Give each box a name of its own.")
-        with self._editing("the regions") as model:
+        with self.editing("the regions") as model:
             if not has(model, "regions"):
                 raise InputError("Only a model of pictures has regions.")
             before = model.boxes
@@ -275,7 +197,7 @@ class Editor:
         return "Saved the regions."
 
     @contextmanager
-    def _editing(self, what: str, on_turn: OnTurn = _no_more) -> Iterator[Any]:
+    def editing(self, what: str, on_turn: OnTurn = no_more) -> Iterator[Any]:
         """`what` names the change, for the button that undoes it."""
         with store.locked(self.path):
             with loading.editing(self.path) as model:
@@ -298,7 +220,7 @@ class Editor:
             except ModelFileError:
                 names = (f"{self.path.name}.damaged{number}" for number in count(1))
                 aside = next(each for each in map(self.path.with_name, names) if not each.exists())
-                _ask(confirmed, f"It cannot be read. Keep it as {aside.name}, and start again?")
+                ask(confirmed, f"It cannot be read. Keep it as {aside.name}, and start again?")
                 self.path.rename(aside)
                 old = None
             if old and suits(old):
@@ -308,13 +230,13 @@ class Editor:
                     f"{self.path.name} has been taught another job. Forget that first."
                 )
             if old and (has(old, "readings") or old.regions):
-                _ask(confirmed, "That loses what has been marked on the picture. Start again?")
+                ask(confirmed, "That loses what has been marked on the picture. Start again?")
             make().save(self.path, overwrite=True)
         self._on_new()
         return True
 
 
-def _spelt_as_in(labels: list[str], typed: str) -> str:
+def spelt_as_in(labels: list[str], typed: str) -> str:
     """A phone's keyboard adds capitals and spaces, which should not make another class."""
     key = label_key(typed)
     alike = (each for each in labels if label_key(each).casefold() == key.strip().casefold())
@@ -332,16 +254,11 @@ def _confirm_move(model: Any, before: frozenset[Crop], confirmed: bool) -> None:
     """Boxes may be added, removed or named freely, but one that is moved shows something else."""
     after = model.boxes
     if model.labels and before - after and after - before:
-        _ask(confirmed, "The examples were taught in the old box, and will no longer match.")
+        ask(confirmed, "The examples were taught in the old box, and will no longer match.")
 
 
-def _ids_in(model: Any) -> set[int]:
+def ids_in(model: Any) -> set[int]:
     return {each.id for each in model.examples()}
-
-
-def _within(model: Any, region: str | None) -> dict[str, Any]:
-    """The arguments that keep a change to one region."""
-    return {"regions": [region]} if region and model.regions else {}
 
 
 def can_grow(model: Any) -> bool:
@@ -352,20 +269,3 @@ def as_sentence(message: str) -> str:
     """A message for a terminal, without the name of the footage, which on the page is plain."""
     text = message.removeprefix(f"{Recording.name}: ").removeprefix(f"{UNNAMED_PHOTO}: ")
     return text[:1].upper() + text[1:] + "." * (not text.endswith((".", "?")))
-
-
-@contextmanager
-def _remarks() -> Iterator[list[str]]:
-    """Gives what this thread logs meanwhile, such as which seconds were kept, as sentences."""
-    thread, remarks = threading.get_ident(), []
-
-    def collect(record: logging.LogRecord) -> bool:
-        if record.thread == thread:
-            remarks.append(as_sentence(record.getMessage()))
-        return True
-
-    log.addFilter(collect)
-    try:
-        yield remarks
-    finally:
-        log.removeFilter(collect)
