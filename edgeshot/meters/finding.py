@@ -11,7 +11,6 @@ from edgeshot.media.clip import to_grey
 from edgeshot.meters import dials, spotting
 from edgeshot.meters.dials import Dial, DialMarks
 from edgeshot.meters.face import Face
-from edgeshot.meters.kernels import state
 from edgeshot.meters.networks import Viewer
 from edgeshot.meters.row import CLEAR, MARGIN, Fitted, Row, fitted, judged, strongest_in
 from edgeshot.meters.scale import PLACES
@@ -19,23 +18,21 @@ from edgeshot.meters.spotting import Spot
 
 log = logging.getLogger("edgeshot")
 HOT = 0.5  # a spot that may start a row
-NEXT_SPOT, LIKE_SIZE = (
-    0.35,
-    1.4,
-)  # a row goes on to one this many pitches off, of a size within this
+# A row goes on to a spot that is up to this many pitches off, and of a size within this factor.
+NEXT_SPOT, LIKE_SIZE = 0.35, 1.4
 FEWEST_DIGITS, FEWEST_DIALS = 3, 2  # that are found, unless the user has said how many
 MOST_CHAINS = 10  # that are read
-LEAST_HEAT, SURE_HEAT = (
-    0.55,
-    0.9,
-)  # the mean of a row's spots, and of one that cannot be passed over
+# The mean heat of a row's spots, and that of a row which cannot be passed over.
+LEAST_HEAT, SURE_HEAT = 0.55, 0.9
 TALLEST_DRUM = 2.2  # a cell's height in pitches; closer digits are print
 RIVAL_SHARE = 0.6  # a second row with this much of the best one's weight leaves it in doubt
 # The probability of a digit just past a row's end, at which it joins the row; and before its start,
 # at which the row is in doubt.
 FURTHER_DIGIT, DOUBTFUL_DIGIT = 0.8, 0.4
 SURE_DIAL, DOUBTFUL_DIAL = 0.8, 0.3  # in heat
-NOT_FOUND = "mark the centres of its first and last digit"
+CLOSE_FIT = 0.08  # in digits; dials in a wrong order are 0.25 out on average
+DIAL_SIZES = 2.5  # a spot that is this much larger or smaller than most is the glass, or a screw
+NOT_FOUND = "mark the centres of its first and last digit, as its row"
 Chain = dict[int, Spot]  # by their places
 
 
@@ -79,7 +76,7 @@ def _chains(spots: list[Spot]) -> list[Chain]:
 
 def _part_of(row: Row, first: int, last: int) -> Row:
     ends = row.box_at(first).centre, row.box_at(last).centre
-    return row._replace(first=ends[0], last=ends[1], places=last - first + 1)
+    return row._replace(first=ends[0], last=ends[1], places=int(last - first) + 1)
 
 
 def _upright(viewer: Viewer, chain: Chain) -> Fitted:
@@ -154,9 +151,19 @@ def _is_apart(row: Row, other: Row) -> bool:
     )
 
 
+def _misfit(viewer: Viewer, order: list[Dial]) -> tuple[float, bool]:
+    """How far each pointer is from where the next puts it, in digits; and whether they are read."""
+    reading = Face.surveyed(viewer, None, order).detect_unmoved(viewer).reading
+    pairs = zip(order, reading.dials, strict=True)
+    shown = np.array([(e.position or 0) * (-1) ** dial.is_anticlockwise % 10 for dial, e in pairs])
+    return np.abs((shown[:-1] - shown[1:] / 10 + 0.5) % 1 - 0.5).mean(), not reading.problem
+
+
 def _dials_in(viewer: Viewer, spots: list[Spot], row: Row | None) -> list[Dial]:
     """They have their zeros at the top, and count down along their arc, usually clockwise."""
-    hot = [each for each in spots if each.heat >= SURE_DIAL]
+    hot = [each for each in spots if each.heat >= HOT]
+    size = np.median([abs(each.size) for each in hot if each.heat >= SURE_DIAL] or [np.inf])
+    hot = [each for each in hot if size / DIAL_SIZES < abs(each.size) < size * DIAL_SIZES]
     if not FEWEST_DIALS <= len(hot) <= PLACES[-1] - (row.places if row else 0):
         return []
     up = -row.down / abs(row.down) if row else -1j
@@ -176,12 +183,16 @@ def _dials_in(viewer: Viewer, spots: list[Spot], row: Row | None) -> list[Dial]:
         e for e in spots if e not in hot and 1 / LIKE_SIZE < abs(e.size / hot[0].size) < LIKE_SIZE
     )
     if all(each.heat < DOUBTFUL_DIAL for each in alike):
-        for order in (found, found[::-1]):
-            face = Face.surveyed(viewer, None, order)
-            if face.detect_unmoved(viewer).answer["problem"] == state.READ:
-                return order
+        (usual, is_read), (other, is_other_read) = (
+            _misfit(viewer, e) for e in (found, found[::-1])
+        )
+        if is_read and usual < other + CLOSE_FIT:
+            return found
+        if is_other_read and other < CLOSE_FIT < usual - other:
+            return found[::-1]
     log.warning(
-        "it saw dials, but is not sure of them all or of their order; mark them to read them"
+        "it saw dials, but is not sure of them all or of their order; to read them, correct %s",
+        " ".join("--dial " + ",".join(f"{value:.3f}" for value in each[:4]) for each in marks),
     )
     return []
 

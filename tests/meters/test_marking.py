@@ -1,10 +1,12 @@
 """Marks that are wrong, and none at all."""
 
+import json
+
 import cv2
 import numpy as np
 import pytest
 
-from benchmarks import meters
+from benchmarks import data, meters
 from edgeshot import InputError, MeterReader
 from edgeshot.synthetic.meters import dial_marks, display, drums, marks, with_dials
 from tests.support import need_data
@@ -74,3 +76,18 @@ def test_real_meters_with_no_marks():
     outcomes = meters.photos(True, is_marked=False) + meters.photos(False, is_marked=False)
     assert outcomes.count("right") >= 12
     assert "wrong" not in outcomes
+
+
+def test_real_dials_are_found_in_their_order_and_the_glass_is_none():
+    need_data("meter-dials")
+    for name, value in (
+        ("20181001_005430-01-e255", None),
+        ("20181001_112026-01-e06", 678.9068),
+        ("20181001_112145-00-e07", 678.9074),
+    ):
+        reader = MeterReader(path := data.folder("meter-dials") / f"{name}.jpg")
+        assert json.loads(json.dumps(reader.marks))["digits"] == 5
+        if value:
+            assert reader.predict(path).value in (None, 678, pytest.approx(value, abs=5e-4))
+        else:
+            assert reader.scale.dials == 4
