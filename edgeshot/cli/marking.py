@@ -106,7 +106,7 @@ def _advise(model: Any, shown: str | None, is_found: bool, may_fall: bool | None
     if shown:
         tell(f"Compare {shown} with the meter. If it differs, correct the marks, or `enroll` it.")
     else:
-        tell("Check the marks with --explain. If they are right, `enroll` this photo's reading.")
+        tell("Check the marks; --explain draws them. If they are right, `enroll` the reading.")
     if may_fall is None and not model.scale.may_fall and not model.scale.measures:
         tell("It is taken for a counter that only rises. If it can go down, add --may-fall.")
 

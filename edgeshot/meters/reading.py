@@ -90,7 +90,9 @@ class Reading(Prediction):
 
     def in_words(self) -> str:
         closest = f"; closest is {self.best}" if self.best else ""
-        return f"unknown ({self.problem}{closest})" if self.problem else super().in_words()
+        if self.problem:
+            return f"unknown ({self.problem}{closest})"
+        return super().in_words() + f", which is {self.shown}" * bool(self.decimals)
 
 
 def with_point(label: str, decimals: int) -> str:

@@ -28,6 +28,7 @@ from tests.support import need_data
 def test_blanks_and_a_sign(signs, label, value):
     reading = MeterReader(display("  180"), marks(5), 5, 1).predict(display(signs))
     assert (reading.label, reading.value) == (label, value)
+    assert label is None or float(reading.in_words().split("which is ")[1]) == value
 
 
 @pytest.mark.parametrize("strength", [0.05, 0.12])

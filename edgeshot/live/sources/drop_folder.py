@@ -39,6 +39,8 @@ class DropFolder:
         for path in self._changes.newest(RECENT_FILES):
             with suppress(OSError):
                 self._recent[path] = zlib.crc32(_read(path))
+        if self._recent:
+            log.info("%s: waiting for new pictures; `predict` reads those that are there", folder)
 
     def arrivals(self, origin: Origin) -> Iterator[Arrival | None]:
         while True:
