@@ -165,6 +165,8 @@ def meter(house: House) -> None:
     for photo in photos[1:]:
         shutil.copy(photo, drop)
     house.expect_state(face, "531")
+    house.expect_state("binary_sensor.edgeshot_water_leak", "off")
+    house.expect("it has a rate", lambda facts: "sensor.edgeshot_water_rate" in facts["states"])
     (house.folder / "new.jpg").write_bytes(misread(photos[0]))
     with edgeshot.editing(house.folder / "water") as changed:
         changed.enroll(
