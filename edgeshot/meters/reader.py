@@ -59,12 +59,16 @@ class Explanation(NamedTuple):
     boxes: list[Box]  # the row's and then the dials'; as in the first photo, if they were not found
 
 
+GEARINGS = state.TURNS_EVENLY, state.SNAPS
+
+
 @dataclass(frozen=True)
 class TypedPhoto:
     """What is kept of a photo whose reading was typed."""
 
     cells: np.ndarray
     decimals: int
+    last_drums: tuple[str, ...] = ()  # as read under each of GEARINGS, if dials follow
 
 
 class MeterReader(Recognizer):
@@ -212,6 +216,8 @@ class MeterReader(Recognizer):
         )
         self._learn(taught, labels)
         self._labels, self._next_id = labels, self._next_id + len(new)
+        for photo, class_id in zip(photos, class_ids, strict=True):
+            self._take_gearing(photo, labels[class_id])
 
     def label_of(self, typed: str) -> str:
         """A reading may be typed with its point, and without its leading zeros."""
@@ -386,7 +392,19 @@ class MeterReader(Recognizer):
         if found.is_lost or state.HIDDEN in found.parts["doubt"][: found.places]:
             name = picture if isinstance(picture, str | os.PathLike) else UNNAMED_PHOTO
             raise InputError(f"{name}: {found.reading.problem}")
-        return TypedPhoto(found.cells_in(photo), int(found.answer["decimals"]))
+        gearings = GEARINGS if self._face.row and self._face.dials else ()
+        readings = (self._face.detect(photo, self._taught.network, e).reading for e in gearings)
+        last_drums = tuple(each.digits[-1].best for each in readings)
+        return TypedPhoto(found.cells_in(photo), int(found.answer["decimals"]), last_drums)
+
+    def _take_gearing(self, photo: TypedPhoto, label: str) -> None:
+        """If the gearings disagree on the last drum, the typed reading says which it has."""
+        if (
+            len(set(photo.last_drums)) > 1
+            and (typed := label[self.scale.digits - 1]) in photo.last_drums
+        ):
+            traits = self._face.traits._replace(gearing=GEARINGS[photo.last_drums.index(typed)])
+            self._face = replace(self._face, traits=traits)
 
     def _warn_of_typos(self, rows: np.ndarray, typed: list[str]) -> None:
         for cells, label in zip(rows, typed, strict=True):

@@ -6,7 +6,7 @@ import pytest
 
 import edgeshot
 from benchmarks import meter_troubles, meters
-from edgeshot import InputError, MeterReader
+from edgeshot import InputError, MeterReader, load
 from edgeshot.synthetic.meters import dial_marks, marks, with_dials
 from tests.support import need_data
 
@@ -108,3 +108,11 @@ def test_some_days_of_troubled_photos_give_no_wrong_reading():
     outcomes = meter_troubles.month(0, "Dials", photos=200)
     assert set(outcomes) == {"right"}
     assert len(outcomes) > 15
+
+
+@pytest.mark.parametrize("snaps", [False, True])
+def test_a_typed_reading_settles_the_gearing(snaps, tmp_path):
+    reader = MeterReader(with_dials(530.0512, snaps=snaps), marks(5), 5, dials=dial_marks())
+    reader.enroll("531.8823", with_dials(531.88235, snaps=snaps))
+    reader.save(tmp_path / "m")
+    assert load(tmp_path / "m").predict(with_dials(546.87435, snaps=snaps)).value == 546.8743
