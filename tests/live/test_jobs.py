@@ -101,6 +101,7 @@ def test_a_gesture(page, model):
 def test_a_state_and_its_questions(page):
     page.begin("A state", lamp((40, 40, 40), 40))
     page.learn("off")
+    page.open(page.link)  # a reload keeps the step
     page.shows("#step", "Step 2")
     page.keep("state-1")
     page.camera.shows(lamp((250, 230, 90), 40))
@@ -153,7 +154,8 @@ def test_a_defect(page):
     page.begin("A defect", part(0))
     for index in range(5):
         page.camera.shows(part(index))
-        page.shows("#advice", f"{5 - index} to go")
+        page.shows("#advice", f"it has {index}")
+        assert index >= 3 or not page.texts("#movers .bad")
         page.keep("defect-1")
         page.tap("Learn this")
     page.shows("#advice", "a bad one")
@@ -167,6 +169,7 @@ def test_a_defect(page):
 
 def test_a_meter(page):
     page.begin("A meter", meters.with_dials(2473.45675))
+    page.open(page.link)  # a reload keeps the job
     page.shows("#ways", "4: clockwise")
     first = np.array(meters.marks(5)[:2])
     page.drag(first, first - (0.08, 0), lambda: (page.shows("#lens"), page.keep("meter-1")))

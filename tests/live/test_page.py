@@ -20,7 +20,7 @@ from playwright.sync_api import expect
 import edgeshot
 from edgeshot.live.sources.address import Address
 from edgeshot.live.sources.camera import SourceUpdate
-from edgeshot.live.sources.recording import Recording
+from edgeshot.live.sources.recording import Recording, as_jpeg
 from edgeshot.live.web import journal, server
 from edgeshot.live.web.controller import PageController
 from edgeshot.live.web.editor import Editor, NeedsConfirmationError
@@ -621,3 +621,13 @@ def test_forgetting_a_wake_gesture_says_what_it_frees(saved):
     with pytest.raises(NeedsConfirmationError, match="“bend” will then count at any time"):
         Editor(saved, {}).forget("wave", confirmed=False)
     assert edgeshot.load(saved).settings("bend").after == "wave"
+
+
+def test_it_says_that_it_waits_for_a_folders_first_picture(phone, tmp_path):
+    (inbox := tmp_path / "inbox").mkdir()
+    page, _ = phone(tmp_path / "m", inbox)
+    expect(page.locator("#banner")).to_have_text("Waiting for a new picture")
+    page.tap_on("A meter")
+    page.keep("waiting")
+    (inbox / "1.jpg").write_bytes(as_jpeg(meters.with_dials(2473.45675), 640, 95))
+    expect(page.locator("#ways")).to_contain_text("4: clockwise")

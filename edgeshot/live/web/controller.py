@@ -109,6 +109,7 @@ class PageController:
             "file_bytes": signature.st_size if signature else 0,
             "newest_example": examples[-1].id if examples else 0,
             "loss": monitor.loss,
+            "has_picture": self._latest.frame is not None,
             "boxes": self._boxes.viewed(),
             "events": self.journal.entries,
             "is_learning": self._learning.locked(),

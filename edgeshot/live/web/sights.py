@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
+from edgeshot.images.defects.patches import FEWEST_GOOD
 from edgeshot.live.watching import Monitor
 from edgeshot.live.web.jobs import job_of
 from edgeshot.meters.reading import MIRRORED, MOVED, RESHAPED
@@ -27,6 +28,8 @@ def sights_of(monitor: Monitor) -> dict[str, Any]:
 def _found(monitor: Monitor) -> list[dict[str, Any]]:
     """Where each thing is that it names, or the worst part of what is not good."""
     job, found = job_of(monitor.model) if monitor.model else None, []
+    if job == "defect" and sum(monitor.model.example_counts().values()) < FEWEST_GOOD:  # type: ignore[union-attr]
+        return []
     for watcher in monitor.watchers:
         seen = getattr(watcher, "prediction", None)
         if seen and seen.box and (seen.label is None) == (job == "defect"):

@@ -23,7 +23,7 @@ const PATHS = {
     "That box is its live answer. Take the thing away, and tap Ignore this to show it the empty scene.",
   ],
   defect: [
-    [({ model }) => `Show it a good one that fills most of the picture, and tap Learn this. Then another: ${GOOD_PICTURES - examplesIn(model)} to go.`, ({ model }) => examplesIn(model) >= GOOD_PICTURES],
+    [({ model }) => `Show it a good one that fills most of the picture, and tap Learn this. Then another, up to ${GOOD_PICTURES}: it has ${examplesIn(model)}.`, ({ model }) => examplesIn(model) >= GOOD_PICTURES],
     ["Now show it a bad one.", ({ found }) => found.length],
     "The red box is where it is least like the good ones. If that one was good, tap Learn this.",
   ],
@@ -38,9 +38,9 @@ const INVITATIONS = {
   unreadable: "The model's file is damaged. Start again with:",
 };
 
-let pending = null; // a job whose model is made only once the picture has been marked
-let reached = null; // the step of a path that was begun in this tab, which never goes back
-let guided = null;
+// `pending` is a job whose model is made only once the picture has been marked. `reached` is the step of the
+// `guided` job's path, if that was begun in this tab; it never goes back. All three outlast a reload.
+let { pending = null, reached = null, guided = null } = JSON.parse(sessionStorage.guide ?? "{}");
 
 // `onChoice` is called at once, since the next tap may come before the next state.
 function jobButton([name, { title, such_as }], onChoice) {
@@ -50,7 +50,7 @@ function jobButton([name, { title, such_as }], onChoice) {
   button.onclick = async () => {
     pending = name === "meter" ? name : null;
     $("choose").open = false;
-    onChoice(name);
+    onChoice();
     if (!pending && !(await act("create", { job: name }, "Start again")).ok) $("choose").open = true;
   };
   return button;
@@ -74,7 +74,7 @@ $("finished").onclick = () => (reached = null);
 // Gives the job on show, which may have no model yet.
 export function showGuide(state, onChoice) {
   const { model, jobs, trouble } = state;
-  if (pending === model?.job) pending = null;
+  if (pending === model?.job || model?.labels.length) pending = null;
   const job = pending ?? model?.job;
   const isEmpty = Boolean(pending) || (job === "meter" ? !hasAnswered(state) : !model?.labels.length);
   whenChanged("jobs", jobs, () => $("jobs").replaceChildren(...Object.entries(jobs).map((each) => jobButton(each, onChoice))));
@@ -83,5 +83,6 @@ export function showGuide(state, onChoice) {
   whenChanged("chosen", Boolean(job), (isChosen) => ($("choose").open = !isChosen));
   $("invitation").textContent = INVITATIONS[trouble] ?? (job ? "Choose another job" : "What should it learn?");
   showStep(state, job, isEmpty);
+  whenChanged("guide", { pending, reached, guided }, (own) => (sessionStorage.guide = JSON.stringify(own)));
   return job;
 }

@@ -23,7 +23,7 @@ function inside([x, y, width, height]) {
 function draw() {
   const elements = (isMeter ? [] : boxes).map((box) => {
     const element = Object.assign(document.createElement("div"), { box, className: box === chosen ? "box chosen" : "box" });
-    const caption = [box.name, states.get(box.name)].filter(Boolean).join(": ");
+    const caption = [box.name, states.get(box.name)].filter(Boolean).join("\n");
     if (caption) element.append(Object.assign(document.createElement("bdi"), { textContent: caption }));
     element.classList.toggle("seeing", states.has(box.name));
     element.append(...["move", "resize"].map((className) => Object.assign(document.createElement("i"), { box, className })));

@@ -108,7 +108,7 @@ async function offerKnownUnits() {
   for (const [measures, units] of Object.entries(known)) for (const unit of units) offerUnit(measures, unit);
 }
 
-export async function findMarks() {
+async function findMarks() {
   say("Looking for its digits and dials…");
   const before = JSON.stringify([row, dials]);
   const { marks } = await act("find");
@@ -135,11 +135,13 @@ $("meter").onsubmit = async (event) => {
   await act("meter", { row: row.length ? row.flat() : null, dials: dials.map(({ points, way }) => [...points.flat(), way]), scale }, "Go on");
 };
 
-export function showMeter(model, job) {
+// `canSearch` is whether it has a picture, and no marks have been saved.
+export function showMeter(model, job, canSearch) {
   isMeter = job === "meter";
   $("taps").hidden = !isMeter || !$("marking").open;
   const { marks = null, decimals = "", measures = null, unit = null, may_fall = false } = model ?? {};
   whenChanged("marks", marks, take);
+  whenChanged("search", canSearch, () => canSearch && !row.length && !dials.length && findMarks());
   whenChanged("scale", [decimals, measures, unit, may_fall], () => {
     fields.decimals.value = decimals;
     fields.unit.value = offerUnit(measures, unit);

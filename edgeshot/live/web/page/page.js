@@ -3,7 +3,7 @@ import { $, act, count, dropLostRequests, endOutage, get, has, place, say, sleep
 import { showGuide } from "./guide.js";
 import { dateOf, learnFrom, showLists, wordsFor } from "./lists.js";
 import { showMarks } from "./marks.js";
-import { findMarks, showMeter } from "./meter.js";
+import { showMeter } from "./meter.js";
 import { showQuestions } from "./questions.js";
 import { showReadings } from "./readings.js";
 import { showRoom } from "./room.js";
@@ -47,9 +47,10 @@ function showBroker(broker) {
   $("sent").textContent = last ? `Last sent: ${wordsFor(last)}, ${dateOf(1000 * last.clock)}.` : "Nothing has been sent yet.";
 }
 
-function bannerOf({ model, loss, reading, seeing, found }, job) {
+function bannerOf({ model, loss, has_picture, reading, seeing, found }, job) {
   const regions = Object.keys(model?.regions ?? {}).length;
   if (loss) return [`No picture: ${loss}`, "lost"];
+  if (!has_picture) return ["Waiting for a new picture", "lost"];
   if (reading && model) return reading.problem ? [reading.shown, ""] : [reading.shown, "seeing"];
   if (job === "defect" && found.length) return ["Not good", "bad"];
   if (regions && model.labels.length) return ["", ""]; // each has its own state
@@ -72,15 +73,9 @@ function foundBox({ box, label }) {
   return place(element, box);
 }
 
-function onChoice(job) {
-  $("marking").open = job === "meter";
-  showState(latest);
-  if (job === "meter") findMarks();
-}
-
 function showState(state) {
   const { name, model, kinds, jobs, loss, seeing, boxes, found } = (latest = state);
-  const job = showGuide(state, onChoice);
+  const job = showGuide(state, () => showState(latest));
   const kind = kinds.find((each) => each.name === (jobs[job]?.kind ?? model?.kind));
   findsSubjects = Boolean(model?.labels.length) && !job && !loss;
   $("name").textContent = kind ? `${name} · ${jobs[job]?.title.toLowerCase() ?? kind.words.noun}` : name;
@@ -89,8 +84,10 @@ function showState(state) {
   $("movers").replaceChildren(...[...boxes.map((box) => ({ box })), ...found].map(foundBox));
   Object.assign($("undo"), { hidden: !state.undo, textContent: state.undo });
   $("teach").hidden = $("learnt").hidden = !model || (job ?? null) !== model.job;
+  const needsMarks = job === "meter" && model?.job !== job;
+  whenChanged("job", job, () => ($("marking").open = needsMarks));
   showMarks(model, kind, seeing);
-  showMeter(model, job);
+  showMeter(model, job, needsMarks && state.has_picture && !loss);
   showThing(job);
   if ($("teach").hidden) return;
   showTeaching(state, kind);
