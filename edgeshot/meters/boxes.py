@@ -10,8 +10,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from edgeshot.kernels.pose import Pose
 from edgeshot.meters.kernels import sampling
-from edgeshot.meters.kernels.sampling import GREY_FORMAT, LUMA, Q16_ONE, RGB_FORMAT, Photo, Pose
+from edgeshot.meters.kernels.sampling import GREY_FORMAT, LUMA, Q16_ONE, RGB_FORMAT, Photo
 
 
 class Box(NamedTuple):

@@ -21,7 +21,7 @@ from edgeshot.meters.boxes import Box
 from edgeshot.meters.kernels import outputs as o
 from edgeshot.meters.kernels import settling
 from edgeshot.meters.kernels.sampling import contrast_of
-from edgeshot.meters.networks import OFFSETS, Viewer, softmax
+from edgeshot.meters.networks import OFFSETS, POSITIONS, Viewer, offsets_from, softmax
 from edgeshot.meters.row import CELL_HEIGHT, CELL_WIDTH
 from edgeshot.nets.state import SCALE_BITS, Network
 
@@ -40,7 +40,6 @@ MIN_PSEUDO_LABEL_CONFIDENCE = 0.9
 MAX_ADOPTED_A_DIGIT = 40
 PLAY = settling.DRUM_PLAY / settling.WHOLE
 WHOLE_CELL = Box(0.5 + 0.5j * CELL_HEIGHT / CELL_WIDTH, 1, 1j * CELL_HEIGHT / CELL_WIDTH)
-POSITIONS = np.arange(o.POSITIONS) / o.STEPS
 
 
 class LabelledCells(NamedTuple):
@@ -98,12 +97,8 @@ def outcomes_of(cells: np.ndarray, network: Network) -> np.ndarray:
     )
 
 
-def _offsets_from(positions: np.ndarray) -> np.ndarray:
-    return (POSITIONS - positions[:, None] + 5) % 10 - 5
-
-
 def _targets_at(positions: np.ndarray) -> np.ndarray:
-    weights = np.exp(-np.square(_offsets_from(positions) / TARGET_SPREAD) / 2).round(6)
+    weights = np.exp(-np.square(offsets_from(positions) / TARGET_SPREAD) / 2).round(6)
     return np.pad(
         weights / weights.sum(axis=1, keepdims=True), ((0, 0), (0, o.OUTCOMES - o.POSITIONS))
     )
@@ -157,7 +152,7 @@ def _adopted(cells: np.ndarray, network: Network) -> LabelledCells:
         :, : o.POSITIONS
     ]
     modes = POSITIONS[probabilities.argmax(axis=1)]
-    offsets = _offsets_from(modes)
+    offsets = offsets_from(modes)
     near = probabilities * (np.abs(offsets) < PLAY)
     confidence = near.sum(axis=1)
     positions = modes + (near * offsets).sum(axis=1) / confidence

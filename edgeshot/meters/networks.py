@@ -20,10 +20,17 @@ from edgeshot.meters.kernels.state import Seeing
 from edgeshot.nets.state import Network
 
 READER_FILE, SPOTTER_FILE = (Path(__file__).with_name(f"{n}.npz") for n in ("reader", "spotter"))
-# (digits, positions): how far each position is past each digit, from -5 to 5.
-OFFSETS = (np.arange(o.POSITIONS) / o.STEPS - np.arange(10)[:, None] + 5) % 10 - 5
+POSITIONS = np.arange(o.POSITIONS) / o.STEPS  # in digits
 NEARBY = np.abs((np.arange(o.POSITIONS) - np.arange(o.POSITIONS)[:, None] + 50) % 100 - 50) <= 3
 AT_REST = 0.25  # a digit is whole within this
+
+
+def offsets_from(digits: np.ndarray) -> np.ndarray:
+    """(digits, positions): how far each position is past each of them, from -5 to 5."""
+    return (POSITIONS - digits[:, None] + 5) % 10 - 5
+
+
+OFFSETS = offsets_from(np.arange(10))
 
 
 @cache

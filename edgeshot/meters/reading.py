@@ -25,6 +25,7 @@ OF_PARTS = {
     s.HIDDEN: "something hides {}",
     s.DISAGREES: "the next dial disagrees with {}",
 }
+MENDED_BY_MARKING = MOVED, RESHAPED, MIRRORED
 
 
 @dataclass(frozen=True)

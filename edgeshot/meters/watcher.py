@@ -19,7 +19,7 @@ from edgeshot.meters.flow import Flow, FlowMeter
 from edgeshot.meters.kernels import clarity, guard
 from edgeshot.meters.kernels.history import Doubts, History
 from edgeshot.meters.ledger import Ledger
-from edgeshot.meters.reading import MIRRORED, MOVED, RESHAPED, Reading
+from edgeshot.meters.reading import MENDED_BY_MARKING, Reading
 from edgeshot.meters.saved import Marking
 from edgeshot.meters.scale import Scale
 from edgeshot.meters.units import converted
@@ -84,7 +84,7 @@ class MeterWatcher:
         picture = frame.picture() if isinstance(frame, Frame) else frame
         reading, answer = self._read(picture, int(history["gearing"]))
         self.reading, self.scores, self.held_back = reading, reading.scores, None
-        self._lost = self._lost + 1 if reading.problem in (MOVED, RESHAPED, MIRRORED) else 0
+        self._lost = self._lost + 1 if reading.problem in MENDED_BY_MARKING else 0
         if self._lost == LOST_PHOTOS:
             log.warning("no reading: %s", reading.problem)
         if not clarity.is_whole(history, self._blanks, answer):

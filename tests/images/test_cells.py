@@ -8,7 +8,6 @@ from hypothesis import strategies as st
 
 from edgeshot import ImageRecognizer
 from edgeshot.images.cells import describing, sampling
-from edgeshot.images.cells.sampling import Pose
 from edgeshot.images.cells.state import CHANNELS, FULL_SCORE, UNIT, Size, Work
 from edgeshot.images.cells.tables import bytes_of, new_work, pictures_of, rgb_of
 from edgeshot.images.defects import patches
@@ -16,6 +15,7 @@ from edgeshot.images.states import discriminant
 from edgeshot.images.things import searching
 from edgeshot.images.things.job import NOWHERE, shapes_for
 from edgeshot.kernels.layout import dtype_of
+from edgeshot.kernels.pose import Pose
 from tests.images.rooms import box_at, part, room, showing
 from tests.reference import cells as reference
 

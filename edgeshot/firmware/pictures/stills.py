@@ -5,13 +5,8 @@ from __future__ import annotations
 import numpy as np
 
 from edgeshot.firmware.c_source import constant, fixed
-from edgeshot.firmware.program import PACKAGE
 from edgeshot.images.arrays import logarithm
 
-SOURCES = [
-    PACKAGE / "images/chip" / name
-    for name in ("edgeshot_stills.h", "fixed.c", "gradients.c", "smoothing.c")
-]
 TAPS = 5  # the zones along each axis that a gradient votes in; further ones get next to nothing
 WEIGHT_BITS, VECTOR_BITS = 12, 13
 Axes = tuple[np.ndarray, np.ndarray]  # a matrix for the rows, and one for the columns

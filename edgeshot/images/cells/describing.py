@@ -6,7 +6,7 @@ never scaled up to full strength, since an empty place is known by having few.
 
 from __future__ import annotations
 
-from edgeshot.images.cells.sampling import Pose, chroma_of, cut, luma_of
+from edgeshot.images.cells.sampling import chroma_of, cut, luma_of
 from edgeshot.images.cells.state import (
     ACROSS,
     BRIGHTNESS,
@@ -26,6 +26,7 @@ from edgeshot.images.cells.state import (
 )
 from edgeshot.kernels.integers import LARGEST_INT8, Q8_ONE, clamp, divide, isqrt, signed, wide
 from edgeshot.kernels.jit import kernel
+from edgeshot.kernels.pose import Pose
 
 TAPS, TAP_SUM = 2 * CELL, 32  # a cell pools this many pixels each way, by weights 1, 3, 5, 7, 7...
 DARK_LEVELS = 16  # added to the light, so that the noise of a dark place is no edge

@@ -1,8 +1,11 @@
-"""Cutting one picture out of another: moved, scaled and turned."""
+"""Cutting one picture out of another: moved, scaled and turned.
+
+A Pose is in UNITs of the picture's width and its height.
+"""
 
 from __future__ import annotations
 
-from typing import Annotated, NamedTuple
+from typing import Annotated
 
 import numpy as np
 
@@ -10,22 +13,12 @@ from edgeshot.images.cells.state import UNIT, UNIT_BITS, Picture, Size
 from edgeshot.kernels.annotations import Shape
 from edgeshot.kernels.integers import Q8_ONE, clamp, divide, signed
 from edgeshot.kernels.jit import inlined, kernel
+from edgeshot.kernels.pose import Pose
 
 PIXEL_BITS = 16  # of a position's fraction of a pixel
 
 Source = Annotated[np.ndarray, Shape("u1", "height", "width")]
 Target = Annotated[np.ndarray, Shape("u1", "rows", "columns")]
-
-
-class Pose(NamedTuple):
-    """A parallelogram on a picture, in UNITs of its width and its height."""
-
-    x: int  # its centre
-    y: int
-    across_x: int  # from its left edge to its right
-    across_y: int
-    down_x: int  # from its top edge to its bottom
-    down_y: int
 
 
 @kernel

@@ -7,7 +7,7 @@ shows as well as a stain does.
 from __future__ import annotations
 
 from edgeshot.images.cells.describing import describe, grade
-from edgeshot.images.cells.sampling import Pose, upright
+from edgeshot.images.cells.sampling import upright
 from edgeshot.images.cells.state import (
     CHANNELS,
     NO_CLASS,
@@ -21,6 +21,7 @@ from edgeshot.images.cells.state import (
 )
 from edgeshot.kernels.integers import LARGEST_INT32, Q8_ONE, clamp, isqrt, signed
 from edgeshot.kernels.jit import kernel
+from edgeshot.kernels.pose import Pose
 
 SIDE, CELLS = 96, 24  # of a picture, and of its grid
 VALUES = CHANNELS * CELLS * CELLS

@@ -7,7 +7,7 @@ work of a ridge.
 from __future__ import annotations
 
 from edgeshot.images.cells.describing import blend, describe, remove_means, squared_distance
-from edgeshot.images.cells.sampling import Pose, upright
+from edgeshot.images.cells.sampling import upright
 from edgeshot.images.cells.state import (
     BRIGHTNESS,
     CHANNELS,
@@ -23,6 +23,7 @@ from edgeshot.images.cells.state import (
 from edgeshot.kernels.annotations import U32
 from edgeshot.kernels.integers import LARGEST_INT8, Q8_ONE, isqrt, next_random, signed, wide
 from edgeshot.kernels.jit import kernel
+from edgeshot.kernels.pose import Pose
 
 SIDE, CELLS = 40, 9  # of a state's picture, and of its grid
 PLANE = CELLS * CELLS

@@ -8,7 +8,7 @@ correlation of a template with the cells under it.
 from __future__ import annotations
 
 from edgeshot.images.cells.describing import blend, describe, grade
-from edgeshot.images.cells.sampling import Pose, halve, upright
+from edgeshot.images.cells.sampling import halve, upright
 from edgeshot.images.cells.state import (
     CELL,
     CHANNELS,
@@ -25,6 +25,7 @@ from edgeshot.images.cells.state import (
 )
 from edgeshot.kernels.integers import Q8_ONE, clamp, divide, isqrt, signed, wide
 from edgeshot.kernels.jit import kernel
+from edgeshot.kernels.pose import Pose
 
 FINEST_CELLS, LEVELS = 4800, 15  # the first level of a 4:3 frame has 80 x 60 cells
 ROOT_HALF = 181  # Q8

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from edgeshot.images.cells.describing import remove_means
-from edgeshot.images.cells.sampling import Pose, cut, halve
+from edgeshot.images.cells.sampling import cut, halve
 from edgeshot.images.cells.state import (
     CHANNELS,
     NO_CLASS,
@@ -25,6 +25,7 @@ from edgeshot.images.things.searching import (
 )
 from edgeshot.kernels.integers import LARGEST_INT8, Q8_ONE, clamp, divide, isqrt, signed, wide
 from edgeshot.kernels.jit import kernel
+from edgeshot.kernels.pose import Pose
 
 MOST_CELLS = 56  # a template is made at the finest level at which its box has no more
 FEWEST_ACROSS, MOST_ACROSS, TEMPLATE_CELLS = 3, 24, 80  # the last allows for rounding

@@ -7,7 +7,7 @@ from typing import Any
 from edgeshot.images.defects.patches import FEWEST_GOOD
 from edgeshot.live.watching import Monitor
 from edgeshot.live.web.jobs import job_of
-from edgeshot.meters.reading import MIRRORED, MOVED, RESHAPED
+from edgeshot.meters.reading import MENDED_BY_MARKING
 from edgeshot.meters.watcher import MeterWatcher
 from edgeshot.model.kind import has
 
@@ -45,7 +45,7 @@ def _reading(monitor: Monitor) -> dict[str, Any] | None:
     if not (is_meter and isinstance(watcher, MeterWatcher) and (reading := watcher.reading)):
         return None
     digits = "".join(each.label or "?" for each in (*reading.digits, *reading.dials))
-    remedy = ". If it stays so, mark it again" * (reading.problem in (MOVED, RESHAPED, MIRRORED))
+    remedy = ". If it stays so, mark it again" * (reading.problem in MENDED_BY_MARKING)
     problem = reading.problem and reading.problem + remedy
     if held_back := watcher.held_back:
         problem = f"held back, since {held_back.replace('enroll', 'teach')}"

@@ -7,7 +7,8 @@ from typing import NamedTuple
 from edgeshot.kernels.annotations import I64
 from edgeshot.kernels.integers import Q8_ONE, clamp, divide, isqrt, signed, wide
 from edgeshot.kernels.jit import kernel
-from edgeshot.meters.kernels.sampling import LUMA, Q16_ONE, Photo, Plane, Pose, cut, times
+from edgeshot.kernels.pose import Pose
+from edgeshot.meters.kernels.sampling import LUMA, Q16_ONE, Photo, Plane, cut, times
 from edgeshot.meters.kernels.state import LANDMARK_SIDE, Aligning, Face, Match, Part
 
 LANDMARK_REACH = 16  # how far one is sought, in pixels of the shrunk photo

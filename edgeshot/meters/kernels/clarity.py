@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from edgeshot.kernels.integers import signed, unsigned, wide
+from edgeshot.kernels.integers import UINT32_MASK, signed, unsigned, wide
 from edgeshot.kernels.jit import kernel
 from edgeshot.meters.kernels import state as s
 from edgeshot.meters.kernels.history import History
@@ -49,7 +49,7 @@ def is_clear(history: History, answer: Answer) -> bool:
     if answer.gearing != s.GEARING_UNKNOWN:
         history.gearing = answer.gearing
     if not is_repeat:
-        history.mid_turn = unsigned((wide(history.mid_turn) << 1 | is_mid_turn) & 0xFFFFFFFF)
+        history.mid_turn = unsigned((wide(history.mid_turn) << 1 | is_mid_turn) & UINT32_MASK)
         history.counts = min(signed(history.counts) + 1, REMEMBERED_COUNTS)
     mid_turns = 0
     for bit in range(REMEMBERED_COUNTS):

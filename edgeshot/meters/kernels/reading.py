@@ -5,11 +5,12 @@ from __future__ import annotations
 from edgeshot.kernels.annotations import I64
 from edgeshot.kernels.integers import Q8_ONE, clamp, divide, signed, wide
 from edgeshot.kernels.jit import kernel
+from edgeshot.kernels.pose import Pose
 from edgeshot.meters.kernels import alignment, sampling, seeing, settling
 from edgeshot.meters.kernels import state as s
 from edgeshot.meters.kernels.alignment import Move, pose_of
 from edgeshot.meters.kernels.outputs import CHANGE_LAYERS, FIT, FIT_STEPS, MINUS
-from edgeshot.meters.kernels.sampling import LUMA, Q16_ONE, Photo, Plane, Pose
+from edgeshot.meters.kernels.sampling import LUMA, Q16_ONE, Photo, Plane
 from edgeshot.meters.kernels.settling import LEAST_SCORE, MINUS_SIGN, ZERO_SIGN, Digits
 from edgeshot.meters.kernels.state import Aligning, Answer, Face, Seeing
 from edgeshot.nets.state import Network

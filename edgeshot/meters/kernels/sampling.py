@@ -1,4 +1,7 @@
-"""Cutting a part of a meter out of a photo, and turning it into a network's input."""
+"""Cutting a part of a meter out of a photo, and turning it into a network's input.
+
+A Pose is in Q16 widths of the photo, so that it holds at any resolution.
+"""
 
 from __future__ import annotations
 
@@ -9,6 +12,7 @@ import numpy as np
 from edgeshot.kernels.annotations import Shape, tuned
 from edgeshot.kernels.integers import LARGEST_INT8, Q8_ONE, clamp, divide, isqrt, signed, wide
 from edgeshot.kernels.jit import kernel
+from edgeshot.kernels.pose import Pose
 from edgeshot.nets.state import Values
 
 Q16_BITS = 16
@@ -31,17 +35,6 @@ class Photo(NamedTuple):
     pixels: Annotated[np.ndarray, Shape("u1", "height", "stride")]
     width: int
     format: int
-
-
-class Pose(NamedTuple):
-    """A parallelogram, in Q16 widths of the photo, so that it holds at any resolution."""
-
-    x: int  # its centre
-    y: int
-    across_x: int  # from its left edge to its right
-    across_y: int
-    down_x: int  # from its top edge to its bottom
-    down_y: int
 
 
 @kernel

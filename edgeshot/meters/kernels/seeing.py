@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from edgeshot.kernels.integers import divide, signed, wide
 from edgeshot.kernels.jit import inlined, kernel
+from edgeshot.kernels.pose import Pose
 from edgeshot.meters.kernels import outputs as o
 from edgeshot.meters.kernels import sampling
 from edgeshot.meters.kernels.outputs import LOGIT_STEPS, OUTCOMES, PATCH_SIDE, POSITIONS
-from edgeshot.meters.kernels.sampling import LUMA, Q16_ONE, REDNESS, Photo, Plane, Pose
+from edgeshot.meters.kernels.sampling import LUMA, Q16_ONE, REDNESS, Photo, Plane
 from edgeshot.meters.kernels.state import Outcomes, Seeing
 from edgeshot.nets.layers import run
 from edgeshot.nets.state import Network, Values
