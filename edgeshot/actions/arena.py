@@ -85,6 +85,7 @@ def sizes_of(
         "NETWORKS": networks,
         "PAST_FRAMES": TICKS * networks,
         "VERDICTS": (recipe.movers + 1) * (recipe.products_per_second > 0),
+        "PEAKS": recipe.movers * (recipe.products_per_second > 0),
         "LOOKBACK_PIXELS": min(recipe.lookback, recipe.cells * cell_side**2),
         "EMBEDDING": VECTOR_VALUES * networks,
         "SCREENS": MAX_SCREENS * networks,

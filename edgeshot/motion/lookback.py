@@ -88,6 +88,14 @@ class Verdict:
     similarity: np.ndarray = field("<u2", "CAPACITY", doc="To each class.")
 
 
+class Peak:
+    """A mover's best recent scoring by the core."""
+
+    scored_ms: int = field("<u4", doc="When that was.")
+    background: int = field("<u2", doc="Its similarity to the background.")
+    similarity: np.ndarray = field("<u2", "CAPACITY", doc="To each class.")
+
+
 class LookBack(NamedTuple):
     """All the memory that the network needs, but for the frames."""
 
@@ -105,6 +113,7 @@ class LookBack(NamedTuple):
     verdicts: np.ndarray = field(
         Verdict, "VERDICTS", doc="If looks take time: each mover's last, and then that look's."
     )
+    peaks: np.ndarray = field(Peak, "PEAKS", doc="If looks take time: one for each mover.")
 
 
 @kernel
@@ -164,6 +173,7 @@ def begin(lookback: LookBack) -> None:
 def _begin_sight(lookback: LookBack, track: int, mover_id: U32, time_ms: U32) -> None:
     if len(lookback.verdicts):
         lookback.verdicts[track].extent = BLANK
+        lookback.peaks[track].similarity.fill(0)
     sight = lookback.sights[track]
     sight.mover_id, sight.looked_ms = mover_id, time_ms
     sight.motion = sight.heaviest = sight.is_waiting = 0

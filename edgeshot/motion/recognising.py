@@ -51,7 +51,8 @@ def spot(
     """`following.spot`, with the network's say."""
     if not _score(learnt, scratch, workspace, lookback, bag, scene, track, time_ms):
         return
-    is_wanted = agreement.on_core_scale(_highest(learnt, scratch, track), front_end) >= WORTH_A_LOOK
+    closest = examples.highest(scratch.similarity[track])
+    is_wanted = agreement.on_core_scale(closest, front_end) >= WORTH_A_LOOK
     timing = spotting.Timing(LOOKED_HOLD_MS, following.SEEN_MS, following.PAUSE_MS)
     if len(lookback.verdicts):
         if verdicts.begin(lookback, scratch, track, is_wanted):
@@ -114,6 +115,8 @@ def _score(
             verdicts.spend(lookback, track)
     if not bag.state[0].kept or _is_on_screen(learnt, scene, scene.movers[track].box):
         examples.clear_similarities(scratch, track)
+    if len(lookback.peaks):
+        verdicts.hold_peak(lookback, scratch, track)
     return True
 
 
@@ -129,20 +132,11 @@ def _join(
     time_ms: U32,
 ) -> None:
     """Add the say of a mover's embedding, unless the core sees nothing in it."""
-    if _highest(learnt, scratch, track):
+    if examples.highest(scratch.similarity[track]):
         is_travelling = movers.is_travelling(scene.movers[track], time_ms)
         lead = TRAVELLING_MIRROR_CLASS_LEAD if is_travelling else STATIONARY_MIRROR_CLASS_LEAD
         embedding = lookback.sights[track].embedding
         agreement.join(learnt, scratch, workspace, front_end, lookback, track, embedding, lead)
-
-
-@kernel
-def _highest(learnt: Learnt, scratch: Scratch, track: int) -> int:
-    """A mover's highest similarity to any class."""
-    closest = 0
-    for class_id in range(learnt.header[0].classes):
-        closest = max(closest, signed(scratch.similarity[track, class_id]))
-    return closest
 
 
 @kernel

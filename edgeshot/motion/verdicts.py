@@ -12,11 +12,33 @@ from edgeshot.motion import looking
 from edgeshot.motion.following import PAUSE_MS
 from edgeshot.motion.lookback import BLANK, PARTIAL, SPENT, WHOLE, LookBack
 from edgeshot.motion.looking import LOOKED_HOLD_MS
-from edgeshot.sparse.spotting import Timing
+from edgeshot.sparse.examples import highest
+from edgeshot.sparse.spotting import Timing, motion_ms
 from edgeshot.sparse.state import NO_CLASS, Scratch
 
 NEVER_MS = LARGEST_INT32
 UNSEEN_MS = 300  # of a gesture's end, which a look may miss and still have seen it whole
+PEAK_MS = 1000  # a look sees this much further back than the core's window does
+# Until a mover pauses, it must have moved this long to get a look. An earlier one would see too
+# little for a label, and take half of the core's frames.
+FIRST_LOOK_MS = 1500
+
+
+@kernel
+def hold_peak(lookback: LookBack, scratch: Scratch, track: int) -> None:
+    """After a scoring: replace a mover's similarities with its best of the last PEAK_MS.
+
+    By the pause that begins a look, the core's window may hold only the tail of a long gesture.
+    """
+    peak, similarity = lookback.peaks[track], scratch.similarity[track]
+    now_ms = scratch.spotters[track].scored_ms
+    is_recent = 0 <= since(now_ms, peak.scored_ms) < PEAK_MS
+    if is_recent and 0 < highest(similarity) < highest(peak.similarity):
+        copy(similarity, peak.similarity)
+        scratch.background_similarity[track] = peak.background
+    else:
+        copy(peak.similarity, similarity)
+        peak.scored_ms, peak.background = now_ms, scratch.background_similarity[track]
 
 
 @kernel
@@ -40,7 +62,8 @@ def begin(lookback: LookBack, scratch: Scratch, track: int, is_wanted: bool) -> 
     elif is_seen and newest.extent == PARTIAL:
         newest.extent, newest.is_fresh = WHOLE, 1
 
-    wants_look = is_wanted and not is_seen
+    has_enough = has_paused or motion_ms(spotter) >= FIRST_LOOK_MS
+    wants_look = is_wanted and has_enough and not is_seen
     may_cut_in = is_own or busy_with == 0 or waiting.extent != WHOLE
     is_urgent = wants_look and extent == WHOLE and may_cut_in
     if not (looking.takes_turn(lookback, track, wants_look) or is_urgent):

@@ -31,6 +31,8 @@ MIN_SELF_SIMILARITY = TOTAL_MASS // 8
 SELF_SIMILARITY_BASE = 52
 SELF_SIMILARITY_SLOPE = 128
 
+Similarities = Annotated[np.ndarray, Shape("u2", OWN_LENGTH)]  # one for each class
+
 
 class Query(NamedTuple):
     """How to compare one histogram with the examples. All its numbers are Q8."""
@@ -134,7 +136,15 @@ def compare(
 
 
 @kernel
-def _second_largest(similarities: Annotated[np.ndarray, Shape("u2", OWN_LENGTH)]) -> int:
+def highest(similarities: Similarities) -> int:
+    largest = 0
+    for index in range(len(similarities)):
+        largest = max(largest, signed(similarities[index]))
+    return largest
+
+
+@kernel
+def _second_largest(similarities: Similarities) -> int:
     largest = second = 0
     for index in range(len(similarities)):
         similarity = signed(similarities[index])
@@ -184,9 +194,7 @@ def best_track(learnt: Learnt, scratch: Scratch) -> int:
     """That of the mover which is most like a class. One with a label comes before all others."""
     best, best_rank = 0, 0
     for track in range(len(scratch.similarity)):
-        rank = 0
-        for class_id in range(learnt.header[0].classes):
-            rank = max(rank, signed(scratch.similarity[track, class_id]))
+        rank = highest(scratch.similarity[track, : learnt.header[0].classes])
         rank += TOTAL_MASS if label(learnt, scratch, track) != NO_CLASS else 0
         if rank > best_rank:
             best, best_rank = track, rank

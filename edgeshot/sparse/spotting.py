@@ -203,8 +203,14 @@ def _has_held(spotter: Spotter, settings: ClassSettings, timing: Timing, time_ms
     """Whether the candidate has lasted long enough. The user's hold replaces this test."""
     if settings.hold_ms or since(time_ms, spotter.moved_ms) >= timing.pause_ms:
         return True
+    has_lasted = since(time_ms, spotter.candidate_ms) >= timing.hold_ms
+    return has_lasted and motion_ms(spotter) >= timing.seen_ms
+
+
+@kernel
+def motion_ms(spotter: Spotter) -> int:
+    """From the window's oldest code to its last scoring."""
     first = 0
     while first < spotter.spans - 1 and spotter.span_codes[first] == 0:
         first += 1
-    has_lasted = since(time_ms, spotter.candidate_ms) >= timing.hold_ms
-    return has_lasted and since(time_ms, spotter.span_ms[first]) >= timing.seen_ms
+    return since(spotter.scored_ms, spotter.span_ms[first])

@@ -1,5 +1,7 @@
 """The network's kernels equal slow, obvious versions, and it tells drawn movements apart."""
 
+from itertools import pairwise
+
 import cv2
 import numpy as np
 import pytest
@@ -11,12 +13,12 @@ from edgeshot import ActionRecognizer, Clip
 from edgeshot.actions import network
 from edgeshot.actions.recipe import Recipe
 from edgeshot.kernels.layout import dtype_of
-from edgeshot.motion import agreement, lookback, looking, planes, trail
+from edgeshot.motion import agreement, lookback, looking, planes, trail, verdicts
 from edgeshot.nets import layers
 from edgeshot.nets.state import INPUTS_AT_ONCE, MOST_OUTPUTS, OUTPUTS_AT_ONCE
 from edgeshot.sparse.examples import TYPICAL_SIMILARITY
 from tests.reference import network as reference
-from tests.support import figure, mirrored
+from tests.support import figure, mirrored, stream_of
 
 seeds = st.integers(0, 2**32 - 1)
 
@@ -130,3 +132,22 @@ def test_two_arms_get_the_window_that_one_mover_would_have():
     for shot, other in ((left, right), (right, left)):
         assert trail.with_other_arm(shot, other) == pytest.approx(trail.shot_of(as_one, 0), abs=6)
     assert trail.with_other_arm(left, far) == trail.with_other_arm(left, low) == left
+
+
+def test_a_chips_first_look_waits_for_enough_motion_and_joins_the_cores_best_scoring():
+    model = ActionRecognizer(budget="esp32s3")
+    model.enroll("wave", figure("wave"))
+    core, clip = model.snapshot("").core, stream_of(figure("wave", 1, seconds=5))
+    core.begin_watching()
+    tables, first_code_ms, first_look_ms, held = core.view.lookback, None, None, []
+    for index, frame in enumerate(clip.frames):
+        core.watch(frame, now_ms := round(1000 * index / clip.fps))
+        if first_code_ms is None and core.patch_count():
+            first_code_ms = now_ms
+        if first_look_ms is None and tables.current["mover_id"][0]:
+            first_look_ms = now_ms
+        held.append((int(tables.peaks["scored_ms"][0]), int(tables.peaks["similarity"][0, 0])))
+    assert first_look_ms - first_code_ms >= verdicts.FIRST_LOOK_MS
+    falls = [new_ms - old_ms for (old_ms, old), (new_ms, new) in pairwise(held) if 0 < new < old]
+    assert falls
+    assert min(falls) >= verdicts.PEAK_MS

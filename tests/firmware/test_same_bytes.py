@@ -123,11 +123,12 @@ def test_many_movers_under_troubles_and_at_slow_rates(board, tmp_path):
     model.enroll_many({label: clips[:1] for label, clips in weizmann().items()})
     device, events = device_of(model, tmp_path, by_rows=True), 0
     clips = [edgeshot.Clip(alter(frames, random), 10) for alter in TROUBLES.values()]
+    clips.append(stream_of(weizmann()["bend"][0]))  # a chip seldom labels those who never pause
     for clip in [*clips, edgeshot.Clip(frames[::2], 5), edgeshot.Clip(frames[::3], 3)]:
         clip = as_sent(model, clip)
         assert predict(device, model.labels, clip) == model.predict(clip)
         events += assert_same_events(device, model, clip)
-    assert events >= (1 if board else 4)
+    assert events >= (2 if board else 6)
 
 
 @pytest.fixture(scope="module", params=VIEWS, ids=str)
