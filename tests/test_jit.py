@@ -125,3 +125,18 @@ def test_a_constant_that_only_an_intrinsic_uses_is_in_the_fingerprint(monkeypatc
     before = fingerprint.__wrapped__(blocks.match.py_func)
     monkeypatch.setattr(blocks, "_ROW_MASK", 1)
     assert fingerprint.__wrapped__(blocks.match.py_func) != before
+
+
+def test_a_second_run_compiles_nothing(saved, videos, tmp_path):
+    code = """
+import sys, edgeshot
+from numba.core import event
+with event.install_recorder("numba:compile") as compiled:
+    model = edgeshot.load(sys.argv[1])
+    model.enroll("wave", sys.argv[2])
+    model.confusable_with("wave"), model.explain(sys.argv[2]), model.calibrate(sys.argv[2])
+    edgeshot.export_c(model, sys.argv[3], board="esp32")
+print({each.data["dispatcher"].py_func.__name__ for _, each in compiled.buffer})
+"""
+    python(code, *(arguments := (saved, videos / "wave" / "1.mkv", tmp_path / "c")))
+    assert python(code, *arguments) == "set()\n"

@@ -21,7 +21,6 @@ from edgeshot.motion.state import DOWN, RIGHT
 from edgeshot.motion.zones import mirror_zone
 from edgeshot.sparse import examples, mirroring
 from edgeshot.sparse.codes import decode
-from edgeshot.sparse.histogram import stored
 from edgeshot.sparse.state import GROUPS, NO_CLASS, PATCH_VALUES, Learnt
 from edgeshot.store import NOTES
 
@@ -96,9 +95,12 @@ class HeldExamples(Learner):
         background = int(scratch.background_similarity[track])
         return Similarities(classes, background, examples.label(learnt, scratch, track))
 
+    def histogram(self, example: int, scale: int = 0) -> np.ndarray:
+        return self.learnt.histograms[example, scale, : self.learnt.lengths[example, scale]]
+
     def as_clip(self, example: int | np.integer, scale: int = 0) -> Summary:
         """An example that is held, in the form that `compare` takes."""
-        histogram = stored(self.learnt, int(example), scale)
+        histogram = self.histogram(int(example), scale)
         clip = self.view.recall(histogram, int(self.learnt.self_similarity[example]) >> Q8_BITS)
         return clip._replace(embedding=self.learnt.embeddings[example])
 
@@ -124,7 +126,7 @@ class HeldExamples(Learner):
     def sketch(self, example: int) -> np.ndarray:
         """Which ways it moves in each zone."""
         learnt = self.learnt
-        codes = decode(stored(learnt, example, 0))
+        codes = decode(self.histogram(example))
         cells = learnt.atoms[codes.atoms % len(learnt.atoms)].reshape(-1, PATCH_VALUES // 2, 2)
         rightward = np.where(codes.mirrored[:, None], -1, 1) * cells[..., RIGHT]
         flows = codes.signed_masses[:, None] * (rightward + 1j * cells[..., DOWN])

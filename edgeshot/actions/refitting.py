@@ -18,7 +18,6 @@ from edgeshot.actions.saved import Snapshot
 from edgeshot.actions.views import Summary
 from edgeshot.errors import BudgetError
 from edgeshot.sparse import examples, mirroring
-from edgeshot.sparse.histogram import stored
 from edgeshot.sparse.state import DICTIONARY, NO_CLASS
 from firmware_sim import Board
 
@@ -68,7 +67,7 @@ def refitted(model: Snapshot, recipe: Recipe, capacity: int) -> Snapshot:
             histograms = [spare["histogram"][: spare["length"]]]
             self_similarity = spare["self_similarity"]
         else:
-            histograms = [stored(old.learnt, row, scale) for scale in range(recipe.scales)]
+            histograms = [old.histogram(row, scale) for scale in range(recipe.scales)]
             self_similarity = old.learnt.self_similarity[row]
         clip = Summary(histograms, 0, examples.plain_query(0), 1, old.learnt.embeddings[row])
         core.keep(int(old.class_ids[row]), clip)
