@@ -35,8 +35,7 @@ FIRST_CUTS: Cuts = [
     {"probes": 3},
     {"passes": 0},
 ]
-# A microcontroller always spreads a look over frames, or it would drop some while it looked.
-PACED = {"products_per_second": 120_000_000, "passes": 0}
+MOST_PRODUCTS = 120_000_000  # a second; the network's looks never take more
 PRODUCTS_STEP = 1_000_000
 NETWORK_CUTS: Cuts = [
     *FIRST_CUTS,
@@ -199,6 +198,11 @@ class Plan(NamedTuple):
         capacity = max(lowered.pop("capacity", self.capacity), least_capacity)
         return Plan(replace(self.recipe, **lowered), capacity, self.recognise_only)
 
+    def paced(self) -> Plan:
+        """A microcontroller spreads a look over frames, or it would drop some while it looked."""
+        rate = min(self.values()["products_per_second"], MOST_PRODUCTS)
+        return self._replace(recipe=replace(self.recipe, products_per_second=rate, passes=0))
+
     def values(self) -> dict[str, int]:
         """Those that a budget may cut. One that has no limit is given as what that amounts to."""
         values = {**asdict(self.recipe), "capacity": self.capacity}
@@ -206,7 +210,7 @@ class Plan(NamedTuple):
         if self.recipe.movers:
             limitless["windows"] = self.recipe.movers
         if self.recipe.lookback:
-            limitless["products_per_second"] = Recipe.RANGES["products_per_second"].stop
+            limitless["products_per_second"] = MOST_PRODUCTS
         return values | {name: most for name, most in limitless.items() if not values[name]}
 
 
@@ -226,7 +230,7 @@ def fit(
     plan = Plan(recipe, capacity or max(DEFAULT_CAPACITY, least), recognise_only)
     cut = plan
     if recipe.lookback:
-        paced = plan.cut(PACED, 0) if board.is_microcontroller else plan
+        paced = plan.paced() if board.is_microcontroller else plan
         cut = _cut_down(paced, capacity or least, board, NETWORK_CUTS)
     if not (recipe.lookback and cut.fits(board)):
         plan = plan._replace(recipe=replace(recipe, lookback=0))
@@ -259,7 +263,7 @@ def _cut_down(plan: Plan, least_capacity: int, board: Board, cuts: Cuts) -> Plan
 
 def _with_quickest_looks(plan: Plan, uncut: Plan, board: Board) -> Plan:
     """Spend on the network the time that the last cut left over, since events then come sooner."""
-    most = min(uncut.values()["products_per_second"], PACED["products_per_second"])
+    most = uncut.paced().recipe.products_per_second
     rates = range(plan.recipe.products_per_second, most + 1, PRODUCTS_STEP)
     plans = [plan._replace(recipe=replace(plan.recipe, products_per_second=n)) for n in rates]
     return _last_that_fits(plans, board)
