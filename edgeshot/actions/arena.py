@@ -7,7 +7,7 @@ import numpy as np
 from edgeshot.actions.recipe import Recipe
 from edgeshot.kernels.layout import Sizes, dtype_of, field
 from edgeshot.model.boards import IN_PSRAM
-from edgeshot.model.chip import ROW_PIXELS, Shell
+from edgeshot.model.chip import LOAN_BYTES, ROW_PIXELS, Shell
 from edgeshot.motion.lookback import LookBack
 from edgeshot.motion.scene import TILE, Scene
 from edgeshot.motion.state import CELL, Pools, longest_row
@@ -24,7 +24,6 @@ from edgeshot.sparse.state import (
 )
 
 STACK_BYTES = 3712  # set aside on a microcontroller for the library's calls and for interrupts
-LOAN_BYTES = 16  # two pointers, of any size
 
 
 class Hot:

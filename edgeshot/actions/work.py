@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from edgeshot.actions.recipe import Recipe
 from edgeshot.kernels.integers import Q8_ONE
+from edgeshot.model.boards import PSRAM
 from edgeshot.model.chip import QQVGA
 from edgeshot.motion.blocks import SHARED_BLOCKS
 from edgeshot.motion.following import BODY_SHIFT, MOVER_WINDOW_MS, TOO_SLOW_MS
@@ -33,7 +34,6 @@ from firmware_sim import Board
 # `python -m tools.fit_prices` writes the file. A change can alter what a budget cuts.
 PRICES_FILE = Path(__file__).with_name("prices.json")
 PRICES: dict[str, dict[str, dict[str, float]]] = json.loads(PRICES_FILE.read_bytes())
-PSRAM = "waiting for PSRAM"
 # For each count, the bytes that the cache moves. Two frames overfill it, so each sweep of a frame
 # is counted afresh, and one that writes is counted twice. A tile has its share of the look-back.
 PSRAM_BYTES = {

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -34,7 +35,7 @@ def export(
         str | None, option("--prefix", "NAME", "With --c: put this before every name in it.")
     ] = None,
     recognise_only: Annotated[
-        bool, typer.Option("--recognise-only", help="With --c: leave the model in flash.")
+        bool, typer.Option("--recognise-only", help="On a chip: leave the model in flash.")
     ] = False,
     camera_crops: Annotated[
         bool, typer.Option("--camera-crops", help="With --c: frames arrive already cropped.")
@@ -55,11 +56,11 @@ def export(
             "give --onnx FILE, with or without --float; or --c DIR; or --esphome DIR"
         )
     target, budget = targets[0], options.budget(board, ram, mhz)
-    is_for_c = recognise_only or camera_crops or prefix is not None
-    if onnx and (is_for_c or budget or capacity):
+    is_for_c = camera_crops or prefix is not None
+    if onnx and (is_for_c or recognise_only or budget or capacity):
         raise typer.BadParameter("only --float goes with --onnx; the other options go with --c DIR")
     if esphome and (is_for_c or budget != board):
-        raise typer.BadParameter("only --board and --capacity go with --esphome")
+        raise typer.BadParameter("only --board, --capacity and --recognise-only go with --esphome")
     model: Any = edgeshot.load(path)
     if onnx:
         require(model, "onnx", "--onnx")
@@ -73,29 +74,49 @@ def export(
     if esphome:
         if not (budget := budget or model.board):
             raise typer.BadParameter("--esphome needs --board esp32, or --board esp32s3")
-        budget = BOARDS.get(budget.name, budget)
-        exported = edgeshot.export_esphome(
-            model, target, board=budget, name=path.stem, capacity=capacity
-        )
-    else:
-        switches = {"recognise_only": recognise_only, "camera_crops": camera_crops}
-        exported = edgeshot.export_c(
-            model, target, board=budget, capacity=capacity, prefix=prefix, **switches
-        )
+        chosen = {"capacity": capacity, "recognise_only": recognise_only}
+        _export_esphome(model, esphome, BOARDS.get(budget.name, budget), path.stem, chosen, json)
+        return
+    switches = {"recognise_only": recognise_only, "camera_crops": camera_crops}
+    exported = edgeshot.export_c(
+        model, target, board=budget, capacity=capacity, prefix=prefix, **switches
+    )
     if json:
-        written = target.glob("components/*/edgeshot/*" if esphome else "src/*")
-        size = sum(file.stat().st_size for file in written if file.is_file())
-        facts = {"path": str(target), "bytes": size, "ram_bytes": exported.ram_bytes}
-        say_json(facts | exported._asdict())
+        _say_as_json(exported, target, target / "src")
         return
     say(f"{target}: written")
     _say_needs(exported, budget or model.board)
-    if esphome:
-        from edgeshot.firmware.esphome.export import device_name
+    if (exported.cuts or exported.costs) and not (capacity or recognise_only):
+        say("`simulate --fit` gives its answers for your own examples.")
 
-        yaml = target / f"{device_name(path.stem)}.yaml"
-        say()
-        say(f"Put your Wi-Fi in {target / 'secrets.yaml'}, and then: esphome run {yaml}")
+
+def _export_esphome(
+    model: Any, folder: Path, board: Board, name: str, chosen: dict[str, Any], json: bool
+) -> None:
+    from edgeshot.firmware.esphome.configuration import CAMERA_BOARDS
+    from edgeshot.firmware.esphome.export import device_name
+
+    name = device_name(name)
+    yaml = folder / f"{name}.yaml"
+    was_there = yaml.exists()
+    exported = edgeshot.export_esphome(model, folder, board=board, name=name, **chosen)
+    if json:
+        _say_as_json(exported, folder, folder / "components" / name / "edgeshot")
+        return
+    say(f"{folder}: written")
+    _say_needs(exported, replace(board, flash_bytes=CAMERA_BOARDS[board.name].flash_bytes))
+    say()
+    if was_there:
+        say(f"{yaml} is kept. For another board or kind of model, delete it and export again.")
+        say(f"Update the board with: esphome run {yaml}")
+    else:
+        say(f"Put your Wi-Fi in {folder / 'secrets.yaml'}, and then: esphome run {yaml}")
+
+
+def _say_as_json(exported: Exported, target: Path, sources: Path) -> None:
+    size = sum(file.stat().st_size for file in sources.iterdir() if file.is_file())
+    facts = {"path": str(target), "bytes": size, "ram_bytes": exported.ram_bytes}
+    say_json(facts | exported._asdict())
 
 
 def _say_needs(exported: Exported, board: Board | None) -> None:
@@ -116,11 +137,10 @@ def _say_needs(exported: Exported, board: Board | None) -> None:
         say_cuts("cut to fit", exported.cuts)
     if exported.cuts or exported.costs:
         say()
-        say(
-            " ".join([*exported.costs, "`simulate --fit` gives its answers for your own examples."])
-        )
     elif not board:
         say("To fit it to a board, add --board NAME.")
+    if exported.costs:
+        say(" ".join(exported.costs))
 
 
 def import_blob(

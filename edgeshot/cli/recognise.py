@@ -98,20 +98,13 @@ def _predicted(
     if len(crops) > 1 and has(model, "regions"):
         with reading("Recognising", len(names), model, fps, size) as open_file:
             for name, example in zip(names, examples, strict=True):
-                yield from _in_each_crop(model, name, open_file(example), crops)
+                outcomes = model.outcomes_in(open_file(example), crops)
+                yield from ((name, index, outcome) for index, outcome in enumerate(outcomes))
         return
     with reading("Recognising", len(names) * len(crops), model, fps, size) as open_file:
         by_crop = [model.outcomes(map(open_file, examples), crop=crop) for crop in crops]
         for name, *outcomes in zip(names, *by_crop, strict=True):
             yield from ((name, index, outcome) for index, outcome in enumerate(outcomes))
-
-
-def _in_each_crop(model: Any, name: str, picture: Any, crops: list[Any]) -> Lines:
-    try:
-        outcomes = model.predict_crops(picture, crops)
-    except MediaError as error:
-        outcomes = [error] * len(crops)
-    return ((name, index, outcome) for index, outcome in enumerate(outcomes))
 
 
 def _explained(

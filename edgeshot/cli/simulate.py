@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from itertools import product
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -10,7 +11,7 @@ import typer
 import edgeshot
 from edgeshot.cli import options
 from edgeshot.cli.options import option
-from edgeshot.cli.output import complain, kib, record_of, say, say_json, say_table
+from edgeshot.cli.output import complain, kib, place_of, record_of, say, say_json, say_table
 from edgeshot.cli.sources import files_of, reading
 from edgeshot.common.checks import as_path
 from edgeshot.media import folders
@@ -70,7 +71,8 @@ def simulate(
             )
         else:
             result = (model.fitted(budget) if fit else model).simulate(clips, budget)
-    outcomes = list(zip(files, result.predictions, strict=False))
+    tags = [{"region": name} for name in model.regions] or [{}]
+    outcomes = list(zip(product(files, tags), result.predictions, strict=False))
     if json:
         say_json(
             {
@@ -88,7 +90,7 @@ def simulate(
                 "cpu_load": result.cpu_load,
                 "buffers": result.buffers,
                 "stages": result.stages,
-                "predictions": [record_of(*outcome) for outcome in outcomes],
+                "predictions": [record_of(file, each) | tag for (file, tag), each in outcomes],
             }
         )
     else:
@@ -96,9 +98,9 @@ def simulate(
         say()
         say_table(["stage", f"instructions in {result.period}"], result.stages.items())
         say()
-        for file, prediction in outcomes:
+        for (file, tag), prediction in outcomes:
             if not isinstance(prediction, Exception):
-                say(f"{file}: {prediction.in_words()}")
+                say(f"{file}{place_of(tag)}: {prediction.in_words()}")
         say_fit(result)
     for error in result.errors:
         complain(error)

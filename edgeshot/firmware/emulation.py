@@ -67,6 +67,10 @@ class Chip(ABC):
     @abstractmethod
     def predict(self, example: Any) -> Prediction: ...
 
+    def outcomes(self, example: Any) -> list[Outcome]:
+        """One, unless it looks at several regions."""
+        return [outcome_of(self.predict, example)]
+
     def enroll(self, label: str, example: Any, box: Sequence[float] | None = None) -> None:
         self.device.begin_enrolling()
         self.show(example)
@@ -142,6 +146,8 @@ def emulate(
     ]
     if (enrollments or empty) and recognise_only:
         raise BudgetError("a build that only recognises cannot enroll")
+    if (enrollments or empty) and model.regions:
+        raise InputError("an emulated chip is not taught regions; enroll in the model itself")
     room = 0 if has(model, "capacity") else len(enrollments) + len(empty)
     options = ExportOptions(board if fit else None, room or None, recognise_only)
     chip = kind.for_examples(model, board, options, shown + empty + [e for _, e in enrollments])
@@ -149,4 +155,4 @@ def emulate(
         chip.calibrate(example)
     for enrollment in enrollments:
         chip.enroll(*enrollment)
-    return chip.measured([outcome_of(chip.predict, example) for example in shown])
+    return chip.measured([each for example in shown for each in chip.outcomes(example)])

@@ -117,25 +117,25 @@ def write(program: Program, options: ExportOptions, folder: Path, prefix: str = 
         raise InputError(
             f"{folder} holds other files; give a new folder, or an export with the same prefix"
         )
-    files = {
-        Path("src", prefix + name): text for name, text in sources_of(program, options).items()
+
+    def placed(files: dict[Path, str]) -> dict[Path, str]:
+        return {
+            folder / path: prefixes.renamed(path.name, text, prefix) for path, text in files.items()
+        }
+
+    sources = sources_of(program, options)
+    files = {Path("src", prefix + name): text for name, text in sources.items()}
+    write_files(placed(files | {Path("library.properties"): ARDUINO_PROPERTIES}), placed(_extras()))
+
+
+def _extras() -> dict[Path, str]:
+    """The library's examples and build files, which a user may change."""
+    paths = (path.relative_to(LIBRARY) for path in sorted(LIBRARY.rglob("*")) if path.is_file())
+    return {
+        path: (LIBRARY / path).read_text()
+        for path in paths
+        if not {"src", "__pycache__"} & {*path.parts}
     }
-    files[Path("library.properties")] = ARDUINO_PROPERTIES
-    the_rest = {
-        name: path.read_text()
-        for path in sorted(LIBRARY.rglob("*"))
-        if path.is_file()
-        and not {"src", "__pycache__"} & {*(name := path.relative_to(LIBRARY)).parts}
-    }
-    write_files(
-        *(
-            {
-                folder / name: prefixes.renamed(name.name, text, prefix)
-                for name, text in each.items()
-            }
-            for each in (files, the_rest)
-        )
-    )
 
 
 def write_files(files: dict[Path, str], unless_there: dict[Path, str]) -> None:

@@ -42,6 +42,7 @@ class ExportOptions(NamedTuple):
     recognise_only: bool = False
     camera_crops: bool = False
     runs_on: Board | None = None  # whose memory it is laid out for, if it is fitted to none
+    slot_bytes: int | None = None  # the most flash that a blob of pictures may take
 
     @classmethod
     def checked(cls, board: str | Board | None, capacity: int | None) -> ExportOptions:
@@ -73,6 +74,7 @@ class Program:
     flash_bytes: int
     frame_ms: int = 1000  # from one planned frame to the next
     fast_bytes: int = 0  # if the arena lies in PSRAM, those that it is lent inside the chip
+    moved_bytes: int = 0  # if so, those that a look at a picture moves to or from it
     board: Board | None = None
     # What fitting it to a board gave up: values, as `budget.cuts` has them, and sentences.
     cuts: dict[str, dict[str, int]] = field(default_factory=dict)

@@ -344,14 +344,18 @@ class ImageRecognizer(Scorer, Recognizer):
     @locked
     def simulate(self, examples: Iterable[Picture], board: str | Board) -> Simulation:
         self._require_classes()
-        return simulation.simulate(self.snapshot(), self.outcomes(examples), boards.find(board))
+        outcomes = self.outcomes(examples)
+        if self._regions:
+            crops = list(self._regions.values())
+            outcomes = (one for each in each_of(examples) for one in self.outcomes_in(each, crops))
+        return simulation.simulate(self.snapshot(), outcomes, boards.find(board))
 
     @locked
     def fitted(self, board: str | Board) -> ImageRecognizer:
         """A copy for a board, as `export_c` makes it. Any recipe but a chip's is `relearnt`."""
         model = deepcopy(self) if simulation.chip_can_run(self._job) else self.relearnt()
         model.board = boards.find(board)
-        simulation.require_fit(model._job, model.board)
+        model._job = simulation.fitted(model._job, model.board)
         return model
 
     @locked

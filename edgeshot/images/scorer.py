@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
 
@@ -81,6 +81,13 @@ class Scorer(ABC):
         owns = [as_crop(crop) or self._crop for crop in crops]
         predictions = self._predict(self._working_picture(photo, own) for own in owns)
         return list(map(_uncropped, predictions, owns))
+
+    def outcomes_in(self, example: Picture, crops: Sequence[CropLike]) -> Sequence[Outcome]:
+        """`predict_crops`, with a `MediaError` for each if the picture cannot be read."""
+        try:
+            return self.predict_crops(example, crops)
+        except MediaError as error:
+            return [error] * len(crops)
 
     def outcomes(self, examples: Iterable[Picture], *, crop: CropLike = None) -> Iterator[Outcome]:
         """Yield a prediction for each picture, or a `MediaError` if it cannot be read."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
@@ -12,6 +13,7 @@ from edgeshot.images.job import Job
 from edgeshot.images.lessons import Lessons
 from edgeshot.images.saved import Snapshot
 from edgeshot.images.whole.job import Whole
+from edgeshot.media.crop import WHOLE
 from edgeshot.model.results import Outcome, Simulation
 from firmware_sim import Board
 
@@ -57,6 +59,15 @@ def require_fit(job: Job, board: Board | None) -> None:
         plan_for(job).with_room_on(board).require_fit(board)
 
 
+def fitted(job: Any, board: Board) -> Job:
+    """With only the examples that the board has room for."""
+    require_fit(job, board)
+    if isinstance(job, Whole) or not board.is_microcontroller:
+        return job
+    own: Job = plan_for(job).with_room_on(board).applied_to(job)
+    return own
+
+
 def _require_able(can_run: bool) -> None:
     if not can_run:
         raise BudgetError(
@@ -70,9 +81,10 @@ def simulate(model: Snapshot, outcomes: Iterable[Outcome], board: Board) -> Simu
         return _in_python(model, list(outcomes), board)
     _require_able(chip_can_run(model.job))
     plan = plan_for(model.job).with_room_on(board)
-    looks = max(len(model.regions), 1)
-    stages = {stage: looks * count for stage, count in plan.stages(board).items()}
-    needs = plan.ram_usage(), plan.flash_bytes(), stages
+    stages: Counter[str] = Counter()
+    for _, _, width, height in model.regions.values() or [WHOLE]:
+        stages.update(plan.stages(board, width * height))
+    needs = plan.ram_usage(), plan.flash_bytes(), dict(stages)
     return replace(Simulation.of(board, *needs, list(outcomes)), period="a picture")
 
 

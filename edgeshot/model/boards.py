@@ -8,6 +8,7 @@ from typing import Any
 from edgeshot.errors import BudgetError
 from firmware_sim import BOARDS, Board, Core
 
+PSRAM = "waiting for PSRAM"  # as a stage of work
 # Of the buffers that a plan names, those that lie in PSRAM on a board that has it.
 IN_PSRAM = frozenset(
     {
@@ -19,6 +20,7 @@ IN_PSRAM = frozenset(
         "dictionary",
         "histograms",
         "labels",
+        "examples",
         "other cold state",
         "cold arena",
     }

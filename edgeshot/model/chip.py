@@ -11,6 +11,7 @@ NOT_EXPORTED = 0xFFFF
 # The modes, as width and height, in which cameras show their whole view. A square one is a crop.
 QQVGA, QVGA, VGA = SENSOR_SIZES = (160, 120), (320, 240), (640, 480)
 BY_ROWS = "Its RAM has no room for a whole frame, so push each row as it comes."
+LOAN_BYTES = 16  # where an arena in PSRAM notes the memory that it is lent: two pointers
 ROW_PIXELS = 640  # the widest row in colour that a chip has room to convert
 
 

@@ -118,7 +118,7 @@ class Simulation:
     buffers: dict[str, int]  # bytes of RAM
     flash_bytes: int
     stages: dict[str, int]  # instructions in the `period`
-    predictions: list[Outcome]  # for each source; none if RAM ran out
+    predictions: list[Outcome]  # for each source, and each of its regions; none if RAM ran out
     errors: list[MediaError]
     emulated: bool = False  # if so, the figures are measured; if not, they are estimated
     period: str = "the busiest second"  # or "a picture", or "a reading": the costliest of them
@@ -135,7 +135,8 @@ class Simulation:
         outcomes: list[Outcome],
     ) -> Simulation:
         ran = boards.fullness(buffers, board) <= 1
-        errors = [outcome for outcome in outcomes if isinstance(outcome, MediaError)]
+        # The regions of a bad file share one error.
+        errors = list(dict.fromkeys(each for each in outcomes if isinstance(each, MediaError)))
         return cls(board, buffers, flash_bytes, stages, outcomes if ran else [], errors)
 
     @property

@@ -1,6 +1,8 @@
 import cv2
+import numpy as np
 import pytest
 
+from edgeshot import ImageRecognizer
 from tests.images.rooms import box_at, part, room, showing
 
 
@@ -41,3 +43,23 @@ def test_it_asks_only_about_pictures_that_it_does_not_hold(run, photo, tmp_path)
     asked = [each["source"] for each in run("questions", path, *good, odd, "--json").records]
     assert sorted(asked) == sorted(map(str, [*good[5:], odd]))
     assert run("questions", path, good[0], odd, "--count", "1").out.startswith(f"{odd}: unknown")
+
+
+@pytest.mark.parametrize("how", ["--fit", "--emulate"])
+def test_simulate_answers_for_each_region_and_counts_them_all(run, photo, tmp_path, how):
+    path, shut, opened = tmp_path / "m", room(), showing("ring", (160, 120))
+    model = ImageRecognizer(looks_for="states")
+    model.enroll_many({"shut": [shut], "open": [opened]})
+    model.save(whole := tmp_path / "whole")
+    model.set_region("left", (0, 0, 0.5, 1))
+    model.set_region("right", (0.5, 0, 0.5, 1))
+    model.save(path)
+    (bad := tmp_path / "bad.png").write_text("no picture")
+    both = photo("both", np.hstack([opened, shut]))
+    done = run("simulate", path, both, bad, "--board", "esp32", how, "--json")
+    [record] = done.records
+    answers = [(each["region"], each.get("label")) for each in record["predictions"]]
+    assert answers == [("left", "open"), ("right", "shut"), ("left", None), ("right", None)]
+    assert (done.status, done.err.count("bad.png")) == (1, 1)
+    [one] = run("simulate", whole, both, "--board", "esp32", how, "--json").records
+    assert record["stages"]["features"] == pytest.approx(2 * one["stages"]["features"], rel=0.15)

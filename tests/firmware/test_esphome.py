@@ -52,6 +52,28 @@ def test_esphome_writes_the_code_of_each_configuration(kind, board, model, tmp_p
         assert ('"${x} <% 1 %>"' in code, code.count("add_state(")) == (True, len(HOSTILE))
 
 
+def test_a_configuration_of_another_board_or_device_is_refused(model, tmp_path):
+    for board in ("esp32s3", "esp32"):
+        edgeshot.export_esphome(model, tmp_path, board=board, name="Küche")
+    assert "planned for `variant: esp32`" in esphome("config", tmp_path / "kuche.yaml").stdout
+    (tmp_path / "hall.yaml").write_text("esphome: {name: hall}")
+    with pytest.raises(edgeshot.InputError, match="another device's"):
+        edgeshot.export_esphome(model, tmp_path, board="esp32", name="hall")
+    assert not (tmp_path / "components" / "hall").exists()
+
+
+@pytest.mark.parametrize(("job", "count"), [("states", 60), ("things", 30), ("defects", 9)])
+def test_each_job_is_cut_to_fit_an_esp32_cam(job, count, tmp_path):
+    model, box = edgeshot.ImageRecognizer(looks_for=job), (0.3, 0.3, 0.5, 0.5)
+    pictures = [gate("shut", seed) for seed in range(count)]
+    model.enroll("shut", *pictures, box=box if job == "things" else None)
+    exported = edgeshot.export_esphome(model, tmp_path, board="esp32")
+    assert exported.ram_bytes <= 108 * 1024
+    assert exported.blob_bytes <= 124 * 1024
+    assert f"of its {count} pictures" in exported.costs[0]
+    assert not edgeshot.export_esphome(model, tmp_path, board="esp32", recognise_only=True).costs
+
+
 def test_a_configuration_with_less_than_the_plan_is_refused(model, tmp_path):
     edgeshot.export_esphome(model, tmp_path, board="esp32")
     yaml = tmp_path / "edgeshot.yaml"
@@ -119,6 +141,25 @@ def test_states_are_binary_sensors_and_an_update_keeps_what_was_taught(board):
         board.use("Reset")
         board.wait_for("Status", "It knows only what was exported")
         board.wait_for("ajar", False, None)
+
+
+def test_each_region_has_its_sensors_and_there_is_nothing_to_teach(board):
+    model = states_model("open", "shut")
+    model.set_region("left", (0, 0, 0.5, 1))
+    model.set_region("right", (0.5, 0, 0.5, 1))
+    board.install(model)
+    board.show(np.hstack([gate("open", 1), gate("shut", 1)])[:, ::2])
+    with board:
+        board.wait_for("open in left", True)
+        board.wait_for("Sees in right", "shut")
+        assert not {"Teach", "Reset"} & set(board.entities)
+
+
+def test_a_meter_that_only_recognises_is_read(board):
+    board.install(meter(), recognise_only=True)
+    board.show(drums(204_171))
+    with board:
+        board.wait_for("Reading", pytest.approx(2041.71))
 
 
 def test_a_meter_is_a_sensor_that_takes_its_true_reading(board):

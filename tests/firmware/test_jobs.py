@@ -166,6 +166,16 @@ def test_a_board_gets_the_examples_that_it_has_room_for(tmp_path):
     )
     chip = device_of(model, tmp_path / "c", board="stm32f411")
     assert labels_on(chip, model.labels, [views["0"][33], views["1"][17]]) == ["0", "1"]
+    held = sum(model.fitted("stm32f411").example_counts().values())
+    assert f"from the {held} of its" in needs.costs[0]
+
+
+def test_with_psram_each_job_fits_an_esp32_and_gives_the_same_answers(exported, tmp_path):
+    model, inside = exported
+    lent = device_of(model, tmp_path, board="esp32")
+    for picture in SHOWN[model.looks_for][0]:
+        assert predict(lent, model.labels, picture) == predict(inside, model.labels, picture)
+    assert model.fitted("esp32").simulate([], "esp32").fits
 
 
 def test_the_blob_of_this_version_is_imported():

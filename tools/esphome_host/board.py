@@ -41,7 +41,11 @@ class Board:
             self.port = free.getsockname()[1]
 
     def install(self, model: Any, **options: Any) -> None:
-        exported = edgeshot.export_esphome(model, self.folder, board="esp32", name="board")
+        """The options are the component's, and `recognise_only`."""
+        recognise_only = options.pop("recognise_only", False)
+        exported = edgeshot.export_esphome(
+            model, self.folder, board="esp32", name="board", recognise_only=recognise_only
+        )
         self.size, headers = exported.frame_size, write_esp_headers(self.folder / "headers")
         facts = {
             "port": self.port,

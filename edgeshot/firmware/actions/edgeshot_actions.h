@@ -13,14 +13,6 @@ extern const es_network edgeshot_network;
 extern const int8_t edgeshot_chores[EDGESHOT_CHORES][VECTOR_VALUES];
 #endif
 
-/* The part of the arena that is read over and over. */
-#if EDGESHOT_FAST_BYTES
-es_hot *es_hot_of(const edgeshot *es);
-#define ES_HOT(es) es_hot_of(es)
-#else
-#define ES_HOT(es) (&(es)->hot)
-#endif
-
 /* The mode of the first scale's bag. */
 static inline int32_t es_mode(const edgeshot *es) { return es->bags[0].state.mode; }
 

@@ -13,6 +13,7 @@ from edgeshot.firmware.actions.blob import as_exported
 from edgeshot.firmware.emulation import Chip
 from edgeshot.firmware.program import ExportOptions
 from edgeshot.media.clip import Footage, TimedFrame
+from edgeshot.model import boards
 from edgeshot.model.results import Prediction
 from firmware_sim import Board
 
@@ -91,7 +92,7 @@ class ActionChip(Chip):
             counts = self.emulator.take_counts()
             if self._twin:
                 self._twin.push(frame, time_ms)
-                counts[work.PSRAM] = work.price(self._twin.take_work(), self.board)[work.PSRAM]
+                counts[boards.PSRAM] = work.price(self._twin.take_work(), self.board)[boards.PSRAM]
             self.load.charge(time_ms, counts)
             self._last_ms = time_ms
 

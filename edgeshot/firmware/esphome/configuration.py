@@ -7,9 +7,10 @@ import secrets
 from textwrap import indent
 from typing import NamedTuple
 
-from edgeshot.firmware.program import Program
+from edgeshot.firmware.program import ExportOptions, Program
 
 KIB = 1024
+SECTOR_BYTES = 4 * KIB
 OLDEST_ESPHOME = "2026.10.0"
 FRAMES_A_SECOND = 14  # ESPHome's loop then gives a frame every 80 ms or so
 SECRETS = 'wifi_ssid: "your network"\nwifi_password: "its password"\n'
@@ -19,6 +20,7 @@ class CameraBoard(NamedTuple):
     """A board as it is sold."""
 
     title: str
+    variant: str  # of its chip
     chip: str  # YAML, under `esp32:`
     psram_mode: str
     i2c: str  # YAML, under `i2c:`
@@ -28,10 +30,16 @@ class CameraBoard(NamedTuple):
     partition_bytes: int
     flash_bytes: int  # of an app's partition, those that ESPHome's own code should leave
 
+    @property
+    def slot_bytes(self) -> int:
+        """The most that a blob may take, in its half of the partition."""
+        return self.partition_bytes // 2 - SECTOR_BYTES
+
 
 CAMERA_BOARDS = {
     "esp32": CameraBoard(
         title="an AI-Thinker ESP32-CAM",
+        variant="esp32",
         chip="board: esp32cam\nflash_size: 4MB\nframework:\n  type: esp-idf",
         psram_mode="quad",
         i2c="sda: GPIO26\nscl: GPIO27",
@@ -54,6 +62,7 @@ switch:
     ),
     "esp32s3": CameraBoard(
         title="a Seeed XIAO ESP32-S3 Sense",
+        variant="esp32s3",
         chip="""\
 board: seeed_xiao_esp32s3
 flash_size: 8MB
@@ -78,13 +87,13 @@ pixel_clock_pin: GPIO13""",
 ON_LABEL = """
   on_label:  # anything that ESPHome can do, with no need of Home Assistant
     - logger.log: {format: "Saw %s", args: [label.c_str()]}"""
-OPTIONS = {
-    "actions": f"""
+TEACHING_OPTIONS = {
+    "actions": """
   countdown: 3s  # after a press of Teach or Calibrate
-  recording: 5s{ON_LABEL}""",
-    "pictures": f"""
+  recording: 5s""",
+    "pictures": """
   # List here any labels that you will teach on the board, so that each has a binary sensor.
-  more_labels: []{ON_LABEL}""",
+  more_labels: []""",
     "meter": "",
 }
 
@@ -92,18 +101,26 @@ OPTIONS = {
 def requirements(program: Program, camera: CameraBoard, mhz: float) -> dict[str, dict[str, str]]:
     """What the plan assumed, by section."""
     return {
-        "esp32": {"cpu_frequency": f"{mhz:g}MHz", "flash_mode": "qio", "flash_frequency": "80MHz"},
+        "esp32": {
+            "variant": camera.variant,
+            "cpu_frequency": f"{mhz:g}MHz",
+            "flash_mode": "qio",
+            "flash_frequency": "80MHz",
+        },
         "psram": {"mode": camera.psram_mode, "speed": "80MHz"},
         "esp32_camera": {"resolution": "{}x{}".format(*program.frame_size), "pixel_format": "JPEG"},
     }
 
 
-def yaml_of(name: str, program: Program, camera: CameraBoard, mhz: float) -> str:
+def yaml_of(
+    name: str, program: Program, camera: CameraBoard, mhz: float, options: ExportOptions
+) -> str:
     """Each one has a new key."""
     planned = {
         section: "\n".join(f"  {key}: {value}" for key, value in values.items())
         for section, values in requirements(program, camera, mhz).items()
     }
+    teaching = "" if options.recognise_only else TEACHING_OPTIONS[program.kind]
     return f"""\
 # edgeshot on {camera.title}. Exporting again leaves this file as it is.
 esphome:
@@ -153,5 +170,5 @@ esp32_camera:
 external_components:
   - source: components/{name}
 
-edgeshot:{OPTIONS[program.kind]}
+edgeshot:{teaching}{"" if program.kind == "meter" else ON_LABEL}
 """

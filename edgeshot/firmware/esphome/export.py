@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import json
 import re
+import unicodedata
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -14,17 +16,15 @@ from edgeshot.firmware import export
 from edgeshot.firmware.esphome import configuration
 from edgeshot.firmware.esphome.configuration import CAMERA_BOARDS, CameraBoard
 from edgeshot.firmware.export import Exported
-from edgeshot.firmware.generated import blob_bytes_of
-from edgeshot.firmware.program import ExportOptions, Program
+from edgeshot.firmware.program import ExportOptions
 from edgeshot.model import boards
+from edgeshot.store.atomic import reporting
 from firmware_sim import Board
 
 COMPONENT = Path(__file__).with_name("component")
 # ESPHome includes each header of a component in its C++. All but these are for C alone.
 PUBLIC_HEADER = re.compile(r"edgeshot(_(button|config|esp|frame|problem|state))?\.h")
 LONGEST_NAME = 24  # of a device
-SECTOR_BYTES = 4096
-FEWER_PICTURES = 8  # to be taught, which is the first capacity that is tried after the usual one
 MOST_STATES = 200  # binary sensors: one for each label in each region
 NO_TEACHING = "A model with regions has no buttons to teach it. Enroll here, and export again."
 
@@ -36,17 +36,26 @@ def export_esphome(
     board: str | Board,
     name: str = "edgeshot",
     capacity: int | None = None,
+    recognise_only: bool = False,
 ) -> Exported:
     """Write `NAME.yaml`, `secrets.yaml` and `components/NAME/`. Only the last is ever replaced.
 
     `board` is "esp32", for an AI-Thinker ESP32-CAM, or "esp32s3", for a XIAO ESP32-S3 Sense.
+    With `recognise_only`, or with regions, the board has no buttons and more room for examples.
     """
     folder, chip, name = as_path(folder), boards.find(board), device_name(name)
     if not (camera := CAMERA_BOARDS.get(chip.name)):
         known = " or ".join(f"{key} ({each.title})" for key, each in CAMERA_BOARDS.items())
         raise InputError(f"with ESPHome the board is {known}, and not {chip.name}")
-    options = ExportOptions.checked(chip, capacity)
-    program = _program_for(model, options, camera)
+    yaml = folder / f"{name}.yaml"
+    _require_own(yaml, name)
+    options = ExportOptions.checked(chip, capacity)._replace(slot_bytes=camera.slot_bytes)
+    if recognise_only or getattr(model, "regions", None):  # a button cannot name a region
+        board = replace(chip, flash_bytes=camera.flash_bytes)
+        options = options._replace(board=board, recognise_only=True)
+    program = export.program_of(model, options)
+    exported = Exported.of(program, options)
+    _require_room(exported, camera)
     regions = [region for region in program.crops if region is not None]
     if program.kind == "pictures" and len(program.labels) * max(len(regions), 1) > MOST_STATES:
         raise BudgetError(
@@ -54,6 +63,7 @@ def export_esphome(
         )
     facts = {
         "kind": program.kind,
+        "learns": not options.recognise_only,
         "labels": program.labels,
         "regions": [printable(region) for region in regions],
         "sensor": _sensor_of(model.scale) if program.kind == "meter" else None,
@@ -67,36 +77,41 @@ def export_esphome(
     export.write_files(
         {component / key: text for key, text in files.items()},
         unless_there={
-            folder / f"{name}.yaml": configuration.yaml_of(name, program, camera, chip.mhz),
+            yaml: configuration.yaml_of(name, program, camera, chip.mhz, options),
             folder / "secrets.yaml": configuration.SECRETS,
         },
     )
-    exported = Exported.of(program, options)
     return exported._replace(costs=exported.costs + [NO_TEACHING] * bool(regions))
 
 
 def device_name(text: str) -> str:
     """As a host name, and never that of the file of secrets."""
-    name = "-".join(re.findall("[a-z0-9]+", str(text).lower()))[:LONGEST_NAME].strip("-")
+    letters = unicodedata.normalize("NFKD", str(text).casefold())
+    plain = "".join(each for each in letters if not unicodedata.combining(each))
+    name = "-".join(re.findall("[a-z0-9]+", plain))[:LONGEST_NAME].strip("-")
     return name if name not in ("", "secrets") else "edgeshot"
 
 
-def _program_for(model: Any, options: ExportOptions, camera: CameraBoard) -> Program:
-    """With less capacity, if its blob would not fit half of the partition."""
-    program, room = export.program_of(model, options), camera.partition_bytes // 2 - SECTOR_BYTES
-    for capacity in () if options.capacity else range(FEWER_PICTURES, 0, -1):
-        if blob_bytes_of(program) > room and program.kind == "pictures":
-            program = export.program_of(model, options._replace(capacity=capacity))
+def _require_own(yaml: Path, name: str) -> None:
+    """It is never replaced, so one that is there must already use the component."""
+    with reporting(yaml, "read"):
+        if yaml.exists() and f"components/{name}".encode() not in yaml.read_bytes():
+            raise InputError(
+                f"{yaml} is another device's, since it does not use components/{name}; give the"
+                " model another name, or export to another folder"
+            )
+
+
+def _require_room(exported: Exported, camera: CameraBoard) -> None:
     for what, needed, limit in (
-        ("itself", program.flash_bytes, camera.flash_bytes),
-        ("what it is taught", blob_bytes_of(program), room),
+        ("itself", exported.flash_bytes, camera.flash_bytes),
+        ("what it is taught", exported.blob_bytes, camera.slot_bytes),
     ):
         if needed > limit:
             raise BudgetError(
                 f"the model needs {needed // 1024}K of flash for {what}, and beside ESPHome"
                 f" {camera.title} has {limit // 1024}K"
             )
-    return program
 
 
 def _for_cpp(name: str, text: str) -> str:

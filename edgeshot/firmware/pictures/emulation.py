@@ -2,16 +2,20 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from dataclasses import replace
 from math import prod
 from typing import Any, ClassVar
 
+from edgeshot.errors import MediaError
 from edgeshot.firmware.device import CameraFrame
 from edgeshot.firmware.emulation import Chip
 from edgeshot.images.chip import layout
 from edgeshot.images.job import JOBS, THINGS
+from edgeshot.images.regions import cut_from
 from edgeshot.images.scene.planes import FRAME_SIDE
 from edgeshot.media.picture import resized, shown_pixels
+from edgeshot.model import boards
 from edgeshot.model.chip import QVGA, ROW_PIXELS
 from edgeshot.model.results import Outcome, Prediction, Simulation
 
@@ -70,12 +74,26 @@ class PictureChip(Chip):
         return round(FRAME_SIDE * min(aspect, 1)), round(FRAME_SIDE / max(aspect, 1))
 
     def predict(self, example: Any) -> Prediction:
+        self.load.restart()
+        return self._look_at(example)
+
+    def outcomes(self, example: Any) -> list[Outcome]:
+        """A frame's load is that of all its regions."""
+        if not (regions := self.model.regions):
+            return super().outcomes(example)
+        self.load.restart()
+        try:
+            return [self._look_at(part) for part in cut_from([example], regions)]
+        except MediaError as error:
+            return [error] * len(regions)
+
+    def _look_at(self, example: Any) -> Prediction:
         self.require_classes()
         self.device.call("begin_clip")
         self.show(example)
         prediction = self.device.end_clip(self.labels)
-        self.load.restart()
-        self.load.charge(0, self.emulator.take_counts())
+        waits = Counter({boards.PSRAM: self.board.psram_waits(self.program.moved_bytes)})
+        self.load.charge(0, self.emulator.take_counts() + waits)
         return prediction
 
     def measured(self, outcomes: list[Outcome]) -> Simulation:

@@ -43,7 +43,7 @@ def as_exported(model: ImageRecognizer, options: ExportOptions) -> Snapshot:
 
 def plan_of(model: Snapshot, options: ExportOptions) -> costs.Plan:
     plan: costs.Plan = simulation.plan_for(model.job)._replace(
-        recognise_only=options.recognise_only
+        recognise_only=options.recognise_only, slot_bytes=options.slot_bytes
     )
     board = options.board or model.board
     if options.capacity:

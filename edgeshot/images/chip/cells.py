@@ -16,7 +16,7 @@ from edgeshot.images.chip.layout import Watch
 from edgeshot.images.job import DEFECTS, JOBS, MOST_STATES, STATES, THINGS
 from edgeshot.kernels.layout import dtype_of, field
 from edgeshot.model import boards
-from edgeshot.model.chip import QQVGA, ROW_PIXELS, Shell
+from edgeshot.model.chip import LOAN_BYTES, QQVGA, ROW_PIXELS, Shell
 from firmware_sim import Board
 
 FRAME_SIZE = QQVGA
@@ -34,6 +34,12 @@ PRICES = {
     THINGS: (1_320_000, 16_000_000, 3_800_000),
     DEFECTS: (1_350_000, 1_750_000, 2_100_000),
 }
+# How often a picture passes through PSRAM's cache: twice as it is written, and then at each read.
+PICTURE_SWEEPS = {STATES: 3, THINGS: 12, DEFECTS: 3}
+# With PSRAM, it is flash that limits the examples. This fits half of each example's partition.
+PSRAM_SLOT_BYTES = 384 * 1024
+ROW_BLOB_BYTES = 64  # that are allowed for each row's label in a blob, and for its head
+LEAST_SHRINKING = 0.25  # the smallest crop costs this share of what shrinking a whole frame does
 CORE_FACTORS = {"Cortex-M0+": 1.75, "Cortex-M4": 1.0, "RV32IMC": 1.27}
 
 
@@ -44,13 +50,21 @@ def most_classes(job: str, rows: int) -> int:
     )
 
 
+class Hot:
+    """What is read over and over, and so belongs in the chip's own RAM."""
+
+    work: Work = field(Work, doc="The kernels'.")
+    sums: np.ndarray = field("<u4", 3, "WIDEST_PICTURE", doc="Towards one row of each plane.")
+    colours: np.ndarray = field("u1", 3, "ROW_PIXELS", doc="The row that has come, by plane.")
+
+
 class Arena(Shell):
     """All the state there is. An application owns one, and leaves its fields to the library."""
 
-    work: Work = field(Work, doc="The kernels'.")
+    hot: Hot = field(Hot, doc="Unused if other memory has been lent for it.")
+    loan: np.ndarray = field("u1", "LOAN_BYTES", doc="Where that memory is.")
     learnt: Learnt = field(Learnt, doc="The model.", for_learning=True)
     watch: Watch = field(Watch, doc="The events.")
-    sums: np.ndarray = field("<u4", 3, "WIDEST_PICTURE", doc="Towards one row of each plane.")
     needed: np.ndarray = field("<i4", "CAPACITY", doc="The score that each class's label needs.")
     rows: int = field("<i4", doc="Of `picture`.")
     columns: int = field("<i4", doc="The same.")
@@ -58,7 +72,6 @@ class Arena(Shell):
     found: Area = field(Area, doc="What goes with the last answer.")
     pointed: Area = field(Area, doc="Where the thing is that is being enrolled.", for_learning=True)
     scores: np.ndarray = field("<u2", "CAPACITY", doc="Each class's for the last frame, Q16.")
-    colours: np.ndarray = field("u1", 3, "ROW_PIXELS", doc="The row that has come, by plane.")
     picture: np.ndarray = field("u1", "FRAME_BYTES", doc="The last frame.")
     empty: np.ndarray = field("u1", "EMPTY_BYTES", doc="The empty scene.", for_learning=True)
     is_skipping: int = field("u1", doc="1 if the frame that is arriving is not wanted.")
@@ -74,6 +87,8 @@ class Plan(NamedTuple):
     held: int  # the rows that it is exported with
     capacity: int  # further rows, which it may be taught
     recognise_only: bool = False
+    has_psram: bool = False  # if so, its arena lies there
+    slot_bytes: int | None = None  # the most flash that a blob may take
 
     @property
     def rows(self) -> int:
@@ -92,6 +107,7 @@ class Plan(NamedTuple):
             "FRAME_BYTES": frame_bytes,
             "EMPTY_BYTES": frame_bytes * is_search,
             "ROW_PIXELS": ROW_PIXELS,
+            "LOAN_BYTES": LOAN_BYTES * self.has_psram,
         }
 
     def _learnt_bytes(self) -> int:
@@ -100,8 +116,18 @@ class Plan(NamedTuple):
     def ram_usage(self) -> dict[str, int]:
         arena = dtype_of(Arena, self.sizes(), learning=not self.recognise_only).itemsize
         learnt = self._learnt_bytes() * (not self.recognise_only)
-        usage = {"examples": learnt, "pictures and work": arena - learnt}
+        usage = {"examples": learnt, "pictures and work": self.fast_bytes() or arena - learnt}
+        if self.has_psram:  # the whole arena lies there, and its hot part again inside the chip
+            usage["other cold state"] = arena - learnt
         return usage | {"stack": STACK_BYTES, "incoming frame": FRAME_BYTES}
+
+    def fast_bytes(self) -> int:
+        return dtype_of(Hot, self.sizes()).itemsize * self.has_psram
+
+    def moved_bytes(self, area: float = 1) -> int:
+        """To and from PSRAM, for a look at this share of a frame."""
+        picture = PICTURE_SWEEPS[self.job] * self.sizes()["FRAME_BYTES"]
+        return round(FRAME_BYTES * area) + picture + self.held * self.shapes.grid_values
 
     def flash_bytes(self) -> int:
         return CODE_BYTES + self._learnt_bytes()
@@ -110,22 +136,30 @@ class Plan(NamedTuple):
         _, features, each = PRICES[self.job]
         return {"features": features, "score": each * self.held}
 
-    def stages(self, board: Board) -> Counter[str]:
-        """The instructions of one picture."""
+    def stages(self, board: Board, area: float = 1) -> Counter[str]:
+        """The instructions of a look at this share of a frame."""
         factor = CORE_FACTORS[board.core.priced_as(CORE_FACTORS)]
-        counts = {"shrink": PRICES[self.job][0]} | self.steps()
-        return Counter({stage: round(factor * count) for stage, count in counts.items()})
+        counts = {"shrink": max(area, LEAST_SHRINKING) * PRICES[self.job][0]} | self.steps()
+        stages = Counter({stage: round(factor * count) for stage, count in counts.items()})
+        return stages + Counter({boards.PSRAM: board.psram_waits(self.moved_bytes(area))})
 
     def fits(self, board: Board) -> bool:
-        slots = 2 * self._learnt_bytes() * (not self.recognise_only)
-        flash = self.flash_bytes() + slots
-        return boards.fullness(self.ram_usage(), board) <= 1 and flash <= (
-            board.flash_bytes or flash
-        )
+        blob = (self._learnt_bytes() + ROW_BLOB_BYTES * self.rows) * (not self.recognise_only)
+        flash = self.flash_bytes() + 2 * blob
+        has_flash = flash <= (board.flash_bytes or flash) and blob <= (self.slot_bytes or blob)
+        return has_flash and boards.fullness(self.ram_usage(), board) <= 1
+
+    def laid_out_for(self, board: Board) -> Plan:
+        if not board.psram_bytes:
+            return self._replace(has_psram=False)
+        return self._replace(has_psram=True, slot_bytes=self.slot_bytes or PSRAM_SLOT_BYTES)
 
     def with_room_on(self, board: Board, *, keeps_capacity: bool = False) -> Plan:
         """With less capacity, and then with fewer of its examples, until it fits or cannot."""
-        plan, fewest = self, min(FEWEST_HELD[self.job] * self.classes, self.held)
+        plan, fewest = (
+            self.laid_out_for(board),
+            min(FEWEST_HELD[self.job] * self.classes, self.held),
+        )
         while not (plan.fits(board) or keeps_capacity) and plan.capacity > max(
             LEAST_CAPACITY, plan.held
         ):
@@ -137,6 +171,9 @@ class Plan(NamedTuple):
         while not (plan.fits(board) or keeps_capacity) and plan.capacity > LEAST_CAPACITY:
             plan = plan._replace(capacity=plan.capacity - 1)
         return plan
+
+    def applied_to(self, job: CellsJob) -> CellsJob:
+        return job.for_chip(self.held, FINEST_LEVEL)
 
     def require_fit(self, board: Board) -> None:
         if not self.fits(board):

@@ -55,6 +55,7 @@ class Plan(NamedTuple):
     capacity: int = DEFAULT_CAPACITY
     recognise_only: bool = False
     by_rows: bool = False  # there is no room for a whole frame
+    slot_bytes: int | None = None  # the most flash that a blob may take
 
     def sizes(self) -> dict[str, int]:
         entries = self.classes + MAX_BACKGROUND + 1 + max(self.capacity, DEFAULT_CAPACITY)
@@ -71,15 +72,16 @@ class Plan(NamedTuple):
         background = BACKGROUND_BYTES * min(self.background, MAX_BACKGROUND)
         return CODE_BYTES + CLASS_BYTES * self.classes + background + GROUND_BYTES * self.has_ground
 
-    def stages(self, board: Board) -> Counter[str]:
-        """The instructions of one picture."""
+    def stages(self, board: Board, area: float = 1) -> Counter[str]:
+        """The instructions of one look. The share of a frame that it takes in hardly matters."""
         features, scene, each = PRICES[board.core.priced_as(PRICES)]
         return Counter(features=features, scene=scene * self.has_ground, score=each * self.classes)
 
     def with_room_on(self, board: Board) -> Plan:
         """With no more capacity than two slots of its flash hold, and a frame only if it fits."""
         spare = (board.flash_bytes or 1 << 40) - self.flash_bytes()
-        capacity = max(min(self.capacity, spare // 2 // TAUGHT_BYTES - 1), 0)
+        slot = min(spare // 2, self.slot_bytes or spare)
+        capacity = max(min(self.capacity, slot // TAUGHT_BYTES - 1), 0)
         return self._replace(capacity=capacity).framed_for(board)
 
     def framed_for(self, board: Board) -> Plan:

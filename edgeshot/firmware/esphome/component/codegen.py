@@ -39,8 +39,8 @@ BUTTONS = {
 }
 if KIND == "meter":
     del BUTTONS["calibrate"]
-if MODEL["regions"]:  # a button cannot say which of them to learn from
-    BUTTONS = {"reset": BUTTONS["reset"]}
+if not MODEL["learns"]:
+    BUTTONS = {}
 
 
 def entity(key: str, schema: cv.Schema, defaults: Config) -> dict[Any, Any]:
@@ -113,7 +113,8 @@ def require_plan(config: Config) -> None:
         for key, value in wanted.items():
             if str(whole.get(section, {}).get(key)).upper() != value.upper():
                 raise cv.Invalid(
-                    f"edgeshot's model was planned for `{key}: {value}` in `{section}:`"
+                    f"edgeshot's model was planned for `{key}: {value}` in `{section}:`. For"
+                    " another board, export with its --board, after deleting this file."
                 )
 
 

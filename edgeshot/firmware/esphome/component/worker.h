@@ -40,21 +40,28 @@ class Worker {
     enum Phase { STARTING, WATCHING, COUNTING_DOWN, RECORDING, SAVING };
 
     void work();
-    void restore();
-    void obey(const Order &order);
-    void record(const edgeshot_frame &frame, uint32_t time_ms);
-    edgeshot_error end_lesson();
-    void after_change(edgeshot_error error, std::string success);
-    void save_slice();
     void watch(const edgeshot_frame &frame, uint32_t time_ms);
     void report_seen(int region, int index);
     void report_labels();
     void enter(Phase phase) { phase_ = phase, phase_ms_ = millis(); }
     void say(std::string text) { news.send({News::STATUS, std::move(text)}); }
 
+    /* In lessons.cpp. */
+    bool open_flash();
+    void restore();
+    void follow_orders();
+    void obey(const Order &order);
+    void record(const edgeshot_frame &frame, uint32_t time_ms);
+    edgeshot_error end_lesson();
+    void after_change(edgeshot_error error, std::string success);
+    void save_if_due();
+    void save_slice();
+
     edgeshot *es_ = nullptr;
+#ifndef EDGESHOT_RECOGNISE_ONLY
     edgeshot_esp_flash flash_{};
     edgeshot_saving saving_{};
+#endif
     Phase phase_ = STARTING;
     uint32_t phase_ms_ = 0, saved_ms_ = 0;
     Order lesson_{};

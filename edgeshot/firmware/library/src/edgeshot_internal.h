@@ -50,13 +50,19 @@ enum { ES_WATCHING, ES_CLIP, ES_EXAMPLE, ES_BACKGROUND, ES_EMPTY_SCENE };
 /* Drop any clip, frame or event that is under way, and go on with this purpose. */
 void es_begin(edgeshot *es, uint32_t purpose);
 
-/* ---- From each kind */
+/* ---- From lending.c. ES_HOT is the part of the arena that is read over and over. */
 
 #if EDGESHOT_FAST_BYTES
+es_hot *es_hot_of(const edgeshot *es);
+#define ES_HOT(es) es_hot_of(es)
 void es_erase_arena(edgeshot *es); /* and what it has been lent, but not the loan */
 #else
+#define ES_HOT(es) (&(es)->hot)
 static inline void es_erase_arena(edgeshot *es) { es_fill(es, 0, sizeof *es); }
 #endif
+
+/* ---- From each kind */
+
 /* The model has been replaced, by the exported one or a blob's. */
 edgeshot_error es_take_up_model(edgeshot *es);
 void es_start_afresh(edgeshot *es); /* for `es->purpose` */

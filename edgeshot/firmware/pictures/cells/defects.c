@@ -7,7 +7,7 @@ es_size es_picture_size(const edgeshot *es) {
 }
 
 int es_judge(edgeshot *es) {
-    es_patches_judge(ES_LEARNT(es), &es->work, es->picture);
+    es_patches_judge(ES_LEARNT(es), &ES_HOT(es)->work, es->picture);
     return 0;
 }
 
@@ -17,7 +17,7 @@ edgeshot_error es_fill_row(edgeshot *es, int row) {
     return EDGESHOT_OK;
 }
 
-void es_begin_learning(edgeshot *es) { es_patches_measure_limit(&es->learnt, &es->work); }
+void es_begin_learning(edgeshot *es) { es_patches_measure_limit(&es->learnt, &ES_HOT(es)->work); }
 
 int es_learn_slice(edgeshot *es) { return (void)es, 0; }
 

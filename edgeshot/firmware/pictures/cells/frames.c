@@ -20,19 +20,20 @@ void es_take_row(edgeshot *es, int32_t y, const uint8_t *row) {
     const es_resizing full = {frame->width, frame->height, es->columns, es->rows};
     const es_resizing half = {frame->width, frame->height, es->columns / 2, es->rows / 2};
     if (frame->format == EDGESHOT_GREY) {
-        es_shrink_row(&full, y, row + frame->left, es->sums[0], es->picture);
+        es_shrink_row(&full, y, row + frame->left, ES_HOT(es)->sums[0], es->picture);
         return;
     }
-    uint8_t *red = es->colours[0], *green = es->colours[1], *blue = es->colours[2];
+    uint8_t *red = ES_HOT(es)->colours[0], *green = ES_HOT(es)->colours[1],
+            *blue = ES_HOT(es)->colours[2];
     uint8_t *const planes[] = {red, green, blue};
     es_read_rgb(frame->format, row, frame->left, frame->width, planes);
     for (int32_t x = 0; x < frame->width; x++) {
         const es_rgb pixel = {red[x], green[x], blue[x]};
         green[x] = es_luma_of(pixel);
     }
-    es_shrink_row(&full, y, green, es->sums[0], es->picture);
-    es_shrink_row(&half, y, red, es->sums[1], chroma_of(es, 0));
-    es_shrink_row(&half, y, blue, es->sums[2], chroma_of(es, 1));
+    es_shrink_row(&full, y, green, ES_HOT(es)->sums[0], es->picture);
+    es_shrink_row(&half, y, red, ES_HOT(es)->sums[1], chroma_of(es, 0));
+    es_shrink_row(&half, y, blue, ES_HOT(es)->sums[2], chroma_of(es, 1));
 }
 
 static void make_chroma(edgeshot *es) {
@@ -66,9 +67,9 @@ edgeshot_error es_score_frame(edgeshot *es) {
     if (!es->has_frame) return EDGESHOT_NOTHING_SEEN;
     if (!edgeshot_class_count(es)) return EDGESHOT_OK;
     const int area = es_judge(es);
-    if (area != EDGESHOT_NONE) es->found = es->work.areas[area];
+    if (area != EDGESHOT_NONE) es->found = ES_HOT(es)->work.areas[area];
     for (int index = 0; index < edgeshot_class_count(es); index++) {
-        es->scores[index] = es->work.scores[index];
+        es->scores[index] = ES_HOT(es)->work.scores[index];
         es->needed[index] = es_needed_for(es, index, FULL_SCORE / 2 + 1);
     }
     return EDGESHOT_OK;

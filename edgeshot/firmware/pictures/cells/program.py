@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from edgeshot.firmware import blob, c_source
-from edgeshot.firmware.program import PACKAGE, ExportOptions, Program, crops_of
+from edgeshot.firmware.program import PACKAGE, ExportOptions, Program, board_of, crops_of
 from edgeshot.images import watcher
 from edgeshot.images.cells import describing, sampling, state
 from edgeshot.images.cells.job import CellsJob
@@ -58,13 +58,15 @@ def fitted(model: Snapshot, options: ExportOptions) -> Fitted:
     job: Any = model.job
     job.require_ready(model.labels)
     plan = chip.plan_for(job)._replace(recognise_only=options.recognise_only)
-    plan = plan._replace(capacity=options.capacity or plan.capacity)
-    if board := options.board or model.board:
+    plan = plan._replace(capacity=options.capacity or plan.capacity, slot_bytes=options.slot_bytes)
+    if board := board_of(model, options._replace(runs_on=None)):
         plan = plan.with_room_on(board, keeps_capacity=bool(options.capacity))
         plan.require_fit(board)
+    if options.runs_on:
+        plan = plan.laid_out_for(options.runs_on)
     while plan.most_classes() < plan.classes:
         plan = plan._replace(capacity=plan.capacity + 1)
-    own, costs = job.for_chip(plan.held, chip.FINEST_LEVEL), []
+    own, costs = plan.applied_to(job), []
     if len(own.rows) < len(job.rows):
         costs.append(
             f"It learnt again from the {len(own.rows)} of its {len(job.rows)} pictures that it has"
@@ -129,6 +131,8 @@ def program_of(model: Snapshot, options: ExportOptions, is_closest: bool) -> Pro
         frame_size=chip.FRAME_SIZE,
         ram=own.plan.ram_usage(),
         flash_bytes=own.plan.flash_bytes(),
+        fast_bytes=own.plan.fast_bytes(),
+        moved_bytes=own.plan.moved_bytes(1 / max(len(model.regions), 1)),
         costs=own.costs,
         kernels=lambda: translated(name, sizes, not options.recognise_only),
     )

@@ -9,7 +9,7 @@ es_size es_picture_size(const edgeshot *es) {
 }
 
 int es_judge(edgeshot *es) {
-    es_judging_judge(ES_LEARNT(es), &es->work, es->picture);
+    es_judging_judge(ES_LEARNT(es), &ES_HOT(es)->work, es->picture);
     return EDGESHOT_NONE;
 }
 
@@ -21,12 +21,13 @@ edgeshot_error es_fill_row(edgeshot *es, int row) {
 
 void es_begin_learning(edgeshot *es) {
     es->is_learning = es->learnt.header.classes > 0;
-    if (es->is_learning) es_discriminant_begin(&es->learnt, &es->work, EDGESHOT_RANDOM_STATE);
+    if (es->is_learning)
+        es_discriminant_begin(&es->learnt, &ES_HOT(es)->work, EDGESHOT_RANDOM_STATE);
 }
 
 int es_learn_slice(edgeshot *es) {
-    if (es_discriminant_advance(&es->learnt, &es->work, STEPS_A_SLICE)) return 1;
-    es_judging_measure_limits(&es->learnt, &es->work);
+    if (es_discriminant_advance(&es->learnt, &ES_HOT(es)->work, STEPS_A_SLICE)) return 1;
+    es_judging_measure_limits(&es->learnt, &ES_HOT(es)->work);
     return 0;
 }
 

@@ -12,13 +12,13 @@ es_size es_picture_size(const edgeshot *es) {
 
 static void search(edgeshot *es, const uint8_t *frame, const es_area *avoided) {
     const es_size size = {es->rows, es->columns};
-    es_searching_search(ES_LEARNT(es), &es->work, frame, &size, avoided);
+    es_searching_search(ES_LEARNT(es), &ES_HOT(es)->work, frame, &size, avoided);
 }
 
 int es_judge(edgeshot *es) {
     search(es, es->picture, &nowhere);
-    const int best = es_searching_grade_classes(ES_LEARNT(es), &es->work);
-    return es->work.marks[best] ? best : EDGESHOT_NONE;
+    const int best = es_searching_grade_classes(ES_LEARNT(es), &ES_HOT(es)->work);
+    return ES_HOT(es)->work.marks[best] ? best : EDGESHOT_NONE;
 }
 
 #ifndef EDGESHOT_RECOGNISE_ONLY
@@ -43,8 +43,8 @@ int es_takes_empty_scene(edgeshot *es) {
 static edgeshot_error fill_background(edgeshot *es, int index) {
     const int best = es_judge(es);
     if (best == EDGESHOT_NONE) return EDGESHOT_NOTHING_SEEN;
-    es->learnt.rows[index].box = es->work.areas[best];
-    es_templates_note_rivals(&es->learnt, &es->work, index);
+    es->learnt.rows[index].box = ES_HOT(es)->work.areas[best];
+    es_templates_note_rivals(&es->learnt, &ES_HOT(es)->work, index);
     return EDGESHOT_OK;
 }
 
@@ -57,17 +57,18 @@ edgeshot_error es_fill_row(edgeshot *es, int index) {
         row->class_id == NO_CLASS ? fill_background(es, index) : EDGESHOT_OK;
     if (row->class_id != NO_CLASS) row->box = es->pointed;
     if (row->class_id != NO_CLASS && !row->box.width && has_empty)
-        es_locating_locate(es->picture, es->empty, &size, &es->work, &row->box);
+        es_locating_locate(es->picture, es->empty, &size, &ES_HOT(es)->work, &row->box);
     if (error || !row->box.width) return EDGESHOT_NOTHING_SEEN;
-    es_templates_cut_out(es->picture, &size, &es->work, row, learnt->pictures[index]);
+    es_templates_cut_out(es->picture, &size, &ES_HOT(es)->work, row, learnt->pictures[index]);
     if (row->class_id == NO_CLASS) return EDGESHOT_OK;
 
-    es_templates_make(learnt, &es->work, index);
+    es_templates_make(learnt, &ES_HOT(es)->work, index);
     learnt->header.examples++; /* so that the searches include it */
     search(es, es->picture, &row->box);
-    if (es->work.marks[index] < SURELY_ONE) row->rival = (int16_t)es->work.marks[index];
+    if (ES_HOT(es)->work.marks[index] < SURELY_ONE)
+        row->rival = (int16_t)ES_HOT(es)->work.marks[index];
     if (has_empty) search(es, es->empty, &nowhere);
-    if (has_empty) row->rival = (int16_t)es_max(row->rival, es->work.marks[index]);
+    if (has_empty) row->rival = (int16_t)es_max(row->rival, ES_HOT(es)->work.marks[index]);
     return EDGESHOT_OK;
 }
 

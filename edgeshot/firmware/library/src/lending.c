@@ -1,5 +1,5 @@
-/* A model of actions whose arena lies in PSRAM: the memory inside the chip that it is lent. */
-#include "edgeshot_actions.h"
+/* An arena that lies in PSRAM: the memory inside the chip that it is lent. */
+#include "edgeshot_internal.h"
 
 #if EDGESHOT_FAST_BYTES
 /* A loan comes before edgeshot_init, so the mark tells it from whatever the arena held. */
