@@ -185,11 +185,19 @@ def _states(job: States, rgb: Any) -> dict[str, Any]:
         )
     grey = planes[0].reshape(-1, discriminant.SIDE**2).sum(1, keepdims=True) / discriminant.SIDE**2
     most = np.minimum(most, 1 / 8 + np.maximum(np.floor(grey) + 1 - judging.DARKEST, 0))
-    top, needed = _highest(responses), 1 + judging.NEEDED_LEAD / Q8_ONE
+    top, needed = _highest(responses), 1 + _needed_lead(one, other) / Q8_ONE
     lead = top - (is_second * responses).sum(1, keepdims=True) + float(len(members) == 1)
     highest = _graded(1 + lead, needed)
     scores = _graded(1 + responses - top + is_best * lead, needed)
     return {"scores": scores[:, :classes] * np.minimum(most, highest) / highest}
+
+
+def _needed_lead(own: Any, other: Any) -> Any:
+    edges = (np.square(other) - np.square(own))[:, : ORIENTATIONS * discriminant.PLANE]
+    is_plainer = np.minimum(np.maximum(edges.sum(1, keepdims=True), 0), 1)
+    apart = np.sqrt(np.square(own - other).sum(1, keepdims=True) + 1)
+    at_reach = is_plainer * Q8_ONE * (apart - 2 * judging.PLAIN_REACH) / apart
+    return np.minimum(np.maximum(at_reach, judging.NEEDED_LEAD), judging.MOST_NEEDED_LEAD)
 
 
 def _share_present(grid: Any, own: Any, other: Any) -> Any:

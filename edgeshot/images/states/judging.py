@@ -35,6 +35,9 @@ from edgeshot.kernels.integers import LARGEST_INT32, Q8_ONE, clamp, isqrt, signe
 from edgeshot.kernels.jit import kernel
 
 NEEDED_LEAD = 64  # Q8: over the next state, where the examples lead by 1
+# A state with few edges, such as an empty space, varies little. So a picture may lie only this far
+# from it towards a busier one, or a dark car would be nearer to it than to a white van.
+PLAIN_REACH, MOST_NEEDED_LEAD = 180, 160
 NEEDED_PRESENCE, SLACK_SHIFT = 90, 3  # see `_share_present`
 DARKEST = 10  # a picture whose mean grey is under this shows nothing
 # What hides a place takes its edges away. Another car in a space mostly adds some.
@@ -78,11 +81,24 @@ def judge(learnt: Learnt, work: Work, picture: Picture) -> None:
     if _total_of(picture[: SIDE * SIDE]) < DARKEST * SIDE * SIDE:
         most = FULL_SCORE // 8
     lead = responses[best] - responses[second] if outputs > 1 else Q8_ONE
-    highest = grade(Q8_ONE + lead, Q8_ONE + NEEDED_LEAD)
+    needed = Q8_ONE + _needed_lead(first, last)
+    highest = grade(Q8_ONE + lead, needed)
     for class_id in range(signed(header.classes)):
         own = lead if class_id == best else responses[class_id] - responses[best]
-        score = grade(Q8_ONE + own, Q8_ONE + NEEDED_LEAD)
+        score = grade(Q8_ONE + own, needed)
         work.scores[class_id] = wide(score) * min(most, highest) // highest
+
+
+@kernel
+def _needed_lead(own: Grid, other: Grid) -> int:
+    """Q8. A lead falls from 1 to -1 on the way from the one example to the other."""
+    more_edges = 0
+    for index in range(ORIENTATIONS * PLANE):
+        more_edges += signed(own[index]) * own[index] - signed(other[index]) * other[index]
+    if more_edges >= 0:
+        return NEEDED_LEAD
+    at_reach = Q8_ONE - 2 * Q8_ONE * PLAIN_REACH // isqrt(squared_distance(own, other))
+    return clamp(at_reach, NEEDED_LEAD, MOST_NEEDED_LEAD)
 
 
 @kernel
