@@ -47,7 +47,7 @@ NETWORK_CUTS: Cuts = [
     {"lookback": QQVGA},
     {"capacity": 20},
     {"products_per_second": 50_000_000},
-    {"cells": 1200, "frame_pixels": QQVGA},
+    {"cells": 2700},
     {"matches_per_second": 1000, "patches_per_second": 1000},
     {"bins": 512},
     {"probes": 2},
@@ -56,6 +56,7 @@ NETWORK_CUTS: Cuts = [
     {"capacity": 16},
     {"products_per_second": 25_000_000},
     {"windows": 1},
+    {"cells": 1200, "frame_pixels": QQVGA},  # late, since a far mover's label is then often wrong
     {"products_per_second": 20_000_000},
     {"matches_per_second": 500},
     {"patches_per_second": 750},

@@ -20,7 +20,7 @@ MIN_TILE_STRENGTH = 6  # the change above the noise at which a tile moves
 MAX_TILE_STRENGTH = 96
 # In a chip's coarse scene a far arm fills only a corner of its tile. So strengths are raised by up
 # to FAINT_GAIN, in Q8, and by less once the median tile's change is over CLEAN_CHANGE.
-COARSE_TILES, FAINT_GAIN, CLEAN_CHANGE = 1200, 640, 3
+COARSE_TILES, FINE_TILES, FAINT_GAIN, CLEAN_CHANGE = 1200, 4800, 640, 3
 BLUR_ERROR_SHIFT = 4  # stabilising a frame leaves errors of up to a quarter of its Laplacian
 
 # A raindrop is in one frame, and so in two differences running. A mover was also near two
@@ -44,6 +44,13 @@ class Quarters(NamedTuple):
     second: int
     third: int
     fourth: int
+
+
+@kernel
+def faint_gain(tiles: int) -> int:
+    """Q8. It falls evenly from a coarse scene to a fine one, which needs none."""
+    fewer = FINE_TILES - clamp(tiles, COARSE_TILES, FINE_TILES)
+    return Q8_ONE + (FAINT_GAIN - Q8_ONE) * fewer // (FINE_TILES - COARSE_TILES)
 
 
 @kernel

@@ -110,8 +110,7 @@ def find_movers(scene: Scene, spotters: Spotters, front_end: FrontEnd, scale: Sc
     shake = stabilise(before, after, front_end)
     state.shake_right, state.shake_down = shake.right, shake.down
     was_stabilised = shake.right != 0 or shake.down != 0
-    is_coarse = front_end.products_per_second > 0 and tiles.size <= change.COARSE_TILES
-    gain = change.FAINT_GAIN if is_coarse else Q8_ONE
+    gain = change.faint_gain(tiles.size) if front_end.products_per_second else Q8_ONE
     state.noise = change.find_strengths(before, after, was_stabilised, tiles, gain)
     _count_work(tiles, work)
     elapsed_ms = since(time_ms, state.compared_ms)
