@@ -107,7 +107,7 @@ def _export_esphome(
     _say_needs(exported, replace(board, flash_bytes=CAMERA_BOARDS[board.name].flash_bytes))
     say()
     if was_there:
-        say(f"{yaml} is kept. For another board or kind of model, delete it and export again.")
+        say(f"{yaml} is kept. For another board or kind of model, move it and export again.")
         say(f"Update the board with: esphome run {yaml}")
     else:
         say(f"Put your Wi-Fi in {folder / 'secrets.yaml'}, and then: esphome run {yaml}")

@@ -155,6 +155,16 @@ def test_each_region_has_its_sensors_and_there_is_nothing_to_teach(board):
         assert not {"Teach", "Reset"} & set(board.entities)
 
 
+def test_gestures_that_cannot_be_taught_are_recognised(board):
+    model = edgeshot.ActionRecognizer()
+    model.enroll("wave", figure("wave"))
+    board.install(model, recognise_only=True)
+    board.show(figure("wave").frames[0])
+    with board:
+        board.play(stream_of(figure("wave", 1)))
+        board.wait_for("Gesture", "wave")
+
+
 def test_a_meter_that_only_recognises_is_read(board):
     board.install(meter(), recognise_only=True)
     board.show(drums(204_171))

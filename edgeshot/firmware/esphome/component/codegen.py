@@ -113,8 +113,9 @@ def require_plan(config: Config) -> None:
         for key, value in wanted.items():
             if str(whole.get(section, {}).get(key)).upper() != value.upper():
                 raise cv.Invalid(
-                    f"edgeshot's model was planned for `{key}: {value}` in `{section}:`. For"
-                    " another board, export with its --board, after deleting this file."
+                    f"edgeshot's model was planned for `{key}: {value}` in `{section}:`"
+                    + ". For another board, move this file away and export again"
+                    * (key == "variant")
                 )
 
 
