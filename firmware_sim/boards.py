@@ -37,8 +37,8 @@ CORTEX_M4 = Core("Cortex-M4", 80_000, 1.5)
 CORTEX_M33 = Core("Cortex-M33", 80_000, 1.4)
 CORTEX_M7 = Core("Cortex-M7", 80_000, 1.0)
 RV32IMC = Core("RV32IMC", 250_000, 1.4)
-# Their cycles are for each of the stand-in's instructions, of which `tools/xtensa.py` finds that
-# Xtensa needs about one and a half.
+# Their cycles are for each of the stand-in's instructions, and allow one and a half of Xtensa's for
+# it. `tools/xtensa.py` counts somewhat more, with a compiler that lacks some of an ESP32's.
 XTENSA_LX6, XTENSA_LX7 = (Core(name, 250_000, 2.1) for name in STAND_INS)
 # NEON's smlal does 3.6 multiply-adds an instruction.
 CORTEX_A53, CORTEX_A57, CORTEX_A72 = (Core(f"Cortex-A{n}", 18_200, 1.0) for n in (53, 57, 72))

@@ -156,10 +156,8 @@ class Plan(NamedTuple):
 
     def with_room_on(self, board: Board, *, keeps_capacity: bool = False) -> Plan:
         """With less capacity, and then with fewer of its examples, until it fits or cannot."""
-        plan, fewest = (
-            self.laid_out_for(board),
-            min(FEWEST_HELD[self.job] * self.classes, self.held),
-        )
+        plan = self.laid_out_for(board)
+        fewest = min(FEWEST_HELD[self.job] * self.classes, self.held)
         while not (plan.fits(board) or keeps_capacity) and plan.capacity > max(
             LEAST_CAPACITY, plan.held
         ):

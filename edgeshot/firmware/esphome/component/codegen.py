@@ -112,11 +112,10 @@ def require_plan(config: Config) -> None:
     for section, wanted in MODEL["requires"].items():
         for key, value in wanted.items():
             if str(whole.get(section, {}).get(key)).upper() != value.upper():
-                raise cv.Invalid(
-                    f"edgeshot's model was planned for `{key}: {value}` in `{section}:`"
-                    + ". For another board, move this file away and export again"
-                    * (key == "variant")
-                )
+                problem = f"edgeshot's model was planned for `{key}: {value}` in `{section}:`"
+                if key == "variant":
+                    problem += ". For another board, move this file away and export again"
+                raise cv.Invalid(problem)
 
 
 FINAL_VALIDATE_SCHEMA = require_plan

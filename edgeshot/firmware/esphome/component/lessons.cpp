@@ -5,10 +5,16 @@ namespace esphome::edgeshot_camera {
 
 #ifdef EDGESHOT_RECOGNISE_ONLY
 bool Worker::open_flash() { return true; }
-void Worker::restore() { edgeshot_init(es_), say("Ready"), report_labels(), enter(WATCHING); }
 void Worker::follow_orders() {}
 void Worker::record(const edgeshot_frame &, uint32_t) {}
 void Worker::save_if_due() {}
+
+void Worker::restore() {
+    edgeshot_init(es_);
+    say("Ready");
+    report_labels();
+    enter(WATCHING);
+}
 #else
 /* Erasing a sector stops both cores for about 45 ms, so each is followed by a rest. */
 static constexpr uint32_t SLICE_GAP_MS = 100;
