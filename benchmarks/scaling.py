@@ -38,6 +38,11 @@ LARGEST = {
     "Two seconds of 1080p H.264, at 30": "enroll long wave 1080.mp4",
     "Two seconds of 4K 10-bit HEVC, at 60": "enroll long wave 4k.mov",
 }
+WARM_UPS = (  # so that no job is timed while it compiles
+    "enroll warm --from moves1 --capacity 1000",
+    "predict warm hop.mjpeg",
+    "calibrate warm hop.mjpeg",
+)
 
 
 def cost(folder: Path, call: str) -> process.Run:
@@ -59,9 +64,9 @@ def at_both_sizes(folder: Path) -> Iterator[list[object]]:
             (own / "a.mjpeg").symlink_to(folder / f"{list(MOVES)[index % len(MOVES)]}.mjpeg")
         write_pictures(folder / f"five{n}", 5, 1)
         cost(folder, f"enroll g{n} --from five{n}")
-    for call in ("enroll warm a wave.mjpeg", "enroll warm b run.mjpeg", "calibrate warm hop.mjpeg"):
-        cost(folder, f"{call} --fps {FPS}")  # so that no job is timed while it compiles
-    cost(folder, "forget warm a")
+    for call in WARM_UPS:
+        cost(folder, f"{call} --fps {FPS}")
+    cost(folder, "forget warm 0")
     for name, call in JOBS.items():
         yield [name, *(cost(folder, call.format(n=n)) for n in (1, 10))]
 
