@@ -131,7 +131,7 @@ def coding() -> Runners:
     }
     for lists, probes in IVF_SETTINGS:
         index = faiss.index_factory(PATCH_VALUES, f"IVF{lists},Flat", faiss.METRIC_INNER_PRODUCT)
-        index.nprobe = probes
+        faiss.extract_index_ivf(index).nprobe = probes
         search = faiss_search(index)
         runners[f"faiss IVF, {probes} of {lists} lists: {recall(search()[0])}"] = search
     return runners | {

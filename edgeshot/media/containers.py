@@ -48,7 +48,7 @@ def video_stream_of(container: InputContainer) -> av.VideoStream:
         raise OSError(errno.EINVAL, "its codec is one that FFmpeg cannot decode; save it as H.264")
     if codec.width * codec.height > MAX_FRAME_PIXELS:
         raise OSError(errno.EFBIG, TOO_LARGE)
-    codec.options = PIXEL_LIMIT_OPTION.copy()  # for frames that grow later
+    codec.options = {**PIXEL_LIMIT_OPTION}  # for frames that grow later
     codec.thread_count = 1  # slice threads can deadlock on HEVC, and frame threads add lag
     return stream
 
